@@ -1,0 +1,3 @@
+from tflower.cli import run
+
+run()

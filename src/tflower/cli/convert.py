@@ -1,0 +1,72 @@
+"""`tflower convert`."""
+
+from __future__ import annotations
+
+import argparse
+
+_EXAMPLES = """examples:
+  tflower convert saved_model/ -o model.tflite
+  tflower convert saved_model/ -o model.tflite --input-shape image=1,224,224,3
+  tflower convert frozen.pb -o model.tflite --inputs image --outputs boxes,scores
+"""
+
+
+def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
+    parser = commands.add_parser(
+        "convert",
+        help="convert a model to .tflite",
+        description="Convert a SavedModel or a frozen GraphDef to a .tflite file.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,  # A later flag must not break a command that works today.
+    )
+    parser.set_defaults(command=_convert)
+    add = parser.add_argument
+    add("model", metavar="MODEL", help="a SavedModel folder, or a .pb or .pbtxt file")
+    add("-o", "--output", required=True, metavar="FILE", help="the file to write")
+    add("--to", choices=["tflite"], help="the output format (default: by the suffix of FILE)")
+    add("--signature", metavar="KEY", help="a SavedModel's signature (default: all)")
+    add("--inputs", type=_names, metavar="A,B", help="a GraphDef's inputs (default: placeholders)")
+    add(
+        "--outputs",
+        type=_names,
+        metavar="C,D:1",
+        help="a GraphDef's outputs (default: unused nodes)",
+    )
+    add(
+        "--input-shape",
+        type=_shape,
+        action="append",
+        default=[],
+        metavar="NAME=SIZES",
+        help="an input's shape, such as x=1,8; -1 is dynamic, and x= a scalar; repeatable",
+    )
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def _shape(text: str) -> tuple[str, list[int]]:
+    name, equals, sizes = text.rpartition("=")
+    try:
+        shape = [int(size) for size in _names(sizes.strip().strip("[]()"))]
+    except ValueError:
+        equals = ""
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} is not like NAME=1,224,224,3")
+    return name.strip(), shape
+
+
+def _convert(options: argparse.Namespace) -> None:
+    from tflower.conversion import convert
+
+    convert(
+        options.model,
+        options.output,
+        to=options.to,
+        signature=options.signature,
+        inputs=options.inputs,
+        outputs=options.outputs,
+        input_shapes=dict(options.input_shape),
+    )

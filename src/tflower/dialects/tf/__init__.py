@@ -1,0 +1,143 @@
+"""The `tf` dialect: TensorFlow's ops, under TensorFlow's names and with its defaults."""
+
+from tflower.dialects.tf.activation import (
+    Elu,
+    LeakyRelu,
+    LogSoftmax,
+    Relu,
+    Relu6,
+    Selu,
+    Sigmoid,
+    Softmax,
+    Softplus,
+    Softsign,
+    Tanh,
+)
+from tflower.dialects.tf.control_flow import IfRegion, WhileRegion, Yield
+from tflower.dialects.tf.convolution import Conv2D, Conv2DBackpropInput, DepthwiseConv2dNative
+from tflower.dialects.tf.creation import (
+    Const,
+    Fill,
+    OneHot,
+    OnesLike,
+    RandomUniform,
+    Range,
+    ZerosLike,
+)
+from tflower.dialects.tf.dialect import DIALECT, UndeclaredOp, undeclared
+from tflower.dialects.tf.elementwise import (
+    Abs,
+    Add,
+    AddN,
+    AddV2,
+    BiasAdd,
+    Cast,
+    Ceil,
+    ClipByValue,
+    Cos,
+    Div,
+    DivNoNan,
+    Equal,
+    Erf,
+    Erfc,
+    Exp,
+    Floor,
+    FloorDiv,
+    FloorMod,
+    Greater,
+    GreaterEqual,
+    Less,
+    LessEqual,
+    Log,
+    LogicalAnd,
+    LogicalNot,
+    LogicalOr,
+    Maximum,
+    Minimum,
+    Mul,
+    Neg,
+    NotEqual,
+    Pow,
+    RealDiv,
+    Reciprocal,
+    Round,
+    Rsqrt,
+    Select,
+    SelectV2,
+    Sign,
+    Sin,
+    Sqrt,
+    Square,
+    SquaredDifference,
+    Sub,
+)
+from tflower.dialects.tf.identity import (
+    Assert,
+    CheckNumerics,
+    EnsureShape,
+    Identity,
+    IdentityN,
+    PlaceholderWithDefault,
+    PreventGradient,
+    Snapshot,
+    StopGradient,
+)
+from tflower.dialects.tf.image import (
+    BatchToSpaceND,
+    DepthToSpace,
+    ResizeBilinear,
+    ResizeNearestNeighbor,
+    SpaceToBatchND,
+    SpaceToDepth,
+)
+from tflower.dialects.tf.joining import ConcatV2, Pack, Split, SplitV, Unpack
+from tflower.dialects.tf.matmul import BatchMatMul, BatchMatMulV2, BatchMatMulV3, Einsum, MatMul
+from tflower.dialects.tf.normalization import (
+    LRN,
+    FusedBatchNorm,
+    FusedBatchNormV2,
+    FusedBatchNormV3,
+)
+from tflower.dialects.tf.padding import MirrorPad, Pad, PadV2
+from tflower.dialects.tf.pooling import AvgPool, MaxPool
+from tflower.dialects.tf.reduction import (
+    All,
+    Any,
+    ArgMax,
+    ArgMin,
+    Cumsum,
+    Max,
+    Mean,
+    Min,
+    Prod,
+    Sum,
+)
+from tflower.dialects.tf.shape import (
+    BroadcastArgs,
+    BroadcastTo,
+    ExpandDims,
+    Rank,
+    Reshape,
+    ReverseV2,
+    Shape,
+    Size,
+    Squeeze,
+    Tile,
+    Transpose,
+)
+from tflower.dialects.tf.slicing import (
+    Gather,
+    GatherNd,
+    GatherV2,
+    MatrixBandPart,
+    Slice,
+    StridedSlice,
+)
+from tflower.dialects.tf.state import (
+    AssignAddVariableOp,
+    AssignSubVariableOp,
+    AssignVariableOp,
+    ReadVariableOp,
+    ResourceGather,
+    VarHandleOp,
+)

@@ -1,0 +1,28 @@
+"""Ops that make a tensor from a few numbers."""
+
+import numpy as np
+
+from tflower.dialects.tf.dialect import DIALECT, declare
+from tflower.ir import Dense, Effect, ElementType, Semantics
+from tflower.kernels import creation as k
+from tflower.kernels.checks import shape_operand
+from tflower.kernels.elementwise import unary
+
+Const = DIALECT.constant = declare("Const", "", k.CONSTANT, value=Dense)
+Fill = declare("Fill", "dims value", k.FILL)
+OneHot = declare("OneHot", "labels depth on off", k.ONE_HOT, axis=-1)
+OnesLike = declare("OnesLike", "x", unary(np.ones_like))
+Range = declare("Range", "start limit delta", k.RANGE)
+ZerosLike = declare("ZerosLike", "x", unary(np.zeros_like))
+RandomUniform = declare(
+    "RandomUniform",
+    "shape",
+    Semantics(
+        lambda shape, dtype, **_: (dtype, shape_operand(shape)),
+        lambda shape, **_: np.random.default_rng().random(shape.tolist(), np.float32),
+        effects=Effect.RANDOM,
+    ),
+    dtype=ElementType,
+    seed=0,
+    seed2=0,
+)

@@ -1,0 +1,116 @@
+"""Elementwise arithmetic, comparisons, selection and casts."""
+
+from typing import Any
+
+import numpy as np
+
+from tflower.dialects.tf.dialect import DIALECT, declare
+from tflower.dialects.tf.layout import channel_axis
+from tflower.ir import Array, ElementType, Inferred, InvalidOp, Semantics, Value
+from tflower.ir.types import BOOL
+from tflower.kernels import elementwise as k
+from tflower.kernels.checks import equal_shape, equal_size, of_rank, require, same_element
+
+
+def _equality(semantics: Semantics) -> Semantics:
+    def infer(x: Value, y: Value, incompatible_shape_error: bool) -> Inferred:
+        same_element(x, y)
+        try:
+            return BOOL, k.infer_broadcast(x, y)[1]
+        except InvalidOp:
+            if incompatible_shape_error:
+                raise
+            return BOOL, None
+
+    return semantics._replace(infer=infer)
+
+
+def _infer_bias_add(x: Value, bias: Value, data_format: str) -> Inferred:
+    (length,) = of_rank(bias, 1, "bias")
+    if x.shape is not None:
+        channels = x.shape[channel_axis(data_format, len(x.shape))]
+        equal_size(channels, length, "the channels and the length of the bias")
+    return same_element(x, bias), x.shape
+
+
+def _bias_add(x: Array, bias: Array, data_format: str) -> Any:
+    return x + bias.reshape(-1, *[1] * (x.ndim - 1 - channel_axis(data_format, x.ndim)))
+
+
+def _infer_select(condition: Value, x: Value, y: Value) -> Inferred:
+    """The condition is a scalar, picks rows, or has the shape of the others."""
+    require(condition.element is BOOL, "its condition must be boolean")
+    shape = equal_shape([x.shape, y.shape])
+    if condition.shape and shape is not None:
+        equal_shape([condition.shape, shape[:1] if condition.rank == 1 else shape])
+    return same_element(x, y), shape
+
+
+def _select(condition: Array, x: Array, y: Array) -> Array:
+    return np.where(condition.reshape(condition.shape + (1,) * (x.ndim - condition.ndim)), x, y)
+
+
+def _cast(x: Array, DstT: ElementType, Truncate: bool) -> Any:
+    require(not (Truncate and DstT.is_float), "truncating casts are not supported")
+    return k.cast(x, DstT)
+
+
+Abs = declare("Abs", "x", k.ABS)
+Ceil = declare("Ceil", "x", k.CEIL)
+Cos = declare("Cos", "x", k.COS)
+Erf = declare("Erf", "x", k.ERF)
+Erfc = declare("Erfc", "x", k.ERFC)
+Exp = declare("Exp", "x", k.EXP)
+Floor = declare("Floor", "x", k.FLOOR)
+Log = declare("Log", "x", k.LOG)
+LogicalNot = declare("LogicalNot", "x", k.LOGICAL_NOT)
+Neg = declare("Neg", "x", k.NEG)
+Reciprocal = declare("Reciprocal", "x", k.unary(np.reciprocal))
+Round = declare("Round", "x", k.ROUND)
+Rsqrt = declare("Rsqrt", "x", k.RSQRT)
+Sign = declare("Sign", "x", k.SIGN)
+Sin = declare("Sin", "x", k.SIN)
+Sqrt = declare("Sqrt", "x", k.SQRT)
+Square = declare("Square", "x", k.SQUARE)
+
+Add = declare("Add", "x y", k.ADD)
+AddV2 = declare("AddV2", "x y", k.ADD)
+Sub = declare("Sub", "x y", k.SUB)
+Mul = declare("Mul", "x y", k.MUL)
+Div = declare("Div", "x y", k.DIV)
+RealDiv = declare("RealDiv", "x y", k.DIV)
+DivNoNan = declare("DivNoNan", "x y", k.binary(lambda x, y: np.where(y == 0, 0, x / y)))
+FloorDiv = declare("FloorDiv", "x y", k.FLOOR_DIV)
+FloorMod = declare("FloorMod", "x y", k.FLOOR_MOD)
+Pow = declare("Pow", "x y", k.POW)
+Maximum = declare("Maximum", "x y", k.MAXIMUM)
+Minimum = declare("Minimum", "x y", k.MINIMUM)
+SquaredDifference = declare("SquaredDifference", "x y", k.SQUARED_DIFFERENCE)
+LogicalAnd = declare("LogicalAnd", "x y", k.LOGICAL_AND)
+LogicalOr = declare("LogicalOr", "x y", k.LOGICAL_OR)
+
+Equal = declare("Equal", "x y", _equality(k.EQUAL), incompatible_shape_error=True)
+NotEqual = declare("NotEqual", "x y", _equality(k.NOT_EQUAL), incompatible_shape_error=True)
+Less = declare("Less", "x y", k.LESS)
+LessEqual = declare("LessEqual", "x y", k.LESS_EQUAL)
+Greater = declare("Greater", "x y", k.GREATER)
+GreaterEqual = declare("GreaterEqual", "x y", k.GREATER_EQUAL)
+
+AddN = declare("AddN", "terms*", k.ADD_N)
+BiasAdd = declare("BiasAdd", "x bias", Semantics(_infer_bias_add, _bias_add), data_format="NHWC")
+ClipByValue = declare(
+    "ClipByValue", "x low high", k.binary(lambda x, low, high: np.maximum(np.minimum(x, high), low))
+)
+Select = declare("Select", "condition x y", Semantics(_infer_select, _select))
+SelectV2 = declare("SelectV2", "condition x y", k.SELECT)
+Cast = declare(
+    "Cast",
+    "x",
+    Semantics(
+        lambda x, DstT, **_: (DstT, x.shape), _cast, elementwise=True, size_operands=slice(1)
+    ),
+    DstT=ElementType,
+    Truncate=False,
+)
+
+DIALECT.operators = {"+": AddV2, "-": Sub, "*": Mul, "/": RealDiv, "negate": Neg}

@@ -1,0 +1,43 @@
+"""Ops that join tensors, and their inverses."""
+
+import numpy as np
+
+from tflower.dialects.tf.dialect import declare
+from tflower.ir import Array, Inferred, Semantics, Value
+from tflower.kernels import joining as k
+from tflower.kernels.checks import indices
+
+
+def _infer_concat(*operands: Value) -> Inferred:
+    return k.infer_concatenation(operands[:-1], *indices(operands[-1], 1))
+
+
+def _concat(*operands: Array) -> Array:
+    return np.concatenate(operands[:-1], operands[-1].item())
+
+
+ConcatV2 = declare(
+    "ConcatV2", "values* axis", Semantics(_infer_concat, _concat, size_operands=slice(-1))
+)
+Pack = declare("Pack", "values*", k.PACK, axis=0)
+Unpack = declare("Unpack", "x", k.UNPACK, num=int, axis=0)
+Split = declare(
+    "Split",
+    "axis x",
+    Semantics(
+        lambda axis, x, num_split: k.infer_split(x, axis, num_split),
+        lambda axis, x, num_split: k.split(axis, x, num_split),
+        size_operands=slice(1, 2),
+    ),
+    num_split=int,
+)
+SplitV = declare(
+    "SplitV",
+    "x sizes axis",
+    Semantics(
+        lambda x, sizes, axis, num_split: k.infer_split(x, axis, num_split, sizes),
+        k.split_sizes,
+        size_operands=slice(1),
+    ),
+    num_split=int,
+)

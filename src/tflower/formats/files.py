@@ -1,0 +1,65 @@
+"""Reading parts of large files without copying them, and writing files atomically."""
+
+import mmap
+import os
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from tflower.errors import Error
+from tflower.ir import Array
+
+_WORTH_MAPPING = 1 << 16
+
+
+class MappedFile:
+    """An open file. Each part that is read is mapped alone, and unmapped with its last view."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._file = path.open("rb", buffering=0)
+        weakref.finalize(self, self._file.close)
+        self.size = os.fstat(self._file.fileno()).st_size
+
+    def check(self, offset: int, size: int) -> None:
+        if not 0 <= offset <= offset + size <= self.size:
+            raise Error(
+                f"{self.path.name} is truncated: it has {self.size:,} bytes, "
+                f"but a tensor ends at {offset + size:,}"
+            )
+
+    def read(self, offset: int, size: int) -> Array:
+        """The bytes, read-only."""
+        self.check(offset, size)
+        if size < _WORTH_MAPPING:
+            self._file.seek(offset)
+            return np.frombuffer(self._file.read(size), np.uint8)
+        lead = offset % mmap.ALLOCATIONGRANULARITY
+        pages = mmap.mmap(
+            self._file.fileno(), lead + size, access=mmap.ACCESS_READ, offset=offset - lead
+        )
+        return np.frombuffer(pages, np.uint8, size, lead)
+
+
+@contextmanager
+def write_atomically(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only once it is complete."""
+    target = path.resolve()  # Write through a link, as open() would.
+    if target.exists() and not target.is_file():
+        raise Error(f"cannot write {path}: it is not a regular file")
+    partial = target.with_name(f".tflower-{os.urandom(8).hex()}.partial")
+    try:
+        with partial.open("xb") as file:
+            yield file
+        if target.exists():
+            partial.chmod(target.stat().st_mode)
+        partial.replace(target)
+    except OSError as problem:
+        raise Error(f"cannot write {path}: {problem.strerror}") from None
+    finally:
+        with suppress(OSError):
+            partial.unlink()

@@ -1,0 +1,50 @@
+"""A node's attributes, as its op's declaration wants them."""
+
+from typing import Any
+
+from tflower.errors import quote
+from tflower.formats.files import MappedFile
+from tflower.formats.tensorflow.protos import Message
+from tflower.formats.tensorflow.tensors import element_type, partial_shape, read_tensor
+from tflower.ir import InvalidOp, OpDef, TensorType
+from tflower.ir.types import UNTYPED
+
+# These repeat what the operands tell, or do not bear on the values.
+_IGNORED = frozenset(
+    "T N U dtype Tidx Tshape Index Tperm Tpaddings Tparams Tindices Taxis Tdim Tlen Tmultiples "
+    "SrcT TI Ta Tb Tblock_shape Tcrops Tindex index_type use_cudnn_on_gpu validate_indices "
+    "grad_a grad_b grad_x grad_y".split()
+)
+# As long as these have their defaults, the op is the one that we declare.
+_NEUTRAL = {"bad_indices_policy": ("", "DEFAULT", "ERROR")}
+
+
+def read_attributes(node: Message, definition: OpDef, file: MappedFile) -> dict[str, Any]:
+    """Those that TensorFlow stripped are left out, and so take the declaration's defaults."""
+    attrs = {}
+    given = node.attr
+    for name in given:
+        if name in definition.attribute_types:
+            attrs[name] = _read(given[name], file)
+        elif name in _IGNORED or name.startswith("_"):
+            continue
+        elif _read(given[name], file) not in _NEUTRAL.get(name, ()):
+            raise InvalidOp(f"its attribute {quote(name)} is not supported")
+    return attrs
+
+
+def _read(value: Message, file: MappedFile) -> Any:
+    match value.WhichOneof("value"):
+        case "tensor":
+            return read_tensor(value.tensor, file)
+        case "type":
+            return element_type(value.type)
+        case "list":
+            return tuple(value.list.i)
+        case "s":
+            return value.s.decode(errors="replace")
+        case "shape":
+            return TensorType(UNTYPED, partial_shape(value.shape))
+        case "i" | "f" | "b" as kind:
+            return getattr(value, kind)
+    return None

@@ -1,0 +1,123 @@
+"""Checkpoints: an index, and data files that hold the tensors."""
+
+from __future__ import annotations
+
+import math
+from pathlib import Path
+
+import google_crc32c
+import numpy as np
+from google.protobuf.message import DecodeError
+
+from tflower.errors import Error, quote
+from tflower.formats.files import MappedFile
+from tflower.formats.tensorflow import protos
+from tflower.formats.tensorflow.bundle_index import masked, read_index, slice_key
+from tflower.formats.tensorflow.protos import Message
+from tflower.formats.tensorflow.tensors import (
+    check_byte_count,
+    element_type,
+    from_bytes,
+    static_shape,
+)
+from tflower.formats.tensorflow.varint import read_varint
+from tflower.ir import Array, Dense, InvalidOp
+from tflower.ir.dense import derive
+
+
+class Bundle:
+    """A tensor's checksum is checked when its bytes are first read."""
+
+    def __init__(self, prefix: Path) -> None:
+        self._prefix = prefix
+        self._index_name = f"{prefix.name}.index"
+        self._index = read_index(prefix.with_name(self._index_name))
+        self._shards: dict[int, MappedFile] = {}
+        header = self._parse(b"", protos.BundleHeaderProto)
+        if header.endianness:
+            raise Error("big-endian checkpoints are not supported")
+        self._shard_count = header.num_shards
+
+    def __contains__(self, key: str) -> bool:
+        return key.encode() in self._index
+
+    def tensor(self, key: str) -> Dense:
+        entry = self._parse(key.encode(), protos.BundleEntryProto)
+        try:
+            return self._joined(key, entry) if entry.slices else self._whole(key, entry)
+        except InvalidOp as problem:
+            raise Error(f"checkpoint entry {quote(key)}: {problem}") from None
+
+    def string(self, key: str) -> bytes:
+        """A scalar string. It is stored as its length, a checksum of that, and its bytes."""
+        entry = self._parse(key.encode(), protos.BundleEntryProto)
+        file = self._shard(entry.shard_id)
+        data = file.read(entry.offset, entry.size).tobytes()
+        try:
+            length, position = read_varint(data, 0)
+            summed = length.to_bytes(4, "little") + data[position:]
+        except (IndexError, OverflowError):
+            summed = b""
+        _check(summed, entry, file, key)
+        return summed[8:]
+
+    def _parse(self, key: bytes, message_type: Message) -> Message:
+        try:
+            return message_type.FromString(self._index[key])
+        except (KeyError, DecodeError):
+            name = quote(key.decode(errors="replace"))
+            raise Error(f"{self._index_name} has no readable entry {name}") from None
+
+    def _shard(self, number: int) -> MappedFile:
+        if number not in self._shards:
+            name = f"{self._prefix.name}.data-{number:05}-of-{self._shard_count:05}"
+            self._shards[number] = MappedFile(self._prefix.with_name(name))
+        return self._shards[number]
+
+    def _whole(self, key: str, entry: Message) -> Dense:
+        element, shape = element_type(entry.dtype), static_shape(entry.shape)
+        check_byte_count(element, shape, entry.size)
+        file = self._shard(entry.shard_id)
+        file.check(entry.offset, entry.size)
+        checked = False
+
+        def read() -> Array:
+            nonlocal checked
+            data = file.read(entry.offset, entry.size)
+            if not checked:
+                _check(data, entry, file, key)
+                checked = True
+            return data
+
+        return from_bytes(element, shape, (file, entry.offset), read, lambda: entry.crc32c)
+
+    def _joined(self, key: str, entry: Message) -> Dense:
+        """A tensor saved in parts, as partitioned variables and size-limited shards are."""
+        element, shape = element_type(entry.dtype), static_shape(entry.shape)
+        places, parts = [], []
+        for part in entry.slices:
+            extents = [(e.start, e.length if e.HasField("length") else -1) for e in part.extent]
+            stored = self._parse(slice_key(key.encode(), extents), protos.BundleEntryProto)
+            parts.append(self._whole(key, stored))
+            places.append(tuple((start, None if n < 0 else start + n) for start, n in extents))
+            fits = len(extents) == len(shape) and parts[-1].shape == tuple(
+                len(range(size)[slice(*place)])
+                for size, place in zip(shape, places[-1], strict=True)
+            )
+            if not fits or parts[-1].element is not element:
+                raise InvalidOp("one of its parts does not fit")
+        if sum(part.size for part in parts) != math.prod(shape):
+            raise InvalidOp("its parts do not make up the whole")
+
+        def join(*arrays: Array) -> Array:
+            whole = np.zeros(shape, element.dtype)
+            for place, array in zip(places, arrays, strict=True):
+                whole[tuple(slice(*bounds) for bounds in place)] = array
+            return whole
+
+        return derive(("join", *places), join, parts, element, shape)
+
+
+def _check(data: Array | bytes, entry: Message, file: MappedFile, key: str) -> None:
+    if masked(google_crc32c.value(data)) != entry.crc32c:
+        raise Error(f"{file.path.name} is corrupt: the checksum of {quote(key)} does not match")

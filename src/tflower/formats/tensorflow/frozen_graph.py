@@ -1,0 +1,136 @@
+"""A GraphDef whose weights are constants."""
+
+from collections.abc import Mapping, Sequence
+from typing import NoReturn
+
+from tflower.dialects import tf
+from tflower.errors import Error, quote, quote_all
+from tflower.formats.files import MappedFile
+from tflower.formats.tensorflow.importer import (
+    CALL_OPS,
+    IF_OPS,
+    PLACEHOLDER_OPS,
+    VARIABLE_OPS,
+    WHILE_OPS,
+    Importer,
+)
+from tflower.formats.tensorflow.nodes import Port, ancestors, parse_port, source_node
+from tflower.formats.tensorflow.protos import Message
+from tflower.formats.tensorflow.request import Request
+from tflower.formats.tensorflow.tensors import element_type
+from tflower.ir import ElementType, InvalidOp, Module, TensorType
+from tflower.ir.types import UNTYPED
+
+_NEVER_OUTPUTS = ("Const", "NoOp", "Assert", *PLACEHOLDER_OPS, *VARIABLE_OPS)
+_GIVE_LISTS = ("IdentityN", "Split", "SplitV", "Unpack", *CALL_OPS, *IF_OPS, *WHILE_OPS)
+
+
+def import_frozen_graph(graph: Message, file: MappedFile, request: Request) -> Module:
+    if request.signature is not None:
+        raise Error("a GraphDef has no signatures; choose its tensors with --inputs and --outputs")
+    importer = Importer(graph, file, _refuse_variable)
+    nodes = importer.nodes
+    if not nodes:
+        raise Error("the graph has no nodes")
+    placeholders = [name for name, node in nodes.items() if node.op in PLACEHOLDER_OPS]
+
+    if request.outputs is None:
+        outputs = _find_outputs(importer)
+    else:
+        outputs = _resolve(request.outputs, "output", nodes, _unused_nodes(nodes))
+    if request.inputs is None:
+        reached = {node.name for node in ancestors(nodes, (p.node for p in outputs.values()))}
+        wanted = reached if request.outputs else placeholders
+        inputs = {name: Port(name) for name in placeholders if name in wanted}
+    else:
+        inputs = _resolve(request.inputs, "input", nodes, placeholders)
+
+    request = request._replace(
+        input_shapes={_plain(name): shape for name, shape in request.input_shapes.items()}
+    )
+    request.check_shape_names(inputs)
+    typed = {
+        name: (port, request.input_type(name, _declared_type(importer, port)))
+        for name, port in inputs.items()
+    }
+    importer.add_entry("serving_default", typed, outputs)
+    return importer.module
+
+
+def _refuse_variable(node: Message) -> NoReturn:
+    raise Error(
+        f"the graph is not frozen: {quote(node.name)} is a variable, and has no value here; "
+        "freeze the graph, or convert its SavedModel"
+    )
+
+
+def _plain(name: str) -> str:
+    return name.strip().removesuffix(":0")
+
+
+def _resolve(
+    names: Sequence[str], role: str, nodes: Mapping[str, Message], likely: list[str]
+) -> dict[str, Port]:
+    ports: dict[str, Port] = {}
+    for name in map(_plain, names):
+        if name in ports:
+            raise Error(f"the {role} {quote(name)} is listed twice")
+        ports[name] = parse_port(name)
+        if ports[name].node not in nodes:
+            raise Error(
+                f"there is no node {quote(name)}; the graph's {role}s are {quote_all(likely)}"
+            )
+    return ports
+
+
+def _unused_nodes(nodes: Mapping[str, Message]) -> list[str]:
+    used = {source_node(reference) for node in nodes.values() for reference in node.input}
+    return [n for n, node in nodes.items() if n not in used and node.op not in _NEVER_OUTPUTS]
+
+
+def _find_outputs(importer: Importer) -> dict[str, Port]:
+    """Every result of the nodes that nothing uses."""
+    outputs = {}
+    for name in _unused_nodes(importer.nodes):
+        for index in range(_result_count(importer, name)):
+            outputs[f"{name}:{index}" if index else name] = Port(name, index)
+    if not outputs:
+        raise Error("the graph has no node that looks like an output; name them with --outputs")
+    return outputs
+
+
+def _result_count(importer: Importer, name: str) -> int:
+    if importer.nodes[name].op not in _GIVE_LISTS:
+        return 1
+    op = importer.inferred_value(Port(name)).op
+    return len(op.results) if op else 1
+
+
+def _declared_type(importer: Importer, port: Port) -> TensorType:
+    node = importer.nodes[port.node]
+    if node.op in (*PLACEHOLDER_OPS, "PlaceholderWithDefault") and not port.position:
+        return importer.placeholder_type(node)
+    value = importer.inferred_value(port)
+    if value.element is not UNTYPED:
+        return value.type
+    # The point of cutting a graph is often to leave out ops that have no declaration.
+    for reader in importer.nodes.values():
+        if (
+            reader.input
+            and parse_port(reader.input[0]) == port
+            and (known := _operand_type(reader))
+        ):
+            return TensorType(known, None)
+    raise Error(f"the type of {quote(port.node)} cannot be inferred, so it cannot be an input")
+
+
+def _operand_type(node: Message) -> ElementType | None:
+    """The element type of the node's first input, where its attributes tell."""
+    definition = tf.DIALECT.ops.get(node.op)
+    if definition is None or definition.operand_names[:1] not in (["x"], ["values"]):
+        return None
+    attribute = "SrcT" if definition is tf.Cast else "T"
+    try:
+        return element_type(node.attr[attribute].type) if attribute in node.attr else None
+    except InvalidOp:
+        return None

@@ -1,0 +1,50 @@
+"""How TensorFlow's nodes refer to each other."""
+
+from collections.abc import Container, Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from tflower.errors import Error, quote
+from tflower.formats.tensorflow.protos import Message
+
+
+class Port(NamedTuple):
+    """An output of a node. In a function, `group` names one of the op's outputs, maybe a list."""
+
+    node: str
+    position: int = 0
+    group: str = ""
+
+
+def parse_port(reference: str) -> Port:
+    node, colon, number = reference.rpartition(":")
+    if not colon or not number.isdecimal() or len(number) > 9:
+        return Port(reference)
+    node, _, group = node.partition(":")
+    return Port(node, int(number), group)
+
+
+def source_node(reference: str) -> str:
+    """The node behind a data or control input."""
+    return reference.lstrip("^").partition(":")[0]
+
+
+def by_name(nodes: Iterable[Message]) -> dict[str, Message]:
+    listed = list(nodes)
+    named = {node.name: node for node in listed}
+    if len(named) < len(listed):
+        repeated = next(node.name for node in listed if named[node.name] is not node)
+        raise Error(f"two nodes are named {quote(repeated)}")
+    return named
+
+
+def ancestors(
+    nodes: Mapping[str, Message], roots: Iterable[str], stop: Container[str] = ()
+) -> Iterator[Message]:
+    """The nodes that `roots` depend on, themselves included, short of those in `stop`."""
+    todo, seen = [source_node(root) for root in roots], set()
+    while todo:
+        name = todo.pop()
+        if name not in seen and name not in stop and name in nodes:
+            seen.add(name)
+            yield nodes[name]
+            todo += map(source_node, nodes[name].input)

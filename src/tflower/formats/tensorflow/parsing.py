@@ -1,0 +1,94 @@
+"""Parsing a model's protocol buffer, leaving its large tensors in the file."""
+
+import mmap
+import re
+from pathlib import Path
+from typing import Any
+
+from google.protobuf.message import DecodeError
+
+from tflower.errors import Error
+from tflower.formats.files import MappedFile
+from tflower.formats.tensorflow import protos
+from tflower.formats.tensorflow.protos import Message
+from tflower.formats.tensorflow.varint import encode_varint, read_varint
+
+# Below this, the two copies that protobuf makes cost less than looking for the tensors.
+_WORTH_SEARCHING = 4 << 20
+_LARGE_FIELD = 1 << 16
+_VARINT, _LENGTH_DELIMITED = 0, 2
+_FIXED_SIZES = {1: 8, 5: 4}
+_CONTENT = protos.TensorProto.DESCRIPTOR.fields_by_name["tensor_content"]
+
+
+def _is_text(path: Path) -> bool:
+    return path.suffix.lower() == ".pbtxt"
+
+
+def holds_saved_model(path: Path) -> bool:
+    """By content, since users rename these files: a GraphDef starts with a node."""
+    with path.open("rb") as file:
+        start = file.read(4096)
+    if not start:
+        raise Error(f"{path.name} is empty")
+    if _is_text(path):
+        return bool(re.search(rb"^\W*(saved_model_schema_version|meta_graphs)\b", start, re.M))
+    return start[0] == 0x08 or (path.name.lower() == "saved_model.pb" and start[0] != 0x0A)
+
+
+def parse_file(path: Path, message_type: Any) -> tuple[Message, MappedFile]:
+    """The message, and the file that its tensors' `content_offset` and `content_size` refer to."""
+    file = MappedFile(path)
+    kind = message_type.DESCRIPTOR.name
+    if _is_text(path):
+        return _parse_text(path, message_type), file
+    try:
+        if file.size < _WORTH_SEARCHING:
+            return message_type.FromString(path.read_bytes()), file
+        with path.open("rb") as raw, mmap.mmap(raw.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            slim = _without_large_tensors(data, 0, len(data), message_type.DESCRIPTOR)
+        return message_type.FromString(slim), file
+    except (DecodeError, IndexError):
+        raise Error(f"{path.name} is truncated or corrupt, or is not a binary {kind}") from None
+
+
+def _parse_text(path: Path, message_type: Any) -> Message:
+    from google.protobuf import text_format  # Slow to import, and seldom needed.
+
+    try:
+        text = path.read_text("utf-8-sig")
+        return text_format.Parse(text, message_type(), allow_unknown_field=True)
+    except (text_format.ParseError, UnicodeDecodeError, RecursionError) as problem:
+        kind = message_type.DESCRIPTOR.name
+        raise Error(f"{path.name} is not a {kind} in UTF-8 text: {problem!s:.200}") from None
+
+
+def _without_large_tensors(data: mmap.mmap, start: int, end: int, descriptor: Any) -> bytes:
+    """The message in `data[start:end]`, with the place of each large tensor for its bytes."""
+    parts = []
+    position = copied = start
+    while position < end:
+        field_start = position
+        tag, position = read_varint(data, position)
+        if tag & 7 in _FIXED_SIZES:
+            position += _FIXED_SIZES[tag & 7]
+            continue
+        if tag & 7 not in (_VARINT, _LENGTH_DELIMITED):
+            raise DecodeError
+        size, body = read_varint(data, position)
+        position = body + size * (tag & 7 == _LENGTH_DELIMITED)
+        if position - body < _LARGE_FIELD or position > end:
+            continue
+        field = descriptor.fields_by_number.get(tag >> 3)
+        if field is _CONTENT:
+            slim = protos.TensorProto(content_offset=body, content_size=size).SerializeToString()
+        elif field is not None and field.message_type is not None:
+            inner = _without_large_tensors(data, body, position, field.message_type)
+            slim = encode_varint(tag) + encode_varint(len(inner)) + inner
+        else:
+            continue
+        parts += [data[copied:field_start], slim]
+        copied = position
+    if position != end:
+        raise DecodeError
+    return b"".join([*parts, data[copied:end]])

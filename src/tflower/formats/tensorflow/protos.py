@@ -1,0 +1,113 @@
+"""The parts of TensorFlow's protocol buffers that we read. Other fields are skipped."""
+
+from typing import Any, TypeAlias
+
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+
+Message: TypeAlias = Any
+
+DATA_TYPES = (
+    "INVALID FLOAT DOUBLE INT32 UINT8 INT16 INT8 STRING COMPLEX64 INT64 BOOL QINT8 QUINT8 QINT32 "
+    "BFLOAT16 QINT16 QUINT16 UINT16 COMPLEX128 HALF RESOURCE VARIANT UINT32 UINT64"
+).split()
+"""By number. The reference type of each is 100 higher."""
+REFERENCE_OFFSET = 100
+
+# A field is "name:number:type". After the type, * repeats it and | puts it in the message's oneof;
+# a type in braces is a map from strings. Fields above 1000 are ours: see `parsing`.
+SCHEMA = {
+    "Dim": "size:1:int64",
+    "TensorShapeProto": "dim:2:Dim* unknown_rank:3:bool",
+    "TensorProto": "dtype:1:DataType tensor_shape:2:TensorShapeProto tensor_content:4:bytes "
+    "float_val:5:float* double_val:6:double* int_val:7:int32* string_val:8:bytes* "
+    "scomplex_val:9:float* int64_val:10:int64* bool_val:11:bool* dcomplex_val:12:double* "
+    "half_val:13:int32* uint32_val:16:uint32* uint64_val:17:uint64* "
+    "content_offset:1001:int64 content_size:1002:int64",
+    "NameAttrList": "name:1:string",
+    "ListValue": "s:2:bytes* i:3:int64* f:4:float* b:5:bool* type:6:DataType* "
+    "shape:7:TensorShapeProto* func:9:NameAttrList*",
+    "AttrValue": "list:1:ListValue| s:2:bytes| i:3:int64| f:4:float| b:5:bool| type:6:DataType| "
+    "shape:7:TensorShapeProto| tensor:8:TensorProto| func:10:NameAttrList|",
+    "NodeDef": "name:1:string op:2:string input:3:string* attr:5:{AttrValue}",
+    "ArgDef": "name:1:string",
+    "OpDef": "name:1:string input_arg:2:ArgDef* output_arg:3:ArgDef*",
+    "FunctionDef": "signature:1:OpDef node_def:3:NodeDef* ret:4:{string} control_ret:6:{string}",
+    "FunctionDefLibrary": "function:1:FunctionDef*",
+    "VersionDef": "producer:1:int32",
+    "GraphDef": "node:1:NodeDef* library:2:FunctionDefLibrary versions:4:VersionDef",
+    "TensorInfo": "name:1:string dtype:2:DataType tensor_shape:3:TensorShapeProto",
+    "SignatureDef": "inputs:1:{TensorInfo} outputs:2:{TensorInfo}",
+    "MetaInfoDef": "tags:4:string*",
+    "SaverDef": "restore_op_name:3:string",
+    "NodeList": "value:1:string*",
+    "CollectionDef": "node_list:1:NodeList",
+    "SavedConcreteFunction": "bound_inputs:2:int32*",
+    "SavedObjectGraph": "concrete_functions:2:{SavedConcreteFunction}",
+    "MetaGraphDef": "meta_info_def:1:MetaInfoDef graph_def:2:GraphDef saver_def:3:SaverDef "
+    "collection_def:4:{CollectionDef} signature_def:5:{SignatureDef} "
+    "object_graph_def:7:SavedObjectGraph",
+    "SavedModel": "saved_model_schema_version:1:int64 meta_graphs:2:MetaGraphDef*",
+    "SerializedTensor": "name:1:string checkpoint_key:3:string",
+    "TrackableObject": "attributes:2:SerializedTensor*",
+    "TrackableObjectGraph": "nodes:1:TrackableObject*",
+    "BundleHeaderProto": "num_shards:1:int32 endianness:2:int32",
+    "Extent": "start:1:int64 length:2:int64|",
+    "TensorSliceProto": "extent:1:Extent*",
+    "BundleEntryProto": "dtype:1:DataType shape:2:TensorShapeProto shard_id:3:int32 offset:4:int64 "
+    "size:5:int64 crc32c:6:fixed32 slices:7:TensorSliceProto*",
+}
+
+_Field = descriptor_pb2.FieldDescriptorProto
+
+
+def _add_field(message: descriptor_pb2.DescriptorProto, spec: str) -> None:
+    name, number, kind = spec.split(":")
+    field = message.field.add(name=name, number=int(number), label=_Field.LABEL_OPTIONAL)
+    if kind.endswith(("*", "}")):
+        field.label = _Field.LABEL_REPEATED
+    elif kind.endswith("|"):
+        if not message.oneof_decl:
+            message.oneof_decl.add(name="value")
+        field.oneof_index = 0
+    if kind.endswith("}"):
+        entry = message.nested_type.add(name=f"{name.title().replace('_', '')}Entry")
+        entry.options.map_entry = True
+        _add_field(entry, "key:1:string")
+        _add_field(entry, f"value:2:{kind[1:-1]}")
+        kind = entry.name
+    kind = kind.rstrip("*|")
+    if kind.islower():
+        field.type = getattr(_Field, f"TYPE_{kind.upper()}")
+    else:
+        field.type = _Field.TYPE_ENUM if kind == "DataType" else _Field.TYPE_MESSAGE
+        field.type_name = kind
+
+
+def _build_pool() -> descriptor_pool.DescriptorPool:
+    file = descriptor_pb2.FileDescriptorProto(name="tflower.proto", package="tf", syntax="proto3")
+    data_type = file.enum_type.add(name="DataType")
+    for suffix, offset in (("", 0), ("_REF", REFERENCE_OFFSET)):
+        for number, name in enumerate(DATA_TYPES):
+            data_type.value.add(name=f"DT_{name}{suffix}", number=number + offset)
+    for name, fields in SCHEMA.items():
+        message = file.message_type.add(name=name)
+        for spec in fields.split():
+            _add_field(message, spec)
+    pool = descriptor_pool.DescriptorPool()
+    pool.AddSerializedFile(file.SerializeToString())
+    return pool
+
+
+_POOL = _build_pool()
+
+
+def message_class(name: str) -> Any:
+    return message_factory.GetMessageClass(_POOL.FindMessageTypeByName(f"tf.{name}"))
+
+
+BundleEntryProto = message_class("BundleEntryProto")
+BundleHeaderProto = message_class("BundleHeaderProto")
+GraphDef = message_class("GraphDef")
+SavedModel = message_class("SavedModel")
+TensorProto = message_class("TensorProto")
+TrackableObjectGraph = message_class("TrackableObjectGraph")

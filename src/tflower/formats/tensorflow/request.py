@@ -1,0 +1,46 @@
+"""What the user asks to take from a model."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+from tflower.errors import Error, quote, quote_all
+from tflower.ir import TensorType
+
+
+class Request(NamedTuple):
+    signature: str | None = None
+    inputs: Sequence[str] | None = None
+    outputs: Sequence[str] | None = None
+    input_shapes: Mapping[str, Sequence[int | None]] = {}
+
+    def check_shape_names(self, inputs: Collection[str]) -> None:
+        for name in self.input_shapes:
+            if name not in inputs:
+                raise Error(f"there is no input {quote(name)}; the inputs are {quote_all(inputs)}")
+
+    def input_type(self, name: str, declared: TensorType) -> TensorType:
+        """The declared type, with the shape that was asked for."""
+        if name not in self.input_shapes:
+            if declared.shape is None:
+                raise Error(
+                    f"the rank of input {quote(name)} is not known; "
+                    "give its shape with --input-shape NAME=SIZE,SIZE,..."
+                )
+            return declared
+        shape = tuple(None if size == -1 else size for size in self.input_shapes[name])
+        # The graph may have its static sizes built in, so changing one could change its meaning.
+        if declared.shape is not None and (
+            len(shape) != len(declared.shape)
+            or any(
+                fixed not in (None, size) for fixed, size in zip(declared.shape, shape, strict=True)
+            )
+        ):
+            raise Error(
+                f"input {quote(name)} has the shape {_show(declared.shape)} in the model, "
+                f"so it cannot be {_show(shape)}"
+            )
+        return TensorType(declared.element, shape)
+
+
+def _show(shape: Sequence[int | None]) -> list[int]:
+    return [-1 if size is None else size for size in shape]

@@ -1,0 +1,77 @@
+"""A SavedModel: a graph, the signatures that enter it, and a checkpoint."""
+
+from tflower.errors import Error, quote, quote_all
+from tflower.formats.files import MappedFile
+from tflower.formats.tensorflow.importer import PLACEHOLDER_OPS, Importer
+from tflower.formats.tensorflow.nodes import Port, parse_port
+from tflower.formats.tensorflow.protos import Message
+from tflower.formats.tensorflow.request import Request
+from tflower.formats.tensorflow.tensors import element_type, partial_shape
+from tflower.formats.tensorflow.variables import Variables
+from tflower.ir import InvalidOp, Module, TensorType
+
+_DEFAULT_SIGNATURE = "serving_default"
+
+
+def import_saved_model(model: Message, file: MappedFile, request: Request) -> Module:
+    if request.inputs is not None or request.outputs is not None:
+        raise Error("--inputs and --outputs are for GraphDefs; for a SavedModel use --signature")
+    meta_graph = _serving_graph(model)
+    signatures = {key: meta_graph.signature_def[key] for key in _choose(meta_graph, request)}
+    request.check_shape_names(sorted({name for s in signatures.values() for name in s.inputs}))
+    importer = Importer(meta_graph.graph_def, file, Variables(meta_graph, file.path.parent))
+    for key, signature in signatures.items():
+        inputs = {}
+        for name, info in sorted(signature.inputs.items()):
+            port = _port(name, info)
+            inputs[name] = port, request.input_type(name, _declared_type(importer, name, info))
+        outputs = {name: _port(name, info) for name, info in sorted(signature.outputs.items())}
+        importer.add_entry(key, inputs, outputs)
+    return importer.module
+
+
+def _serving_graph(model: Message) -> Message:
+    graphs = list(model.meta_graphs)
+    if not graphs:
+        raise Error("the SavedModel has no graph; it may be truncated")
+    serving = [graph for graph in graphs if list(graph.meta_info_def.tags) == ["serve"]]
+    if not serving and len(graphs) > 1:
+        tags = quote_all(",".join(graph.meta_info_def.tags) for graph in graphs)
+        raise Error(f"none of its graphs has just the tag 'serve'; their tags are {tags}")
+    return (serving or graphs)[0]
+
+
+def _choose(meta_graph: Message, request: Request) -> list[str]:
+    """The default signature comes first, since callers that use no key get the first subgraph."""
+    keys = sorted(
+        (key for key in meta_graph.signature_def if not key.startswith("__saved_model_")),
+        key=lambda key: (key != _DEFAULT_SIGNATURE, key),
+    )
+    if not keys:
+        raise Error("the SavedModel has no signatures; save it with signatures=..., or export it")
+    if request.signature is None:
+        return keys
+    if request.signature not in keys:
+        raise Error(
+            f"there is no signature {quote(request.signature)}; "
+            f"the signatures are {quote_all(keys)}"
+        )
+    return [request.signature]
+
+
+def _port(name: str, info: Message) -> Port:
+    if not info.name:
+        raise Error(f"{quote(name)} is a sparse or composite tensor, which is not supported")
+    return parse_port(info.name)
+
+
+def _declared_type(importer: Importer, name: str, info: Message) -> TensorType:
+    node = importer.nodes.get(parse_port(info.name).node)
+    if node is not None and node.op in PLACEHOLDER_OPS:
+        declared = importer.placeholder_type(node)
+        if declared.shape is not None or not info.tensor_shape.dim:
+            return declared
+    try:
+        return TensorType(element_type(info.dtype), partial_shape(info.tensor_shape))
+    except InvalidOp as problem:
+        raise Error(f"input {quote(name)}: {problem}") from None

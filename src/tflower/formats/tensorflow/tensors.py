@@ -1,0 +1,117 @@
+"""TensorFlow's types, shapes and tensors, as ours."""
+
+import math
+from collections.abc import Callable
+from functools import cache
+
+import google_crc32c
+import numpy as np
+
+from tflower.formats.files import MappedFile
+from tflower.formats.tensorflow.protos import DATA_TYPES, REFERENCE_OFFSET, Message
+from tflower.ir import Array, Dense, ElementType, InvalidOp, dense, types
+from tflower.ir.dense import SMALL, Stored, derive
+from tflower.kernels.checks import HIGHEST_RANK
+
+# For each data type: ours, the TensorProto field with its values, and how that field holds them.
+_ELEMENTS = {
+    "FLOAT": (types.F32, "float_val", "f4"),
+    "DOUBLE": (types.F64, "double_val", "f8"),
+    "HALF": (types.F16, "half_val", "u2"),
+    "BFLOAT16": (types.BF16, "half_val", "u2"),
+    "INT8": (types.I8, "int_val", "i1"),
+    "INT16": (types.I16, "int_val", "i2"),
+    "INT32": (types.I32, "int_val", "i4"),
+    "INT64": (types.I64, "int64_val", "i8"),
+    "UINT8": (types.U8, "int_val", "u1"),
+    "UINT16": (types.U16, "int_val", "u2"),
+    "UINT32": (types.U32, "uint32_val", "u4"),
+    "UINT64": (types.U64, "uint64_val", "u8"),
+    "BOOL": (types.BOOL, "bool_val", "?"),
+    "COMPLEX64": (types.C64, "scomplex_val", "f4"),
+    "COMPLEX128": (types.C128, "dcomplex_val", "f8"),
+    "STRING": (types.STRING, "string_val", "O"),
+}
+_VALUE_FIELDS = {element: (field, held) for element, field, held in _ELEMENTS.values()}
+_MOST_ELEMENTS = 1 << 48
+
+
+@cache
+def element_type(data_type: int) -> ElementType:
+    number = data_type % REFERENCE_OFFSET
+    name = DATA_TYPES[number] if number < len(DATA_TYPES) else f"number {number}"
+    if name not in _ELEMENTS:
+        raise InvalidOp(f"the data type {name.lower()} is not supported")
+    return _ELEMENTS[name][0]
+
+
+def partial_shape(shape: Message) -> tuple[int | None, ...] | None:
+    if len(shape.dim) > HIGHEST_RANK:
+        raise InvalidOp(f"rank {len(shape.dim)} is above the limit of {HIGHEST_RANK}")
+    return None if shape.unknown_rank else tuple(d.size if d.size >= 0 else None for d in shape.dim)
+
+
+def static_shape(shape: Message) -> tuple[int, ...]:
+    sizes = tuple([dim.size for dim in shape.dim])
+    if sizes and (
+        min(sizes) < 0
+        or len(sizes) > HIGHEST_RANK
+        or math.prod(filter(None, sizes)) > _MOST_ELEMENTS
+    ):
+        raise InvalidOp(f"a tensor has the impossible shape {list(sizes[:HIGHEST_RANK])}")
+    return sizes
+
+
+def check_byte_count(element: ElementType, shape: tuple[int, ...], count: int) -> None:
+    if element is types.STRING or count != math.prod(shape) * element.dtype.itemsize:
+        raise InvalidOp(f"a tensor of {element} {list(shape)} cannot have {count} bytes")
+
+
+def from_bytes(
+    element: ElementType,
+    shape: tuple[int, ...],
+    origin: object,
+    read: Callable[[], Array],
+    checksum: Callable[[], int] | None = None,
+) -> Dense:
+    """A constant whose bytes `read` gives: read now if it is small, else whenever it is needed."""
+
+    def load() -> Array:
+        return read().view(element.dtype).reshape(shape)
+
+    if math.prod(shape) <= SMALL:
+        return dense(load().copy(), element)
+    return Stored(element, shape, origin, load, checksum or (lambda: google_crc32c.value(read())))
+
+
+def read_tensor(tensor: Message, file: MappedFile) -> Dense:
+    element, shape = element_type(tensor.dtype), static_shape(tensor.tensor_shape)
+    if size := tensor.content_size:
+        offset = tensor.content_offset
+        check_byte_count(element, shape, size)
+        return from_bytes(element, shape, (file, offset), lambda: file.read(offset, size))
+    if content := tensor.tensor_content:
+        check_byte_count(element, shape, len(content))
+        return from_bytes(element, shape, object(), lambda: np.frombuffer(content, np.uint8))
+    return _from_listed_values(tensor, element, shape)
+
+
+def _from_listed_values(tensor: Message, element: ElementType, shape: tuple[int, ...]) -> Dense:
+    """The last value repeats to fill the shape, and no value at all means zero."""
+    field, held = _VALUE_FIELDS[element]
+    listed = np.array(getattr(tensor, field)[:], object if held == "O" else None).astype(held)
+    if listed.nbytes % element.dtype.itemsize:
+        raise InvalidOp("a complex tensor has half a value")
+    values, count = listed.view(element.dtype), math.prod(shape)
+    if len(values) == count:
+        return dense(values.reshape(shape), element)
+    if len(values) > count:
+        raise InvalidOp(f"a tensor of shape {list(shape)} has {len(values)} values")
+    if len(values) > 1:
+
+        def fill(start: Array) -> Array:
+            return np.pad(start, (0, count - len(start)), "edge").reshape(shape)
+
+        return derive("repeat the last", fill, [dense(values, element)], element, shape)
+    zero = np.array(b"" if element is types.STRING else 0, element.dtype)
+    return dense(np.broadcast_to(values.reshape(()) if len(values) else zero, shape), element)

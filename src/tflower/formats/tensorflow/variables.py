@@ -1,0 +1,156 @@
+"""Finding each of a SavedModel's variables in its checkpoint."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+
+from google.protobuf.message import DecodeError
+
+from tflower.errors import Error, quote
+from tflower.formats.tensorflow import protos
+from tflower.formats.tensorflow.bundle import Bundle
+from tflower.formats.tensorflow.importer import CALL_OPS
+from tflower.formats.tensorflow.nodes import ancestors, by_name, parse_port, source_node
+from tflower.formats.tensorflow.protos import Message
+from tflower.formats.tensorflow.tensors import element_type, partial_shape
+from tflower.ir import Array, Dense, InvalidOp, Location
+from tflower.ir.dense import derive
+
+INIT_SIGNATURE = "__saved_model_init_op"
+_INIT_COLLECTIONS = ("saved_model_main_op", "legacy_init_op")
+_OBJECT_GRAPH = "_CHECKPOINTABLE_OBJECT_GRAPH"
+
+
+class Variables:
+    """Gives the value that a variable has once TensorFlow has loaded the model."""
+
+    def __init__(self, meta_graph: Message, folder: Path) -> None:
+        self._meta_graph = meta_graph
+        self._folder = folder
+        self._values: dict[tuple[str, str], Dense] = {}
+
+    def __call__(self, node: Message) -> tuple[str, Dense]:
+        if node.name in self._set_after_restoring:
+            raise Error(f"variable {quote(node.name)} is set by the model's initialiser")
+        if node.name not in self._places:
+            raise Error(f"variable {quote(node.name)} has no value in the checkpoint")
+        place = key, part = self._places[node.name]
+        try:
+            if place not in self._values:
+                whole = self._bundle.tensor(key)
+                self._values[place] = _take_part(whole, part) if part else whole
+            _check_type(node, self._values[place])
+        except InvalidOp as problem:
+            raise problem.at(Location(node.name, node.op)) from None
+        return f"{key} {part}".rstrip(), self._values[place]
+
+    @cached_property
+    def _bundle(self) -> Bundle:
+        return Bundle(self._folder / "variables" / "variables")
+
+    @cached_property
+    def _nodes(self) -> Mapping[str, Message]:
+        return by_name(self._meta_graph.graph_def.node)
+
+    @cached_property
+    def _places(self) -> dict[str, tuple[str, str]]:
+        """For each variable node: its key, and the part of that tensor if it is not the whole."""
+        if self._meta_graph.HasField("object_graph_def"):
+            return self._places_by_object_graph()
+        return self._places_by_saver()
+
+    def _places_by_object_graph(self) -> dict[str, tuple[str, str]]:
+        """TF2. A function's last inputs are objects, numbered alike in model and checkpoint.
+
+        The graph has a restore op too, but for some Keras models it fills the wrong variables.
+        """
+        try:
+            objects = protos.TrackableObjectGraph.FromString(
+                self._bundle.string(_OBJECT_GRAPH)
+            ).nodes
+        except DecodeError:
+            raise Error("the checkpoint's object graph is corrupt") from None
+        keys = {
+            number: attribute.checkpoint_key
+            for number, saved in enumerate(objects)
+            for attribute in saved.attributes
+            if attribute.name == "VARIABLE_VALUE"
+        }
+        functions = self._meta_graph.object_graph_def.concrete_functions
+        places: dict[str, tuple[str, str]] = {}
+        for node in self._nodes.values():
+            if node.op in CALL_OPS and node.attr["f"].func.name in functions:
+                bound = functions[node.attr["f"].func.name].bound_inputs
+                inputs = [name for name in node.input if not name.startswith("^")]
+                pairs = zip(reversed(inputs), reversed(bound), strict=False)
+                places |= {source_node(name): (keys[n], "") for name, n in pairs if n in keys}
+        return places
+
+    def _places_by_saver(self) -> dict[str, tuple[str, str]]:
+        """TF1. A saver may rename variables, as for moving averages, so follow what it assigns."""
+        places = {}
+        lists: dict[str, list[list[str]]] = {}
+        for node in ancestors(self._nodes, [self._meta_graph.saver_def.restore_op_name]):
+            if node.op not in ("Assign", "AssignVariableOp") or len(node.input) < 2:
+                continue
+            port = parse_port(node.input[1])
+            source = self._nodes.get(port.node)
+            if source is not None and source.op == "Identity" and source.input:
+                port = parse_port(source.input[0])
+                source = self._nodes.get(port.node)
+            if source is not None and source.op == "RestoreV2" and len(source.input) >= 3:
+                if port.node not in lists:
+                    lists[port.node] = [self._strings(name) for name in source.input[1:3]]
+                keys, parts = lists[port.node]
+                if port.position < min(len(keys), len(parts)):
+                    places[source_node(node.input[0])] = keys[port.position], parts[port.position]
+        return places
+
+    def _strings(self, reference: str) -> list[str]:
+        node = self._nodes.get(source_node(reference))
+        if node is None or node.op != "Const":
+            return []
+        tensor = node.attr["value"].tensor
+        listed = [text.decode(errors="replace") for text in tensor.string_val] or [""]
+        count = min(sum(dim.size for dim in tensor.tensor_shape.dim), len(self._nodes))
+        return listed + listed[-1:] * (count - len(listed))
+
+    @cached_property
+    def _set_after_restoring(self) -> set[str]:
+        meta = self._meta_graph
+        roots = [
+            op for name in _INIT_COLLECTIONS for op in meta.collection_def[name].node_list.value
+        ]
+        if INIT_SIGNATURE in meta.signature_def:
+            roots += [info.name for info in meta.signature_def[INIT_SIGNATURE].outputs.values()]
+        writers = (node for node in ancestors(self._nodes, roots) if node.op.startswith("Assign"))
+        return {source_node(reference) for node in writers for reference in node.input[:1]}
+
+
+def _take_part(whole: Dense, part: str) -> Dense:
+    """`part` is the whole's sizes, then for each axis "start,length" or "-", as in "9 4 0,5:-"."""
+    try:
+        extents = [
+            (0, -1) if e == "-" else tuple(map(int, e.split(",")))
+            for e in part.split()[-1].split(":")
+        ]
+        index = tuple(slice(start, None if n < 0 else start + n) for start, n in extents)
+        shape = tuple(len(range(size)[cut]) for size, cut in zip(whole.shape, index, strict=True))
+    except (ValueError, IndexError):
+        raise InvalidOp(f"is restored from the malformed slice {quote(part)}") from None
+
+    def take(array: Array) -> Array:
+        return array[index]
+
+    return derive(("part", part), take, [whole], whole.element, shape)
+
+
+def _check_type(node: Message, value: Dense) -> None:
+    element = element_type(node.attr["dtype"].type)
+    shape = partial_shape(node.attr["shape"].shape) if "shape" in node.attr else None
+    fits = shape is None or (
+        len(shape) == len(value.shape)
+        and all(size in (None, stored) for size, stored in zip(shape, value.shape, strict=True))
+    )
+    if element is not value.element or not fits:
+        raise InvalidOp(f"the checkpoint holds {value.element} {list(value.shape)} for it")

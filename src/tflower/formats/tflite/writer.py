@@ -1,0 +1,40 @@
+"""Writing a module of `tfl` ops: the tables first, then the weights, one tensor at a time."""
+
+import struct
+from typing import BinaryIO
+
+import numpy as np
+
+from tflower.errors import Error
+from tflower.formats.tflite.subgraphs import flatten
+from tflower.formats.tflite.tables import build_tables
+from tflower.ir import Array, Dense, Module
+
+_ALIGNMENT = 16
+_LENGTH = struct.Struct("<I")
+_LARGEST_FILE = 2**31 - 1
+
+
+def write_tflite(module: Module, file: BinaryIO) -> None:
+    head, payloads = build_tables(flatten(module))
+    # A vector is its length and then its bytes, which are what has to be aligned.
+    end, gaps = len(head), []
+    for data, field in payloads:
+        gaps.append(-(end + _LENGTH.size) % _ALIGNMENT)
+        start = end + gaps[-1]
+        end = start + _LENGTH.size + _byte_count(data)
+        if end > _LARGEST_FILE:
+            raise Error("the weights come to over 2 GB, which is not supported")
+        _LENGTH.pack_into(head, field, start - field)
+    file.write(head)
+    for (data, _), gap in zip(payloads, gaps, strict=True):
+        file.write(bytes(gap) + _LENGTH.pack(_byte_count(data)))
+        _write_array(data.array(), file)
+
+
+def _byte_count(data: Dense) -> int:
+    return data.size * data.element.dtype.itemsize
+
+
+def _write_array(array: Array, file: BinaryIO) -> None:
+    file.write(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)

@@ -1,0 +1,273 @@
+"""What an op is: its operands, attributes, meaning and effects, declared once."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias, overload
+
+import numpy as np
+
+from tflower.errors import Error
+from tflower.ir.dense import Array, Dense, dense
+from tflower.ir.graph import Operation, Region, Value
+from tflower.ir.locations import NOWHERE, Location
+from tflower.ir.patterns import OpPattern, Pattern
+from tflower.ir.sizes import UNKNOWN, Shape, compatible, is_static, product, show_shape
+from tflower.ir.types import F32, I32, I64, UNTYPED, ElementType
+
+Operand: TypeAlias = Value | Dense | Array | Sequence[Any] | float | None
+"""What a builder takes: a value, anything that makes a constant, or None for an absent one."""
+Inferred: TypeAlias = tuple[ElementType, Shape | None]
+
+_LONGEST_SHAPE_TENSOR = 32
+
+
+class InvalidOp(Exception):
+    """An op breaks a rule of its declaration. Whoever knows its location reports it."""
+
+    def at(self, location: Location) -> Error:
+        return Error(f"{location.describe()}: {self}")
+
+
+class Effect(enum.Flag):
+    NONE = 0
+    READS = enum.auto()
+    WRITES = enum.auto()
+    RANDOM = enum.auto()
+    MAY_FAIL = enum.auto()
+    STATEFUL = READS | WRITES | RANDOM
+
+
+class Semantics(NamedTuple):
+    """The meaning of an op, which ops of several dialects may share.
+
+    The functions take the operands by position and the attributes by name.
+    """
+
+    infer: Callable[..., Inferred | list[Inferred]] | None
+    """The result types, from values; raises InvalidOp. Gets `regions` too, if there are any.
+    None if the types are given when the op is built."""
+    kernel: Callable[..., Any] | None = None
+    """The results, from arrays: the constant folder and the reference implementation."""
+    interpret: Callable[..., Any] | None = None
+    """Instead of a kernel, for state and regions: `(interpreter, op, *operands)`."""
+    verify: Callable[[Operation], None] | None = None
+    """The checks that inference does not make."""
+    effects: Effect = Effect.NONE
+    size_operands: slice | None = None
+    """The operands in which the kernel accepts symbolic sizes in place of numbers."""
+    contents: Callable[..., Any] | None = None
+    """The result's elements as sizes, where the operands' shapes alone decide them."""
+    elementwise: bool = False
+    commutative: bool = False
+    is_constant: bool = False
+    is_terminator: bool = False
+
+
+class Dialect:
+    """A namespace of ops, and the few of them that generic code needs to build."""
+
+    constant: OpDef
+    absent: OpDef
+
+    def __init__(self, name: str, integer_attributes: ElementType = I64) -> None:
+        self.name = name
+        self.integer_attributes = integer_attributes
+        self.ops: dict[str, OpDef] = {}
+        self.operators: dict[str, OpDef] = {}
+
+    def make_constant(self, value: Dense) -> Value:
+        result = Value(value.element, value.shape)
+        result.constant = value
+        Operation(self.constant, [], [result], {"value": value})
+        return result
+
+    def declare(
+        self, name: str, operands: str, semantics: Semantics, results: str = "", **attributes: Any
+    ) -> OpDef:
+        definition = self.ops[name] = OpDef(self, name, operands, semantics, attributes, results)
+        return definition
+
+
+class OpDef:
+    """An op's declaration. Call it on values to build the op, or on patterns to match it.
+
+    `operands` names them in order: `values*` is a list, and `bias?` may be absent. Each of
+    `attributes` is a default value or, for a required attribute, a Python type.
+    """
+
+    def __init__(
+        self,
+        dialect: Dialect,
+        name: str,
+        operands: str,
+        semantics: Semantics,
+        attributes: Mapping[str, Any],
+        results: str = "",
+    ) -> None:
+        self.dialect = dialect
+        self.short_name = name
+        self.name = f"{dialect.name}.{name}"
+        self.semantics = semantics
+        self.operand_names = [operand.rstrip("*?") for operand in operands.split()]
+        self.variadic = next((i for i, o in enumerate(operands.split()) if "*" in o), None)
+        self.result_names = results.split()
+        self.defaults = {k: v for k, v in attributes.items() if not isinstance(v, type)}
+        self.attribute_types = {
+            key: v if isinstance(v, type) else type(v) for key, v in attributes.items()
+        }
+
+    @overload
+    def __call__(self, *operands: Operand, **attrs: Any) -> Value: ...  # type: ignore[overload-overlap]
+    @overload
+    def __call__(self, *operands: Pattern, **attrs: Any) -> OpPattern: ...
+    def __call__(self, *operands: Any, **attrs: Any) -> Value | OpPattern:
+        if operands and isinstance(operands[0], Pattern):
+            return OpPattern((self,), operands, attrs)
+        return self.build(operands, attrs).results[0]
+
+    def build(
+        self,
+        operands: Sequence[Operand],
+        attrs: Mapping[str, Any] | None = None,
+        regions: Sequence[Region] = (),
+        location: Location = NOWHERE,
+        results: Sequence[Value] = (),
+    ) -> Operation:
+        """A new op, in no region yet. Its result types are inferred where they can be."""
+        values = [o if isinstance(o, Value) else self._literal(o, operands) for o in operands]
+        complete = {**self.defaults, **(attrs or {})}
+        outputs = list(results) or [Value(*t) for t in self._infer(values, complete, regions)]
+        op = Operation(self, values, outputs, complete, regions, location)
+        self._infer_contents(op)
+        return op
+
+    def reinfer(self, op: Operation) -> bool:
+        """Refine `op`'s results from its present operands. Returns whether any changed."""
+        op.stale = False
+        if not self.semantics.infer or any(v.element is UNTYPED for v in op.operands):
+            return False
+        inferred = self._infer(op.operands, op.attrs, op.regions)
+        if all(result.element is UNTYPED for result in op.results):
+            while len(op.results) < len(inferred):  # Without types, only used results were made.
+                op.add_untyped_result()
+        if len(inferred) != len(op.results):
+            raise InvalidOp(f"has {len(op.results)} results, but should have {len(inferred)}")
+        changed = False
+        for result, (element, shape) in zip(op.results, inferred, strict=True):
+            if result.element is UNTYPED and element is not UNTYPED:
+                result.element, changed = element, True
+            if element is not result.element or not compatible(shape, result.shape):
+                raise InvalidOp(f"gives {element} {show_shape(shape)}, not {result.type}")
+            changed |= result.refine(shape)
+        return self._infer_contents(op) or changed
+
+    def check_form(self, operand_count: int, attrs: Mapping[str, Any]) -> None:
+        """Raise InvalidOp unless such operands and attributes are what the op takes."""
+        fixed = len(self.operand_names) - (self.variadic is not None)
+        if operand_count < fixed or (operand_count > fixed and self.variadic is None):
+            raise InvalidOp(f"has {operand_count} inputs, but takes {' '.join(self.operand_names)}")
+        for name, expected in self.attribute_types.items():
+            if name not in attrs:
+                if name not in self.defaults:
+                    raise InvalidOp(f"lacks the attribute {name}")
+            elif not isinstance(attrs[name], expected):
+                raise InvalidOp(f"its attribute {name} has the wrong type")
+
+    def named_operands(self, operands: list[Value]) -> dict[str, Any]:
+        grouped: list[Any] = list(operands)
+        if self.variadic is not None:
+            end = self.variadic + len(operands) - len(self.operand_names) + 1
+            grouped[self.variadic : end] = [operands[self.variadic : end]]
+        return dict(zip(self.operand_names, grouped, strict=True))
+
+    def _infer(
+        self, operands: list[Value], attrs: dict[str, Any], regions: Sequence[Region]
+    ) -> list[Inferred]:
+        infer = self.semantics.infer
+        if infer is None:
+            return []
+        inferred = (
+            infer(*operands, **attrs, regions=regions) if regions else infer(*operands, **attrs)
+        )
+        return inferred if isinstance(inferred, list) else [inferred]
+
+    def _infer_contents(self, op: Operation) -> bool:
+        semantics = self.semantics
+        if semantics.is_constant:
+            op.result.constant = op.attrs["value"]
+        if not (semantics.size_operands or semantics.contents):
+            return False
+        if not op.results or not all(map(_is_shape_tensor, op.results)):
+            return False
+        computed = _compute_on_sizes(op)
+        changed = False
+        for result, values in zip(op.results, computed, strict=False):
+            limits = np.iinfo(result.element.dtype)
+            contents = np.array(values, object)
+            for index, entry in np.ndenumerate(contents):
+                if isinstance(entry, int | np.integer):  # What would wrap around is not tracked.
+                    contents[index] = int(entry) if limits.min <= entry <= limits.max else UNKNOWN
+            before = result.entries()
+            result.contents = contents
+            changed |= before != result.entries()
+        return changed
+
+    def _literal(self, literal: Operand, siblings: Sequence[Operand]) -> Value:
+        if literal is None:
+            return self.dialect.absent()
+        if isinstance(literal, Dense):
+            return self.dialect.make_constant(literal)
+        element = None
+        if not isinstance(literal, np.ndarray):
+            typed = [sibling.element for sibling in siblings if isinstance(sibling, Value)]
+            default = F32 if isinstance(literal, float) else I32
+            element = typed[-1] if self.semantics.elementwise else default
+        return self.dialect.make_constant(dense(literal, element))
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+def effects_of(op: Operation) -> Effect:
+    """The op's own effects, and those of the ops nested in it."""
+    effects = op.definition.semantics.effects
+    if op.regions:
+        for nested in op.walk():
+            effects |= nested.definition.semantics.effects
+    return effects
+
+
+def _is_shape_tensor(value: Value) -> bool:
+    return (
+        (value.element is I32 or value.element is I64)
+        and is_static(value.shape)
+        and product(value.shape) in range(1, _LONGEST_SHAPE_TENSOR + 1)
+    )
+
+
+def _compute_on_sizes(op: Operation) -> list[Any]:
+    """The results' elements as arrays of sizes, or no arrays if they cannot be told."""
+    semantics = op.definition.semantics
+    if semantics.contents:
+        contents = semantics.contents(*op.operands, **op.attrs)
+        return [] if contents is None else [contents]
+    assert semantics.kernel and semantics.size_operands
+    symbolic = range(len(op.operands))[semantics.size_operands]
+    arrays = []
+    for index, operand in enumerate(op.operands):
+        entries = operand.entries() if index in symbolic else operand.ints()
+        if entries is None or not operand.element.is_integer or not is_static(operand.shape):
+            return []
+        dtype = object if index in symbolic else operand.element.dtype
+        arrays.append(np.array(entries, dtype).reshape(operand.shape))
+    try:
+        computed = semantics.kernel(*arrays, **op.attrs)
+    except KERNEL_FAILURES:
+        return []
+    return computed if isinstance(computed, list) else [computed]
+
+
+KERNEL_FAILURES = (InvalidOp, ValueError, IndexError, ArithmeticError)
+"""What a kernel raises for values that the op does not accept."""

@@ -1,0 +1,262 @@
+"""Constant tensors. Large ones are descriptions, and take memory only while they are in use."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from tflower.ir.types import STRING, ElementType, element_of
+
+Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
+
+SMALL = 1 << 14
+"""Constants of up to this many elements are computed at once and kept in memory."""
+
+
+class Dense:
+    """An immutable tensor. Two that compare equal hold the same bits."""
+
+    __slots__ = ("_bound", "_hash", "element", "shape", "size")
+
+    def __init__(self, element: ElementType, shape: tuple[int, ...]) -> None:
+        self.element = element
+        self.shape = shape
+        self.size = math.prod(shape)
+        self._hash: int | None = None
+        self._bound: float | None = None
+
+    def array(self) -> Array:
+        """The elements, not to be written to. A large tensor is read anew by each call."""
+        raise NotImplementedError
+
+    def splat(self) -> Any:
+        """The value that every element has, or None if they differ or it is costly to tell."""
+        return None
+
+    def bound(self) -> float:
+        """An upper limit on the magnitudes; not finite if an element is not."""
+        if self._bound is None:
+            self._bound = self._find_bound()
+        return self._bound
+
+    def reshape(self, shape: Sequence[int]) -> Dense:
+        sizes = tuple(shape)
+        recipe = ("reshape", sizes)
+        return derive(recipe, lambda x: x.reshape(sizes), [self], self.element, sizes, _first)
+
+    def transpose(self, permutation: Sequence[int]) -> Dense:
+        axes = tuple(permutation)
+        shape = tuple(self.shape[axis] for axis in axes)
+        recipe = ("transpose", axes)
+        return derive(recipe, lambda x: x.transpose(axes), [self], self.element, shape, _first)
+
+    def scaled(self, factors: Array) -> Dense:
+        """The product with `factors`, which broadcast to this tensor's shape."""
+        sources = [self, dense(factors, self.element)]
+        return derive("scale", np.multiply, sources, self.element, self.shape, math.prod)
+
+    def _find_bound(self) -> float:
+        values = _compact(self.array())
+        return float(np.maximum(values.max(), -float(values.min()))) if values.size else 0.0
+
+    def _fingerprint(self) -> Hashable:
+        raise NotImplementedError
+
+    def _same_elements(self, other: Dense) -> bool:
+        return _identity(self.array()) == _identity(other.array())
+
+    def __hash__(self) -> int:
+        if self._hash is None:
+            self._hash = hash((self.element, self.shape, self._fingerprint()))
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        if self is other:
+            return True
+        return isinstance(other, Dense) and _alike(self, other) and self._same_elements(other)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.element} {list(self.shape)}>"
+
+
+class InMemory(Dense):
+    """An array, which for a splat is a broadcast view of one element."""
+
+    __slots__ = ("_array",)
+
+    def __init__(self, array: Array, element: ElementType) -> None:
+        super().__init__(element, array.shape)
+        self._array = array
+
+    def array(self) -> Array:
+        return self._array
+
+    def splat(self) -> Any:
+        values = _compact(self._array)
+        if not 0 < values.size <= SMALL:
+            return None
+        first = values.flat[0]
+        if self.element is STRING:
+            return first if (values == first).all() else None
+        return first if values.tobytes() == first.tobytes() * values.size else None
+
+    def _fingerprint(self) -> Hashable:
+        return _identity(self._array)
+
+
+class Stored(Dense):
+    """Elements that stay in a file. `origin` names the place, and `checksum` gives their sum."""
+
+    __slots__ = ("_checksum", "_load", "_origin")
+
+    def __init__(
+        self,
+        element: ElementType,
+        shape: tuple[int, ...],
+        origin: Hashable,
+        load: Callable[[], Array],
+        checksum: Callable[[], int],
+    ) -> None:
+        super().__init__(element, shape)
+        self._origin = origin
+        self._load = load
+        self._checksum = checksum
+
+    def array(self) -> Array:
+        return self._load()
+
+    def _fingerprint(self) -> Hashable:
+        return self._checksum()
+
+    def _same_elements(self, other: Dense) -> bool:
+        if isinstance(other, Stored) and self._origin == other._origin:
+            return True
+        return super()._same_elements(other)
+
+
+class Deferred(Dense):
+    """A computation on other constants that has not been run. `recipe` identifies `compute`."""
+
+    __slots__ = ("_bound_from", "_compute", "_recipe", "_sources")
+
+    def __init__(
+        self,
+        recipe: Hashable,
+        compute: Callable[..., Array],
+        sources: Sequence[Dense],
+        element: ElementType,
+        shape: tuple[int, ...],
+        bound_from: Callable[[list[float]], float] | None,
+    ) -> None:
+        super().__init__(element, shape)
+        self._recipe = recipe
+        self._compute = compute
+        self._sources = tuple(sources)
+        self._bound_from = bound_from
+
+    def array(self) -> Array:
+        steps = self._steps(lambda _: True)
+        needed = Counter(id(source) for step in steps for source in step._sources)
+        ready: dict[int, Array] = {}
+        for step in steps:
+            arrays = [ready[id(s)] if id(s) in ready else s.array() for s in step._sources]
+            with np.errstate(all="ignore"):
+                ready[id(step)] = np.asarray(step._compute(*arrays), step.element.dtype)
+            for source in step._sources:
+                needed[id(source)] -= 1
+                if not needed[id(source)]:
+                    ready.pop(id(source), None)
+        return ready[id(self)]
+
+    def _steps(self, wanted: Callable[[Deferred], bool]) -> list[Deferred]:
+        """The `wanted` computations that this one rests on, each after its sources, then itself.
+
+        Chains can be as long as the graph, so nothing here recurses.
+        """
+        order: list[Deferred] = []
+        seen = {id(self)}
+        stack = [(self, iter(self._sources))]
+        while stack:
+            for source in stack[-1][1]:
+                if isinstance(source, Deferred) and id(source) not in seen and wanted(source):
+                    seen.add(id(source))
+                    stack.append((source, iter(source._sources)))
+                    break
+            else:
+                order.append(stack.pop()[0])
+        return order
+
+    def _find_bound(self) -> float:
+        if self._bound_from is None:
+            return super()._find_bound()
+        for step in self._steps(lambda s: s._bound is None and s._bound_from is not None)[:-1]:
+            step.bound()
+        return self._bound_from([source.bound() for source in self._sources])
+
+    def _fingerprint(self) -> Hashable:
+        for step in self._steps(lambda s: s._hash is None)[:-1]:
+            hash(step)
+        return self._recipe, tuple(map(hash, self._sources))
+
+    def _same_elements(self, other: Dense) -> bool:
+        pairs: list[tuple[Dense, Dense]] = [(self, other)]
+        seen = set()
+        while pairs:
+            a, b = pairs.pop()
+            if a is b or (id(a), id(b)) in seen:
+                continue
+            seen.add((id(a), id(b)))
+            if isinstance(a, Deferred) and isinstance(b, Deferred):
+                if not _alike(a, b) or a._recipe != b._recipe:
+                    return False
+                pairs += zip(a._sources, b._sources, strict=True)
+            elif a != b:
+                return False
+        return True
+
+
+def dense(values: Any, element: ElementType | None = None) -> Dense:
+    """A constant of the given values. The element type is numpy's unless one is given."""
+    array = np.asarray(values, element.dtype if element else None)
+    return InMemory(array, element or element_of(array.dtype))
+
+
+def derive(
+    recipe: Hashable,
+    compute: Callable[..., Array],
+    sources: Sequence[Dense],
+    element: ElementType,
+    shape: tuple[int, ...],
+    bound_from: Callable[[list[float]], float] | None = None,
+) -> Dense:
+    """The constant `compute(*sources)`: run now if it is small, else when it is read."""
+    if math.prod(shape) > SMALL:
+        return Deferred(recipe, compute, sources, element, shape, bound_from)
+    with np.errstate(all="ignore"):
+        values = compute(*[source.array() for source in sources])
+    # A copy, because a view would keep its source's file mapped.
+    return InMemory(np.array(values, element.dtype, order="C"), element)
+
+
+def _first(bounds: list[float]) -> float:
+    return bounds[0]
+
+
+def _alike(a: Dense, b: Dense) -> bool:
+    return type(a) is type(b) and (a.element, a.shape, hash(a)) == (b.element, b.shape, hash(b))
+
+
+def _compact(array: Array) -> Array:
+    """One element of a large splat, or else the array."""
+    if array.size > SMALL and not any(array.strides):
+        return array[(slice(1),) * array.ndim]
+    return array
+
+
+def _identity(array: Array) -> Hashable:
+    values = _compact(array)
+    return tuple(values.flat) if values.dtype == object else values.tobytes()

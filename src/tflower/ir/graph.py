@@ -1,0 +1,321 @@
+"""Values, operations and regions: the SSA graph itself."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any
+
+from tflower.ir.dense import Array, Dense
+from tflower.ir.locations import NOWHERE, Location
+from tflower.ir.sizes import UNKNOWN, Shape, Size, fresh_symbol, is_static, most_precise
+from tflower.ir.types import UNTYPED, ElementType, TensorType
+
+if TYPE_CHECKING:
+    from tflower.ir.declarations import Dialect, OpDef, Operand
+
+arithmetic_dialect: ContextVar[Dialect] = ContextVar("arithmetic_dialect")
+"""The dialect whose ops `x + y` builds. The rewrite driver sets it for each rule."""
+
+
+class Value:
+    """A tensor that an op defines or a region takes, with all that is known of it.
+
+    `shape` is the type's shape with a symbol for each `?`. `contents` holds the elements of a
+    small integer tensor that is only partly constant, such as `[batch, 128]`, as sizes.
+    `users` counts the operand slots of each user.
+    """
+
+    __slots__ = ("constant", "contents", "element", "op", "shape", "users")
+
+    def __init__(self, element: ElementType, shape: Shape | None) -> None:
+        self.element = element
+        self.shape = shape if shape is None or is_static(shape) else _name_unknowns(shape)
+        self.op: Operation | None = None
+        self.constant: Dense | None = None
+        self.contents: Array | None = None
+        self.users: dict[Operation, int] = {}
+
+    @staticmethod
+    def of_type(tensor: TensorType) -> Value:
+        return Value(tensor.element, shape_of_type(tensor))
+
+    @property
+    def type(self) -> TensorType:
+        if self.shape is None:
+            return TensorType(self.element, None)
+        return TensorType(
+            self.element, tuple(s if isinstance(s, int) else None for s in self.shape)
+        )
+
+    @property
+    def rank(self) -> int | None:
+        return None if self.shape is None else len(self.shape)
+
+    @property
+    def has_one_use(self) -> bool:
+        return len(self.users) == 1 and 1 in self.users.values()
+
+    def defined_by(self, *definitions: OpDef) -> Operation | None:
+        return self.op if self.op and self.op.definition in definitions else None
+
+    def entries(self) -> list[Size] | None:
+        """The elements of a small integer tensor, UNKNOWN where they are not known."""
+        if not is_static(self.shape):
+            return None
+        if self.constant is not None:
+            values = self.constant.array() if self.constant.size <= MOST_ENTRIES else None
+        else:
+            values = self.contents
+        if values is not None:
+            return list(values.ravel().tolist())
+        count = 1
+        for size in self.shape:
+            count *= size
+        return [UNKNOWN] * count if count <= MOST_ENTRIES else None
+
+    def ints(self) -> tuple[int, ...] | None:
+        """The elements of a small integer tensor, if they are all known."""
+        entries = self.entries()
+        known = None if entries is None else tuple(entries)
+        return known if is_static(known) else None
+
+    def refine(self, shape: Shape | None) -> bool:
+        """Add what a compatible `shape` says. Returns whether anything changed."""
+        if shape is None or shape == self.shape:
+            return False
+        if self.shape is not None:
+            shape = tuple(map(most_precise, shape, self.shape))
+        changed = shape != self.shape
+        self.shape = _name_unknowns(shape)
+        return changed
+
+    def replace_uses(self, new: Value) -> None:
+        for user, count in self.users.items():
+            user.operands = [new if operand is self else operand for operand in user.operands]
+            new.users[user] = new.users.get(user, 0) + count
+            user.stale = True
+        self.users = {}
+
+    def _apply(self, operator: str, *operands: Operand) -> Value:
+        return arithmetic_dialect.get().operators[operator](*operands)
+
+    def __add__(self, other: Operand) -> Value:
+        return self._apply("+", self, other)
+
+    def __sub__(self, other: Operand) -> Value:
+        return self._apply("-", self, other)
+
+    def __mul__(self, other: Operand) -> Value:
+        return self._apply("*", self, other)
+
+    def __truediv__(self, other: Operand) -> Value:
+        return self._apply("/", self, other)
+
+    def __rtruediv__(self, other: Operand) -> Value:
+        return self._apply("/", other, self)
+
+    def __neg__(self) -> Value:
+        return self._apply("negate", self)
+
+    def __repr__(self) -> str:
+        return f"<{self.op.definition.name if self.op else 'argument'}: {self.type}>"
+
+
+MOST_ENTRIES = 1024
+"""The most elements that shape rules read from an operand."""
+
+
+def shape_of_type(tensor: TensorType) -> Shape | None:
+    return (
+        None if tensor.shape is None else tuple(UNKNOWN if s is None else s for s in tensor.shape)
+    )
+
+
+def _name_unknowns(shape: Shape) -> Shape:
+    return tuple(fresh_symbol() if size is UNKNOWN else size for size in shape)
+
+
+class Operation:
+    """One op. It counts as a user of its operands only while it is in a region, so ops that
+    are built and never inserted leave no trace.
+
+    `attrs` holds every declared attribute; `stale` says that an operand has changed since the
+    result types were inferred.
+    """
+
+    __slots__ = (
+        "attrs",
+        "definition",
+        "location",
+        "next",
+        "operands",
+        "parent",
+        "previous",
+        "regions",
+        "results",
+        "stale",
+    )
+
+    def __init__(
+        self,
+        definition: OpDef,
+        operands: list[Value],
+        results: list[Value],
+        attrs: dict[str, Any],
+        regions: Sequence[Region] = (),
+        location: Location = NOWHERE,
+    ) -> None:
+        self.definition = definition
+        self.operands = operands
+        self.results = results
+        self.attrs = attrs
+        self.regions = regions
+        self.location = location
+        self.parent: Region | None = None
+        self.previous: Operation | None = None
+        self.next: Operation | None = None
+        self.stale = False
+        for result in results:
+            result.op = self
+        for region in regions:
+            region.owner = self
+
+    @property
+    def result(self) -> Value:
+        return self.results[0]
+
+    def rebuild(self, *operands: Operand, **attrs: Any) -> Value:
+        """A like op on other operands, with the given attributes changed."""
+        return self.definition(*operands, **(self.attrs | attrs))
+
+    def add_untyped_result(self) -> Value:
+        result = Value(UNTYPED, None)
+        result.op = self
+        self.results.append(result)
+        return result
+
+    def walk(self) -> list[Operation]:
+        """The ops nested in this one, in program order, each after those nested in it."""
+        return [op for region in self.regions for op in region.walk()]
+
+    def unlink(self) -> None:
+        """Take this op out of its region; it may be inserted elsewhere."""
+        region = self.parent
+        assert region is not None
+        if self.previous:
+            self.previous.next = self.next
+        else:
+            region.first = self.next
+        if self.next:
+            self.next.previous = self.previous
+        else:
+            region.last = self.previous
+        self.parent = self.previous = self.next = None
+        self._drop_uses()
+
+    def erase(self) -> None:
+        for nested in self.walk():
+            nested.unlink()
+        self.unlink()
+
+    def _add_uses(self) -> None:
+        for operand in self.operands:
+            operand.users[self] = operand.users.get(self, 0) + 1
+
+    def _drop_uses(self) -> None:
+        for operand in self.operands:
+            operand.users.pop(self, None)
+
+    def __repr__(self) -> str:
+        return f"<{self.definition.name} at {self.location.name!r}>"
+
+
+class Region:
+    """Arguments and a list of ops, which may also use the values of enclosing regions."""
+
+    __slots__ = ("arguments", "first", "last", "owner")
+
+    def __init__(self, argument_types: Iterable[TensorType] = ()) -> None:
+        self.arguments = [Value.of_type(tensor) for tensor in argument_types]
+        self.first: Operation | None = None
+        self.last: Operation | None = None
+        self.owner: Operation | None = None
+
+    @property
+    def terminator(self) -> Operation:
+        assert self.last is not None
+        return self.last
+
+    @property
+    def yielded(self) -> list[Value]:
+        return self.terminator.operands
+
+    def __iter__(self) -> Iterator[Operation]:
+        """The ops in order. The current one may be unlinked meanwhile."""
+        op = self.first
+        while op:
+            following = op.next
+            yield op
+            op = following
+
+    def walk(self) -> list[Operation]:
+        ops = []
+        op = self.first
+        while op:
+            if op.regions:
+                ops += op.walk()
+            ops.append(op)
+            op = op.next
+        return ops
+
+    def captures(self) -> list[Value]:
+        """The values from outside that ops in this region use, in order of first use."""
+        ops = self.walk()
+        inside = {*self.arguments}
+        for op in ops:
+            inside.update(op.results, *(region.arguments for region in op.regions))
+        return list({value: None for op in ops for value in op.operands if value not in inside})
+
+    def insert(self, op: Operation, before: Operation | None = None) -> None:
+        """Link one op in, by default at the end."""
+        op.parent, op.next = self, before
+        op.previous = before.previous if before else self.last
+        if op.previous:
+            op.previous.next = op
+        else:
+            self.first = op
+        if before:
+            before.previous = op
+        else:
+            self.last = op
+        op._add_uses()
+
+    def add(self, op: Operation) -> Operation:
+        """Append `op`, after those of the ops it depends on that are not yet in a region."""
+        for new in detached_ops([op]):
+            if new.location is NOWHERE:
+                new.location = op.location
+            self.insert(new)
+        return op
+
+
+def detached_ops(roots: Iterable[Operation | None]) -> list[Operation]:
+    """The ops that are in no region among `roots` and their inputs, each after its inputs."""
+    order: list[Operation] = []
+    seen: set[Operation] = set()
+    for root in roots:
+        if root is None or root.parent or root in seen:
+            continue
+        seen.add(root)
+        stack = [(root, iter(root.operands))]
+        while stack:
+            for operand in stack[-1][1]:
+                op = operand.op
+                if op and not op.parent and op not in seen:
+                    seen.add(op)
+                    stack.append((op, iter(op.operands)))
+                    break
+            else:
+                order.append(stack.pop()[0])
+    return order

@@ -1,0 +1,150 @@
+"""Element types, which are interned so that `is` compares them, and tensor types."""
+
+from __future__ import annotations
+
+import enum
+from functools import cache, cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+
+class Kind(enum.Enum):
+    BOOL = enum.auto()
+    INTEGER = enum.auto()
+    FLOAT = enum.auto()
+    COMPLEX = enum.auto()
+    QUANTIZED = enum.auto()
+    STRING = enum.auto()
+    RESOURCE = enum.auto()
+    VARIANT = enum.auto()
+    ABSENT = enum.auto()
+    UNKNOWN = enum.auto()
+
+
+class ElementType:
+    """The type of a tensor's elements. `name` is its MLIR spelling."""
+
+    def __init__(self, name: str, kind: Kind, numpy_name: str = "object") -> None:
+        self.name = name
+        self.kind = kind
+        self.numpy_name = numpy_name
+        self.is_float = kind is Kind.FLOAT
+        self.is_integer = kind is Kind.INTEGER
+        self.is_number = kind in (Kind.BOOL, Kind.INTEGER, Kind.FLOAT, Kind.COMPLEX)
+        # Ordinary rewrites and kernels would misread such elements.
+        self.is_opaque = kind in (Kind.QUANTIZED, Kind.UNKNOWN)
+
+    @cached_property
+    def dtype(self) -> np.dtype[Any]:
+        """How numpy holds such elements."""
+        if self.numpy_name == "bfloat16":
+            import ml_dtypes  # Slow to import, and seldom needed.
+
+            bfloat16: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
+            return bfloat16
+        return np.dtype(self.numpy_name)
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+BOOL = ElementType("i1", Kind.BOOL, "bool")
+I4 = ElementType("i4", Kind.INTEGER, "int8")
+I8, I16, I32, I64 = (ElementType(f"i{n}", Kind.INTEGER, f"int{n}") for n in (8, 16, 32, 64))
+U8, U16, U32, U64 = (ElementType(f"ui{n}", Kind.INTEGER, f"uint{n}") for n in (8, 16, 32, 64))
+F16, F32, F64 = (ElementType(f"f{n}", Kind.FLOAT, f"float{n}") for n in (16, 32, 64))
+BF16 = ElementType("bf16", Kind.FLOAT, "bfloat16")
+C64 = ElementType("complex<f32>", Kind.COMPLEX, "complex64")
+C128 = ElementType("complex<f64>", Kind.COMPLEX, "complex128")
+STRING = ElementType("!tf_type.string", Kind.STRING)
+VARIANT = ElementType("!tf_type.variant", Kind.VARIANT)
+ABSENT = ElementType("none", Kind.ABSENT)
+"""An optional operand that is left out."""
+UNTYPED = ElementType("!tflower.unknown", Kind.UNKNOWN)
+"""A result of an op that has no declaration, or of one that depends on such a result."""
+
+_BY_NUMPY_NAME = {
+    element.numpy_name: element
+    for element in (BOOL, I8, I16, I32, I64, U8, U16, U32, U64, F16, F32, F64, BF16, C64, C128)
+} | {"object": STRING}
+
+
+@cache
+def element_of(dtype: np.dtype[Any]) -> ElementType:
+    return _BY_NUMPY_NAME[dtype.name]
+
+
+class TensorType(NamedTuple):
+    """`shape` is None when unranked, and holds None for a dynamic size."""
+
+    element: ElementType
+    shape: tuple[int | None, ...] | None
+
+    def __repr__(self) -> str:
+        if self.element is ABSENT:
+            return ABSENT.name
+        if self.shape is None:
+            return f"tensor<*x{self.element}>"
+        sizes = "".join("?x" if size is None else f"{size}x" for size in self.shape)
+        return f"tensor<{sizes}{self.element}>"
+
+
+class ResourceType(ElementType):
+    """A handle to a variable that holds a tensor of type `held`, if that is known."""
+
+    def __init__(self, held: TensorType | None) -> None:
+        super().__init__("!tf_type.resource" + (f"<{held}>" if held else ""), Kind.RESOURCE)
+        self.held = held
+
+
+@cache
+def resource_type(held: TensorType | None) -> ResourceType:
+    return ResourceType(held)
+
+
+class Quantization(NamedTuple):
+    """real = scale * (stored - zero_point), for each block of the tensor.
+
+    `blocks` has an (axis, block size) pair for each axis along which the parameters vary: none
+    is per tensor, one of size 1 is per axis. The parameters are in row-major order of blocks,
+    whose counts are `grid` when there are several axes.
+    """
+
+    storage: ElementType
+    expressed: ElementType
+    scales: tuple[float, ...]
+    zero_points: tuple[int, ...]
+    blocks: tuple[tuple[int, int], ...] = ()
+    grid: tuple[int, ...] = ()
+    storage_range: tuple[int, int] | None = None
+
+
+class QuantizedType(ElementType):
+    def __init__(self, quantization: Quantization) -> None:
+        name = _spell_quantized(quantization)
+        super().__init__(name, Kind.QUANTIZED, quantization.storage.numpy_name)
+        self.quantization = quantization
+
+
+@cache
+def quantized_type(quantization: Quantization) -> QuantizedType:
+    return QuantizedType(quantization)
+
+
+def _spell_quantized(q: Quantization) -> str:
+    storage = q.storage.name.replace("ui", "u")
+    if q.storage_range:
+        storage += f"<{q.storage_range[0]}:{q.storage_range[1]}>"
+    parts = [
+        f"{scale:.17e}" + (f":{zero}" if zero else "")
+        for scale, zero in zip(q.scales, q.zero_points, strict=True)
+    ]
+    axes = ""
+    if q.blocks:
+        per_axis = len(q.blocks) == 1 and q.blocks[0][1] == 1
+        pairs = ", ".join(f"{axis}:{size}" for axis, size in q.blocks)
+        axes = f":{q.blocks[0][0]}" if per_axis else f":{{{pairs}}}"
+        for count in reversed(q.grid or (len(parts),)):
+            parts = [f"{{{','.join(parts[i : i + count])}}}" for i in range(0, len(parts), count)]
+    return f"!quant.uniform<{storage}:{q.expressed}{axes}, {parts[0]}>"

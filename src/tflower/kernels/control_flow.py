@@ -1,0 +1,65 @@
+"""Branches and loops, whose parts are regions."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from tflower.interpreter import Interpreter
+from tflower.ir import UNKNOWN, Inferred, InvalidOp, Operation, Region, Semantics, Value
+from tflower.ir.graph import shape_of_type
+from tflower.ir.sizes import compatible
+from tflower.ir.types import UNTYPED, Kind
+from tflower.kernels.checks import require
+
+
+def _either(a: Value, b: Value) -> Inferred:
+    """What holds of a value that is one of the two."""
+    if UNTYPED in (a.element, b.element):
+        return UNTYPED, None
+    if a.element.kind is Kind.RESOURCE and a.element is not b.element:
+        return UNTYPED, None
+    require(a.element is b.element, "its branches give different types")
+    if a.shape is None or b.shape is None or len(a.shape) != len(b.shape):
+        return a.element, None
+    return a.element, tuple(m if m == n else UNKNOWN for m, n in zip(a.shape, b.shape, strict=True))
+
+
+def _infer_if(condition: Value, regions: Sequence[Region]) -> list[Inferred]:
+    then, otherwise = (region.yielded for region in regions)
+    require(len(then) == len(otherwise), "its branches give different numbers of results")
+    return list(map(_either, then, otherwise))
+
+
+def truth(condition: Any) -> bool:
+    """TensorFlow's rule: a scalar by its value, any other tensor by having elements."""
+    return bool(condition.size if condition.ndim else condition.item())
+
+
+def _run_if(interpreter: Interpreter, op: Operation, condition: Any) -> list[Any]:
+    return interpreter.run_region(op.regions[0 if truth(condition) else 1])
+
+
+def _infer_while(*initial: Value, regions: Sequence[Region]) -> list[Inferred]:
+    """The regions' argument types are the loop's invariants: they hold in every iteration."""
+    condition, body = regions
+    require(len(condition.yielded) == 1, "its condition must give one result")
+    for values in (initial, condition.arguments, body.yielded):
+        require(len(values) == len(body.arguments), "its parts disagree on the number of values")
+        for value, argument in zip(values, body.arguments, strict=True):
+            if UNTYPED in (value.element, argument.element):
+                continue
+            if value.element is not argument.element or not compatible(value.shape, argument.shape):
+                raise InvalidOp(f"a loop value is both {value.type} and {argument.type}")
+    return [(argument.element, shape_of_type(argument.type)) for argument in body.arguments]
+
+
+def _run_while(interpreter: Interpreter, op: Operation, *initial: Any) -> list[Any]:
+    condition, body = op.regions
+    values = list(initial)
+    while truth(interpreter.run_region(condition, values)[0]):
+        values = interpreter.run_region(body, values)
+    return values
+
+
+IF = Semantics(_infer_if, interpret=_run_if)
+WHILE = Semantics(_infer_while, interpret=_run_while)
+TERMINATOR = Semantics(None, is_terminator=True)

@@ -1,0 +1,51 @@
+"""Convolutions of NHWC inputs with HWIO filters."""
+
+import numpy as np
+
+from tflower.ir import Array, InvalidOp, Shape, is_static
+from tflower.ir.sizes import compatible, show_shape
+from tflower.kernels.checks import equal_size, require
+from tflower.kernels.windows import Window
+
+
+def convolution_shape(x: Shape, weights: Shape, window: Window) -> Shape:
+    """The filter's input size may be a fraction of the input's, which makes groups."""
+    require(0 not in weights, "has an empty filter")
+    channels = (x[-1], *weights[-2:])
+    if is_static(channels):
+        given, per_group, outputs = channels
+        if not given or given % per_group or outputs % (given // per_group):
+            raise InvalidOp(f"its filter does not fit an input of {given} channels")
+    return (x[0], *window.output_sizes(x[1:-1], weights[:-2]), weights[-1])
+
+
+def convolve(x: Array, weights: Array, window: Window) -> Array:
+    shape = convolution_shape(x.shape, weights.shape, window)
+    assert is_static(shape)
+    per_group = weights.shape[-2]
+    groups = x.shape[-1] // per_group
+    total = np.zeros((*shape[:-1], groups, shape[-1] // groups))
+    for tap, view in window.views(x.astype(float), weights.shape[:-2]).items():
+        inputs = view.reshape(*shape[:-1], groups, per_group)
+        total += np.einsum("...gi,igo->...go", inputs, weights[tap].reshape(per_group, groups, -1))
+    return total.reshape(shape)
+
+
+def transposed_convolution_shape(x: Shape, weights: Shape, wanted: Shape, window: Window) -> Shape:
+    """The input shape of the convolution whose output is like `x`; it must be `wanted`."""
+    batch = equal_size(x[0], wanted[0], "the batch sizes")
+    equal_size(x[-1], weights[-1], "the channels of the input and the filter")
+    channels = equal_size(wanted[-1], weights[-2], "the channels of the output and the filter")
+    if not compatible(window.output_sizes(wanted[1:-1], weights[:-2]), x[1:-1]):
+        raise InvalidOp(f"cannot make {show_shape(wanted)} from {show_shape(x)}")
+    return (batch, *wanted[1:-1], channels)
+
+
+def convolve_transposed(x: Array, weights: Array, wanted: Array, window: Window) -> Array:
+    shape = transposed_convolution_shape(x.shape, weights.shape, tuple(wanted.tolist()), window)
+    assert is_static(shape)
+    borders = ((0, 0), *window.borders(shape[1:-1], weights.shape[:-2]), (0, 0))
+    total = np.pad(np.zeros(shape), borders)
+    for tap in np.ndindex(weights.shape[:-2]):
+        total[window.places(tap, x.shape[1:-1])] += x.astype(float) @ weights[tap].T
+    return total[tuple(slice(b, b + size) for (b, _), size in zip(borders, shape, strict=True))]

@@ -1,0 +1,131 @@
+"""Ops that work on each element alone, after broadcasting."""
+
+import math
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from tflower.ir import Array, Effect, ElementType, Inferred, Semantics, Value
+from tflower.ir.types import BOOL, Kind
+from tflower.kernels.checks import broadcast, equal_shape, require, same_element
+
+_EVERY_OPERAND = slice(None)
+
+
+def infer_like_input(x: Value, *_: Value, **__: Any) -> Inferred:
+    return x.element, x.shape
+
+
+def infer_broadcast(*operands: Value, **_: Any) -> Inferred:
+    shape = operands[0].shape
+    for operand in operands[1:]:
+        shape = broadcast(shape, operand.shape)
+    return same_element(*operands), shape
+
+
+def _infer_comparison(x: Value, y: Value, **_: Any) -> Inferred:
+    return BOOL, infer_broadcast(x, y)[1]
+
+
+def _infer_select(condition: Value, x: Value, y: Value) -> Inferred:
+    require(condition.element is BOOL, "its condition must be boolean")
+    element, shape = infer_broadcast(x, y)
+    return element, broadcast(condition.shape, shape)
+
+
+def unary(kernel: Callable[..., Any]) -> Semantics:
+    return Semantics(infer_like_input, kernel, elementwise=True)
+
+
+def binary(kernel: Callable[..., Any], **traits: Any) -> Semantics:
+    return Semantics(infer_broadcast, kernel, elementwise=True, **traits)
+
+
+def _comparison(function: np.ufunc, commutative: bool = False) -> Semantics:
+    def kernel(x: Array, y: Array, **_: Any) -> Any:
+        return function(x, y)
+
+    return Semantics(_infer_comparison, kernel, elementwise=True, commutative=commutative)
+
+
+def in_double(function: Callable[[float], float]) -> Callable[[Array], Array]:
+    """A function of `math` that numpy lacks, for arrays."""
+    return lambda x: np.vectorize(function, otypes=[float])(x.astype(float))
+
+
+def _check_division(x: Array, y: Array) -> None:
+    if x.dtype.kind in "iu":
+        overflows = x.dtype.kind == "i" and ((x == np.iinfo(x.dtype).min) & (y == -1)).any()
+        if overflows or (y == 0).any():
+            raise ArithmeticError("integer division by zero, or with overflow")
+
+
+def _divide(x: Array, y: Array) -> Any:
+    """Integers round towards zero."""
+    _check_division(x, y)
+    return (x - np.fmod(x, y)) // y if x.dtype.kind in "iu" else x / y
+
+
+def _floor_divide(x: Array, y: Array) -> Any:
+    _check_division(x, y)
+    # For floats numpy floors the exact quotient, and TensorFlow the rounded one.
+    return x // y if x.dtype.kind in "iuO" else np.floor(x / y)
+
+
+def _floor_mod(x: Array, y: Array) -> Any:
+    _check_division(x, y)
+    return np.mod(x, y)
+
+
+def cast(x: Array, element: ElementType) -> Any:
+    if x.dtype == object and element.is_integer:
+        return x  # Symbolic sizes.
+    if x.dtype.kind == "c" and element.kind is not Kind.COMPLEX:
+        x = x.real
+    return x.astype(element.dtype)
+
+
+ABS = unary(np.abs)
+CEIL = unary(np.ceil)
+COS = unary(np.cos)
+ERF = unary(in_double(math.erf))
+ERFC = unary(in_double(math.erfc))
+EXP = unary(np.exp)
+FLOOR = unary(np.floor)
+LOG = unary(np.log)
+LOGICAL_NOT = unary(np.logical_not)
+NEG = unary(np.negative)
+ROUND = unary(np.round)
+RSQRT = unary(lambda x: 1 / np.sqrt(x.astype(np.promote_types(x.dtype, np.float32))))
+SIGN = unary(np.sign)
+SIN = unary(np.sin)
+SQRT = unary(np.sqrt)
+SQUARE = unary(np.square)
+
+ADD = binary(np.add, commutative=True, size_operands=_EVERY_OPERAND)
+SUB = binary(np.subtract, size_operands=_EVERY_OPERAND)
+MUL = binary(np.multiply, commutative=True, size_operands=_EVERY_OPERAND)
+DIV = binary(_divide, effects=Effect.MAY_FAIL)
+FLOOR_DIV = binary(_floor_divide, effects=Effect.MAY_FAIL, size_operands=_EVERY_OPERAND)
+FLOOR_MOD = binary(_floor_mod, effects=Effect.MAY_FAIL)
+POW = binary(np.power, effects=Effect.MAY_FAIL)
+MAXIMUM = binary(np.maximum, commutative=True)
+MINIMUM = binary(np.minimum, commutative=True)
+SQUARED_DIFFERENCE = binary(lambda x, y: np.square(x - y), commutative=True)
+LOGICAL_AND = binary(np.logical_and, commutative=True)
+LOGICAL_OR = binary(np.logical_or, commutative=True)
+
+EQUAL = _comparison(np.equal, commutative=True)
+NOT_EQUAL = _comparison(np.not_equal, commutative=True)
+LESS = _comparison(np.less)
+LESS_EQUAL = _comparison(np.less_equal)
+GREATER = _comparison(np.greater)
+GREATER_EQUAL = _comparison(np.greater_equal)
+
+SELECT = Semantics(_infer_select, np.where, elementwise=True)
+ADD_N = Semantics(
+    lambda *terms: (same_element(*terms), equal_shape(term.shape for term in terms)),
+    lambda *terms: reduce(np.add, terms),
+)

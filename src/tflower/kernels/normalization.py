@@ -1,0 +1,18 @@
+"""Local response normalisation."""
+
+from typing import Any
+
+import numpy as np
+
+from tflower.ir import Array, Inferred, Value
+from tflower.kernels.checks import of_rank
+
+
+def infer_local_response(x: Value, **_: Any) -> Inferred:
+    return x.element, of_rank(x, 4, "input")
+
+
+def local_response(x: Array, radius: int, bias: float, alpha: float, beta: float) -> Any:
+    channels = np.arange(x.shape[-1])
+    neighbours = np.abs(channels[:, None] - channels) <= radius
+    return x / (bias + alpha * (np.square(x.astype(float)) @ neighbours)) ** beta

@@ -1,0 +1,42 @@
+"""Ops that add a border."""
+
+from typing import Any
+
+import numpy as np
+
+from tflower.ir import Array, Inferred, Semantics, Value
+from tflower.kernels.checks import as_shape, indices, one_of_choices, require, same_element
+
+_NUMPY_MODES: dict[str, Any] = {"REFLECT": "reflect", "SYMMETRIC": "symmetric"}
+
+
+def _infer_pad(x: Value, paddings: Value, *fill: Value) -> Inferred:
+    element = same_element(x, *fill)
+    if x.shape is None:
+        return element, None
+    amounts = indices(paddings, 2 * len(x.shape))
+    require(all(n >= 0 for n in amounts if isinstance(n, int)), "has negative padding")
+    return element, as_shape(
+        size + amounts[2 * axis] + amounts[2 * axis + 1] for axis, size in enumerate(x.shape)
+    )
+
+
+def _infer_mirror_pad(x: Value, paddings: Value, mode: str) -> Inferred:
+    one_of_choices(mode, _NUMPY_MODES, "mode")
+    inferred = _infer_pad(x, paddings)
+    for place, amount in enumerate(paddings.ints() or ()):
+        size = x.shape[place // 2] if x.shape else None
+        if isinstance(size, int) and amount:
+            require(amount <= size - (mode == "REFLECT"), "pads by more than it has to mirror")
+    return inferred
+
+
+def _pad(x: Array, paddings: Array, fill: Any = 0) -> Array:
+    return np.pad(x, paddings, constant_values=fill) if x.ndim else x
+
+
+PAD = Semantics(_infer_pad, _pad)
+MIRROR_PAD = Semantics(
+    _infer_mirror_pad,
+    lambda x, paddings, mode: np.pad(x, paddings, _NUMPY_MODES[mode]) if x.ndim else x,
+)

@@ -1,0 +1,26 @@
+"""Pooling of NHWC inputs."""
+
+from functools import reduce
+
+import numpy as np
+
+from tflower.ir import Array, Shape
+from tflower.kernels.reduction import extreme
+from tflower.kernels.windows import Window
+
+
+def pool_shape(x: Shape, taps: tuple[int, ...], window: Window) -> Shape:
+    return (x[0], *window.output_sizes(x[1:-1], taps), x[-1])
+
+
+def max_pool(x: Array, taps: tuple[int, ...], window: Window) -> Array:
+    return reduce(np.maximum, window.views(x, taps, extreme(x.dtype, largest=False)).values())
+
+
+def average_pool(x: Array, taps: tuple[int, ...], window: Window) -> Array:
+    """The padding does not count towards the average."""
+    total, count = (
+        reduce(np.add, window.views(values, taps).values())
+        for values in (x.astype(float), np.ones(x.shape))
+    )
+    return total / count

@@ -1,0 +1,53 @@
+"""The sliding windows of convolution and pooling, over the H and W of an NHWC tensor."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tflower.ir import Array, InvalidOp, Shape, Size
+from tflower.ir.sizes import ceil_div
+
+Borders = tuple[tuple[int, int], ...]
+
+
+class Window(NamedTuple):
+    strides: tuple[int, ...]
+    dilations: tuple[int, ...]
+    padding: str | Borders
+    """SAME, VALID, or the amounts before and after each axis."""
+
+    def output_sizes(self, sizes: Shape, taps: Shape) -> Shape:
+        return tuple(
+            self._output_size(i, *pair) for i, pair in enumerate(zip(sizes, taps, strict=True))
+        )
+
+    def borders(self, sizes: tuple[int, ...], taps: tuple[int, ...]) -> Borders:
+        if not isinstance(self.padding, str):
+            return self.padding
+        if self.padding == "VALID":
+            return ((0, 0),) * len(sizes)
+        axes = zip(sizes, taps, self.strides, self.dilations, strict=True)
+        totals = [max(0, (k - 1) * d - (size - 1) % stride) for size, k, stride, d in axes]
+        return tuple((total // 2, total - total // 2) for total in totals)
+
+    def places(self, tap: tuple[int, ...], counts: Shape) -> tuple[slice, ...]:
+        """The index of the padded input's elements that one tap meets."""
+        axes = zip(tap, counts, self.strides, self.dilations, strict=True)
+        return (slice(None), *(slice(t * d, t * d + n * s, s) for t, n, s, d in axes))
+
+    def views(self, x: Array, taps: tuple[int, ...], fill: Any = 0) -> dict[Any, Array]:
+        """For each tap, the input elements that it meets, in the shape of the output."""
+        counts = self.output_sizes(x.shape[1:-1], taps)
+        borders = ((0, 0), *self.borders(x.shape[1:-1], taps), (0, 0))
+        padded = np.pad(x, borders, constant_values=fill)
+        return {tap: padded[self.places(tap, counts)] for tap in np.ndindex(taps)}
+
+    def _output_size(self, axis: int, size: Size, taps: Size) -> Size:
+        stride = self.strides[axis]
+        if self.padding == "SAME":
+            return ceil_div(size, stride)
+        border = 0 if isinstance(self.padding, str) else sum(self.padding[axis])
+        count = ceil_div(size - ((taps - 1) * self.dilations[axis] - border), stride)
+        if isinstance(count, int) and count < 0:
+            raise InvalidOp(f"its window of {taps} does not fit in a size of {size}")
+        return count

@@ -1,0 +1,28 @@
+"""Passes within the `tf` dialect, which every back end starts with."""
+
+from tflower.ir import Module
+from tflower.passes.tf import control_flow, elementwise, identity, joining, reduction, shape, state
+from tflower.rewrite import apply_greedily, register_pass
+
+CANONICAL = (
+    identity.rules
+    + control_flow.rules
+    + state.rules
+    + elementwise.rules
+    + shape.rules
+    + joining.rules
+    + reduction.rules
+)
+
+
+@register_pass("tf-canonicalize")
+def canonicalize(module: Module) -> None:
+    apply_greedily(module, CANONICAL)
+
+
+@register_pass("tf-freeze-variables")
+def freeze_variables(module: Module) -> None:
+    if not state.freeze_unwritten(module):
+        # Handles reach their reads through identities or loops, or some variable is written.
+        canonicalize(module)
+        state.freeze_unwritten(module)

@@ -1,0 +1,89 @@
+"""Simplifying elementwise ops. Every rule here keeps each result bit for bit, but for -0."""
+
+import math
+
+import numpy as np
+
+from tflower.dialects import tf
+from tflower.ir import Const, Dense, ElementType, Operation, Val, Value, dense, is_static, one_of
+from tflower.kernels.checks import broadcast
+from tflower.rewrite import Replacement, RuleSet
+
+rules = RuleSet(tf.DIALECT)
+
+
+def is_splat_of(constant: Dense, number: float) -> bool:
+    value = constant.splat()
+    if value is None or isinstance(value, bytes) or np.iscomplexobj(value):
+        return False
+    return bool(value == number) and math.copysign(1, value) == math.copysign(1, number)
+
+
+def _keeps_shape(x: Value, other: Dense) -> bool:
+    return not other.shape or (x.shape is not None and broadcast(x.shape, other.shape) == x.shape)
+
+
+@rules(tf.Add)
+def use_add_v2(x: Value, y: Value) -> Replacement:
+    return x + y
+
+
+@rules(tf.Div)
+def use_real_div(x: Value, y: Value) -> Replacement:
+    return x / y if x.element.is_float else None
+
+
+@rules(one_of(tf.AddV2, tf.Sub)(Val.x, Const.k))
+def drop_zero_term(x: Value, k: Dense) -> Replacement:
+    return x if is_splat_of(k, 0) and _keeps_shape(x, k) else None
+
+
+@rules(one_of(tf.Mul, tf.Div, tf.RealDiv, tf.Pow)(Val.x, Const.k))
+def drop_unit_factor(x: Value, k: Dense) -> Replacement:
+    return x if is_splat_of(k, 1) and _keeps_shape(x, k) else None
+
+
+@rules(tf.Pow(Val.x, Const.k))
+def use_square(x: Value, k: Dense) -> Replacement:
+    return tf.Square(x) if is_splat_of(k, 2) and _keeps_shape(x, k) else None
+
+
+@rules(tf.LogicalAnd(Val.x, Const.k))
+def drop_true_term(op: Operation, x: Value, k: Dense) -> Replacement:
+    if not is_splat_of(k, 1):
+        return None
+    if _keeps_shape(x, k):
+        return x
+    return tf.BroadcastTo(x, op.result.shape) if is_static(op.result.shape) else None
+
+
+@rules(tf.Cast)
+def drop_cast_to_same_type(x: Value, DstT: ElementType) -> Replacement:
+    return x if x.element is DstT else None
+
+
+@rules(tf.SelectV2, tf.AddV2, tf.Sub, tf.Mul, tf.RealDiv, tf.Maximum, tf.Minimum)
+def broadcast_implicitly(op: Operation) -> Replacement:
+    """An operand need not be expanded to a shape that the other operands give the result."""
+    if op.result.shape is None or len(op.result.shape) > _SAFE_BROADCAST_RANK:
+        return None
+    for index, operand in enumerate(op.operands):
+        compact = _before_broadcast(operand)
+        if compact is not None:
+            rebuilt = op.rebuild(*op.operands[:index], compact, *op.operands[index + 1 :])
+            if rebuilt.shape == op.result.shape:
+                return rebuilt
+    return None
+
+
+_SAFE_BROADCAST_RANK = 4
+
+
+def _before_broadcast(value: Value) -> Value | Dense | None:
+    if value.constant is not None:
+        splat = value.constant.splat() if value.constant.size > 1 else None
+        return None if splat is None else dense(splat, value.element)
+    if expansion := value.defined_by(tf.BroadcastTo):
+        return expansion.operands[0]
+    fill = value.defined_by(tf.Fill)
+    return fill.operands[1] if fill else None

@@ -1,0 +1,59 @@
+"""Building the shape arithmetic for sizes that may be known only at run time."""
+
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from tflower.dialects import tf
+from tflower.ir import Shape, Value, is_static
+from tflower.ir.sizes import product
+from tflower.rewrite import Unsupported
+
+RunTimeSize: TypeAlias = int | Value
+"""A number, or an i32 scalar. Ops that a rule builds and leaves unused cost nothing."""
+
+
+def ranked_shape(x: Value) -> Shape:
+    if x.shape is None:
+        raise Unsupported("the rank of its input is not known")
+    return x.shape
+
+
+def sizes_of(x: Value) -> list[RunTimeSize]:
+    shape = ranked_shape(x)
+    if is_static(shape):
+        return list(shape)
+    sizes = tf.Shape(x)
+    return [
+        size
+        if isinstance(size, int)
+        else tf.StridedSlice(sizes, [axis], [axis + 1], [1], shrink_axis_mask=1)
+        for axis, size in enumerate(shape)
+    ]
+
+
+def multiply(sizes: Iterable[RunTimeSize]) -> RunTimeSize:
+    listed = list(sizes)
+    known = product(size for size in listed if isinstance(size, int))
+    assert isinstance(known, int)
+    total: RunTimeSize = known
+    for size in listed:
+        if isinstance(size, Value):
+            total = size * total
+    return total
+
+
+def reshape_to(x: Value, sizes: Sequence[RunTimeSize]) -> Value:
+    if all(isinstance(size, int) for size in sizes):
+        return tf.Reshape(x, np.array(sizes, np.int32))
+    return tf.Reshape(x, tf.Pack(*sizes))
+
+
+def constant_target(shape: Shape | None) -> list[int] | None:
+    """The operand that makes a reshape give `shape`, if a constant can."""
+    if shape is None:
+        return None
+    target = [size if isinstance(size, int) else -1 for size in shape]
+    unknowns = target.count(-1)
+    return target if unknowns == 0 or (unknowns == 1 and 0 not in target) else None

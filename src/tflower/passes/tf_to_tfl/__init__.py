@@ -1,0 +1,70 @@
+"""From the `tf` dialect to the `tfl` dialect.
+
+An op family has `prepare` rules, which rewrite subgraphs and express ops in simpler `tf` ops,
+and `legalize` rules, which replace one op at a time.
+"""
+
+from tflower.dialects import tf
+from tflower.ir import Module
+from tflower.passes.tf import CANONICAL
+from tflower.passes.tf_to_tfl import (
+    activation,
+    control_flow,
+    convolution,
+    creation,
+    dilation,
+    einsum,
+    elementwise,
+    image,
+    joining,
+    long_activations,
+    matmul,
+    normalization,
+    padding,
+    pooling,
+    reduction,
+    shape,
+    slicing,
+)
+from tflower.passes.tfl.target import LITERT
+from tflower.rewrite import RuleSet, apply_conversion, apply_greedily, register_pass
+
+_FAMILIES = (
+    long_activations,
+    dilation,
+    activation,
+    control_flow,
+    convolution,
+    creation,
+    einsum,
+    elementwise,
+    image,
+    joining,
+    matmul,
+    normalization,
+    padding,
+    pooling,
+    reduction,
+    shape,
+    slicing,
+)
+
+
+def _collect(stage: str) -> RuleSet:
+    sets = [getattr(family, stage) for family in _FAMILIES if hasattr(family, stage)]
+    return sum(sets, RuleSet(tf.DIALECT))
+
+
+PREPARE = CANONICAL + _collect("prepare")
+# The earlier rules too: lowerings build `tf` ops, and a rule that declines says why.
+LEGALIZE = PREPARE + _collect("legalize")
+
+
+@register_pass("tfl-prepare-tf")
+def prepare(module: Module) -> None:
+    apply_greedily(module, PREPARE)
+
+
+@register_pass("tfl-legalize-tf")
+def legalize(module: Module) -> None:
+    apply_conversion(module, LEGALIZE, LITERT)

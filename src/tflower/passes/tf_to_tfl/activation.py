@@ -1,0 +1,49 @@
+"""Lowering activation functions."""
+
+from tflower.dialects import tf, tfl
+from tflower.ir import Value
+from tflower.kernels.activation import SELU_ALPHA, SELU_SCALE
+from tflower.passes.tf_to_tfl.direct import lower_directly
+from tflower.rewrite import Replacement, RuleSet
+
+prepare = RuleSet(tf.DIALECT)
+legalize = RuleSet(tf.DIALECT)
+
+
+@prepare(tf.Selu)
+def expand_selu(x: Value) -> Replacement:
+    return tf.LeakyRelu(tf.Elu(x), alpha=SELU_ALPHA) * SELU_SCALE
+
+
+@prepare(tf.Softsign)
+def expand_softsign(x: Value) -> Replacement:
+    return x / (tf.Abs(x) + 1)
+
+
+@prepare(tf.Softplus)
+def expand_softplus(x: Value) -> Replacement:
+    """relu(x) + log1p(exp(-|x|)), which neither overflows nor flushes small results to 0."""
+    small = tf.Exp(-tf.Abs(x))
+    rounded = small + 1
+    lost_in_rounding = small - (rounded - 1)
+    return tf.Relu(x) + (tf.Log(rounded) + lost_in_rounding / rounded)
+
+
+@prepare(tf.Relu)
+def integer_relu_as_maximum(x: Value) -> Replacement:
+    return tf.Maximum(x, 0) if x.element.is_integer else None
+
+
+lower_directly(
+    legalize,
+    {
+        tf.Elu: tfl.elu,
+        tf.LeakyRelu: tfl.leaky_relu,
+        tf.LogSoftmax: tfl.log_softmax,
+        tf.Relu: tfl.relu,
+        tf.Relu6: tfl.relu6,
+        tf.Sigmoid: tfl.logistic,
+        tf.Softmax: tfl.softmax,
+        tf.Tanh: tfl.tanh,
+    },
+)

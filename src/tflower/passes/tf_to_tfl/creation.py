@@ -1,0 +1,24 @@
+"""Lowering constants, and ops that make a tensor from a few numbers."""
+
+from tflower.dialects import tf, tfl
+from tflower.ir import Dense, Operation, Value, dense
+from tflower.passes.tf_to_tfl.direct import lower_directly
+from tflower.rewrite import Replacement, RuleSet
+
+prepare = RuleSet(tf.DIALECT)
+legalize = RuleSet(tf.DIALECT)
+
+
+@prepare(tf.ZerosLike, tf.OnesLike)
+def fill_like(op: Operation, x: Value) -> Replacement:
+    if not x.element.is_number:
+        return None
+    return tf.Fill(tf.Shape(x), dense(op.definition is tf.OnesLike, x.element))
+
+
+@legalize(tf.Const)
+def lower_constant(value: Dense) -> Replacement:
+    return tfl.DIALECT.make_constant(value)
+
+
+lower_directly(legalize, {tf.Fill: tfl.fill, tf.OneHot: tfl.one_hot, tf.Range: tfl.range_})

@@ -1,0 +1,120 @@
+"""Lowering elementwise ops."""
+
+from functools import reduce
+from operator import add
+
+from tflower.dialects import tf, tfl
+from tflower.dialects.tf.layout import channel_axis
+from tflower.ir import ElementType, Operation, Value
+from tflower.passes.tf.sizes import ranked_shape
+from tflower.passes.tf_to_tfl.direct import lower_directly
+from tflower.rewrite import Replacement, RuleSet, Unsupported
+
+prepare = RuleSet(tf.DIALECT)
+legalize = RuleSet(tf.DIALECT)
+
+
+def along_channels(vector: Value, x: Value, data_format: str) -> Value:
+    """`vector`, shaped to broadcast along the channels of `x`."""
+    if data_format.endswith("C"):
+        return vector
+    rank = len(ranked_shape(x))
+    return tf.Reshape(vector, [-1] + [1] * (rank - 1 - channel_axis(data_format, rank)))
+
+
+@prepare(tf.BiasAdd)
+def bias_add_as_add(x: Value, bias: Value, data_format: str) -> Replacement:
+    return x + along_channels(bias, x, data_format)
+
+
+@prepare(tf.AddN)
+def add_in_pairs(terms: list[Value]) -> Replacement:
+    return reduce(add, terms)
+
+
+@prepare(tf.Reciprocal)
+def reciprocal_as_division(x: Value) -> Replacement:
+    return 1 / x if x.element.is_float else None
+
+
+@prepare(tf.DivNoNan)
+def expand_div_no_nan(x: Value, y: Value) -> Replacement:
+    return tf.SelectV2(tf.Equal(y, 0), 0, x / y)
+
+
+@prepare(tf.ClipByValue)
+def expand_clip(x: Value, low: Value, high: Value) -> Replacement:
+    return tf.Maximum(tf.Minimum(x, high), low)
+
+
+@prepare(tf.Square)
+def integer_square_as_product(x: Value) -> Replacement:
+    return x * x if x.element.is_integer else None
+
+
+@prepare(tf.Round)
+def drop_integer_rounding(x: Value) -> Replacement:
+    return x if x.element.is_integer else None
+
+
+@prepare(tf.Select)
+def select_as_select_v2(condition: Value, x: Value, y: Value) -> Replacement:
+    rank = len(ranked_shape(x))
+    if len(ranked_shape(condition)) == 1 and rank > 1:
+        condition = tf.Reshape(condition, [-1] + [1] * (rank - 1))
+    return tf.SelectV2(condition, x, y)
+
+
+@legalize(tf.Cast)
+def lower_cast(x: Value, DstT: ElementType, Truncate: bool) -> Replacement:
+    if Truncate and x.element.is_float and DstT.is_float:
+        raise Unsupported("LiteRT's CAST rounds, and cannot truncate")
+    return tfl.cast(x, element=DstT)
+
+
+@legalize(tf.Equal, tf.NotEqual)
+def lower_equality(
+    op: Operation, x: Value, y: Value, incompatible_shape_error: bool
+) -> Replacement:
+    if not incompatible_shape_error and op.result.shape is None:
+        raise Unsupported("it compares shapes that may not broadcast")
+    return (tfl.equal if op.definition is tf.Equal else tfl.not_equal)(x, y)
+
+
+lower_directly(
+    legalize,
+    {
+        tf.Abs: tfl.abs_,
+        tf.Ceil: tfl.ceil,
+        tf.Cos: tfl.cos,
+        tf.Exp: tfl.exp,
+        tf.Floor: tfl.floor,
+        tf.Log: tfl.log,
+        tf.LogicalNot: tfl.logical_not,
+        tf.Neg: tfl.neg,
+        tf.Round: tfl.round_,
+        tf.Rsqrt: tfl.rsqrt,
+        tf.Sign: tfl.sign,
+        tf.Sin: tfl.sin,
+        tf.Sqrt: tfl.sqrt,
+        tf.Square: tfl.square,
+        tf.AddV2: tfl.add,
+        tf.Sub: tfl.sub,
+        tf.Mul: tfl.mul,
+        tf.Div: tfl.div,
+        tf.RealDiv: tfl.div,
+        tf.FloorDiv: tfl.floor_div,
+        tf.FloorMod: tfl.floor_mod,
+        tf.Pow: tfl.pow_,
+        tf.Maximum: tfl.maximum,
+        tf.Minimum: tfl.minimum,
+        tf.SquaredDifference: tfl.squared_difference,
+        tf.LogicalAnd: tfl.logical_and,
+        tf.LogicalOr: tfl.logical_or,
+        tf.Less: tfl.less,
+        tf.LessEqual: tfl.less_equal,
+        tf.Greater: tfl.greater,
+        tf.GreaterEqual: tfl.greater_equal,
+        tf.SelectV2: tfl.select_v2,
+    },
+)

@@ -1,0 +1,32 @@
+"""Lowering resizing, and the moves between space, batch and depth."""
+
+from tflower.dialects import tf, tfl
+from tflower.ir import Operation, Value
+from tflower.ir.types import F32
+from tflower.passes.tf_to_tfl.direct import lower_directly
+from tflower.passes.tf_to_tfl.layout import run_in_nhwc
+from tflower.rewrite import Replacement, RuleSet
+
+prepare = RuleSet(tf.DIALECT)
+legalize = RuleSet(tf.DIALECT)
+
+prepare(tf.DepthToSpace, tf.SpaceToDepth)(run_in_nhwc)
+
+
+@prepare(tf.ResizeBilinear)
+def interpolate_in_float(op: Operation, x: Value, size: Value) -> Replacement:
+    """TensorFlow gives f32 for any input type, where LiteRT keeps the type."""
+    return None if x.element is F32 else op.rebuild(tf.Cast(x, DstT=F32), size)
+
+
+lower_directly(
+    legalize,
+    {
+        tf.ResizeBilinear: tfl.resize_bilinear,
+        tf.ResizeNearestNeighbor: tfl.resize_nearest_neighbor,
+        tf.DepthToSpace: tfl.depth_to_space,
+        tf.SpaceToDepth: tfl.space_to_depth,
+        tf.BatchToSpaceND: tfl.batch_to_space_nd,
+        tf.SpaceToBatchND: tfl.space_to_batch_nd,
+    },
+)

@@ -1,0 +1,32 @@
+"""Lowering ops that join or split tensors."""
+
+from tflower.dialects import tf, tfl
+from tflower.ir import Value
+from tflower.passes.tf_to_tfl.direct import lower_directly
+from tflower.rewrite import Replacement, RuleSet, Unsupported
+
+legalize = RuleSet(tf.DIALECT)
+
+
+def constant_axis(axis: Value) -> int:
+    known = axis.ints()
+    if known is None:
+        raise Unsupported("its axis is not a constant")
+    return known[0]
+
+
+@legalize(tf.ConcatV2)
+def lower_concat(values: list[Value], axis: Value) -> Replacement:
+    return tfl.concatenation(*values, axis=constant_axis(axis))
+
+
+@legalize(tf.Pack)
+def lower_pack(values: list[Value], axis: int) -> Replacement:
+    return tfl.pack(*values, values_count=len(values), axis=axis)
+
+
+lower_directly(
+    legalize,
+    {tf.Unpack: tfl.unpack, tf.Split: tfl.split, tf.SplitV: tfl.split_v},
+    renamed={"num_split": "num_splits"},
+)

@@ -1,0 +1,122 @@
+"""Lowering ops that select some of a tensor's elements."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from tflower.dialects import tf, tfl
+from tflower.ir import Operation, Value, dense
+from tflower.ir.types import I32, I64
+from tflower.kernels.slicing import SliceStep, slice_steps
+from tflower.passes.tf.sizes import constant_target, ranked_shape, sizes_of
+from tflower.passes.tf_to_tfl.direct import build_builtin, lower_directly
+from tflower.passes.tf_to_tfl.joining import constant_axis
+from tflower.rewrite import Replacement, RuleSet, Unsupported
+
+prepare = RuleSet(tf.DIALECT)
+legalize = RuleSet(tf.DIALECT)
+
+# Further than any axis is long, and near enough that LiteRT's 32-bit sums do not overflow.
+_FARTHEST = 2**30
+
+
+def _steps(op: Operation) -> list[SliceStep]:
+    x, begin, *_ = op.operands
+    starts = begin.entries()
+    if starts is None:
+        raise Unsupported("the number of its indices is not known")
+    return slice_steps(len(ranked_shape(x)), len(starts), **op.attrs)
+
+
+def _mask(bits: Iterable[bool]) -> int:
+    return sum(bit << place for place, bit in enumerate(bits))
+
+
+@prepare(tf.StridedSlice)
+def whole_slice_as_reshape(op: Operation, x: Value, strides: Value) -> Replacement:
+    """A slice that keeps every element, in order, only adds or drops axes of size 1."""
+    paces, shape = strides.ints(), op.result.shape
+    if x.shape is None or shape is None or paces is None or min(paces, default=1) < 1:
+        return None
+    if shape == x.shape and not op.attrs["new_axis_mask"]:
+        return x
+    sizes_before, sizes_after = iter(x.shape), iter(shape)
+    for step in _steps(op):
+        before = 1 if step.new_axis else next(sizes_before)
+        if before != (1 if step.shrink and not step.new_axis else next(sizes_after)):
+            return None
+    target = constant_target(shape)
+    return None if target is None else tf.Reshape(x, target)
+
+
+@prepare(tf.StridedSlice)
+def spell_out_slice(
+    op: Operation, x: Value, begin: Value, end: Value, strides: Value
+) -> Replacement:
+    """One index for each axis, and no mask on a shrunk one: the form all runtimes agree on."""
+    steps = _steps(op)
+    axes = [step for step in steps if not step.new_axis]
+    masks = {
+        "begin_mask": _mask(step.from_start and not step.shrink for step in axes),
+        "end_mask": _mask(step.to_end and not step.shrink for step in axes),
+        "ellipsis_mask": 0,
+        "new_axis_mask": 0,
+        "shrink_axis_mask": _mask(step.shrink for step in axes),
+    }
+    if masks == op.attrs and begin.shape == (len(axes),):
+        return None
+    # An axis that is taken whole reads the 1 appended here; its masks hide all but the stride.
+    places = [len(begin.entries() or ()) if s.position is None else s.position for s in axes]
+    bounds = [
+        tf.Gather(tf.ConcatV2(given, dense([1], given.element), 0), places)
+        for given in (begin, end, strides)
+    ]
+    result = tf.StridedSlice(x, *bounds, **masks) if axes else x
+    kept = [step for step in steps if step.new_axis or not step.shrink]
+    for axis, step in enumerate(kept):
+        if step.new_axis:
+            result = tf.ExpandDims(result, axis)
+    return result
+
+
+@prepare(tf.Gather)
+def use_gather_v2(params: Value, positions: Value) -> Replacement:
+    return tf.GatherV2(params, positions, 0)
+
+
+@prepare(tf.MatrixBandPart)
+def band_part_as_select(x: Value, below: Value, above: Value) -> Replacement:
+    *_, rows, columns = sizes_of(x)
+    depth = tf.ExpandDims(tf.Range(0, rows, 1), 1) - tf.Range(0, columns, 1)
+    sides = [
+        tf.LogicalOr(tf.Less(limit, 0), tf.LessEqual(distance, limit))
+        for distance, limit in ((depth, _narrow(below)), (-depth, _narrow(above)))
+    ]
+    return tf.SelectV2(tf.LogicalAnd(*sides), x, 0)
+
+
+def _narrow(bound: Value) -> Value:
+    """As i32. A bound may lie far outside the tensor, and must not wrap around."""
+    if bound.constant is not None:
+        clamped = np.clip(bound.constant.array().astype(np.int64), -_FARTHEST, _FARTHEST)
+        return tf.DIALECT.make_constant(dense(clamped, I32))
+    if bound.element is I64:
+        bound = tf.Maximum(tf.Minimum(bound, _FARTHEST), -_FARTHEST)
+    return tf.Cast(bound, DstT=I32)
+
+
+@legalize(tf.StridedSlice)
+def lower_strided_slice(op: Operation, x: Value, begin: Value) -> Replacement:
+    if begin.entries() is None or x.shape is None:
+        return None
+    return tfl.strided_slice(x, *map(_narrow, op.operands[1:]), **op.attrs)
+
+
+@legalize(tf.GatherV2)
+def lower_gather(params: Value, positions: Value, axis: Value, batch_dims: int) -> Replacement:
+    at = constant_axis(axis) % len(ranked_shape(params))
+    batch = batch_dims + len(ranked_shape(positions)) * (batch_dims < 0)
+    return build_builtin(tfl.gather, params, positions, axis=at, batch_dims=batch).results
+
+
+lower_directly(legalize, {tf.Slice: tfl.slice_, tf.GatherNd: tfl.gather_nd})

@@ -1,0 +1,86 @@
+"""Recognising activations, and fusing them into the op before."""
+
+from tflower.dialects import tfl
+from tflower.ir import Const, Dense, OpDef, Operation, Val, Value, one_of
+from tflower.passes.tfl.constants import PLAIN, scalar
+from tflower.rewrite import Replacement, RuleSet
+
+rules = RuleSet(tfl.DIALECT)
+
+_ACTIVATION = one_of(*tfl.FUSIBLE.values())
+_FUSED_NAMES: dict[OpDef, str] = {definition: name for name, definition in tfl.FUSIBLE.items()}
+_CLAMPS: dict[tuple[float | None, float | None], OpDef] = {
+    (0, 6): tfl.relu6,
+    (-1, 1): tfl.relu_n1_to_1,
+}
+_TAKES_ACTIVATION = one_of(
+    tfl.conv_2d,
+    tfl.depthwise_conv_2d,
+    tfl.transpose_conv,
+    tfl.fully_connected,
+    tfl.average_pool_2d,
+    tfl.max_pool_2d,
+    tfl.add,
+    tfl.sub,
+    tfl.mul,
+    tfl.div,
+)
+
+
+@rules(_ACTIVATION(_TAKES_ACTIVATION(**PLAIN).once().named("producer")))
+def fuse_activation(op: Operation, producer: Operation) -> Replacement:
+    name = _FUSED_NAMES[op.definition]
+    return producer.rebuild(*producer.operands, fused_activation_function=name)
+
+
+@rules(
+    _ACTIVATION(
+        one_of(tfl.reshape, tfl.transpose)(
+            _TAKES_ACTIVATION(**PLAIN).once().named("producer"), Val.how
+        )
+        .once()
+        .named("move")
+    )
+)
+def activate_before_moving(
+    op: Operation, producer: Operation, move: Operation, how: Value
+) -> Replacement:
+    return move.rebuild(op.rebuild(producer.result), how)
+
+
+@rules(
+    tfl.maximum(tfl.minimum(Val.inner, Const.high).once(), Const.low),
+    tfl.minimum(tfl.maximum(Val.inner, Const.low).once(), Const.high),
+)
+def clamp_as_relu(op: Operation, inner: Value, low: Dense, high: Dense) -> Replacement:
+    activation = _CLAMPS.get((scalar(low), scalar(high)))
+    return activation(inner) if activation and inner.shape == op.result.shape else None
+
+
+@rules(tfl.maximum(Val.inner, Const.low))
+def maximum_as_relu(op: Operation, inner: Value, low: Dense) -> Replacement:
+    return tfl.relu(inner) if scalar(low) == 0 and inner.shape == op.result.shape else None
+
+
+@rules(tfl.minimum(tfl.relu(Val.inner).once(), Const.high))
+def capped_relu_as_relu6(op: Operation, inner: Value, high: Dense) -> Replacement:
+    return tfl.relu6(inner) if scalar(high) == 6 and inner.shape == op.result.shape else None
+
+
+@rules(
+    tfl.minimum(
+        _TAKES_ACTIVATION(fused_activation_function="RELU").once().named("producer"), Const.high
+    )
+)
+def cap_fused_relu(op: Operation, producer: Operation, high: Dense) -> Replacement:
+    if scalar(high) != 6 or producer.result.shape != op.result.shape:
+        return None
+    return producer.rebuild(*producer.operands, fused_activation_function="RELU6")
+
+
+@rules(tfl.maximum(Val.inner, tfl.mul(Val.inner, Const.slope, **PLAIN).once()))
+def maximum_as_leaky_relu(op: Operation, inner: Value, slope: Dense) -> Replacement:
+    alpha = scalar(slope)
+    if alpha is None or not 0 < alpha < 1 or inner.shape != op.result.shape:
+        return None
+    return tfl.leaky_relu(inner, alpha=alpha)

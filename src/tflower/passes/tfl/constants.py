@@ -1,0 +1,47 @@
+"""Questions that the optimising rules ask about constants."""
+
+import numpy as np
+
+from tflower.ir import Array, Dense, Shape
+from tflower.ir.dense import SMALL
+from tflower.ir.types import F32
+
+PLAIN = {"fused_activation_function": "NONE"}
+"""In a pattern: the op applies no activation."""
+
+_LARGEST = float(np.finfo(np.float32).max)
+
+
+def scalar(constant: Dense) -> float | None:
+    """The number that every element of a float constant is."""
+    value = constant.splat() if constant.element is F32 else None
+    return None if value is None else float(value)
+
+
+def per_channel(constant: Dense, shape: Shape | None) -> Array | None:
+    """A float constant as a vector along the last axis of `shape`, if it broadcasts as one."""
+    if not shape or constant.element is not F32 or len(constant.shape) > len(shape):
+        return None
+    channels = shape[-1]
+    last = constant.shape[-1] if constant.shape else 1
+    if not isinstance(channels, int) or constant.size != last or last not in (1, channels):
+        return None
+    return np.broadcast_to(constant.array().reshape(last), channels)
+
+
+def scales_safely(constant: Dense, factors: Array) -> bool:
+    """Whether the factors are finite, and multiplying by them overflows no element."""
+    largest = float(np.abs(factors).max(initial=0))
+    return largest <= 1 or largest * constant.bound() <= _LARGEST
+
+
+def reciprocal(values: Array) -> Array | None:
+    """1 / values, if each is a normal number: a subnormal one has lost precision."""
+    with np.errstate(all="ignore"):
+        inverse: Array = 1 / values
+    normal = np.isfinite(inverse) & (np.abs(inverse) >= np.finfo(np.float32).tiny)
+    return inverse if normal.all() else None
+
+
+def is_small(constant: Dense) -> bool:
+    return constant.size <= SMALL

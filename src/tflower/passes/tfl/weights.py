@@ -1,0 +1,99 @@
+"""Folding constant terms and factors into the weights and bias of a neighbouring op."""
+
+import numpy as np
+
+from tflower.dialects import tfl
+from tflower.ir import Array, Const, Dense, Operation, Val, Value, dense, is_static, one_of
+from tflower.ir.types import ABSENT
+from tflower.passes.tfl.constants import PLAIN, per_channel, reciprocal, scales_safely
+from tflower.rewrite import Replacement, RuleSet
+
+rules = RuleSet(tfl.DIALECT)
+
+_LINEAR = one_of(tfl.conv_2d, tfl.depthwise_conv_2d, tfl.transpose_conv, tfl.fully_connected)
+_SOLE_LINEAR = _LINEAR(**PLAIN).once().named("linear")
+_SHIFT = one_of(tfl.add, tfl.sub)
+_SCALE = one_of(tfl.mul, tfl.div)
+
+
+def _bias(linear: Operation) -> Array | None:
+    bias = linear.operands[-1]
+    if bias.element is ABSENT:
+        return np.zeros((), np.float32)
+    return None if bias.constant is None else bias.constant.array()
+
+
+def _factors(scale: Operation, k: Dense, scaled: Value) -> Array | None:
+    factors = per_channel(k, scaled.shape)
+    return factors if factors is None or scale.definition is tfl.mul else reciprocal(factors)
+
+
+@rules(_SHIFT(_SOLE_LINEAR, Const.k))
+def fold_term_into_bias(op: Operation, linear: Operation, k: Dense) -> Replacement:
+    """linear(x, w, b) + k = linear(x, w, b + k), for k that varies by channel only."""
+    terms, bias = per_channel(k, linear.result.shape), _bias(linear)
+    if terms is None or bias is None:
+        return None
+    with np.errstate(all="ignore"):
+        total = bias + terms if op.definition is tfl.add else bias - terms
+    if not np.isfinite(total).all():
+        return None
+    return linear.rebuild(*linear.operands[:-1], total, **op.attrs)
+
+
+@rules(_SCALE(_SOLE_LINEAR, Const.k))
+def fold_factor_into_weights(op: Operation, linear: Operation, k: Dense) -> Replacement:
+    """linear(x, w, b) * k = linear(x, w * k, b * k), for k that varies by channel only."""
+    first, weights, *middle, given_bias = linear.operands
+    factors, bias = _factors(op, k, linear.result), _bias(linear)
+    if factors is None or bias is None or weights.constant is None:
+        return None
+    if not (scales_safely(weights.constant, factors) and scales_safely(dense(bias), factors)):
+        return None
+    outputs_last = linear.definition is tfl.depthwise_conv_2d
+    along = (
+        factors if outputs_last else factors.reshape(-1, *[1] * (len(weights.constant.shape) - 1))
+    )
+    new_bias = given_bias if given_bias.element is ABSENT else bias * factors
+    return linear.rebuild(first, weights.constant.scaled(along), *middle, new_bias, **op.attrs)
+
+
+@rules(
+    one_of(tfl.conv_2d, tfl.depthwise_conv_2d, tfl.fully_connected)(
+        _SCALE(Val.source, Const.k, **PLAIN).once().named("scale"), Const.w, Val.bias
+    )
+)
+def fold_input_factor_into_weights(
+    op: Operation, scale: Operation, source: Value, k: Dense, w: Dense, bias: Value
+) -> Replacement:
+    """linear(x * k, w, b) = linear(x, w * k, b), for k that varies by channel only."""
+    factors = _factors(scale, k, source)
+    if factors is None or len(factors) != w.shape[-1] or not scales_safely(w, factors):
+        return None
+    return op.rebuild(source, w.scaled(factors), bias)
+
+
+@rules(
+    one_of(tfl.add, tfl.sub, tfl.mul, tfl.div)(
+        tfl.reshape(_SOLE_LINEAR, Val.shape).once().named("reshape"), Const.k
+    )
+)
+def apply_constant_before_reshape(
+    op: Operation, linear: Operation, reshape: Operation, shape: Value, k: Dense
+) -> Replacement:
+    """reshape(y) + k = reshape(y + k'), where k' varies by channel only and so can be folded.
+
+    The reshape may split the channels, as into attention heads.
+    """
+    before, after = linear.result.shape, reshape.result.shape
+    if not before or not after or after != op.result.shape:
+        return None
+    for start in reversed(range(len(after))):
+        tail = after[start:]
+        if not is_static(tail):
+            return None
+        leading = k.shape[: max(0, len(k.shape) - len(tail))]
+        if np.prod(tail) == before[-1] and set(leading) <= {1}:
+            vector = np.broadcast_to(k.array().reshape(k.shape[len(leading) :]), tail).ravel()
+            return tfl.reshape(op.rebuild(linear.result, vector), shape)
+    return None

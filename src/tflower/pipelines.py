@@ -1,0 +1,22 @@
+"""Which passes run, in which order."""
+
+import tflower.passes  # noqa: F401  (registers them)
+
+FRONT_END = (
+    "merge-functions",
+    "inline",
+    "tf-freeze-variables",
+    "tf-canonicalize",
+    "cse",
+)
+
+TO_TFLITE = (
+    *FRONT_END,
+    "tfl-prepare-tf",
+    "tfl-legalize-tf",
+    "cse",
+    "tfl-optimize",
+    "cse",
+    "tfl-separate-outputs",
+    "tfl-runtime-verify",
+)

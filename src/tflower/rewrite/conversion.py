@@ -1,0 +1,62 @@
+"""The conversion driver: rewrites the ops that a target forbids, and reports those left."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from tflower.errors import Error, quote
+from tflower.ir import Module, Operation
+from tflower.rewrite.greedy import Rewriter
+from tflower.rewrite.rules import Rule, RuleSet
+
+
+class Target(NamedTuple):
+    name: str
+    objection: Callable[[Operation], str | None]
+    """Why an op is illegal: None if it is legal, and empty if there is nothing more to say."""
+    is_consequence: Callable[[Operation], bool]
+    """Whether an op is illegal only on account of another, so that naming it would mislead."""
+
+    def accepts(self, op: Operation) -> bool:
+        return self.objection(op) is None
+
+
+class _Converter(Rewriter):
+    def __init__(self, rules: RuleSet | None, target: Target) -> None:
+        super().__init__(rules)
+        self.target = target
+
+    def rules_for(self, op: Operation) -> Sequence[Rule]:
+        rules = super().rules_for(op)
+        return () if not rules or self.target.accepts(op) else rules
+
+    def report(self, module: Module) -> None:
+        groups: dict[tuple[str, str], dict[str, None]] = {}
+        ops = module.body.walk()
+        illegal = [(op, why) for op in ops if (why := self.target.objection(op)) is not None]
+        causes = [(op, why) for op, why in illegal if not self.target.is_consequence(op)]
+        for op, why in causes or illegal:
+            kind = op.location.op_type or op.definition.name
+            groups.setdefault((kind, self.objections.get(op, why)), {})[op.location.name] = None
+        if groups:
+            lines = [_line(kind, why, list(nodes)) for (kind, why), nodes in sorted(groups.items())]
+            raise Error(
+                "\n".join([f"these ops cannot be converted for {self.target.name}:", *lines])
+            )
+
+
+def apply_conversion(module: Module, rules: RuleSet, target: Target) -> None:
+    """Make every op legal, or raise one Error that lists all that are not."""
+    converter = _Converter(rules, target)
+    converter.run(module)
+    converter.report(module)
+
+
+def require_legal(module: Module, target: Target) -> None:
+    _Converter(None, target).report(module)
+
+
+def _line(kind: str, why: str, nodes: list[str]) -> str:
+    count = "1 node," if len(nodes) == 1 else f"{len(nodes)} nodes, such as"
+    return f"  {quote(kind)[1:-1]} ({count} {quote(nodes[0])})" + (f": {why}" if why else "")

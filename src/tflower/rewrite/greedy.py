@@ -1,0 +1,182 @@
+"""The worklist driver: folds, rewrites and removes dead ops until nothing changes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+
+from tflower.ir import Effect, InvalidOp, Module, Operation, Region, Value, effects_of
+from tflower.ir.graph import arithmetic_dialect, detached_ops
+from tflower.ir.locations import NOWHERE, Location
+from tflower.ir.module import reinfer
+from tflower.ir.sizes import compatible
+from tflower.ir.types import UNTYPED
+from tflower.rewrite.folding import fold
+from tflower.rewrite.observation import current_observer
+from tflower.rewrite.rules import Replacement, Rule, RuleSet, Unsupported
+
+FOLD = "fold"
+"""The name under which observers see a constant fold."""
+
+_REWRITES_PER_OP = 1000
+
+
+def is_dead(op: Operation) -> bool:
+    """Whether nothing depends on the op. One with no results exists for its effects alone."""
+    for result in op.results:
+        if result.users:
+            return False
+    if op.definition.semantics.is_terminator or not (op.parent and op.parent.owner):
+        return False
+    ops = [*op.walk(), op] if op.regions else [op]
+    checks = any(o.definition.semantics.effects & Effect.MAY_FAIL for o in ops if not o.results)
+    return not (checks or effects_of(op) & Effect.WRITES)
+
+
+def apply_greedily(
+    module: Module, rules: RuleSet | None, accepts: Callable[[Operation], bool] | None = None
+) -> bool:
+    """Rewrite to a fixed point, building only ops that `accepts`. Returns whether IR changed."""
+    return Rewriter(rules, accepts).run(module)
+
+
+class Rewriter:
+    def __init__(
+        self, rules: RuleSet | None, accepts: Callable[[Operation], bool] | None = None
+    ) -> None:
+        self.by_root = rules.by_root if rules else {}
+        self.accepts = accepts
+        self.observer = current_observer.get()
+        self.objections: dict[Operation, str] = {}
+        self.pending: list[Operation] = []
+        self.queued: set[Operation] = set()
+        self.rewrites = 0
+
+    def run(self, module: Module) -> bool:
+        # A change queues only its neighbours, so a sweep that changes nothing ends the work.
+        ops = module.body.walk()
+        budget = _REWRITES_PER_OP * (len(ops) + sum(len(op.operands) for op in ops))
+        while True:
+            before = self.rewrites
+            self._queue(ops)
+            while self.pending:
+                op = self.pending.pop()
+                self.queued.remove(op)
+                if op.parent:
+                    self._visit(op)
+                if self.rewrites > budget:
+                    raise RuntimeError(f"rewriting does not converge at {op}")
+            if self.rewrites == before:
+                return self.rewrites > 0
+            ops = module.body.walk()
+
+    def rules_for(self, op: Operation) -> Sequence[Rule]:
+        return self.by_root.get(op.definition, ())
+
+    def _queue(self, ops: Sequence[Operation]) -> None:
+        """Visit `ops` next, in order, except those that are waiting already."""
+        for op in reversed(ops):
+            if op not in self.queued:
+                self.queued.add(op)
+                self.pending.append(op)
+
+    def _visit(self, op: Operation) -> None:
+        if is_dead(op):
+            self.rewrites += 1
+            self._erase(op)
+            return
+        if (op.stale or op.regions) and reinfer(op):
+            self._queue([user for result in op.results for user in result.users])
+        if constants := fold(op):
+            values = [op.definition.dialect.make_constant(value) for value in constants]
+            self._replace(FOLD, op, values, op.location)
+            return
+        for rule in self.rules_for(op):
+            for arguments, matched in rule.matches(op):
+                replacement = self._call(rule, op, arguments)
+                if replacement is None:
+                    continue
+                location = op.location
+                if len(matched) > 1:
+                    fused = tuple(inner.location for inner in matched[1:])
+                    location = Location(location.name, location.op_type, location.fused + fused)
+                if self._replace(rule.name, op, replacement, location):
+                    return
+
+    def _call(self, rule: Rule, op: Operation, arguments: dict[str, object]) -> Replacement:
+        token = arithmetic_dialect.set(rule.dialect)
+        try:
+            return rule.function(**arguments)
+        except Unsupported as objection:
+            self.objections[op] = str(objection)
+            return None
+        except InvalidOp as problem:
+            raise problem.at(op.location) from None
+        finally:
+            arithmetic_dialect.reset(token)
+
+    def _replace(
+        self, rule: str, op: Operation, replacement: Replacement, location: Location
+    ) -> bool:
+        values: Sequence[Value | None]
+        if isinstance(replacement, Region):
+            values, new_ops = replacement.yielded, list(replacement)
+            for new in new_ops:
+                new.unlink()
+            new_ops.pop()
+        else:
+            assert replacement is not None
+            values = [replacement] if isinstance(replacement, Value) else replacement
+            new_ops = detached_ops(value.op for value in values if value)
+        _check_replacement(rule, op, values)
+        for old, value in zip(op.results, values, strict=True):
+            if value and value.op and not value.op.parent:
+                value.refine(old.shape)
+        if (
+            self.accepts
+            and not isinstance(replacement, Region)
+            and not all(map(self.accepts, new_ops))
+        ):
+            for new in new_ops:
+                for nested in new.walk():
+                    nested.unlink()
+            return False
+
+        assert op.parent
+        for new in new_ops:
+            if new.location is NOWHERE:
+                new.location = location
+            op.parent.insert(new, before=op)
+        if self.observer:
+            self.observer.on_rewrite(rule, op, values)
+        for old, value in zip(op.results, values, strict=True):
+            if value:
+                self._queue(list(old.users))
+                old.replace_uses(value)
+        self._erase(op)
+        self._queue([o for new in new_ops for o in (*new.walk(), new)])
+        self.rewrites += 1
+        return True
+
+    def _erase(self, op: Operation) -> None:
+        """Erase `op` and all that only it needed, so that use counts are always exact."""
+        doomed = [op]
+        while doomed:
+            op = doomed.pop()
+            if op.parent:
+                inputs = _inputs(op)
+                op.erase()
+                doomed += [value.op for value in inputs if value.op and is_dead(value.op)]
+
+
+def _inputs(op: Operation) -> Iterable[Value]:
+    return op.operands + [value for region in op.regions for value in region.captures()]
+
+
+def _check_replacement(rule: str, op: Operation, values: Sequence[Value | None]) -> None:
+    for old, new in zip(op.results, values, strict=True):
+        if new is None and not old.users:
+            continue
+        if new and UNTYPED in (old.element, new.element):
+            continue
+        if new is None or new.element is not old.element or not compatible(new.shape, old.shape):
+            raise TypeError(f"rule {rule} would replace {old} by {new} at {op}")

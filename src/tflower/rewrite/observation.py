@@ -1,0 +1,32 @@
+"""Hooks on passes and rewrites, for checking, printing and timing them."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from tflower.ir import Module, Operation, Value
+
+
+class Observer:
+    """Does nothing; subclasses override what they need."""
+
+    def before_pass(self, name: str, module: Module) -> None:
+        pass
+
+    def after_pass(self, name: str, module: Module) -> None:
+        pass
+
+    def on_rewrite(self, rule: str, op: Operation, replacements: Sequence[Value | None]) -> None:
+        """Called when both `op` and its replacements are in the IR, before its uses move."""
+
+
+current_observer: ContextVar[Observer | None] = ContextVar("current_observer", default=None)
+
+
+@contextmanager
+def observing(observer: Observer | None) -> Iterator[None]:
+    token = current_observer.set(observer)
+    try:
+        yield
+    finally:
+        current_observer.reset(token)

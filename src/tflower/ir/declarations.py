@@ -119,7 +119,7 @@ class OpDef:
         }
 
     @overload
-    def __call__(self, *operands: Operand, **attrs: Any) -> Value: ...  # type: ignore[overload-overlap]
+    def __call__(self, *operands: Operand, **attrs: Any) -> Value: ...
     @overload
     def __call__(self, *operands: Pattern, **attrs: Any) -> OpPattern: ...
     def __call__(self, *operands: Any, **attrs: Any) -> Value | OpPattern:

@@ -1,7 +1,17 @@
 """Passes within the `tf` dialect, which every back end starts with."""
 
 from tflower.ir import Module
-from tflower.passes.tf import control_flow, elementwise, identity, joining, reduction, shape, state
+from tflower.passes.tf import (
+    control_flow,
+    creation,
+    elementwise,
+    identity,
+    joining,
+    reduction,
+    shape,
+    slicing,
+    state,
+)
 from tflower.rewrite import apply_greedily, register_pass
 
 CANONICAL = (
@@ -11,6 +21,8 @@ CANONICAL = (
     + elementwise.rules
     + shape.rules
     + joining.rules
+    + slicing.rules
+    + creation.rules
     + reduction.rules
 )
 

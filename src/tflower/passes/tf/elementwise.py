@@ -48,13 +48,23 @@ def use_square(x: Value, k: Dense) -> Replacement:
     return tf.Square(x) if is_splat_of(k, 2) and _keeps_shape(x, k) else None
 
 
-@rules(tf.LogicalAnd(Val.x, Const.k))
-def drop_true_term(op: Operation, x: Value, k: Dense) -> Replacement:
-    if not is_splat_of(k, 1):
+@rules(one_of(tf.LogicalAnd, tf.LogicalOr)(Val.x, Const.k))
+def decide_with_constant(op: Operation, x: Value, k: Dense) -> Replacement:
+    if k.splat() is None:
         return None
+    is_neutral = k.splat() == (op.definition is tf.LogicalAnd)
     if _keeps_shape(x, k):
-        return x
-    return tf.BroadcastTo(x, op.result.shape) if is_static(op.result.shape) else None
+        return x if is_neutral else tf.Fill(tf.Shape(x), dense(k.splat()))
+    if not is_static(op.result.shape):
+        return None
+    return tf.BroadcastTo(x if is_neutral else k, op.result.shape)
+
+
+@rules(tf.SelectV2(Const.k, Val.x, Val.y))
+def select_with_constant(op: Operation, k: Dense, x: Value, y: Value) -> Replacement:
+    chosen = x if k.splat() else y
+    fits = chosen.shape is not None and chosen.shape == op.result.shape
+    return chosen if fits and k.splat() is not None else None
 
 
 @rules(tf.Cast)
@@ -62,7 +72,7 @@ def drop_cast_to_same_type(x: Value, DstT: ElementType) -> Replacement:
     return x if x.element is DstT else None
 
 
-@rules(tf.SelectV2, tf.AddV2, tf.Sub, tf.Mul, tf.RealDiv, tf.Maximum, tf.Minimum)
+@rules(tf.SelectV2, tf.LogicalAnd, tf.AddV2, tf.Sub, tf.Mul, tf.RealDiv, tf.Maximum, tf.Minimum)
 def broadcast_implicitly(op: Operation) -> Replacement:
     """An operand need not be expanded to a shape that the other operands give the result."""
     if op.result.shape is None or len(op.result.shape) > _SAFE_BROADCAST_RANK:

@@ -1,5 +1,6 @@
 """Lowering ops that select some of a tensor's elements."""
 
+import itertools
 from collections.abc import Iterable
 
 import numpy as np
@@ -65,10 +66,13 @@ def spell_out_slice(
     }
     if masks == op.attrs and begin.shape == (len(axes),):
         return None
-    # An axis that is taken whole reads the 1 appended here; its masks hide all but the stride.
-    places = [len(begin.entries() or ()) if s.position is None else s.position for s in axes]
+    # An axis that is taken whole reads a 1 appended here; its masks hide all but the stride.
+    count = len(begin.entries() or ())
+    appended = itertools.count(count)
+    places = [next(appended) if step.position is None else step.position for step in axes]
+    ones = [1] * (next(appended) - count)
     bounds = [
-        tf.Gather(tf.ConcatV2(given, dense([1], given.element), 0), places)
+        tf.Gather(tf.ConcatV2(given, dense(ones, given.element), 0), places)
         for given in (begin, end, strides)
     ]
     result = tf.StridedSlice(x, *bounds, **masks) if axes else x
@@ -77,11 +81,6 @@ def spell_out_slice(
         if step.new_axis:
             result = tf.ExpandDims(result, axis)
     return result
-
-
-@prepare(tf.Gather)
-def use_gather_v2(params: Value, positions: Value) -> Replacement:
-    return tf.GatherV2(params, positions, 0)
 
 
 @prepare(tf.MatrixBandPart)

@@ -1,13 +1,31 @@
 """Passes within the `tfl` dialect."""
 
+from tflower.dialects import func
+from tflower.errors import Error, quote
 from tflower.ir import Module
-from tflower.passes.tfl import activation, convolution, elementwise, outputs, shape, weights
+from tflower.ir.types import BF16, STRING
+from tflower.passes.tfl import (
+    activation,
+    convolution,
+    elementwise,
+    outputs,
+    reduction,
+    shape,
+    weights,
+)
 from tflower.passes.tfl.target import LITERT
 from tflower.rewrite import apply_greedily, register_pass, require_legal
 
 __all__ = ["outputs"]
 
-OPTIMIZE = shape.rules + convolution.rules + weights.rules + elementwise.rules + activation.rules
+OPTIMIZE = (
+    shape.rules
+    + reduction.rules
+    + convolution.rules
+    + weights.rules
+    + elementwise.rules
+    + activation.rules
+)
 
 
 @register_pass("tfl-optimize")
@@ -18,3 +36,11 @@ def optimize(module: Module) -> None:
 @register_pass("tfl-runtime-verify")
 def verify_for_runtime(module: Module) -> None:
     require_legal(module, LITERT)
+    for function in func.entries(module):
+        for name, value in zip(
+            function.attrs["input_names"], function.regions[0].arguments, strict=True
+        ):
+            if value.element in (BF16, STRING):
+                raise Error(
+                    f"input {quote(name)} has the type {value.element}, which is not supported"
+                )

@@ -74,6 +74,25 @@ def fold_input_factor_into_weights(
 
 
 @rules(
+    tfl.fully_connected(
+        tfl.add(one_of(tfl.mul)().named("product"), Const.k, **PLAIN).once(), Const.w, Val.bias
+    )
+)
+def fold_input_term_into_bias(op: Operation, product: Operation, k: Dense, w: Dense) -> Replacement:
+    """dense(x + k, w, b) = dense(x, w, b + w . k), as after a normalisation's offset.
+
+    Were x exact and close to -k, this would lose what the sum keeps. A product is rounded at
+    that magnitude already.
+    """
+    terms, bias = per_channel(k, product.result.shape), _bias(op)
+    if terms is None or bias is None or len(terms) != w.shape[1]:
+        return None
+    with np.errstate(all="ignore"):
+        total = bias + w.array() @ terms
+    return op.rebuild(product.result, w, total) if np.isfinite(total).all() else None
+
+
+@rules(
     one_of(tfl.add, tfl.sub, tfl.mul, tfl.div)(
         tfl.reshape(_SOLE_LINEAR, Val.shape).once().named("reshape"), Const.k
     )

@@ -69,7 +69,7 @@ class RuleSet:
         def register(function: _Function) -> _Function:
             for root in roots:
                 pattern = OpPattern((root,)) if isinstance(root, OpDef) else root
-                label = name or function.__name__
+                label = f"{function.__module__}.{name or function.__name__}"
                 if len(roots) > 1:
                     label += f"[{pattern.definitions[0].name}]"
                 self._add(Rule(label, pattern, function, self.dialect, opaque))

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from google.protobuf import text_format
 from google.protobuf.message import DecodeError
 
 from tflower.errors import Error
@@ -53,8 +54,6 @@ def parse_file(path: Path, message_type: Any) -> tuple[Message, MappedFile]:
 
 
 def _parse_text(path: Path, message_type: Any) -> Message:
-    from google.protobuf import text_format  # Slow to import, and seldom needed.
-
     try:
         text = path.read_text("utf-8-sig")
         return text_format.Parse(text, message_type(), allow_unknown_field=True)

@@ -13,6 +13,7 @@ from tflower.ir import Array, Dense, Module
 _ALIGNMENT = 16
 _LENGTH = struct.Struct("<I")
 _LARGEST_FILE = 2**31 - 1
+_COLUMNS = 16
 
 
 def write_tflite(module: Module, file: BinaryIO) -> None:
@@ -29,12 +30,18 @@ def write_tflite(module: Module, file: BinaryIO) -> None:
     file.write(head)
     for (data, _), gap in zip(payloads, gaps, strict=True):
         file.write(bytes(gap) + _LENGTH.pack(_byte_count(data)))
-        _write_array(data.array(), file)
+        file.write(_contiguous(data.array()).reshape(-1).view(np.uint8).data)
 
 
 def _byte_count(data: Dense) -> int:
     return data.size * data.element.dtype.itemsize
 
 
-def _write_array(array: Array, file: BinaryIO) -> None:
-    file.write(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
+def _contiguous(array: Array) -> Array:
+    """Transposed weights are copied a few columns at a time, which is kinder to the cache."""
+    if array.ndim < 2 or abs(array.strides[-1]) <= array.itemsize:
+        return np.ascontiguousarray(array)
+    copy = np.empty(array.shape, array.dtype)
+    for start in range(0, array.shape[-1], _COLUMNS):
+        copy[..., start : start + _COLUMNS] = array[..., start : start + _COLUMNS]
+    return copy

@@ -1,0 +1,95 @@
+"""Evaluates both sides of every rewrite, and verifies the IR after every pass."""
+
+import numpy as np
+
+from tests.harness.building import random, random_of
+from tests.harness.comparing import assert_close
+from tflower.dialects import func
+from tflower.interpreter import Interpreter
+from tflower.ir import Region
+from tflower.ir.types import UNTYPED
+from tflower.rewrite import Observer
+
+
+class _NotRunnable(Exception):
+    """The value depends on an op that has no declaration."""
+
+
+class RewriteChecker(Observer):
+    """Runs from the function's inputs, because rules may rely on what is known of sizes."""
+
+    def __init__(self, fired):
+        self.fired = fired
+        self.examples = None
+        self.module = None
+        self.values = {}
+        self.variables = {}
+
+    def expect_inputs_like(self, examples):
+        """Sizes and integers must often be valid together, so they come from these arrays."""
+        self.examples = examples
+
+    def before_pass(self, name, module):
+        self.module = module
+
+    def after_pass(self, name, module):
+        module.verify()
+
+    def on_rewrite(self, rule, op, replacements):
+        try:
+            for old, new in zip(op.results, replacements, strict=True):
+                if new is not None:
+                    assert_close(self._evaluate(new), self._evaluate(old), f"{rule} at {op}")
+        except _NotRunnable:
+            return
+        self.fired.add(rule)
+
+    def _evaluate(self, root):
+        todo = [(root, None)]
+        while todo:
+            value, inputs = todo.pop()
+            if value in self.values:
+                continue
+            if value.element is UNTYPED or (value.op is None and value.shape is None):
+                raise _NotRunnable
+            if inputs is None:
+                inputs = self._inputs(value)
+                todo += [(value, inputs), *((operand, None) for operand in inputs)]
+            elif value.op:
+                self._run(value.op, inputs)
+            else:
+                self.values[value] = self.values[inputs[0]] if inputs else self._input(value)
+        return self.values[root]
+
+    def _inputs(self, value):
+        if value.op:
+            return value.op.operands + [v for r in value.op.regions for v in r.captures()]
+        region = _region_of(value)
+        if region.owner.definition is func.func:
+            return []
+        return [region.owner.operands[region.arguments.index(value)]]  # A loop's first turn.
+
+    def _run(self, op, inputs):
+        if any(r.element is UNTYPED for nested in op.walk() for r in nested.results):
+            raise _NotRunnable
+        interpreter = Interpreter(self.module)
+        interpreter.variables = self.variables
+        interpreter.values = {value: self.values[value] for value in inputs}
+        interpreter.run_op(op)
+        self.values |= {result: interpreter.values[result] for result in op.results}
+
+    def _input(self, value):
+        arguments = _region_of(value).arguments
+        if self.examples is None or len(self.examples) != len(arguments):
+            return random_of(value.type)
+        example = np.asarray(self.examples[arguments.index(value)])
+        if example.dtype.kind != "f" or example.size < 2 or not np.isfinite(example).all():
+            return example
+        return random(*example.shape, dtype=example.dtype, low=example.min(), high=example.max())
+
+
+def _region_of(argument) -> Region:
+    region = next(iter(argument.users)).parent
+    while argument not in region.arguments:
+        region = region.owner.parent
+    return region

@@ -137,7 +137,7 @@ def _spell_quantized(q: Quantization) -> str:
     if q.storage_range:
         storage += f"<{q.storage_range[0]}:{q.storage_range[1]}>"
     parts = [
-        f"{scale:.17e}" + (f":{zero}" if zero else "")
+        np.format_float_scientific(scale, trim="0") + (f":{zero}" if zero else "")
         for scale, zero in zip(q.scales, q.zero_points, strict=True)
     ]
     axes = ""

@@ -16,6 +16,8 @@ from tflower.rewrite.rules import has_opaque_values
 
 MOST_GROWTH = 1 << 20
 """A fold may give this many more elements than it takes. Past that, the op is the smaller form."""
+MOST_ELEMENTS = 1 << 31
+"""The most that a fold reads. A splat can claim any size in a few bytes."""
 
 _NOT_DATA = (Kind.ABSENT, Kind.RESOURCE, Kind.VARIANT)
 
@@ -38,7 +40,8 @@ def fold(op: Operation) -> list[Dense] | None:
     if len(shapes) < len(op.results):
         return None
     size = sum(map(math.prod, shapes))
-    if size > sum(source.size for source in {id(s): s for s in sources}.values()) + MOST_GROWTH:
+    taken = sum(source.size for source in {id(s): s for s in sources}.values())
+    if taken > MOST_ELEMENTS or size > taken + MOST_GROWTH:
         return None
     try:
         return _evaluate(op, sources, shapes, size)

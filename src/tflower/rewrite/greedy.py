@@ -179,4 +179,5 @@ def _check_replacement(rule: str, op: Operation, values: Sequence[Value | None])
         if new and UNTYPED in (old.element, new.element):
             continue
         if new is None or new.element is not old.element or not compatible(new.shape, old.shape):
-            raise TypeError(f"rule {rule} would replace {old} by {new} at {op}")
+            problem = f"rule {rule} would replace {old.type} by {new and new.type}"
+            raise InvalidOp(problem).at(op.location)

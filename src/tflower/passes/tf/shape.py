@@ -51,15 +51,3 @@ def drop_transpose_that_moves_nothing(op: Operation, x: Value, order: Dense) -> 
         return None
     moved = [axis for axis in axes if x.shape[axis] != 1]
     return tf.Reshape(x, target) if moved == sorted(moved) else None
-
-
-@rules(tf.Shape)
-def take_shape_from_source(op: Operation, x: Value) -> Replacement:
-    """Read a shape as early as possible, so that reading it does not stand in a fusion's way."""
-    source = x
-    while source.op and source.op.operands and x.shape is not None:
-        earlier = next((v for v in source.op.operands if v.shape == x.shape), None)
-        if earlier is None:
-            break
-        source = earlier
-    return None if source is x else op.rebuild(source)

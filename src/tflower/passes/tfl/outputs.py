@@ -1,7 +1,7 @@
 """Giving every output of a subgraph a tensor of its own."""
 
 from tflower.dialects import func, tfl
-from tflower.ir import Module, Operation, Region, Value, is_static
+from tflower.ir import Module, Operation, Region, Value, dense, is_static
 from tflower.rewrite import register_pass
 
 
@@ -16,20 +16,34 @@ def separate_outputs(module: Module) -> None:
 def _separate(region: Region, owner: Operation) -> None:
     terminator = region.terminator
     values = list(region.yielded)
-    seen: set[Value] = set()
+    # IF takes over its branches' output buffers, and would free twice one that holds a result
+    # which LiteRT computed ahead of the run.
+    taken = _known_ahead(region) if owner.definition is tfl.if_ else set()
     for index, value in enumerate(values):
         if owner.definition is tfl.while_ and region.arguments[index : index + 1] == [value]:
             continue  # A loop passes such a value on without a copy.
-        is_own = value.op is not None and value.op.parent is region
-        # Control flow kernels take over their subgraphs' output buffers, which must be writable.
-        is_read_only = value.constant is not None and owner.definition is not func.func
-        if value in seen or not is_own or is_read_only:
-            values[index] = _copy(value)
-        seen.add(value)
+        if value in taken or value.op is None or value.op.parent is not region:
+            values[index] = _reshaped(value) if owner.definition is func.func else _selected(value)
+        taken.add(value)
     if values != region.yielded:
         terminator.unlink()
         region.add(terminator.definition.build(values, location=terminator.location))
 
 
-def _copy(value: Value) -> Value:
+def _known_ahead(region: Region) -> set[Value]:
+    """The values that depend on constants and shapes alone."""
+    known: set[Value] = set()
+    for op in region:
+        fixed = (value in known or value.constant is not None for value in op.operands)
+        if op.definition is tfl.shape or all(fixed):
+            known.update(op.results)
+    return known
+
+
+def _reshaped(value: Value) -> Value:
     return tfl.reshape(value, value.shape if is_static(value.shape) else tfl.shape(value))
+
+
+def _selected(value: Value) -> Value:
+    """Unlike a reshape, a copy that LiteRT never makes ahead of the run."""
+    return tfl.select_v2(dense(True), value, value)

@@ -1,0 +1,125 @@
+import io
+import tracemalloc
+
+import numpy as np
+import pytest
+from ai_edge_litert import schema_py_generated as schema
+
+from tests.harness import LiteRT, build, check_conversion, random, tensor, to_bytes
+from tflower import Error
+from tflower.dialects import func, tf, tfl
+from tflower.formats.tflite import write_tflite
+from tflower.ir import Region, dense
+from tflower.ir.dense import Stored
+from tflower.ir.types import F32, I32
+from tflower.pipelines import TO_TFLITE
+from tflower.rewrite import observing, run_passes
+
+
+def buffers_of(content):
+    model = schema.Model.GetRootAs(content, 0)
+    tables = map(model.Buffers, range(model.BuffersLength()))
+    return [table.DataAsNumpy() for table in tables if table.DataLength()]
+
+
+def test_buffers_are_aligned():
+    def body(x):
+        return [tf.ConcatV2(x, random(length), 0) for length in (1, 2, 3, 5, 20001, 7)]
+
+    content = check_conversion(body, tensor(1)).content
+    start = np.frombuffer(content, np.uint8).ctypes.data
+    assert [(data.ctypes.data - start) % 16 for data in buffers_of(content)] == [0] * 6
+
+
+def test_equal_small_constants_share_a_buffer_across_shapes():
+    values = random(6)
+
+    def body(x):
+        return x * values, x + values.reshape(6, 1), x - values[::-1]
+
+    assert len(buffers_of(check_conversion(body, tensor(1)).content)) == 2
+
+
+def test_signatures_share_their_weights():
+    weights = random(300, 100)
+    module = build(lambda x: tf.MatMul(x, weights), tensor(1, 300))
+    other = Region([tensor(2, 300)])
+    other.add(func.return_.build([tf.Tanh(tf.MatMul(*other.arguments, weights.copy()))]))
+    names = {"input_names": ("x",), "output_names": ("y",)}
+    func.define(module, "other", other, signatures=("other", "alias"), **names)
+    run_passes(module, TO_TFLITE)
+    converted = LiteRT(to_bytes(module))
+    assert [len(data) for data in buffers_of(converted.content)] == [weights.nbytes]
+    x = random(2, 300) / 100
+    for key in ("other", "alias"):
+        converted.check({"x": x}, {"y": np.tanh(x @ weights)}, key)
+
+
+def test_dynamic_sizes_are_in_the_shape_signature():
+    converted = check_conversion(lambda x: (tf.Exp(x), tf.Sum(x, [0, 1])), tensor(None, 4))
+    graph = converted.model.subgraphs[0]
+    x, y, total = (graph.tensors[index] for index in (*graph.inputs, *graph.outputs))
+    for dynamic in (x, y):
+        assert (list(dynamic.shape), list(dynamic.shapeSignature)) == ([1, 4], [-1, 4])
+    assert (len(total.shape), total.hasRank, total.shapeSignature) == (0, True, None)
+
+
+def test_tensors_are_named_for_their_nodes_and_no_two_alike():
+    def body(x):
+        return tf.Softplus(tf.MatMul(x, random(2, 2)))
+
+    names = [
+        t.name.decode() for t in check_conversion(body, tensor(1, 2)).model.subgraphs[0].tensors
+    ]
+    assert names[:4] == ["in0", "node1/weights", "node1", "node2"]
+    assert len(set(names)) == len(names) > 10
+
+
+def test_each_op_gets_its_own_lowest_version():
+    def body(x, i):
+        return x + x, tf.Cast(i, DstT=tf.ArgMax(x, 0).element) + 1, tf.BroadcastTo(x, [2, 2])
+
+    codes = check_conversion(body, tensor(2), tensor(2, element=I32)).model.operatorCodes
+    kinds = schema.BuiltinOperator
+    assert [(code.builtinCode, code.deprecatedBuiltinCode, code.version) for code in codes] == [
+        (kinds.ADD, kinds.ADD, 1),
+        (kinds.CAST, kinds.CAST, 1),
+        (kinds.ADD, kinds.ADD, 4),
+        (kinds.BROADCAST_TO, 127, 2),
+    ]
+
+
+class Discard(io.RawIOBase):
+    written = 0
+
+    def write(self, data):
+        self.written += len(data)
+
+
+def test_weights_are_streamed_one_at_a_time():
+    side, layers = 1024, 16
+    one_layer = 4 * side * side
+
+    def body(x):
+        for layer in range(layers):
+            stored = Stored(F32, (side, side), layer, lambda: np.ones((side, side), "f4"), int)
+            x = tf.Tanh(tf.MatMul(x, stored) * float(layer + 2))
+        return x
+
+    module, sink = build(body, tensor(1, side)), Discard()
+    tracemalloc.start()
+    with observing(None):
+        run_passes(module, TO_TFLITE)
+    write_tflite(module, sink)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert sink.written > layers * one_layer
+    assert peak < 4 * one_layer
+
+
+def test_over_two_gigabytes_is_refused_before_anything_is_written():
+    huge = dense(np.broadcast_to(np.float32(1), (1 << 15, 1 << 14)))
+    module, sink = build(lambda x: tfl.add(x, huge), tensor(1)), Discard()
+    with pytest.raises(Error, match="over 2 GB"):
+        write_tflite(module, sink)
+    assert sink.written == 0

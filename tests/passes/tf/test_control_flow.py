@@ -1,0 +1,30 @@
+import numpy as np
+import pytest
+
+from tests.harness import build, rewritten, tensor
+from tests.harness.regions import branch, loop
+from tflower.dialects import func, tf
+from tflower.rewrite import run_passes
+
+
+@pytest.mark.parametrize(("limit", "taken"), [(1, "Exp"), (5, "Sin")])
+def test_a_known_condition_picks_its_branch(limit, taken):
+    def body(x):
+        return branch(tf.Greater(tf.Size(x), limit), lambda: tf.Exp(x), lambda: tf.Sin(x))
+
+    assert rewritten("tf-canonicalize", body, tensor(2)) == [taken]
+
+
+def test_a_loop_carries_only_what_changes():
+    def body(x, y, z):
+        def step(i, same, first, second):
+            return i + 1, same, second + same, first
+
+        return loop(lambda i, *_: tf.Less(i, 3), step, np.int32(0), x, y, z)
+
+    assert "WhileRegion" in rewritten("tf-canonicalize", body, *[tensor(2)] * 3)
+    module = build(body, *[tensor(2)] * 3)
+    run_passes(module, ["tf-canonicalize"])
+    region = func.entries(module)[0].regions[0]
+    assert region.yielded[1] is region.arguments[0]
+    assert len(region.yielded[0].op.results) == 3

@@ -1,0 +1,31 @@
+import pytest
+
+from tests.harness import check_conversion, random, tensor
+from tflower.dialects import tf
+
+
+@pytest.mark.parametrize(
+    ("body", "ops"),
+    [
+        (lambda x: x * 2.0 * random(3), ["MUL"]),
+        (lambda x: x * random(2, 1) * random(3), ["MUL", "MUL"]),
+        (lambda x: tf.Relu(x * -2.0) * -3.0, ["MUL", "MUL"]),
+        (lambda x: tf.Square(x - 1.0), ["SQUARED_DIFFERENCE"]),
+        (lambda x: tf.Square(tf.Relu(x - 1.0)), ["SUB", "SQUARE"]),
+        (lambda x: tf.Exp(tf.Neg(-x)), ["EXP"]),
+        (lambda x: tf.LogicalNot(tf.LogicalNot(tf.Less(x, 0))), ["LESS"]),
+    ],
+)
+def test_chains(body, ops):
+    assert check_conversion(body, tensor(2, 3)).ops == ops
+
+
+@pytest.mark.parametrize(("factor", "size"), [(1e25, 1e-30), (1e-25, 1e30)])
+def test_factors_whose_product_leaves_the_range_stay_apart(factor, size):
+    x = random(3, low=size, high=2 * size)
+    assert check_conversion(lambda x: x * factor * factor, x).ops == ["MUL", "MUL"]
+
+
+def test_rounding_by_a_large_offset_survives():
+    converted = check_conversion(lambda x: x + 12582912.0 - 12582912.0, tensor(8))
+    assert converted.ops == ["ADD", "SUB"]

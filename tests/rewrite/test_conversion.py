@@ -1,0 +1,48 @@
+import pytest
+
+from tests.harness import build, ops_of, tensor
+from tflower import Error
+from tflower.dialects import tf
+from tflower.rewrite import RuleSet, Target, Unsupported, apply_conversion, apply_greedily
+
+rules = RuleSet(tf.DIALECT)
+rules(tf.Square)(lambda x: x * x)
+rules(tf.Reciprocal)(lambda x: x / tf.Square(x))
+rules(tf.Neg)(lambda x: x * -1)
+
+
+@rules(tf.Cos)
+def decline():
+    raise Unsupported("it is too round")
+
+
+ILLEGAL = {tf.Square: "", tf.Reciprocal: "", tf.Cos: "", tf.Sin: "no waves", tf.Exp: ""}
+TARGET = Target("a toy", lambda op: ILLEGAL.get(op.definition), lambda op: op.definition is tf.Exp)
+
+
+def test_illegal_ops_are_rewritten_until_legal_and_legal_ones_are_left():
+    module = build(lambda x: -tf.Reciprocal(x), tensor(2))
+    apply_conversion(module, rules, TARGET)
+    assert ops_of(module) == ["Mul", "RealDiv", "Neg"]
+
+
+def test_one_error_lists_every_cause():
+    module = build(lambda x: tf.Exp(tf.Sin(tf.Cos(tf.Square(tf.Sin(x))))), tensor(2))
+    with pytest.raises(Error) as error:
+        apply_conversion(module, rules, TARGET)
+    assert str(error.value).splitlines() == [
+        "these ops cannot be converted for a toy:",
+        "  Cos (1 node, 'node2'): it is too round",
+        "  Sin (2 nodes, such as 'node0'): no waves",
+    ]
+
+
+def test_a_consequence_with_no_cause_is_still_an_error():
+    with pytest.raises(Error, match="Exp"):
+        apply_conversion(build(tf.Exp, tensor(2)), rules, TARGET)
+
+
+def test_the_greedy_driver_builds_no_op_that_the_target_rejects():
+    module = build(lambda x: -tf.Reciprocal(x), tensor(2))
+    apply_greedily(module, rules, accepts=TARGET.accepts)
+    assert ops_of(module) == ["Reciprocal", "Mul"]

@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+
+from tests.harness import assert_close, build, ops_of, random, rewritten, tensor
+from tflower import Error
+from tflower.dialects import func, tf
+from tflower.ir import dense
+from tflower.ir.dense import SMALL, Deferred
+from tflower.ir.types import F32
+from tflower.rewrite import observing, run_passes
+
+
+def folded(body, *inputs):
+    module = build(body, *inputs)
+    with observing(None):  # The checker would compute what these tests leave uncomputed.
+        run_passes(module, ["constant-fold"])
+    return module, func.entries(module)[0].regions[0].yielded[0].constant
+
+
+def test_constant_arithmetic_folds():
+    def body(x):
+        return x + tf.Sum(tf.Square(random(3, 2)), [0])
+
+    assert rewritten("constant-fold", body, tensor(2)) == ["AddV2"]
+
+
+def test_the_static_part_of_a_dynamic_shape_folds():
+    def body(x):
+        return tf.Prod(tf.StridedSlice(tf.Shape(x), [1], [3], [1]), [0])
+
+    assert folded(body, tensor(None, 4, 5))[1].array() == 20
+
+
+def test_an_empty_result_folds():
+    assert folded(tf.Exp, tensor(0, 3))[1].shape == (0, 3)
+
+
+def test_a_large_result_is_deferred():
+    weights = random(SMALL, 2)
+    _, constant = folded(lambda: tf.Exp(tf.Transpose(weights, [1, 0])))
+    assert isinstance(constant, Deferred)
+    assert_close(constant.array(), np.exp(weights.T))
+
+
+def test_a_deferred_fold_that_fails_names_its_node():
+    _, constant = folded(lambda: tf.GatherV2(random(2, 2 * SMALL), [0, 9], 0))
+    with pytest.raises(Error, match=r"\(GatherV2\): index 9"):
+        constant.array()
+
+
+def test_splats_stay_splats():
+    _, constant = folded(lambda: tf.Fill([1000, 1000], 2.0) * tf.Fill([1000], 3.0))
+    assert (constant.splat(), constant.array().strides) == (6, (0, 0))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        lambda: tf.Fill([1 << 15, 1 << 15], 1.0),
+        lambda: tf.Sum(dense(np.broadcast_to(np.float32(1), (1 << 20, 1 << 20))), [0, 1]),
+        lambda: tf.FloorDiv(np.int32([1]), np.int32([0])),
+        lambda: tf.RandomUniform([2], dtype=F32),
+    ],
+    ids=["huge result", "huge operand", "fails", "random"],
+)
+def test_what_must_not_fold_stays(body):
+    module, constant = folded(body)
+    assert (len(ops_of(module)), constant) == (1, None)

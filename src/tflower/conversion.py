@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from tflower.errors import Error, quote
-from tflower.formats.files import write_atomically
-from tflower.formats.tensorflow import Request, read_tensorflow
+from tflower.formats.files import would_replace, write_atomically
+from tflower.formats.tensorflow import Request, model_files, read_tensorflow
 from tflower.formats.tflite import write_tflite
 from tflower.pipelines import TO_TFLITE
 from tflower.rewrite import run_passes
@@ -38,27 +38,32 @@ def convert(
         Error: The model or the request is refused; the message says why.
     """
     source, target = Path(model), Path(output)
-    _check_output(source, target, to)
+    _check_format(target, to)
     shapes = {name: _checked_shape(name, shape) for name, shape in (input_shapes or {}).items()}
     request = Request(signature, _names(inputs), _names(outputs), shapes)
     try:
+        _protect_model(source, target)
         module = read_tensorflow(source, request)
         run_passes(module, TO_TFLITE)
         with write_atomically(target) as file:
             write_tflite(module, file)
     except OSError as problem:
-        raise Error(f"{source}: cannot read {problem.filename}: {problem.strerror}") from None
+        unread = problem.filename or "it"
+        raise Error(f"{source}: cannot read {unread}: {problem.strerror}") from None
     except Error as problem:
         raise Error(f"{source}: {problem}") from None
 
 
-def _check_output(source: Path, target: Path, to: str | None) -> None:
+def _check_format(target: Path, to: str | None) -> None:
     if to is None and target.suffix.lower() != ".tflite":
         raise Error(f"{target}: the suffix does not tell the format; use .tflite, or --to tflite")
     if to not in (None, "tflite"):
         raise Error(f"there is no output format {quote(str(to))}; the only one is 'tflite'")
-    if source.resolve() == target.resolve():
-        raise Error(f"{target}: the output would replace the model")
+
+
+def _protect_model(source: Path, target: Path) -> None:
+    if would_replace(target, model_files(source)):
+        raise Error(f"the output {target} would replace one of the model's own files")
 
 
 def _names(names: Sequence[str] | None) -> Sequence[str] | None:

@@ -49,12 +49,13 @@ def _names(text: str) -> list[str]:
 
 def _shape(text: str) -> tuple[str, list[int]]:
     name, equals, sizes = text.rpartition("=")
+    listed = sizes.strip().strip("[]()").strip().removesuffix(",")
     try:
-        shape = [int(size) for size in _names(sizes.strip().strip("[]()"))]
+        shape = [int(size) for size in listed.split(",")] if listed else []
     except ValueError:
         equals = ""
     if not equals:
-        raise argparse.ArgumentTypeError(f"{text!r} is not like NAME=1,224,224,3")
+        raise argparse.ArgumentTypeError(f"{text!r} is not like NAME=1,224,224,3 (-1 is dynamic)")
     return name.strip(), shape
 
 

@@ -3,7 +3,7 @@
 import mmap
 import os
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -45,14 +45,23 @@ class MappedFile:
         return np.frombuffer(pages, np.uint8, size, lead)
 
 
+def would_replace(path: Path, files: Iterable[Path]) -> bool:
+    """Whether writing `path` would replace one of `files`, by whatever links either is reached."""
+    try:
+        existing = _destination(path).stat()
+    except OSError:
+        return False
+    return any(os.path.samestat(existing, file.stat()) for file in files)
+
+
 @contextmanager
 def write_atomically(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once it is complete."""
-    target = path.resolve()  # Write through a link, as open() would.
-    if target.exists() and not target.is_file():
-        raise Error(f"cannot write {path}: it is not a regular file")
-    partial = target.with_name(f".tflower-{os.urandom(8).hex()}.partial")
+    target = _destination(path)
+    partial = target.parent / f".tflower-{os.urandom(8).hex()}.partial"
     try:
+        if os.path.lexists(target) and not target.is_file():
+            raise Error(f"cannot write {path}: it is not a regular file")
         with partial.open("xb") as file:
             yield file
         if target.exists():
@@ -63,3 +72,8 @@ def write_atomically(path: Path) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def _destination(path: Path) -> Path:
+    """Writing goes through links, as open() would. Unlike Path.resolve, this bears a loop."""
+    return Path(os.path.realpath(path))

@@ -39,7 +39,7 @@ def _read(value: Message, file: MappedFile) -> Any:
             return read_tensor(value.tensor, file)
         case "type":
             return element_type(value.type)
-        case "list":
+        case "list" if value.list.i or not value.list.ListFields():
             return tuple(value.list.i)
         case "s":
             return value.s.decode(errors="replace")

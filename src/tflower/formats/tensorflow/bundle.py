@@ -20,7 +20,6 @@ from tflower.formats.tensorflow.tensors import (
     from_bytes,
     static_shape,
 )
-from tflower.formats.tensorflow.varint import read_varint
 from tflower.ir import Array, Dense, InvalidOp
 from tflower.ir.dense import derive
 
@@ -38,8 +37,9 @@ class Bundle:
             raise Error("big-endian checkpoints are not supported")
         self._shard_count = header.num_shards
 
-    def __contains__(self, key: str) -> bool:
-        return key.encode() in self._index
+    def keys_ending_in(self, ending: str) -> list[str]:
+        suffix = ending.encode()
+        return [key.decode(errors="replace") for key in self._index if key.endswith(suffix)]
 
     def tensor(self, key: str) -> Dense:
         entry = self._parse(key.encode(), protos.BundleEntryProto)
@@ -47,19 +47,6 @@ class Bundle:
             return self._joined(key, entry) if entry.slices else self._whole(key, entry)
         except InvalidOp as problem:
             raise Error(f"checkpoint entry {quote(key)}: {problem}") from None
-
-    def string(self, key: str) -> bytes:
-        """A scalar string. It is stored as its length, a checksum of that, and its bytes."""
-        entry = self._parse(key.encode(), protos.BundleEntryProto)
-        file = self._shard(entry.shard_id)
-        data = file.read(entry.offset, entry.size).tobytes()
-        try:
-            length, position = read_varint(data, 0)
-            summed = length.to_bytes(4, "little") + data[position:]
-        except (IndexError, OverflowError):
-            summed = b""
-        _check(summed, entry, file, key)
-        return summed[8:]
 
     def _parse(self, key: bytes, message_type: Message) -> Message:
         try:
@@ -84,9 +71,9 @@ class Bundle:
         def read() -> Array:
             nonlocal checked
             data = file.read(entry.offset, entry.size)
+            checked = checked or masked(google_crc32c.value(data)) == entry.crc32c
             if not checked:
-                _check(data, entry, file, key)
-                checked = True
+                raise Error(f"{file.path.name} is corrupt: the checksum of {quote(key)} is wrong")
             return data
 
         return from_bytes(element, shape, (file, entry.offset), read, lambda: entry.crc32c)
@@ -116,8 +103,3 @@ class Bundle:
             return whole
 
         return derive(("join", *places), join, parts, element, shape)
-
-
-def _check(data: Array | bytes, entry: Message, file: MappedFile, key: str) -> None:
-    if masked(google_crc32c.value(data)) != entry.crc32c:
-        raise Error(f"{file.path.name} is corrupt: the checksum of {quote(key)} does not match")

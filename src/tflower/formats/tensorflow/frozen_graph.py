@@ -6,15 +6,18 @@ from typing import NoReturn
 from tflower.dialects import tf
 from tflower.errors import Error, quote, quote_all
 from tflower.formats.files import MappedFile
-from tflower.formats.tensorflow.importer import (
+from tflower.formats.tensorflow.importer import Importer
+from tflower.formats.tensorflow.nodes import (
     CALL_OPS,
     IF_OPS,
     PLACEHOLDER_OPS,
     VARIABLE_OPS,
     WHILE_OPS,
-    Importer,
+    Port,
+    ancestors,
+    parse_port,
+    source_node,
 )
-from tflower.formats.tensorflow.nodes import Port, ancestors, parse_port, source_node
 from tflower.formats.tensorflow.protos import Message
 from tflower.formats.tensorflow.request import Request
 from tflower.formats.tensorflow.tensors import element_type
@@ -38,6 +41,8 @@ def import_frozen_graph(graph: Message, file: MappedFile, request: Request) -> M
         outputs = _find_outputs(importer)
     else:
         outputs = _resolve(request.outputs, "output", nodes, _unused_nodes(nodes))
+    if not outputs:
+        raise Error("the graph needs at least one output; name it with --outputs")
     if request.inputs is None:
         reached = {node.name for node in ancestors(nodes, (p.node for p in outputs.values()))}
         wanted = reached if request.outputs else placeholders
@@ -76,7 +81,7 @@ def _resolve(
         if name in ports:
             raise Error(f"the {role} {quote(name)} is listed twice")
         ports[name] = parse_port(name)
-        if ports[name].node not in nodes:
+        if ports[name].group or ports[name].node not in nodes:
             raise Error(
                 f"there is no node {quote(name)}; the graph's {role}s are {quote_all(likely)}"
             )
@@ -94,13 +99,12 @@ def _find_outputs(importer: Importer) -> dict[str, Port]:
     for name in _unused_nodes(importer.nodes):
         for index in range(_result_count(importer, name)):
             outputs[f"{name}:{index}" if index else name] = Port(name, index)
-    if not outputs:
-        raise Error("the graph has no node that looks like an output; name them with --outputs")
     return outputs
 
 
 def _result_count(importer: Importer, name: str) -> int:
-    if importer.nodes[name].op not in _GIVE_LISTS:
+    kind = importer.nodes[name].op
+    if kind not in _GIVE_LISTS and kind not in importer.library:
         return 1
     op = importer.inferred_value(Port(name)).op
     return len(op.results) if op else 1

@@ -1,10 +1,17 @@
-"""How TensorFlow's nodes refer to each other."""
+"""TensorFlow's nodes: the kinds that shape a graph, and how they refer to each other."""
 
 from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from tflower.errors import Error, quote
 from tflower.formats.tensorflow.protos import Message
+
+REFERENCE_OPS = ("VariableV2", "Variable")
+VARIABLE_OPS = ("VarHandleOp", *REFERENCE_OPS)
+PLACEHOLDER_OPS = ("Placeholder", "PlaceholderV2")
+CALL_OPS = ("PartitionedCall", "StatefulPartitionedCall")
+IF_OPS = ("If", "StatelessIf")
+WHILE_OPS = ("While", "StatelessWhile")
 
 
 class Port(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Any
 from google.protobuf import text_format
 from google.protobuf.message import DecodeError
 
-from tflower.errors import Error
+from tflower.errors import Error, quote
 from tflower.formats.files import MappedFile
 from tflower.formats.tensorflow import protos
 from tflower.formats.tensorflow.protos import Message
@@ -33,7 +33,7 @@ def holds_saved_model(path: Path) -> bool:
     if not start:
         raise Error(f"{path.name} is empty")
     if _is_text(path):
-        return bool(re.search(rb"^\W*(saved_model_schema_version|meta_graphs)\b", start, re.M))
+        return bool(re.search(rb"^[^\w#]*(saved_model_schema_version|meta_graphs)\b", start, re.M))
     return start[0] == 0x08 or (path.name.lower() == "saved_model.pb" and start[0] != 0x0A)
 
 
@@ -50,7 +50,10 @@ def parse_file(path: Path, message_type: Any) -> tuple[Message, MappedFile]:
             slim = _without_large_tensors(data, 0, len(data), message_type.DESCRIPTOR)
         return message_type.FromString(slim), file
     except (DecodeError, IndexError):
-        raise Error(f"{path.name} is truncated or corrupt, or is not a binary {kind}") from None
+        raise Error(
+            f"{path.name} is truncated or corrupt, or is not a binary {kind} "
+            "(one in text needs the suffix .pbtxt)"
+        ) from None
 
 
 def _parse_text(path: Path, message_type: Any) -> Message:
@@ -59,7 +62,7 @@ def _parse_text(path: Path, message_type: Any) -> Message:
         return text_format.Parse(text, message_type(), allow_unknown_field=True)
     except (text_format.ParseError, UnicodeDecodeError, RecursionError) as problem:
         kind = message_type.DESCRIPTOR.name
-        raise Error(f"{path.name} is not a {kind} in UTF-8 text: {problem!s:.200}") from None
+        raise Error(f"{path.name} is not a {kind} in UTF-8 text: {quote(str(problem))}") from None
 
 
 def _without_large_tensors(data: mmap.mmap, start: int, end: int, descriptor: Any) -> bytes:

@@ -8,7 +8,9 @@ Message: TypeAlias = Any
 
 DATA_TYPES = (
     "INVALID FLOAT DOUBLE INT32 UINT8 INT16 INT8 STRING COMPLEX64 INT64 BOOL QINT8 QUINT8 QINT32 "
-    "BFLOAT16 QINT16 QUINT16 UINT16 COMPLEX128 HALF RESOURCE VARIANT UINT32 UINT64"
+    "BFLOAT16 QINT16 QUINT16 UINT16 COMPLEX128 HALF RESOURCE VARIANT UINT32 UINT64 "
+    "FLOAT8_E5M2 FLOAT8_E4M3FN FLOAT8_E4M3FNUZ FLOAT8_E4M3B11FNUZ FLOAT8_E5M2FNUZ INT4 UINT4 "
+    "INT2 UINT2 FLOAT4_E2M1FN"
 ).split()
 """By number. The reference type of each is 100 higher."""
 REFERENCE_OFFSET = 100
@@ -42,14 +44,13 @@ SCHEMA = {
     "NodeList": "value:1:string*",
     "CollectionDef": "node_list:1:NodeList",
     "SavedConcreteFunction": "bound_inputs:2:int32*",
-    "SavedObjectGraph": "concrete_functions:2:{SavedConcreteFunction}",
+    "ObjectReference": "node_id:1:int32 local_name:2:string",
+    "SavedObject": "children:1:ObjectReference*",
+    "SavedObjectGraph": "nodes:1:SavedObject* concrete_functions:2:{SavedConcreteFunction}",
     "MetaGraphDef": "meta_info_def:1:MetaInfoDef graph_def:2:GraphDef saver_def:3:SaverDef "
     "collection_def:4:{CollectionDef} signature_def:5:{SignatureDef} "
     "object_graph_def:7:SavedObjectGraph",
     "SavedModel": "saved_model_schema_version:1:int64 meta_graphs:2:MetaGraphDef*",
-    "SerializedTensor": "name:1:string checkpoint_key:3:string",
-    "TrackableObject": "attributes:2:SerializedTensor*",
-    "TrackableObjectGraph": "nodes:1:TrackableObject*",
     "BundleHeaderProto": "num_shards:1:int32 endianness:2:int32",
     "Extent": "start:1:int64 length:2:int64|",
     "TensorSliceProto": "extent:1:Extent*",
@@ -110,4 +111,3 @@ BundleHeaderProto = message_class("BundleHeaderProto")
 GraphDef = message_class("GraphDef")
 SavedModel = message_class("SavedModel")
 TensorProto = message_class("TensorProto")
-TrackableObjectGraph = message_class("TrackableObjectGraph")

@@ -2,8 +2,8 @@
 
 from tflower.errors import Error, quote, quote_all
 from tflower.formats.files import MappedFile
-from tflower.formats.tensorflow.importer import PLACEHOLDER_OPS, Importer
-from tflower.formats.tensorflow.nodes import Port, parse_port
+from tflower.formats.tensorflow.importer import Importer
+from tflower.formats.tensorflow.nodes import PLACEHOLDER_OPS, Port, parse_port
 from tflower.formats.tensorflow.protos import Message
 from tflower.formats.tensorflow.request import Request
 from tflower.formats.tensorflow.tensors import element_type, partial_shape

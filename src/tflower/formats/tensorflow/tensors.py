@@ -38,8 +38,8 @@ _MOST_ELEMENTS = 1 << 48
 
 @cache
 def element_type(data_type: int) -> ElementType:
-    number = data_type % REFERENCE_OFFSET
-    name = DATA_TYPES[number] if number < len(DATA_TYPES) else f"number {number}"
+    number = data_type - REFERENCE_OFFSET if data_type > REFERENCE_OFFSET else data_type
+    name = DATA_TYPES[number] if 0 <= number < len(DATA_TYPES) else f"number {data_type}"
     if name not in _ELEMENTS:
         raise InvalidOp(f"the data type {name.lower()} is not supported")
     return _ELEMENTS[name][0]
@@ -103,8 +103,8 @@ def _from_listed_values(tensor: Message, element: ElementType, shape: tuple[int,
     if listed.nbytes % element.dtype.itemsize:
         raise InvalidOp("a complex tensor has half a value")
     values, count = listed.view(element.dtype), math.prod(shape)
-    if len(values) == count:
-        return dense(values.reshape(shape), element)
+    if count in (0, len(values)):  # TensorFlow lists a value even to fill an empty tensor.
+        return dense(values[:count].reshape(shape), element)
     if len(values) > count:
         raise InvalidOp(f"a tensor of shape {list(shape)} has {len(values)} values")
     if len(values) > 1:

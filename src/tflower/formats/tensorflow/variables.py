@@ -1,24 +1,20 @@
 """Finding each of a SavedModel's variables in its checkpoint."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
-from google.protobuf.message import DecodeError
-
 from tflower.errors import Error, quote
-from tflower.formats.tensorflow import protos
 from tflower.formats.tensorflow.bundle import Bundle
-from tflower.formats.tensorflow.importer import CALL_OPS
-from tflower.formats.tensorflow.nodes import ancestors, by_name, parse_port, source_node
+from tflower.formats.tensorflow.nodes import CALL_OPS, ancestors, by_name, parse_port, source_node
 from tflower.formats.tensorflow.protos import Message
 from tflower.formats.tensorflow.tensors import element_type, partial_shape
 from tflower.ir import Array, Dense, InvalidOp, Location
 from tflower.ir.dense import derive
 
-INIT_SIGNATURE = "__saved_model_init_op"
+_INIT_SIGNATURE = "__saved_model_init_op"
 _INIT_COLLECTIONS = ("saved_model_main_op", "legacy_init_op")
-_OBJECT_GRAPH = "_CHECKPOINTABLE_OBJECT_GRAPH"
+_VALUE = "/.ATTRIBUTES/VARIABLE_VALUE"
 
 
 class Variables:
@@ -60,22 +56,11 @@ class Variables:
         return self._places_by_saver()
 
     def _places_by_object_graph(self) -> dict[str, tuple[str, str]]:
-        """TF2. A function's last inputs are objects, numbered alike in model and checkpoint.
+        """TF2. A function's last inputs are the objects that it has captured.
 
         The graph has a restore op too, but for some Keras models it fills the wrong variables.
         """
-        try:
-            objects = protos.TrackableObjectGraph.FromString(
-                self._bundle.string(_OBJECT_GRAPH)
-            ).nodes
-        except DecodeError:
-            raise Error("the checkpoint's object graph is corrupt") from None
-        keys = {
-            number: attribute.checkpoint_key
-            for number, saved in enumerate(objects)
-            for attribute in saved.attributes
-            if attribute.name == "VARIABLE_VALUE"
-        }
+        keys = self._keys_by_object()
         functions = self._meta_graph.object_graph_def.concrete_functions
         places: dict[str, tuple[str, str]] = {}
         for node in self._nodes.values():
@@ -85,6 +70,24 @@ class Variables:
                 pairs = zip(reversed(inputs), reversed(bound), strict=False)
                 places |= {source_node(name): (keys[n], "") for name, n in pairs if n in keys}
         return places
+
+    def _keys_by_object(self) -> dict[int, str]:
+        """A key is the path to its object. Numbers would differ in a replaced checkpoint."""
+        objects = self._meta_graph.object_graph_def.nodes
+
+        @cache
+        def children(number: int) -> dict[str, int]:
+            listed = objects[number].children if 0 <= number < len(objects) else ()
+            return {c.local_name.replace(".", "..").replace("/", ".S"): c.node_id for c in listed}
+
+        keys = {}
+        for key in self._bundle.keys_ending_in(_VALUE):
+            number = 0
+            for name in filter(None, key.removesuffix(_VALUE).split("/")):
+                number = children(number).get(name, -1)
+            if number >= 0:
+                keys[number] = key
+        return keys
 
     def _places_by_saver(self) -> dict[str, tuple[str, str]]:
         """TF1. A saver may rename variables, as for moving averages, so follow what it assigns."""
@@ -121,10 +124,17 @@ class Variables:
         roots = [
             op for name in _INIT_COLLECTIONS for op in meta.collection_def[name].node_list.value
         ]
-        if INIT_SIGNATURE in meta.signature_def:
-            roots += [info.name for info in meta.signature_def[INIT_SIGNATURE].outputs.values()]
-        writers = (node for node in ancestors(self._nodes, roots) if node.op.startswith("Assign"))
-        return {source_node(reference) for node in writers for reference in node.input[:1]}
+        if _INIT_SIGNATURE in meta.signature_def:
+            roots += [info.name for info in meta.signature_def[_INIT_SIGNATURE].outputs.values()]
+        # A call may write any variable that it is given, and so may an op that we do not know.
+        writers = (node for node in ancestors(self._nodes, roots) if not self._only_reads(node))
+        return {source_node(reference) for node in writers for reference in node.input}
+
+    def _only_reads(self, node: Message) -> bool:
+        if node.op == "Identity":  # Of a handle, it is another handle.
+            sources = (self._nodes.get(source_node(reference)) for reference in node.input)
+            return all(source is None or source.op != "VarHandleOp" for source in sources)
+        return bool(node.op == "ReadVariableOp")
 
 
 def _take_part(whole: Dense, part: str) -> Dense:

@@ -1,0 +1,37 @@
+"""Which files make up the model at a path."""
+
+from pathlib import Path
+
+from tflower.errors import Error
+from tflower.formats.tensorflow.parsing import holds_saved_model
+
+_SUFFIXES = (".pb", ".pbtxt")
+_EXPECTED = "give a SavedModel folder, or a frozen GraphDef (.pb or .pbtxt)"
+_SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt", "fingerprint.pb", "keras_metadata.pb")
+_SAVED_MODEL_FOLDERS = ("variables", "assets", "assets.extra", "debug")
+
+
+def find_graph_file(path: Path) -> Path:
+    if path.is_dir():
+        found = [file for suffix in _SUFFIXES if (file := path / f"saved_model{suffix}").is_file()]
+        if not found:
+            raise Error(f"this folder has no saved_model.pb; {_EXPECTED}")
+        return found[0]
+    if not path.is_file():
+        raise Error("it is not a regular file" if path.exists() else "no such file or folder")
+    if path.suffix.lower() in (".h5", ".hdf5", ".keras"):
+        raise Error("Keras files are not supported; save the model with model.export(folder)")
+    if path.suffix.lower() not in _SUFFIXES:
+        raise Error(f"this kind of file is not supported; {_EXPECTED}")
+    return path
+
+
+def model_files(path: Path) -> list[Path]:
+    """All of them, whether or not a conversion reads them."""
+    files = [graph := find_graph_file(path)]
+    if holds_saved_model(graph):
+        files += [graph.parent / name for name in _SAVED_MODEL_FILES]
+        files += [
+            file for name in _SAVED_MODEL_FOLDERS for file in (graph.parent / name).rglob("*")
+        ]
+    return [file for file in files if file.is_file()]

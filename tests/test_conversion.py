@@ -1,0 +1,130 @@
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+import tflower
+from tests.harness import LiteRT
+from tests.models import FOLDER, NAMES, calls_of, path_of
+
+STATELESS = [name for name in NAMES if name != "written_variable"]
+
+
+@pytest.fixture
+def convert(tmp_path):
+    def converted(model, **options):
+        tflower.convert(model, tmp_path / "out.tflite", **options)
+        return LiteRT((tmp_path / "out.tflite").read_bytes())
+
+    return converted
+
+
+def names_by_position(converted):
+    """For each signature, the names of its subgraph's inputs and outputs."""
+    names = {}
+    for signature in converted.model.signatureDefs:
+        graph = converted.model.subgraphs[signature.subgraphIndex]
+        names[signature.signatureKey.decode()] = [
+            [next(t.name.decode() for t in named if t.tensorIndex == index) for index in indices]
+            for named, indices in (
+                (signature.inputs, graph.inputs),
+                (signature.outputs, graph.outputs),
+            )
+        ]
+    return names
+
+
+@pytest.mark.parametrize("name", STATELESS)
+def test_litert_gives_what_tensorflow_gave(name, convert, rewrite_checker):
+    calls = calls_of(name)
+    if len(calls) == 1 or "serve" in calls:
+        rewrite_checker.expect_inputs_like(list(calls["serving_default"][0].values()))
+    converted = convert(path_of(name))
+    assert names_by_position(converted) == {key: list(map(list, c)) for key, c in calls.items()}
+    for key, (inputs, outputs) in calls.items():
+        converted.check(inputs, outputs, key)
+
+
+@pytest.mark.parametrize("name", ["keras3_cnn", "tf_keras_cnn"])
+def test_a_dynamic_batch_takes_other_sizes(name, convert):
+    converted = convert(path_of(name))
+    call = calls_of(name)["serving_default"]
+    for size in (1, 3, 2):
+        converted.check(*({name: array[:size] for name, array in part.items()} for part in call))
+
+
+@pytest.mark.parametrize("batch, signature", [(3, [3, 8, 8, 3]), (None, [-1, 8, 8, 3])])
+def test_an_input_shape_fixes_the_batch_or_leaves_it(batch, signature, convert):
+    converted = convert(path_of("keras3_cnn"), input_shapes={"image": (batch, 8, 8, 3)})
+    graph = converted.model.subgraphs[0]
+    image = graph.tensors[graph.inputs[0]]
+    assert list(image.shape if image.shapeSignature is None else image.shapeSignature) == signature
+    converted.check(*calls_of("keras3_cnn")["serving_default"])
+
+
+def test_signatures_share_weights_and_the_default_is_the_first_subgraph(convert):
+    converted = convert(path_of("several_signatures"))
+    first = next(s for s in converted.model.signatureDefs if s.subgraphIndex == 0)
+    assert first.signatureKey == b"serving_default"
+    assert len(converted.content) < 1.5 * 130 * 130 * 4
+
+
+def test_one_signature_can_be_chosen(convert):
+    converted = convert(path_of("several_signatures"), signature="mixed")
+    assert list(names_by_position(converted)) == ["mixed"]
+    converted.check(*calls_of("several_signatures")["mixed"], "mixed")
+
+
+@pytest.mark.parametrize("signature", [None, "accumulate"])
+def test_a_written_variable_is_refused_rather_than_frozen(signature, convert):
+    with pytest.raises(tflower.Error, match=r"AssignAddVariableOp .* writes this variable"):
+        convert(path_of("written_variable"), signature=signature)
+
+
+def test_a_variable_is_frozen_once_its_writer_is_left_out(convert):
+    converted = convert(path_of("written_variable"), signature="read")
+    converted.check(*calls_of("written_variable")["read"], "read")
+
+
+def test_the_bytes_depend_on_neither_the_process_nor_the_path(tmp_path):
+    script = (
+        "import sys, tflower\nfor model in sys.argv[1:]: tflower.convert(model, model + '.tflite')"
+    )
+    results = []
+    for seed in ("1", "2"):
+        shutil.copytree(FOLDER, tmp_path / seed)
+        models = [tmp_path / seed / path_of(name).relative_to(FOLDER) for name in STATELESS]
+        environment = os.environ | {"PYTHONHASHSEED": seed}
+        subprocess.run([sys.executable, "-c", script, *models], env=environment, check=True)
+        results.append([model.with_name(f"{model.name}.tflite").read_bytes() for model in models])
+    assert results[0] == results[1]
+
+
+@pytest.mark.parametrize(
+    "options, message",
+    [
+        (
+            {"signature": "serve"},
+            "'serve'; the signatures are 'serving_default', 'mixed', 'project'",
+        ),
+        ({"input_shapes": {"y": [1]}}, "no input 'y'; the inputs are 'kept', 'unused', 'x', 'z'"),
+        ({"input_shapes": {"x": [1, 7]}}, r"\[-1, 130\] in the model, so it cannot be \[1, 7\]"),
+        ({"input_shapes": {"x": [130]}}, r"cannot be \[130\]"),
+        ({"input_shapes": {"x": [-2, 130]}}, "must be a list of sizes"),
+        ({"input_shapes": {"x": [2**31, 130]}}, "must be a list of sizes"),
+        ({"input_shapes": {"x": [1.5, 130]}}, "must be a list of sizes"),
+        ({"input_shapes": {"x": "1,130"}}, "must be a list of sizes"),
+        ({"outputs": ["y"]}, "for a SavedModel use --signature"),
+        ({"to": "onnx"}, "no output format 'onnx'; the only one is 'tflite'"),
+    ],
+)
+def test_a_request_that_does_not_fit_is_refused(options, message, convert):
+    with pytest.raises(tflower.Error, match=message):
+        convert(path_of("several_signatures"), **options)
+
+
+def test_the_package_offers_only_convert_and_error():
+    assert tflower.__all__ == ["Error", "convert"]
+    assert not hasattr(tflower, "read_tensorflow")

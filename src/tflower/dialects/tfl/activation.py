@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tflower.dialects.tfl.dialect import BuiltinOp
+from tflower.dialects.tfl.dialect import XNNPACK_RANK, BuiltinOp
 from tflower.ir import Operation, Semantics
 from tflower.kernels import activation as k
 from tflower.kernels.checks import one_of_choices
@@ -18,7 +18,15 @@ logistic = BuiltinOp("logistic", "x", k.SIGMOID, "f32")
 relu = BuiltinOp("relu", "x", k.RELU, "f32")
 relu6 = BuiltinOp("relu6", "x", k.RELU6, "f32")
 relu_n1_to_1 = BuiltinOp("relu_n1_to_1", "x", k.RELU_N1_TO_1, "f32")
-softmax = BuiltinOp("softmax", "x", k.SOFTMAX, "f32", attributes={"beta": 1.0}, options="Softmax")
+softmax = BuiltinOp(
+    "softmax",
+    "x",
+    k.SOFTMAX,
+    "f32",
+    attributes={"beta": 1.0},
+    options="Softmax",
+    max_rank=XNNPACK_RANK,
+)
 tanh = BuiltinOp("tanh", "x", k.TANH, "f32")
 
 FUSIBLE = {"RELU": relu, "RELU6": relu6, "RELU_N1_TO_1": relu_n1_to_1}

@@ -17,6 +17,9 @@ no_value = DIALECT.absent = DIALECT.declare(
 ANY_TYPE = "i1 f16 bf16 f32 f64 i8 i16 i32 i64 ui8 ui16 ui32 ui64 complex<f32>"
 """For kernels that only copy bytes."""
 
+XNNPACK_RANK = 6
+"""For the ops that XNNPACK takes on at higher ranks too, only to fail."""
+
 _LARGEST_SIZE = 2**31 - 1
 
 

@@ -50,11 +50,12 @@ resize_bilinear = BuiltinOp(
     i32="size",
     version=lambda op: 3 if op.attrs["half_pixel_centers"] else 1,
 )
+# The 8-bit kernels find the nearest pixel in fixed point, and miss it when enlarging a lot.
 resize_nearest_neighbor = BuiltinOp(
     "resize_nearest_neighbor",
     "x size",
     k.RESIZE_NEAREST,
-    "f32 ui8 i8:2 i16:4",
+    "f32 i16:4",
     attributes=_SAMPLING,
     options="ResizeNearestNeighbor",
     i32="size",

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tflower.dialects.tfl.activation import FUSED, then_activation
-from tflower.dialects.tfl.dialect import BuiltinOp
+from tflower.dialects.tfl.dialect import XNNPACK_RANK, BuiltinOp
 from tflower.ir import Operation, Semantics
 from tflower.kernels import joining as k
 
@@ -24,6 +24,7 @@ concatenation = BuiltinOp(
     "i1 f32 i32 i64 i8:2 i16:3",
     attributes={"axis": int, **FUSED},
     options="Concatenation",
+    max_rank=XNNPACK_RANK,
     limit=_concatenation_limit,
 )
 pack = BuiltinOp(
@@ -52,6 +53,7 @@ split = BuiltinOp(
     "f32 ui8 i64 i8:2 i32:3 i16:4",
     attributes={"num_splits": int},
     options="Split",
+    max_rank=XNNPACK_RANK,
     data="x",
     i32="axis",
 )

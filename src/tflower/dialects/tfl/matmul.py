@@ -4,7 +4,7 @@ from typing import Any
 
 from tflower.dialects.tfl.activation import FUSED, then_activation
 from tflower.dialects.tfl.convolution import check_bias
-from tflower.dialects.tfl.dialect import BuiltinOp
+from tflower.dialects.tfl.dialect import XNNPACK_RANK, BuiltinOp
 from tflower.ir import UNKNOWN, Array, Inferred, InvalidOp, Semantics, Value
 from tflower.ir.sizes import differ, product, show_shape
 from tflower.kernels import matmul as k
@@ -41,6 +41,7 @@ fully_connected = BuiltinOp(
     "f32",
     attributes={"keep_num_dims": False, **FUSED},
     options="FullyConnected",
+    max_rank=XNNPACK_RANK,
     version=lambda op: 5 if op.attrs["keep_num_dims"] else 1,
 )
 batch_matmul = BuiltinOp(

@@ -1,15 +1,21 @@
 """Ops that combine the elements along axes."""
 
-from tflower.dialects.tfl.dialect import BuiltinOp
+from tflower.dialects.tfl.dialect import XNNPACK_RANK, BuiltinOp
 from tflower.ir import Operation, Semantics
 from tflower.ir.types import I32, I64
 from tflower.kernels import reduction as k
 
 
 def _reducer(name: str, semantics: Semantics, types: str) -> BuiltinOp:
-    attributes = {"keep_dims": False}
     return BuiltinOp(
-        name, "x axes", semantics, types, attributes=attributes, options="Reducer", i32="axes"
+        name,
+        "x axes",
+        semantics,
+        types,
+        attributes={"keep_dims": False},
+        options="Reducer",
+        i32="axes",
+        max_rank=XNNPACK_RANK,
     )
 
 

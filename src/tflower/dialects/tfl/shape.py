@@ -14,6 +14,10 @@ def _reverse_limit(op: Operation) -> str | None:
     return None if op.operands[1].shape == (1,) else "takes one axis at a time"
 
 
+def _transpose_limit(op: Operation) -> str | None:
+    return None if op.operands[0].rank else "writes no result for a scalar"
+
+
 broadcast_args = BuiltinOp(
     "broadcast_args", "first second", k.BROADCAST_ARGS, "i32 i64", i32_or_i64="first second"
 )
@@ -46,4 +50,5 @@ transpose = BuiltinOp(
     "f32 i32 i64 ui8 i8:2 i1:3 i16:5",
     i32="perm",
     version=above_rank({4: 4, 5: 6, 6: 8}),
+    limit=_transpose_limit,
 )

@@ -9,10 +9,12 @@ from tflower.ir import Module
 from tflower.passes.tf import CANONICAL
 from tflower.passes.tf_to_tfl import (
     activation,
+    broadcasting,
     control_flow,
     convolution,
     creation,
     dilation,
+    division,
     einsum,
     elementwise,
     image,
@@ -25,6 +27,7 @@ from tflower.passes.tf_to_tfl import (
     reduction,
     shape,
     slicing,
+    widening,
 )
 from tflower.passes.tfl.target import LITERT
 from tflower.rewrite import RuleSet, apply_conversion, apply_greedily, register_pass
@@ -36,6 +39,7 @@ _FAMILIES = (
     control_flow,
     convolution,
     creation,
+    division,
     einsum,
     elementwise,
     image,
@@ -47,6 +51,8 @@ _FAMILIES = (
     reduction,
     shape,
     slicing,
+    broadcasting,
+    widening,
 )
 
 

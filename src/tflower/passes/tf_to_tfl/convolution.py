@@ -1,5 +1,6 @@
 """Lowering convolutions."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,32 @@ def group_per_channel_as_depthwise(op: Operation, x: Value, weights: Value) -> R
         return None
     regrouped = tf.Reshape(weights, [height, width, channels, outputs // channels])
     return tf.DepthwiseConv2dNative(x, regrouped, **op.attrs)
+
+
+@prepare(tf.Conv2DBackpropInput)
+def crop_after_transposed_conv(
+    op: Operation, sizes: Value, weights: Value, x: Value
+) -> Replacement:
+    borders = explicit_borders(window_of(**op.attrs))
+    if borders is None:
+        return None
+    padded = sizes + list(map(sum, borders))
+    whole = op.rebuild(padded, weights, x, padding="VALID", explicit_paddings=())
+    return tf.Slice(whole, [before for before, _ in borders], sizes)
+
+
+@prepare(tf.Conv2DBackpropInput)
+def dilate_transposed_filter(op: Operation, sizes: Value, weights: Value, x: Value) -> Replacement:
+    """LiteRT's kernel has no dilation, so zeros go between the taps."""
+    down, across = window_of(**op.attrs).dilations
+    if down == across == 1:
+        return None
+    height, width, *channels = _filter_shape(weights)
+    taps = tf.Reshape(weights, [height, 1, width, 1, math.prod(channels)])
+    spaced = tf.Pad(taps, [(0, 0), (0, down - 1), (0, 0), (0, across - 1), (0, 0)])
+    grid = tf.Reshape(spaced, [height * down, width * across, *channels])
+    extent = [(height - 1) * down + 1, (width - 1) * across + 1, *channels]
+    return op.rebuild(sizes, tf.Slice(grid, [0] * 4, extent), x, dilations=(1, 1, 1, 1))
 
 
 def _filter_shape(weights: Value) -> tuple[int, ...]:
@@ -80,8 +107,6 @@ def lower_depthwise_conv(op: Operation, x: Value, weights: Value) -> Replacement
 @legalize(tf.Conv2DBackpropInput)
 def lower_transposed_conv(op: Operation, sizes: Value, weights: Value, x: Value) -> Replacement:
     window = window_of(**op.attrs)
-    if window.dilations != (1, 1) or explicit_borders(window):
-        raise Unsupported("LiteRT's TRANSPOSE_CONV has no dilation or explicit padding")
     _filter_shape(weights)
     operands = sizes, _rearranged(weights, (2, 0, 1, 3)), x, None
     return build_builtin(tfl.transpose_conv, *operands, **stride_attributes(window)).results

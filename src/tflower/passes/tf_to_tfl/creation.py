@@ -2,6 +2,7 @@
 
 from tflower.dialects import tf, tfl
 from tflower.ir import Dense, Operation, Value, dense
+from tflower.ir.types import I32
 from tflower.passes.tf_to_tfl.direct import lower_directly
 from tflower.rewrite import Replacement, RuleSet
 
@@ -14,6 +15,15 @@ def fill_like(op: Operation, x: Value) -> Replacement:
     if not x.element.is_number:
         return None
     return tf.Fill(tf.Shape(x), dense(op.definition is tf.OnesLike, x.element))
+
+
+@prepare(tf.Range)
+def multiply_out_float_range(start: Value, limit: Value, delta: Value) -> Replacement:
+    """LiteRT adds step after step, and drifts from TensorFlow's start + i * delta."""
+    if not start.element.is_float:
+        return None
+    count = tf.Cast(tf.Ceil((limit - start) / delta), DstT=I32)
+    return start + tf.Cast(tf.Range(0, count, 1), DstT=start.element) * delta
 
 
 @legalize(tf.Const)

@@ -1,11 +1,13 @@
 """Lowering elementwise ops."""
 
+import math
 from functools import reduce
 from operator import add
 
 from tflower.dialects import tf, tfl
 from tflower.dialects.tf.layout import channel_axis
 from tflower.ir import ElementType, Operation, Value
+from tflower.ir.types import I64
 from tflower.passes.tf.sizes import ranked_shape
 from tflower.passes.tf_to_tfl.direct import lower_directly
 from tflower.rewrite import Replacement, RuleSet, Unsupported
@@ -52,9 +54,37 @@ def integer_square_as_product(x: Value) -> Replacement:
     return x * x if x.element.is_integer else None
 
 
-@prepare(tf.Round)
-def drop_integer_rounding(x: Value) -> Replacement:
-    return x if x.element.is_integer else None
+@prepare(tf.Abs)
+def long_abs_as_maximum(x: Value) -> Replacement:
+    return tf.Maximum(x, -x) if x.element is I64 else None
+
+
+@prepare(tf.SquaredDifference)
+def subtract_then_square(x: Value, y: Value) -> Replacement:
+    """SUB takes more ranks and types. The optimiser joins the two again where it can."""
+    return tf.Square(x - y)
+
+
+@prepare(tf.IsFinite)
+def compare_with_infinity(x: Value) -> Replacement:
+    return tf.Less(tf.Abs(x), math.inf)
+
+
+@prepare(tf.Expm1)
+def expand_expm1(x: Value) -> Replacement:
+    """Unlike exp(x) - 1, this does not cancel near 0."""
+    return tf.Tanh(x * 0.5) * (tf.Exp(x) + 1)
+
+
+def log1p_near_zero(x: Value) -> Value:
+    """log(1 + x), with a term for what rounding the sum loses. For finite x above -1."""
+    rounded = x + 1
+    return tf.Log(rounded) + (x - (rounded - 1)) / rounded
+
+
+@prepare(tf.Log1p)
+def expand_log1p(x: Value) -> Replacement:
+    return tf.SelectV2(tf.Less(tf.Abs(x), 0.5), log1p_near_zero(x), tf.Log(x + 1))
 
 
 @prepare(tf.Select)
@@ -108,7 +138,6 @@ lower_directly(
         tf.Pow: tfl.pow_,
         tf.Maximum: tfl.maximum,
         tf.Minimum: tfl.minimum,
-        tf.SquaredDifference: tfl.squared_difference,
         tf.LogicalAnd: tfl.logical_and,
         tf.LogicalOr: tfl.logical_or,
         tf.Less: tfl.less,

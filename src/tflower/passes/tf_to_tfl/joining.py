@@ -2,9 +2,11 @@
 
 from tflower.dialects import tf, tfl
 from tflower.ir import Value
+from tflower.ir.types import I64
 from tflower.passes.tf_to_tfl.direct import lower_directly
 from tflower.rewrite import Replacement, RuleSet, Unsupported
 
+prepare = RuleSet(tf.DIALECT)
 legalize = RuleSet(tf.DIALECT)
 
 
@@ -13,6 +15,15 @@ def constant_axis(axis: Value) -> int:
     if known is None:
         raise Unsupported("its axis is not a constant")
     return known[0]
+
+
+@prepare(tf.Unpack)
+def unpack_by_splitting(x: Value, num: int, axis: int) -> Replacement:
+    """LiteRT's SPLIT takes i64, the type of some shapes, and its UNPACK does not."""
+    if x.element is not I64:
+        return None
+    parts = tf.Split.build([axis, x], {"num_split": num}).results
+    return [tf.Squeeze(part, squeeze_dims=(axis,)) for part in parts]
 
 
 @legalize(tf.ConcatV2)

@@ -2,7 +2,7 @@
 
 from tflower.dialects import tf, tfl
 from tflower.ir import Const, Dense, ElementType, Val, Value
-from tflower.passes.tf.sizes import multiply, ranked_shape, reshape_to, sizes_of
+from tflower.passes.tf.sizes import ranked_shape
 from tflower.rewrite import Replacement, RuleSet
 
 prepare = RuleSet(tf.DIALECT)
@@ -42,19 +42,6 @@ def absorb_transpose(x: Value, y: Value, adj_x: bool, adj_y: bool) -> Replacemen
             operands[side], flags[side] = transpose.operands[0], not flags[side]
             return tf.BatchMatMulV2(*operands, adj_x=flags[0], adj_y=flags[1])
     return None
-
-
-@prepare(tf.BatchMatMulV2)
-def merge_batch_axes(x: Value, y: Value, adj_x: bool, adj_y: bool) -> Replacement:
-    """LiteRT takes three batch axes at most."""
-    if len(ranked_shape(x)) <= tfl.batch_matmul.max_rank or x.shape is None:
-        return None
-    if x.shape[:-2] != ranked_shape(y)[:-2]:
-        return None
-    *batch, _, _ = sizes_of(x)
-    flat = (reshape_to(v, [multiply(batch), *sizes_of(v)[-2:]]) for v in (x, y))
-    result = tf.BatchMatMulV2(*flat, adj_x=adj_x, adj_y=adj_y)
-    return reshape_to(result, [*batch, *sizes_of(result)[-2:]])
 
 
 @legalize(tf.BatchMatMulV2(Val.x, Const.weights))

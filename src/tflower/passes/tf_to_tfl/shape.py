@@ -30,6 +30,11 @@ def count_axes_from_the_front(x: Value, order: Dense) -> Replacement:
     return tf.Transpose(x, axes % order.size) if (axes < 0).any() else None
 
 
+@prepare(tf.Transpose)
+def drop_transpose_below_rank_2(x: Value) -> Replacement:
+    return x if x.rank in (0, 1) else None
+
+
 lower_directly(
     legalize,
     {

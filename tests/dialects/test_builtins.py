@@ -1,0 +1,280 @@
+"""What the `tfl` ops declare of LiteRT's kernels: types, ranks and versions."""
+
+import numpy as np
+import pytest
+
+from tests.harness import build, check_conversion, random
+from tflower.dialects import tfl
+from tflower.ir import Region, dense
+from tflower.ir import types as t
+
+ELEMENTS = {e.name: e for e in vars(t).values() if isinstance(e, t.ElementType)}
+BUILTINS = [op for op in tfl.DIALECT.ops.values() if isinstance(op, tfl.BuiltinOp)]
+IMAGE = (2, 4, 4, 4)
+SAME = {"padding": "SAME"}
+POOL = {"filter_height": 2, "filter_width": 3, **SAME}
+
+
+def other(x, *shape):
+    """A constant of the type of `x`."""
+    return dense(random(*shape, dtype=x.element.dtype, low=1, high=4))
+
+
+def loop_once(x):
+    parts = [Region([x.type, t.TensorType(t.BOOL, ())]) for _ in range(2)]
+    condition, body = parts
+    condition.add(tfl.yield_.build(condition.arguments[1:]))
+    body.add(tfl.yield_.build([body.arguments[0], tfl.logical_not(body.arguments[1])]))
+    return tfl.while_.build([x, dense(True)], {}, parts).results[0]
+
+
+def branch(condition):
+    parts = [Region(), Region()]
+    for number, part in enumerate(parts):
+        part.add(tfl.yield_.build([tfl.neg(np.float32([number + 1]))]))
+    return tfl.if_.build([condition], {}, parts).results
+
+
+def borders(x):
+    return [(1, 0)] * x.rank
+
+
+def reducing(op):
+    return lambda x: op(x, [0, x.rank - 1])
+
+
+def broadcasting(op):
+    return lambda x: op(x, other(x, *[2 - axis % 2 for axis in range(x.rank)]))
+
+
+ANY_RANK = {
+    **{op: op for op in BUILTINS if op.operand_names == ["x"]},
+    **{op: broadcasting(op) for op in BUILTINS if op.operand_names == ["x", "y"]},
+    **{op: reducing(op) for op in BUILTINS if op.options == "Reducer"},
+    tfl.leaky_relu: lambda x: tfl.leaky_relu(x, alpha=0.25),
+    tfl.cast: lambda x: tfl.cast(x, element=t.F32),
+    tfl.select_v2: lambda x: tfl.select_v2(random(2, dtype=bool), x, other(x)),
+    tfl.arg_max: lambda x: tfl.arg_max(x, 1),
+    tfl.arg_min: lambda x: tfl.arg_min(x, -1, output_type=t.I32),
+    tfl.cumsum: lambda x: tfl.cumsum(x, 1, reverse=True),
+    tfl.batch_matmul: lambda x: tfl.batch_matmul(x, x, adj_y=True),
+    tfl.fully_connected: lambda x: tfl.fully_connected(x, other(x, 3, 2), None, keep_num_dims=True),
+    tfl.concatenation: lambda x: tfl.concatenation(x, other(x, *x.shape), axis=1),
+    tfl.unpack: lambda x: tfl.unpack.build([x], {"num": 2, "axis": 1}).results,
+    tfl.split: lambda x: tfl.split.build([1, x], {"num_splits": 2}).results,
+    tfl.split_v: lambda x: tfl.split_v.build([x, [1, -1], 1], {"num_splits": 2}).results,
+    tfl.pad: lambda x: tfl.pad(x, borders(x)),
+    tfl.padv2: lambda x: tfl.padv2(x, borders(x), other(x)),
+    tfl.mirror_pad: lambda x: tfl.mirror_pad(x, borders(x), mode="REFLECT"),
+    tfl.broadcast_to: lambda x: tfl.broadcast_to(x, x.shape),
+    tfl.reshape: lambda x: tfl.reshape(x, [2, -1]),
+    tfl.reverse_v2: lambda x: tfl.reverse_v2(x, [1]),
+    tfl.tile: lambda x: tfl.tile(x, [2] + [1] * (x.rank - 1)),
+    tfl.transpose: lambda x: tfl.transpose(x, list(range(x.rank))[::-1]),
+    tfl.slice_: lambda x: tfl.slice_(x, [1] + [0] * (x.rank - 1), [-1] * x.rank),
+    tfl.strided_slice: lambda x: tfl.strided_slice(x, *([n] * x.rank for n in (1, -9, -1))),
+    tfl.gather: lambda x: tfl.gather(x, [1, 0, 1], axis=1),
+    tfl.gather_nd: lambda x: tfl.gather_nd(x, [[1, 0], [0, 0]]),
+    tfl.while_: loop_once,
+}
+# These give a result of one more axis than they take.
+ADD_AN_AXIS = {
+    tfl.pack: lambda x: tfl.pack(x, other(x, *x.shape), values_count=2, axis=1),
+    tfl.expand_dims: lambda x: tfl.expand_dims(x, 1),
+}
+ONE_SHAPE = {
+    tfl.conv_2d: (IMAGE, lambda x: tfl.conv_2d(x, other(x, 3, 2, 2, 4), other(x, 3), **SAME)),
+    tfl.depthwise_conv_2d: (
+        IMAGE,
+        lambda x: tfl.depthwise_conv_2d(
+            x, other(x, 1, 2, 2, 8), other(x, 8), depth_multiplier=2, **SAME
+        ),
+    ),
+    tfl.transpose_conv: (
+        IMAGE,
+        lambda x: tfl.transpose_conv(IMAGE, other(x, 4, 2, 2, 4), x, None, **SAME),
+    ),
+    tfl.average_pool_2d: (IMAGE, lambda x: tfl.average_pool_2d(x, **POOL)),
+    tfl.max_pool_2d: (IMAGE, lambda x: tfl.max_pool_2d(x, **POOL)),
+    tfl.resize_bilinear: (IMAGE, lambda x: tfl.resize_bilinear(x, [3, 7])),
+    tfl.resize_nearest_neighbor: (IMAGE, lambda x: tfl.resize_nearest_neighbor(x, [3, 1500])),
+    tfl.depth_to_space: (IMAGE, lambda x: tfl.depth_to_space(x, block_size=2)),
+    tfl.space_to_depth: (IMAGE, lambda x: tfl.space_to_depth(x, block_size=2)),
+    tfl.space_to_batch_nd: (IMAGE, lambda x: tfl.space_to_batch_nd(x, [2, 1], [[1, 1], [0, 1]])),
+    tfl.batch_to_space_nd: (IMAGE, lambda x: tfl.batch_to_space_nd(x, [2, 1], [[1, 1], [0, 1]])),
+    tfl.local_response_normalization: (
+        IMAGE,
+        lambda x: tfl.local_response_normalization(x, radius=1, bias=1.0, alpha=0.5, beta=0.75),
+    ),
+    tfl.broadcast_args: ((3,), lambda x: tfl.broadcast_args(x, dense([1] * 4, x.element))),
+    tfl.fill: ((), lambda x: tfl.fill([2, 3], x)),
+    tfl.one_hot: ((), lambda x: tfl.one_hot([[0, 2], [5, -1]], 3, x, dense(0, x.element))),
+    tfl.range_: ((), lambda x: tfl.range_(x, dense(20, x.element), other(x))),
+    tfl.if_: ((), branch),
+}
+
+
+def example(op, element, rank=3):
+    """A function that uses `op`, and an input for it."""
+    if op in ONE_SHAPE:
+        shape, body = ONE_SHAPE[op]
+    elif op in ADD_AN_AXIS:
+        shape, body = (2,) * (rank - 1), ADD_AN_AXIS[op]
+    else:
+        shape, body = (2,) * rank, ANY_RANK[op]
+    low = 0 if element is t.BOOL else 1
+    return body, random(*shape, dtype=element.dtype, low=low, high=5 * low + 2)
+
+
+def run(op, body, x):
+    passes = ["tfl-separate-outputs", "tfl-runtime-verify"]
+    assert op.code in check_conversion(body, x, passes=passes, dialect=tfl.DIALECT).ops
+
+
+def built(op, body, x):
+    module = build(body, x, dialect=tfl.DIALECT)
+    return next(found for found in module.body.walk() if found.definition is op)
+
+
+def highest_rank(op):
+    return op.max_broadcast_rank or op.max_rank
+
+
+# LiteRT's Python interface can neither take nor give bf16.
+TYPED = [(op, ELEMENTS[name]) for op in BUILTINS for name in op.versions if name != "bf16"]
+RANKED = [op for op in BUILTINS if op not in ONE_SHAPE]
+
+
+@pytest.mark.parametrize(("op", "element"), TYPED, ids=str)
+def test_each_declared_type_runs(op, element):
+    run(op, *example(op, element))
+
+
+@pytest.mark.parametrize("name", sorted(tfl.cast.versions.keys() - {"bf16"}))
+def test_cast_gives_each_declared_type(name):
+    run(tfl.cast, lambda x: tfl.cast(x, element=ELEMENTS[name]), random(9, low=0, high=99))
+
+
+def usual_element(op):
+    return t.F32 if "f32" in op.versions else ELEMENTS[next(iter(op.versions))]
+
+
+@pytest.mark.parametrize("op", RANKED, ids=str)
+def test_the_highest_declared_rank_runs(op):
+    run(op, *example(op, usual_element(op), highest_rank(op)))
+
+
+@pytest.mark.parametrize("op", RANKED, ids=str)
+def test_a_higher_rank_is_refused(op):
+    too_high = built(op, *example(op, usual_element(op), highest_rank(op) + 1))
+    assert op.objection(too_high).endswith(
+        (f"above rank {highest_rank(op)}", f"rank above {highest_rank(op)}")
+    )
+
+
+@pytest.mark.parametrize(
+    ("op", "body", "x", "reason"),
+    [
+        (tfl.tanh, tfl.tanh, np.ones(2), "does not take f64"),
+        (tfl.tanh, tfl.tanh, random(0, 2), "does not take an empty input"),
+        (tfl.transpose, lambda x: tfl.transpose(x, []), random(), "writes no result for a scalar"),
+        (
+            tfl.reshape,
+            lambda x: tfl.reshape(x, np.int64([2])),
+            random(2),
+            "does not take i64 shape",
+        ),
+        (tfl.reverse_v2, lambda x: tfl.reverse_v2(x, [0, 1]), random(2, 2), "one axis at a time"),
+        (tfl.cast, lambda x: tfl.cast(x, element=t.U64), random(2), "does not give ui64"),
+        (tfl.tile, lambda x: tfl.tile(x, [2**30]), random(2), "cannot hold the shape"),
+        (tfl.floor_div, lambda x: tfl.floor_div(x, x), random(2), "does not take f32"),
+    ],
+)
+def test_other_limits_are_named(op, body, x, reason):
+    assert reason in op.objection(built(op, body, x))
+
+
+# The versions that LiteRT's own converter writes; 1 for every type that is left out.
+VERSIONS_BY_TYPE = {
+    ("i8", 2): "maximum minimum arg_max arg_min concatenation pack unpack split split_v mirror_pad "
+    "transpose slice strided_slice gather depth_to_space space_to_depth",
+    ("i8", 3): "fill reverse_v2 tile broadcast_to cast",
+    ("ui8", 2): "unpack broadcast_to",
+    ("i16", 3): "concatenation pack mirror_pad fill gather_nd broadcast_to",
+    ("i16", 4): "unpack split slice gather resize_nearest_neighbor",
+    ("i16", 5): "transpose",
+    ("i32", 2): "sign broadcast_to",
+    ("i32", 3): "split",
+    ("i32", 5): "abs",
+    ("i64", 2): "range broadcast_to",
+    ("i64", 4): "add sub",
+    ("i64", 5): "mul",
+    ("i1", 2): "fill reverse_v2 broadcast_to",
+    ("i1", 3): "arg_max arg_min unpack transpose strided_slice gather",
+    ("i1", 5): "pad padv2 gather_nd",
+    ("f32", 2): "broadcast_to",
+    ("f32", 5): "fully_connected",
+    ("f16", 4): "fill",
+    ("f16", 5): "cast",
+    ("f64", 5): "cast",
+    ("ui16", 4): "cast",
+    ("ui32", 2): "cast",
+}
+
+
+def test_versions_by_type():
+    expected = {
+        (name, element): version
+        for (element, version), names in VERSIONS_BY_TYPE.items()
+        for name in names.split()
+    }
+    found = {(op.short_name, e.name): op.version(built(op, *example(op, e))) for op, e in TYPED}
+    assert {key: version for key, version in found.items() if version > 1} == expected
+
+
+@pytest.mark.parametrize(
+    ("op", "rank", "version"),
+    [
+        *[(op, 5, 3) for op in (tfl.sub, tfl.maximum, tfl.minimum)],
+        *[(op, 5, 4) for op in (tfl.pad, tfl.padv2, tfl.transpose, tfl.strided_slice)],
+        (tfl.div, 5, 2),
+        (tfl.slice_, 5, 5),
+        (tfl.transpose, 6, 6),
+        (tfl.transpose, 7, 8),
+    ],
+    ids=str,
+)
+def test_versions_by_rank(op, rank, version):
+    assert op.version(built(op, *example(op, t.F32, rank))) == version
+    assert op.version(built(op, *example(op, t.F32, rank - 1))) < version
+
+
+def transposed(x, bias, **attrs):
+    return tfl.transpose_conv(IMAGE, random(4, 2, 2, 4), x, bias, **SAME, **attrs)
+
+
+def dilated(x):
+    attrs = {"depth_multiplier": 1, "dilation_w_factor": 2, **SAME}
+    return tfl.depthwise_conv_2d(x, random(1, 2, 2, 4), random(4), **attrs)
+
+
+@pytest.mark.parametrize(
+    ("body", "version"),
+    [
+        (lambda x: tfl.conv_2d(x, random(4, 1, 1, 2), random(4), **SAME), 6),
+        (dilated, 2),
+        (lambda x: transposed(x, random(4)), 3),
+        (lambda x: transposed(x, random(4), fused_activation_function="RELU"), 4),
+        (lambda x: tfl.fully_connected(x, random(3, 4), random(3)), 1),
+        (lambda x: tfl.resize_bilinear(x, [2, 2], align_corners=True), 1),
+        (lambda x: tfl.resize_bilinear(x, [2, 2], half_pixel_centers=True), 3),
+        (lambda x: tfl.resize_nearest_neighbor(x, [2, 2], align_corners=True), 3),
+        (lambda x: tfl.gather(x, [[0], [1]], axis=1, batch_dims=1), 5),
+        (lambda x: tfl.strided_slice(x, [0], [0], [1], new_axis_mask=1), 6),
+        (lambda x: tfl.space_to_batch_nd(tfl.reshape(x, [2, 4, 16]), [2], [[0, 0]]), 3),
+    ],
+)
+def test_versions_by_attribute(body, version):
+    converted = check_conversion(body, random(*IMAGE), passes=[], dialect=tfl.DIALECT).model
+    last = converted.subgraphs[0].operators[-1]
+    assert converted.operatorCodes[last.opcodeIndex].version == version

@@ -1,0 +1,48 @@
+import pytest
+
+from tests.harness import random, tensor
+from tests.passes.tf_to_tfl.lowering import builtins, refusal
+from tflower.dialects import tf
+
+
+@pytest.mark.parametrize(
+    ("op", "first", "second", "builtin"),
+    [
+        (tf.Less, (2, 3, 2, 2, 3), (), "LESS"),
+        (tf.Greater, (None, 2, None, 2, 3), (None, 1, 1, 2, 3), "GREATER"),
+        (tf.Maximum, (2, 1, 1, 3, 2, 2), (4, 2, 3, 1, 1), "MAXIMUM"),
+        (tf.Sub, (None, 2, 2, 2, 2, 2, 3), (2, 1, 1), "SUB"),
+        (tf.Less, (1, 1, 1, 1, 1), (1,), "LESS"),
+    ],
+)
+def test_axes_merge_above_the_kernels_rank(op, first, second, builtin):
+    ops = builtins(op, tensor(*first), tensor(*second)).split()
+    assert ops.count(builtin) == 1
+    assert ops[-1] == "RESHAPE"
+
+
+def test_either_dynamic_size_may_turn_out_to_be_1():
+    calls = [[random(m, 2, 2, 2, 3), random(n, 2, 2, 1, 1)] for m, n in ((1, 4), (4, 1), (2, 2))]
+    inputs = tensor(None, 2, 2, 2, 3), tensor(None, 2, 2, 1, 1)
+    assert "LESS" in builtins(tf.Less, *inputs, calls=calls)
+
+
+def test_equal_shapes_need_no_merging():
+    assert builtins(tf.Less, *[tensor(2, 2, 2, 2, 2)] * 2) == "LESS"
+
+
+def test_axes_that_alternate_are_refused():
+    assert "above rank 4" in refusal(tf.Less, tensor(2, 1, 2, 1, 2), tensor(2, 1, 2, 1))
+
+
+@pytest.mark.parametrize("batch", [(2, 2, 3, 2), (2, 1, 1, 2), (2,)])
+def test_batch_axes_merge(batch):
+    ops = builtins(tf.BatchMatMulV2, tensor(2, 2, 3, 2, None, 4), tensor(*batch, 4, 2)).split()
+    assert ops.count("BATCH_MATMUL") == 1
+
+
+@pytest.mark.parametrize(
+    ("rank", "expected"), [(6, "FULLY_CONNECTED"), (7, "RESHAPE FULLY_CONNECTED RESHAPE")]
+)
+def test_dense_layers(rank, expected):
+    assert builtins(lambda x: tf.BatchMatMulV2(x, random(2, 3)), tensor(*[2] * rank)) == expected

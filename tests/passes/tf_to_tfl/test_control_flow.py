@@ -1,0 +1,38 @@
+import numpy as np
+
+from tests.harness import random, tensor
+from tests.passes.tf_to_tfl.lowering import builtins, refusal
+from tflower.dialects import tf
+from tflower.ir import Region
+from tflower.ir.types import BOOL, I32
+
+
+def region(body, *like):
+    part = Region(value.type for value in like)
+    part.add(tf.Yield.build(body(*part.arguments)))
+    return part
+
+
+def either(condition, x):
+    branches = region(lambda: [x * 2, x]), region(lambda: [-x, tf.OnesLike(x)])
+    return tf.IfRegion.build([condition], {}, branches).results
+
+
+def test_branches():
+    calls = [[np.asarray(taken), random(size)] for taken, size in ((True, 2), (False, 4))]
+    assert builtins(either, tensor(element=BOOL), tensor(None), calls=calls).startswith("IF")
+
+
+def test_a_condition_that_is_no_boolean_is_refused():
+    assert "IF does not take i32" in refusal(either, tensor(element=I32), tensor(2))
+
+
+def test_a_loop_that_captures_and_swaps():
+    def body(turns, x, y):
+        condition = region(lambda left, *_: [tf.Greater(left, 0)], turns, x, y)
+        step = region(lambda left, a, b: [left - 1, b + x, a], turns, x, y)
+        return tf.WhileRegion.build([turns, x, y], {}, [condition, step]).results
+
+    calls = [[np.asarray(turns, np.int32), random(2), random(2)] for turns in (3, 0, 2)]
+    ops = builtins(body, tensor(element=I32), tensor(2), tensor(2), calls=calls)
+    assert ops.startswith("WHILE GREATER")

@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+
+from tests.harness import random, tensor
+from tests.passes.tf_to_tfl.lowering import builtins, refusal
+from tflower.dialects import tf
+
+IMAGE = tensor(None, 4, 2, 4)
+
+
+@pytest.mark.parametrize("sampling", [{}, {"align_corners": True}, {"half_pixel_centers": True}])
+def test_resizing(sampling):
+    def body(x):
+        return [op(x, [7, 3], **sampling) for op in (tf.ResizeBilinear, tf.ResizeNearestNeighbor)]
+
+    assert builtins(body, IMAGE) == "RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR"
+
+
+def test_integers_interpolate_as_floats():
+    image = random(1, 2, 2, 1, dtype=np.uint8, high=256)
+    assert builtins(lambda x: tf.ResizeBilinear(x, [3, 5]), image) == "CAST RESIZE_BILINEAR"
+
+
+@pytest.mark.parametrize(
+    ("op", "builtin"), [(tf.DepthToSpace, "DEPTH_TO_SPACE"), (tf.SpaceToDepth, "SPACE_TO_DEPTH")]
+)
+def test_blocks(op, builtin):
+    assert builtins(lambda x: op(x, block_size=2), IMAGE) == builtin
+    ops = builtins(lambda x: op(x, block_size=2, data_format="NCHW"), tensor(2, 8, 4, 6))
+    assert ops == f"TRANSPOSE {builtin} TRANSPOSE"
+
+
+def test_too_few_block_sizes_are_refused():
+    reason = refusal(lambda x: tf.SpaceToBatchND(x, [2], [[0, 0]]), IMAGE)
+    assert "a block size for each spatial axis" in reason

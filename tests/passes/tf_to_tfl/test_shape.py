@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+
+from tests.harness import random, tensor
+from tests.passes.tf_to_tfl.lowering import builtins, refusal
+from tflower.dialects import tf
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        (tf.Shape, "SHAPE"),
+        (tf.Size, "SHAPE REDUCE_PROD"),
+        (lambda x: tf.ExpandDims(x, -1), "EXPAND_DIMS"),
+        (lambda x: tf.Squeeze(x, squeeze_dims=(1,)), "SQUEEZE"),
+        (lambda x: tf.Reshape(x, [-1]), "RESHAPE"),
+        (lambda x: tf.Tile(x, [1, 2, 3]), "TILE"),
+        (lambda x: tf.Transpose(x, [-1, 1, 0]), "TRANSPOSE"),
+        (lambda x: tf.ReverseV2(x, [0, -1]), "REVERSE_V2 REVERSE_V2"),
+        (
+            lambda x: tf.BroadcastTo(x, tf.BroadcastArgs(tf.Shape(x), [2, 1])),
+            "SHAPE BROADCAST_ARGS BROADCAST_TO",
+        ),
+    ],
+)
+def test_two_dynamic_sizes(body, expected):
+    calls = [[random(2, 1, 3)], [random(4, 1, 1)]]
+    assert builtins(body, tensor(None, 1, None), calls=calls) == expected
+
+
+def test_an_i64_shape_is_narrowed():
+    assert builtins(tf.Reshape, tensor(2, 3), np.int64([3, -1])) == "CAST RESHAPE"
+
+
+def test_a_scalar_is_not_transposed():
+    assert builtins(lambda x, order: -tf.Transpose(x, order), random(), np.int32([])) == "NEG"
+
+
+def test_reversing_axes_that_are_an_input_is_refused():
+    assert "one axis at a time" in refusal(tf.ReverseV2, tensor(2, 2), np.int32([0, 1]))

@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+
+from tests.harness import tensor
+from tests.passes.tf_to_tfl.lowering import builtins, refusal
+from tflower.dialects import tf
+from tflower.ir.types import I32
+
+X = tensor(None, 1, 5)
+
+
+@pytest.mark.parametrize(
+    ("bounds", "masks", "expected"),
+    [
+        ([(1, 9, 1), (0, 1, 1), (-1, -9, -2)], {}, "STRIDED_SLICE"),
+        ([(1, 2**62, 1)], {}, "STRIDED_SLICE"),
+        ([(-1, 0, 1)], {"shrink_axis_mask": 1, "begin_mask": 1}, "STRIDED_SLICE"),
+        ([(0, 0, 1), (1, 3, 1)], {"ellipsis_mask": 1}, "STRIDED_SLICE"),
+        ([(0, 0, 1), (1, 3, 1)], {"new_axis_mask": 1}, "STRIDED_SLICE RESHAPE"),
+        ([(0, 0, 1), (0, 1, 1)], {"end_mask": 1, "shrink_axis_mask": 2}, "RESHAPE"),
+        ([(0, 0, -1)], {"begin_mask": 1, "end_mask": 1}, "STRIDED_SLICE"),
+    ],
+)
+def test_strided_slice(bounds, masks, expected):
+    assert builtins(lambda x: tf.StridedSlice(x, *np.int64(bounds).T, **masks), X) == expected
+
+
+def test_an_i64_bound_does_not_wrap_around():
+    def body(x, end):
+        return tf.StridedSlice(x, np.int64([1]), end, np.int64([1]))
+
+    assert builtins(body, tensor(4), np.int64([2**32 + 2])) == "MINIMUM MAXIMUM CAST STRIDED_SLICE"
+
+
+def test_an_unknown_number_of_indices_is_refused():
+    reason = refusal(lambda x, n: tf.StridedSlice(x, n, n, n), X, tensor(None, element=I32))
+    assert "number of its indices is not known" in reason
+
+
+@pytest.mark.parametrize(
+    ("body", "builtin"),
+    [
+        (lambda x: tf.Slice(x, [1, 0, 2], [-1, 1, 2]), "SLICE"),
+        (lambda x: tf.GatherV2(x, [[4, 0]], -1), "GATHER"),
+        (lambda x: tf.GatherV2(x, [[4], [0], [1]], 2, batch_dims=-1), "GATHER"),
+        (lambda x: tf.GatherNd(x, [[2, 0], [0, 0]]), "GATHER_ND"),
+    ],
+)
+def test_selection(body, builtin):
+    assert builtins(body, X) == builtin
+
+
+@pytest.mark.parametrize("band", [(-1, 0), (0, -1), (1, 2)])
+def test_band_part(band):
+    def body(x):
+        return tf.MatrixBandPart(x, *band)
+
+    assert builtins(body, tensor(2, 4, 5)) == "SELECT_V2"
+    assert "RANGE" in builtins(body, tensor(None, None))

@@ -99,7 +99,8 @@ def read_tensor(tensor: Message, file: MappedFile) -> Dense:
 def _from_listed_values(tensor: Message, element: ElementType, shape: tuple[int, ...]) -> Dense:
     """The last value repeats to fill the shape, and no value at all means zero."""
     field, held = _VALUE_FIELDS[element]
-    listed = np.array(getattr(tensor, field)[:], object if held == "O" else None).astype(held)
+    wide = "i4" if field in ("int_val", "half_val") else held  # These wrap, as in TensorFlow.
+    listed = np.array(getattr(tensor, field)[:], wide).astype(held, copy=False)
     if listed.nbytes % element.dtype.itemsize:
         raise InvalidOp("a complex tensor has half a value")
     values, count = listed.view(element.dtype), math.prod(shape)

@@ -175,6 +175,12 @@ def test_a_higher_rank_is_refused(op):
 @pytest.mark.parametrize(
     ("op", "body", "x", "reason"),
     [
+        (
+            tfl.max_pool_2d,
+            lambda x: tfl.max_pool_2d(x, stride_w=2**15, **POOL),
+            random(*IMAGE),
+            "no stride or dilation above",
+        ),
         (tfl.tanh, tfl.tanh, np.ones(2), "does not take f64"),
         (tfl.tanh, tfl.tanh, random(0, 2), "does not take an empty input"),
         (tfl.transpose, lambda x: tfl.transpose(x, []), random(), "writes no result for a scalar"),

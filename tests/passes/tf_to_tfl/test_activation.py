@@ -24,7 +24,9 @@ def test_activation(op):
     assert builtins(op, tensor(None, 5)) == DIRECT[op]
 
 
-@pytest.mark.parametrize("values", [[-40, -30, -20], [-1, 0, 1], [90, 1e4, 1e30]])
+@pytest.mark.parametrize(
+    "values", [[-40, -30, -20], [-16, -15.5, -14], [-5, -4.4, -4], [-1, 0, 1], [90, 1e4, 1e30]]
+)
 def test_softplus_neither_overflows_nor_flushes_to_zero(values):
     assert "LOG" in builtins(tf.Softplus, np.float32(values))
 

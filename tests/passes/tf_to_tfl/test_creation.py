@@ -16,6 +16,11 @@ def test_one_hot():
     assert builtins(lambda x: tf.OneHot(x, 3, 2.0, -1.0), np.int32([2, -1, 0, 3])) == "ONE_HOT"
 
 
+def test_an_i64_label_does_not_wrap_around():
+    ops = builtins(lambda x: tf.OneHot(x, 3, 1.0, 0.0), np.int64([2**32 + 1, 1, -(2**32)]))
+    assert ops == "MINIMUM MAXIMUM CAST ONE_HOT"
+
+
 def test_integer_range():
     assert builtins(lambda limit: tf.Range(9, limit, -2), np.asarray(0, np.int32)) == "RANGE"
 

@@ -76,7 +76,10 @@ def test_integers(body, dtype, expected):
 
 
 @pytest.mark.parametrize("op", [tf.Log1p, tf.Expm1], ids=str)
-@pytest.mark.parametrize("values", [[-1e-9, 1e-10, 2e-8], [-0.9, -0.4, 0, 0.6, 30], [-1, 0]])
+@pytest.mark.parametrize(
+    "values",
+    [[-1e-9, 1e-10, 2e-8], [-1e-6, 2e-7], [-0.013, 0.011], [-0.9, -0.4, 0, 0.6, 30], [-1, 0]],
+)
 def test_functions_that_are_precise_near_zero(op, values):
     assert builtins(op, np.float32(values)).endswith("SELECT_V2" if op is tf.Log1p else "MUL")
 

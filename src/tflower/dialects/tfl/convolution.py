@@ -20,6 +20,7 @@ from tflower.kernels.windows import Window
 
 STRIDED: dict[str, Any] = {"padding": str, "stride_h": 1, "stride_w": 1, **FUSED}
 _DILATED = {**STRIDED, "dilation_h_factor": 1, "dilation_w_factor": 1}
+_LONGEST_STEP = 2**15 - 1
 
 
 def window_of(
@@ -73,6 +74,12 @@ def _transposed(sizes: Array, weights: Array, x: Array, bias: Array | None, **at
     return result if bias is None else result + bias
 
 
+def window_limit(op: Operation) -> str | None:
+    window = window_of(**op.attrs)
+    fits = max(window.strides + window.dilations) <= _LONGEST_STEP
+    return None if fits else f"takes no stride or dilation above {_LONGEST_STEP}"
+
+
 def _conv_version(op: Operation) -> int:
     x, weights = (of_rank(value, 4, "input")[3] for value in op.operands[:2])
     return 6 if isinstance(x, int) and x != weights else 1
@@ -96,6 +103,7 @@ conv_2d = BuiltinOp(
     attributes=_DILATED,
     options="Conv2D",
     version=_conv_version,
+    limit=window_limit,
 )
 depthwise_conv_2d = BuiltinOp(
     "depthwise_conv_2d",
@@ -105,6 +113,7 @@ depthwise_conv_2d = BuiltinOp(
     attributes={**_DILATED, "depth_multiplier": int},
     options="DepthwiseConv2D",
     version=_depthwise_version,
+    limit=window_limit,
 )
 transpose_conv = BuiltinOp(
     "transpose_conv",
@@ -116,4 +125,5 @@ transpose_conv = BuiltinOp(
     data="x",
     i32="sizes",
     version=_transposed_version,
+    limit=window_limit,
 )

@@ -19,7 +19,6 @@ one_hot = BuiltinOp(
     attributes={"axis": -1},
     options="OneHot",
     data="on",
-    i32="depth",
-    i32_or_i64="labels",
+    i32="labels depth",  # The kernel takes i64 labels too, but drops their upper half.
 )
 range_ = BuiltinOp("range", "start limit delta", k.RANGE, "f32 i32 i64:2")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tflower.dialects.tfl.activation import then_activation
-from tflower.dialects.tfl.convolution import STRIDED, window_of
+from tflower.dialects.tfl.convolution import STRIDED, window_limit, window_of
 from tflower.dialects.tfl.dialect import BuiltinOp
 from tflower.ir import Array, Inferred, Semantics, Value
 from tflower.kernels import pooling as k
@@ -22,7 +22,9 @@ def _pooling(name: str, pool: Callable[..., Array]) -> BuiltinOp:
 
     attributes = {**STRIDED, "filter_height": int, "filter_width": int}
     semantics = then_activation(Semantics(_infer_pool, kernel))
-    return BuiltinOp(name, "x", semantics, "f32", attributes=attributes, options="Pool2D")
+    return BuiltinOp(
+        name, "x", semantics, "f32", attributes=attributes, options="Pool2D", limit=window_limit
+    )
 
 
 average_pool_2d = _pooling("average_pool_2d", k.average_pool)

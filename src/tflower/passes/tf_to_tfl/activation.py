@@ -4,7 +4,7 @@ from tflower.dialects import tf, tfl
 from tflower.ir import Value
 from tflower.kernels.activation import SELU_ALPHA, SELU_SCALE
 from tflower.passes.tf_to_tfl.direct import lower_directly
-from tflower.passes.tf_to_tfl.elementwise import log1p_near_zero
+from tflower.passes.tf_to_tfl.elementwise import log1p
 from tflower.rewrite import Replacement, RuleSet
 
 prepare = RuleSet(tf.DIALECT)
@@ -24,7 +24,8 @@ def expand_softsign(x: Value) -> Replacement:
 @prepare(tf.Softplus)
 def expand_softplus(x: Value) -> Replacement:
     """relu(x) + log1p(exp(-|x|)), which neither overflows nor flushes small results to 0."""
-    return tf.Relu(x) + log1p_near_zero(tf.Exp(-tf.Abs(x)))
+    small = tf.Exp(-tf.Abs(x))
+    return tf.Relu(x) + log1p(small, magnitude=small)
 
 
 @prepare(tf.Relu)

@@ -3,7 +3,7 @@
 from tflower.dialects import tf, tfl
 from tflower.ir import Dense, Operation, Value, dense
 from tflower.ir.types import I32
-from tflower.passes.tf_to_tfl.direct import lower_directly
+from tflower.passes.tf_to_tfl.direct import build_builtin, clamped_to_i32, lower_directly
 from tflower.rewrite import Replacement, RuleSet
 
 prepare = RuleSet(tf.DIALECT)
@@ -31,4 +31,9 @@ def lower_constant(value: Dense) -> Replacement:
     return tfl.DIALECT.make_constant(value)
 
 
-lower_directly(legalize, {tf.Fill: tfl.fill, tf.OneHot: tfl.one_hot, tf.Range: tfl.range_})
+@legalize(tf.OneHot)
+def lower_one_hot(labels: Value, depth: Value, on: Value, off: Value, axis: int) -> Replacement:
+    return build_builtin(tfl.one_hot, clamped_to_i32(labels), depth, on, off, axis=axis).results
+
+
+lower_directly(legalize, {tf.Fill: tfl.fill, tf.Range: tfl.range_})

@@ -15,6 +15,9 @@ from tflower.rewrite import Replacement, RuleSet, Unsupported
 prepare = RuleSet(tf.DIALECT)
 legalize = RuleSet(tf.DIALECT)
 
+# Where both ways to compute log(1 + x) have a relative error of about 1e-5.
+_LOG1P_SWITCH = 0.012
+
 
 def along_channels(vector: Value, x: Value, data_format: str) -> Value:
     """`vector`, shaped to broadcast along the channels of `x`."""
@@ -76,15 +79,14 @@ def expand_expm1(x: Value) -> Replacement:
     return tf.Tanh(x * 0.5) * (tf.Exp(x) + 1)
 
 
-def log1p_near_zero(x: Value) -> Value:
-    """log(1 + x), with a term for what rounding the sum loses. For finite x above -1."""
-    rounded = x + 1
-    return tf.Log(rounded) + (x - (rounded - 1)) / rounded
+def log1p(x: Value, magnitude: Value) -> Value:
+    """Near 0, a rational function is closer: 1 + x rounds, and XNNPACK's LOG is off by 1e-7."""
+    return tf.SelectV2(tf.Less(magnitude, _LOG1P_SWITCH), x / (x * 0.5 + 1), tf.Log(x + 1))
 
 
 @prepare(tf.Log1p)
 def expand_log1p(x: Value) -> Replacement:
-    return tf.SelectV2(tf.Less(tf.Abs(x), 0.5), log1p_near_zero(x), tf.Log(x + 1))
+    return log1p(x, tf.Abs(x))
 
 
 @prepare(tf.Select)

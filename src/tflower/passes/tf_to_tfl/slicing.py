@@ -3,22 +3,16 @@
 import itertools
 from collections.abc import Iterable
 
-import numpy as np
-
 from tflower.dialects import tf, tfl
 from tflower.ir import Operation, Value, dense
-from tflower.ir.types import I32, I64
 from tflower.kernels.slicing import SliceStep, slice_steps
 from tflower.passes.tf.sizes import constant_target, ranked_shape, sizes_of
-from tflower.passes.tf_to_tfl.direct import build_builtin, lower_directly
+from tflower.passes.tf_to_tfl.direct import build_builtin, clamped_to_i32, lower_directly
 from tflower.passes.tf_to_tfl.joining import constant_axis
 from tflower.rewrite import Replacement, RuleSet, Unsupported
 
 prepare = RuleSet(tf.DIALECT)
 legalize = RuleSet(tf.DIALECT)
-
-# Further than any axis is long, and near enough that LiteRT's 32-bit sums do not overflow.
-_FARTHEST = 2**30
 
 
 def _steps(op: Operation) -> list[SliceStep]:
@@ -89,26 +83,16 @@ def band_part_as_select(x: Value, below: Value, above: Value) -> Replacement:
     depth = tf.ExpandDims(tf.Range(0, rows, 1), 1) - tf.Range(0, columns, 1)
     sides = [
         tf.LogicalOr(tf.Less(limit, 0), tf.LessEqual(distance, limit))
-        for distance, limit in ((depth, _narrow(below)), (-depth, _narrow(above)))
+        for distance, limit in ((depth, clamped_to_i32(below)), (-depth, clamped_to_i32(above)))
     ]
     return tf.SelectV2(tf.LogicalAnd(*sides), x, 0)
-
-
-def _narrow(bound: Value) -> Value:
-    """As i32. A bound may lie far outside the tensor, and must not wrap around."""
-    if bound.constant is not None:
-        clamped = np.clip(bound.constant.array().astype(np.int64), -_FARTHEST, _FARTHEST)
-        return tf.DIALECT.make_constant(dense(clamped, I32))
-    if bound.element is I64:
-        bound = tf.Maximum(tf.Minimum(bound, _FARTHEST), -_FARTHEST)
-    return tf.Cast(bound, DstT=I32)
 
 
 @legalize(tf.StridedSlice)
 def lower_strided_slice(op: Operation, x: Value, begin: Value) -> Replacement:
     if begin.entries() is None or x.shape is None:
         return None
-    return tfl.strided_slice(x, *map(_narrow, op.operands[1:]), **op.attrs)
+    return tfl.strided_slice(x, *map(clamped_to_i32, op.operands[1:]), **op.attrs)
 
 
 @legalize(tf.GatherV2)

@@ -101,6 +101,14 @@ def test_a_write_through_a_reference_is_never_dropped(edited, refusal):
     assert "AssignAdd (1 node, 'write')" in refusal(edited("tf1_ref_variables", change))
 
 
+def test_a_handle_is_not_a_number(edited, refusal):
+    def change(model):
+        add_nodes(model, node("y", "Log1p", "b0"))
+        signature(model).outputs["y"].name = "y:0"
+
+    assert "handle in place of a tensor" in refusal(edited("tf1_resource_variables", change))
+
+
 def test_a_variable_in_a_function_does_not_take_its_namesakes_value(edited, refusal):
     def change(model):
         nodes = [

@@ -156,6 +156,9 @@ class Body:
             return self._undeclared(node, operands, location)
         attrs = read_attributes(node, definition, self.importer.file)
         definition.check_form(len(operands), attrs)
+        computed_on = operands[1:] if definition.operand_names[:1] == ["handle"] else operands
+        if definition not in _PASS_HANDLES and any(map(_is_handle, computed_on)):
+            raise InvalidOp("it is given a variable's handle in place of a tensor")
         if any(operand.element is UNTYPED for operand in operands):
             return Operation(definition, operands, [], definition.defaults | attrs, (), location)
         return definition.build(operands, attrs, (), location)
@@ -210,7 +213,7 @@ class Body:
         if len(invariants) != len(operands):
             invariants = [None] * len(operands)
         types = [
-            value.type if value.element.kind is Kind.RESOURCE else TensorType(value.element, shape)
+            value.type if _is_handle(value) else TensorType(value.element, shape)
             for value, shape in zip(operands, invariants, strict=True)
         ]
         parts = {name: Region(types) for name in ("cond", "body")}
@@ -221,12 +224,17 @@ class Body:
         return tf.WhileRegion.build(operands, {}, regions, location)
 
 
+def _is_handle(value: Value) -> bool:
+    return value.element.kind is Kind.RESOURCE
+
+
 def _is_variable(value: Value) -> bool:
     """Whether an op that takes this value could write through it."""
     is_reference = value.op is not None and value.op.location.op_type in REFERENCE_OPS
-    return is_reference or value.element.kind is Kind.RESOURCE
+    return is_reference or _is_handle(value)
 
 
+_PASS_HANDLES = (tf.Identity, tf.IdentityN, tf.Snapshot, tf.StopGradient)
 _NOT_NODES: tuple[OpDef, ...] = (tf.IfRegion, tf.WhileRegion, tf.Yield)
 _SPECIAL: dict[str, Callable[[Body, Any, list[Value], Location], Operation]] = {
     **dict.fromkeys(PLACEHOLDER_OPS, Body._placeholder),

@@ -3,7 +3,7 @@ import numpy as np
 from tests.harness import random, tensor
 from tests.passes.tf_to_tfl.lowering import builtins, refusal
 from tflower.dialects import tf
-from tflower.ir import Region
+from tflower.ir import Region, Value
 from tflower.ir.types import BOOL, I32
 
 
@@ -36,3 +36,18 @@ def test_a_loop_that_captures_and_swaps():
     calls = [[np.asarray(turns, np.int32), random(2), random(2)] for turns in (3, 0, 2)]
     ops = builtins(body, tensor(element=I32), tensor(2), tensor(2), calls=calls)
     assert ops.startswith("WHILE GREATER")
+
+
+def append_three_times(start, x):
+    like = Value.of_type(tensor(element=I32)), Value.of_type(tensor(None))
+    condition = region(lambda turn, _: [tf.Less(turn, 3)], *like)
+    step = region(lambda turn, grown: [turn + 1, tf.ConcatV2(grown, x, 0)], *like)
+    return tf.WhileRegion.build([0, start], {}, [condition, step]).results[1]
+
+
+def test_a_loop_value_may_grow():
+    assert builtins(append_three_times, tensor(2), tensor(1)).startswith("WHILE")
+
+
+def test_a_loop_value_that_grows_from_empty_is_refused():
+    assert "between 0 and 1" in refusal(append_three_times, tensor(0), tensor(1))

@@ -96,6 +96,7 @@ REJECTED = {
     "negative padding": lambda: tf.Pad(x(3), [[-1, 0]]),
     "more than it has to mirror": lambda: tf.MirrorPad(x(2), [[2, 0]], mode="REFLECT"),
     "stride of 0": lambda: tf.StridedSlice(x(2), [0], [1], [0]),
+    "bounds must have rank 1": lambda: tf.StridedSlice(tf.Shape(x(N)), 0, [1], [1]),
     "index 2 is outside": lambda: tf.StridedSlice(x(2), [2], [3], [1], shrink_axis_mask=1),
     "cannot take 2 elements": lambda: tf.Slice(x(2), [1], [2]),
     "more batch axes": lambda: tf.GatherV2(x(2, 2), [[0], [1]], 0, batch_dims=1),

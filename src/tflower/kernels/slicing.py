@@ -10,6 +10,7 @@ from tflower.kernels.checks import (
     equal_shape,
     index_entries,
     indices,
+    of_rank,
     require,
     wrap_axis,
 )
@@ -54,6 +55,8 @@ def slice_steps(
 def _infer_strided_slice(
     x: Value, begin: Value, end: Value, strides: Value, **masks: int
 ) -> Inferred:
+    for bound in (begin, end, strides):
+        of_rank(bound, 1, "bounds")
     starts = index_entries(begin)
     if x.shape is None or starts is None:
         return x.element, None
@@ -105,6 +108,8 @@ def _slice_size(whole: Size, start: Size, size: Size) -> Size:
 
 
 def _infer_slice(x: Value, begin: Value, size: Value) -> Inferred:
+    for bound in (begin, size):
+        of_rank(bound, 1, "bounds")
     if x.shape is None:
         return x.element, None
     rank = len(x.shape)

@@ -50,4 +50,4 @@ def test_a_loop_value_may_grow():
 
 
 def test_a_loop_value_that_grows_from_empty_is_refused():
-    assert "between 0 and 1" in refusal(append_three_times, tensor(0), tensor(1))
+    assert "starts empty" in refusal(append_three_times, tensor(0), tensor(1))

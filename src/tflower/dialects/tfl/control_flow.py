@@ -12,19 +12,16 @@ def _limit(op: Operation) -> str | None:
         return "needs a boolean scalar for its condition"
     if any(result.shape is None for result in op.results):
         return "needs results of known rank"
-    if op.definition is while_:
-        body = op.regions[1]
-        if any(map(_may_cross_empty, op.operands, body.arguments, body.yielded)):
-            return "fails on a value whose first size may change between 0 and 1"
+    if op.definition is while_ and any(map(_grows_from_empty, op.operands, op.regions[1].yielded)):
+        return "fails on a value that starts empty and grows"
     return None
 
 
-def _may_cross_empty(initial: Value, argument: Value, yielded: Value) -> bool:
-    """If the first turn does that, the kernel takes the shape for one that never changes."""
-    if not (initial.shape and argument.shape and yielded.shape):
+def _grows_from_empty(initial: Value, yielded: Value) -> bool:
+    """The kernel takes a first size that goes from 0 to 1 for one that never changes."""
+    if not (initial.shape and yielded.shape):
         return False
-    first = initial.shape[0]
-    return argument.shape[0] != yielded.shape[0] and not (isinstance(first, int) and first > 1)
+    return initial.shape[0] == 0 and yielded.shape[0] != 0
 
 
 if_ = BuiltinOp("if", "condition", k.IF, "i1", options="If", limit=_limit)

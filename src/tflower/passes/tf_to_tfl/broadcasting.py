@@ -9,31 +9,12 @@ from tflower.dialects.tfl.dialect import broadcasts_above
 from tflower.ir import Operation, Shape, Value, one_of
 from tflower.kernels.checks import broadcast
 from tflower.passes.tf.sizes import RunTimeSize, multiply, ranked_shape, reshape_to, sizes_of
+from tflower.passes.tf_to_tfl.elementwise import ARITHMETIC, EQUALITIES, ORDERINGS
 from tflower.rewrite import Replacement, RuleSet
 
 prepare = RuleSet(tf.DIALECT)
 
-_KERNELS = {
-    tf.AddV2: tfl.add,
-    tf.Sub: tfl.sub,
-    tf.Mul: tfl.mul,
-    tf.Div: tfl.div,
-    tf.RealDiv: tfl.div,
-    tf.FloorDiv: tfl.floor_div,
-    tf.FloorMod: tfl.floor_mod,
-    tf.Pow: tfl.pow_,
-    tf.Maximum: tfl.maximum,
-    tf.Minimum: tfl.minimum,
-    tf.LogicalAnd: tfl.logical_and,
-    tf.LogicalOr: tfl.logical_or,
-    tf.Equal: tfl.equal,
-    tf.NotEqual: tfl.not_equal,
-    tf.Less: tfl.less,
-    tf.LessEqual: tfl.less_equal,
-    tf.Greater: tfl.greater,
-    tf.GreaterEqual: tfl.greater_equal,
-    tf.SelectV2: tfl.select_v2,
-}
+_KERNELS = ARITHMETIC | ORDERINGS | EQUALITIES | {tf.SelectV2: tfl.select_v2}
 
 
 @prepare(one_of(*_KERNELS)())

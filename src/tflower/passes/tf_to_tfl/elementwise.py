@@ -15,6 +15,28 @@ from tflower.rewrite import Replacement, RuleSet, Unsupported
 prepare = RuleSet(tf.DIALECT)
 legalize = RuleSet(tf.DIALECT)
 
+ARITHMETIC = {
+    tf.AddV2: tfl.add,
+    tf.Sub: tfl.sub,
+    tf.Mul: tfl.mul,
+    tf.Div: tfl.div,
+    tf.RealDiv: tfl.div,
+    tf.FloorDiv: tfl.floor_div,
+    tf.FloorMod: tfl.floor_mod,
+    tf.Pow: tfl.pow_,
+    tf.Maximum: tfl.maximum,
+    tf.Minimum: tfl.minimum,
+    tf.LogicalAnd: tfl.logical_and,
+    tf.LogicalOr: tfl.logical_or,
+}
+ORDERINGS = {
+    tf.Less: tfl.less,
+    tf.LessEqual: tfl.less_equal,
+    tf.Greater: tfl.greater,
+    tf.GreaterEqual: tfl.greater_equal,
+}
+EQUALITIES = {tf.Equal: tfl.equal, tf.NotEqual: tfl.not_equal}
+
 # Where both ways to compute log(1 + x) have a relative error of about 1e-5.
 _LOG1P_SWITCH = 0.012
 
@@ -110,7 +132,7 @@ def lower_equality(
 ) -> Replacement:
     if not incompatible_shape_error and op.result.shape is None:
         raise Unsupported("it compares shapes that may not broadcast")
-    return (tfl.equal if op.definition is tf.Equal else tfl.not_equal)(x, y)
+    return EQUALITIES[op.definition](x, y)
 
 
 lower_directly(
@@ -130,22 +152,8 @@ lower_directly(
         tf.Sin: tfl.sin,
         tf.Sqrt: tfl.sqrt,
         tf.Square: tfl.square,
-        tf.AddV2: tfl.add,
-        tf.Sub: tfl.sub,
-        tf.Mul: tfl.mul,
-        tf.Div: tfl.div,
-        tf.RealDiv: tfl.div,
-        tf.FloorDiv: tfl.floor_div,
-        tf.FloorMod: tfl.floor_mod,
-        tf.Pow: tfl.pow_,
-        tf.Maximum: tfl.maximum,
-        tf.Minimum: tfl.minimum,
-        tf.LogicalAnd: tfl.logical_and,
-        tf.LogicalOr: tfl.logical_or,
-        tf.Less: tfl.less,
-        tf.LessEqual: tfl.less_equal,
-        tf.Greater: tfl.greater,
-        tf.GreaterEqual: tfl.greater_equal,
+        **ARITHMETIC,
+        **ORDERINGS,
         tf.SelectV2: tfl.select_v2,
     },
 )

@@ -3,6 +3,7 @@
 from tflower.dialects import tf, tfl
 from tflower.ir import Operation, one_of
 from tflower.ir.types import BOOL, F32, I8, I16, I32, U8, U16
+from tflower.passes.tf_to_tfl.elementwise import EQUALITIES, ORDERINGS
 from tflower.rewrite import Replacement, RuleSet
 
 prepare = RuleSet(tf.DIALECT)
@@ -22,12 +23,8 @@ _KERNELS = {
     tf.DepthToSpace: tfl.depth_to_space,
     tf.SpaceToDepth: tfl.space_to_depth,
     tf.ResizeNearestNeighbor: tfl.resize_nearest_neighbor,
-    tf.Equal: tfl.equal,
-    tf.NotEqual: tfl.not_equal,
-    tf.Less: tfl.less,
-    tf.LessEqual: tfl.less_equal,
-    tf.Greater: tfl.greater,
-    tf.GreaterEqual: tfl.greater_equal,
+    **EQUALITIES,
+    **ORDERINGS,
 }
 
 

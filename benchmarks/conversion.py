@@ -1,7 +1,7 @@
 """Time tflower and tf.lite.TFLiteConverter side by side, as whole processes.
 
 Run it with the Python that has tflower. TensorFlow lives in an environment of its own.
-Prints a Markdown table of medians. Linux and macOS.
+Prints a Markdown table of medians. Exits 1 if a model misses the targets. Linux and macOS.
 """
 
 import argparse
@@ -31,6 +31,8 @@ package = importlib.util.find_spec(sys.argv[1]).submodule_search_locations
 for folder in (sysconfig.get_path("purelib"), *package):
     compileall.compile_dir(folder, quiet=2)
 """
+LEAST_SPEEDUP = 10
+MOST_MEMORY_SHARE = 1 / 3
 BYTES_PER_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
@@ -55,7 +57,8 @@ def measure(command: list[str], output: Path) -> Cost:
     return Cost(seconds, usage.ru_maxrss * BYTES_PER_RSS_UNIT / 1e6)
 
 
-def compare(folder: Path, peer_python: str, runs: int, scratch: Path) -> str:
+def compare(folder: Path, peer_python: str, runs: int, scratch: Path) -> bool:
+    """Print the model's row. Returns whether it meets the targets."""
     model = folder / "saved_model" if (folder / "saved_model").is_dir() else folder
     ours, peers = scratch / "ours.tflite", scratch / "peers.tflite"
     commands = {
@@ -74,12 +77,15 @@ def compare(folder: Path, peer_python: str, runs: int, scratch: Path) -> str:
         int(subprocess.check_output([sys.executable, "-c", COUNT_OPS, output]))
         for output in commands
     )
-    return (
+    print(
         f"| {folder.resolve().name} | {ours.stat().st_size / 1e6:.0f} "
         f"| {our.seconds:.2f} / {peer.seconds:.1f} | {peer.seconds / our.seconds:.1f}x "
         f"| {our.megabytes:.0f} / {peer.megabytes:.0f} | {our.megabytes / peer.megabytes:.3f} "
-        f"| {our_ops} / {peer_ops} |"
+        f"| {our_ops} / {peer_ops} |",
+        flush=True,
     )
+    fast = peer.seconds >= LEAST_SPEEDUP * our.seconds
+    return fast and our.megabytes <= MOST_MEMORY_SHARE * peer.megabytes
 
 
 def main() -> None:
@@ -95,8 +101,9 @@ def main() -> None:
     print("| model | file, MB | seconds | faster by | peak MB | share of memory | ops |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as scratch:
-        for folder in options.models:
-            print(compare(folder, options.peer_python, options.runs, Path(scratch)), flush=True)
+        met = [compare(m, options.peer_python, options.runs, Path(scratch)) for m in options.models]
+    if not all(met):
+        sys.exit(f"not every model is {LEAST_SPEEDUP}x faster in a third of the memory")
 
 
 if __name__ == "__main__":

@@ -194,3 +194,9 @@ def test_the_process_is_silent_on_success_and_brief_on_failure():
     cause = "there is no signature 's'; the signatures are 'serving_default'"
     refused = process("convert", "model", "-o", "out.tflite", "--signature", "s")
     assert refused == (1, "", f"tflower: error: model: {cause}\n")
+
+
+def test_two_shapes_for_one_input_are_refused(capsys):
+    shapes = ["--input-shape", "x=1,2", "--input-shape", "x=2,2"]
+    assert main(["convert", "model.pb", "-o", "out.tflite", *shapes]) == 1
+    assert "two shapes for 'x'" in capsys.readouterr().err

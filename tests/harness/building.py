@@ -47,9 +47,19 @@ def random_of(tensor_type):
     return random(*shape, dtype=tensor_type.element.dtype)
 
 
+_function = None
+
+
+def outside(value):
+    """Put `value` into the function now; otherwise the first region that uses it would take it."""
+    _function.add(value.op)
+    return value
+
+
 def build(body, *inputs, dialect=tf.DIALECT):
     """A module whose entry function is `body`. Each input is a type, or an array of that type."""
-    region = Region(map(type_of, inputs))
+    global _function
+    region = _function = Region(map(type_of, inputs))
     token = arithmetic_dialect.set(dialect)
     try:
         results = body(*region.arguments)

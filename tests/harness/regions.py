@@ -1,4 +1,7 @@
-"""Branches, loops and variables from Python functions."""
+"""Branches, loops and variables from Python functions.
+
+A region may use arguments from outside, and values that have been through `building.outside`.
+"""
 
 from tflower.dialects import tf
 from tflower.ir import Region, Value, dense
@@ -16,12 +19,10 @@ def _results(op):
 
 
 def branch(condition, then, otherwise):
-    """The branches may use the enclosing function's arguments."""
     return _results(tf.IfRegion.build([condition], {}, [_region(then), _region(otherwise)]))
 
 
 def loop(condition, body, *initial):
-    """The two functions may use the enclosing function's arguments."""
     values = [v if isinstance(v, Value) else tf.Const(value=dense(v)) for v in initial]
     types = [value.type for value in values]
     regions = [_region(condition, types), _region(body, types)]

@@ -1,12 +1,15 @@
 """Evaluates both sides of every rewrite, and verifies the IR after every pass."""
 
+import itertools
+
 import numpy as np
 
 from tests.harness.building import random, random_of
 from tests.harness.comparing import assert_close
+from tflower import Error
 from tflower.dialects import func
 from tflower.interpreter import Interpreter
-from tflower.ir import Region
+from tflower.ir import Region, is_static
 from tflower.ir.types import UNTYPED
 from tflower.rewrite import Observer
 
@@ -22,8 +25,9 @@ class RewriteChecker(Observer):
         self.fired = fired
         self.examples = None
         self.module = None
-        self.values = {}
-        self.variables = {}
+        self.usual = _Draw(self)
+        # A rule must not take two dynamic sizes for the same, nor forget that one may be 1.
+        self.unusual = [_Draw(self, sizes) for sizes in ((2, 4, 5), (1, 3), (3, 1), (1,))]
 
     def expect_inputs_like(self, examples):
         """Sizes and integers must often be valid together, so they come from these arrays."""
@@ -36,15 +40,33 @@ class RewriteChecker(Observer):
         module.verify()
 
     def on_rewrite(self, rule, op, replacements):
-        try:
-            for old, new in zip(op.results, replacements, strict=True):
-                if new is not None:
-                    assert_close(self._evaluate(new), self._evaluate(old), f"{rule} at {op}")
-        except _NotRunnable:
-            return
+        pairs = [(old, new) for old, new in zip(op.results, replacements, strict=True) if new]
+        inputs = _function_of(op).regions[0].arguments
+        dynamic = not all(is_static(value.shape) for value in inputs)
+        for draw in (self.usual, *(self.unusual if dynamic else ())):
+            try:
+                expected = [draw.evaluate(old) for old, _ in pairs]
+            except _NotRunnable:
+                return
+            except Error:
+                if draw is self.usual:
+                    raise
+                continue  # The source itself rejects these sizes.
+            for (_, new), value in zip(pairs, expected, strict=True):
+                assert_close(draw.evaluate(new), value, f"{rule} at {op}")
         self.fired.add(rule)
 
-    def _evaluate(self, root):
+
+class _Draw:
+    """Every value of a function for one set of inputs, computed when first asked for."""
+
+    def __init__(self, checker, dynamic_sizes=None):
+        self.checker = checker
+        self.dynamic_sizes = dynamic_sizes and itertools.cycle(dynamic_sizes)
+        self.values = {}
+        self.variables = {}
+
+    def evaluate(self, root):
         todo = [(root, None)]
         while todo:
             value, inputs = todo.pop()
@@ -72,20 +94,28 @@ class RewriteChecker(Observer):
     def _run(self, op, inputs):
         if any(r.element is UNTYPED for nested in op.walk() for r in nested.results):
             raise _NotRunnable
-        interpreter = Interpreter(self.module)
+        interpreter = Interpreter(self.checker.module)
         interpreter.variables = self.variables
         interpreter.values = {value: self.values[value] for value in inputs}
         interpreter.run_op(op)
         self.values |= {result: interpreter.values[result] for result in op.results}
 
     def _input(self, value):
-        arguments = _region_of(value).arguments
-        if self.examples is None or len(self.examples) != len(arguments):
-            return random_of(value.type)
-        example = np.asarray(self.examples[arguments.index(value)])
+        arguments, examples = _region_of(value).arguments, self.checker.examples
+        fits = examples is not None and len(examples) == len(arguments)
+        example = np.asarray(examples[arguments.index(value)]) if fits else random_of(value.type)
+        if self.dynamic_sizes:
+            shape = [next(self.dynamic_sizes) if n is None else n for n in value.type.shape]
+            example = np.resize(example, shape)
         if example.dtype.kind != "f" or example.size < 2 or not np.isfinite(example).all():
             return example
         return random(*example.shape, dtype=example.dtype, low=example.min(), high=example.max())
+
+
+def _function_of(op):
+    while op.definition is not func.func:
+        op = op.parent.owner
+    return op
 
 
 def _region_of(argument) -> Region:

@@ -5,7 +5,7 @@ from tests.harness import assert_close, build, ops_of, random, rewritten, tensor
 from tflower import Error
 from tflower.dialects import func, tf
 from tflower.ir import dense
-from tflower.ir.dense import SMALL, Deferred
+from tflower.ir.dense import SMALL, Deferred, Stored
 from tflower.ir.types import F32
 from tflower.rewrite import observing, run_passes
 
@@ -66,3 +66,18 @@ def test_splats_stay_splats():
 def test_what_must_not_fold_stays(body):
     module, constant = folded(body)
     assert (len(ops_of(module)), constant) == (1, None)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        lambda table: [tf.GatherV2(table, row, 0) for row in range(8)],
+        lambda table: tf.Unpack.build([table], {"num": 8}).results,
+    ],
+)
+def test_a_computed_table_is_computed_once_for_all_its_rows(rows):
+    values, reads = random(8, SMALL), []
+    stored = Stored(F32, values.shape, "here", lambda: reads.append(1) or values, int)
+    _, first = folded(lambda: rows(tf.Tanh(stored)))
+    assert len(reads) == 1
+    assert_close(first.array(), np.tanh(values[0]))

@@ -95,3 +95,11 @@ def test_the_checker_catches_a_finite_result_turned_infinite():
 def test_rules_that_undo_each_other_are_stopped():
     with observing(None), pytest.raises(RuntimeError, match="does not converge"):
         apply(tf.AddV2, lambda x, y: y + x, lambda x, y: x + y, tensor(2), tensor(2))
+
+
+def test_the_checker_catches_a_rule_that_takes_dynamic_sizes_for_equal():
+    def body(x, y):
+        return tf.BroadcastTo(x, tf.Shape(y))
+
+    with pytest.raises(AssertionError, match="drop_broadcast"):
+        apply(tf.BroadcastTo, lambda x: x, body, tensor(None), tensor(None), name="drop_broadcast")

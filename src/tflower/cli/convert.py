@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import argparse
 
+from tflower.errors import Error, quote
+
 _EXAMPLES = """examples:
   tflower convert saved_model/ -o model.tflite
   tflower convert saved_model/ -o model.tflite --input-shape image=1,224,224,3
@@ -62,6 +64,10 @@ def _shape(text: str) -> tuple[str, list[int]]:
 def _convert(options: argparse.Namespace) -> None:
     from tflower.conversion import convert
 
+    shapes = dict(options.input_shape)
+    for name, shape in options.input_shape:
+        if shapes[name] != shape:
+            raise Error(f"--input-shape gives two shapes for {quote(name)}")
     convert(
         options.model,
         options.output,

@@ -10,6 +10,9 @@ from tflower.ir.types import ABSENT
 HIGHEST_RANK = 64
 """numpy's limit."""
 
+RANK_ADVICE = "give a squeeze before it its axes, or fix dynamic sizes with --input-shape"
+"""Where a rank is not known, a squeeze of a dynamic shape is the usual cause."""
+
 
 def require(condition: object, problem: str) -> None:
     if not condition:

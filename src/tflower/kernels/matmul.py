@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from tflower.ir import Array, Inferred, InvalidOp, Semantics, Size, Value
+from tflower.ir.types import UNTYPED
 from tflower.kernels.checks import as_shape, broadcast, equal_size, require, same_element
 
 _TERM = r"[a-zA-Z]*(?:\.\.\.)?[a-zA-Z]*"
@@ -66,5 +67,11 @@ def _infer_einsum(*operands: Value, equation: str) -> Inferred:
     return element, as_shape(sizes[label] for label in output)
 
 
+def _einsum(*operands: Array, equation: str) -> Any:
+    # numpy would broadcast a letter of size 1, which TensorFlow rejects.
+    _infer_einsum(*(Value(UNTYPED, operand.shape) for operand in operands), equation=equation)
+    return np.einsum(equation, *operands)
+
+
 BATCH_MATMUL = Semantics(infer_batch_matmul, batch_matmul)
-EINSUM = Semantics(_infer_einsum, lambda *operands, equation: np.einsum(equation, *operands))
+EINSUM = Semantics(_infer_einsum, _einsum)

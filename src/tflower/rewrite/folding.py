@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tflower.interpreter import run_kernel
-from tflower.ir import Dense, Effect, InvalidOp, Operation, Value, dense, is_static
+from tflower.ir import Array, Dense, Effect, InvalidOp, Operation, Value, dense, is_static
 from tflower.ir.declarations import KERNEL_FAILURES
 from tflower.ir.dense import SMALL, derive
 from tflower.ir.types import Kind
@@ -22,7 +22,22 @@ MOST_ELEMENTS = 1 << 31
 _NOT_DATA = (Kind.ABSENT, Kind.RESOURCE, Kind.VARIANT)
 
 
-def fold(op: Operation) -> list[Dense] | None:
+class Reader:
+    """Reads constants. It keeps the last large one, since slices of a table come in runs."""
+
+    def __init__(self) -> None:
+        self._last: tuple[Dense, Array] | None = None
+
+    def __call__(self, constant: Dense) -> Array:
+        if constant.size <= SMALL:
+            return constant.array()
+        if self._last is None or self._last[0] is not constant:
+            self._last = None  # Let go of it before the next one is computed.
+            self._last = constant, constant.array()
+        return self._last[1]
+
+
+def fold(op: Operation, read: Reader) -> list[Dense] | None:
     """The op's results as constants, if they can be known now."""
     semantics = op.definition.semantics
     if not semantics.kernel or not op.operands or not op.results:
@@ -44,7 +59,7 @@ def fold(op: Operation) -> list[Dense] | None:
     if taken > MOST_ELEMENTS or size > taken + MOST_GROWTH:
         return None
     try:
-        return _evaluate(op, sources, shapes, size)
+        return _evaluate(op, sources, shapes, read)
     except KERNEL_FAILURES:
         return None  # The op fails at run time, as it does in the source model.
 
@@ -60,10 +75,10 @@ def _known_from_shapes(result: Value) -> Dense | None:
 
 
 def _evaluate(
-    op: Operation, sources: list[Dense], shapes: list[tuple[int, ...]], size: int
+    op: Operation, sources: list[Dense], shapes: list[tuple[int, ...]], read: Reader
 ) -> list[Dense]:
-    if size <= SMALL:
-        arrays = run_kernel(op, [source.array() for source in sources])
+    if max(map(math.prod, shapes)) <= SMALL:
+        arrays = run_kernel(op, list(map(read, sources)))
         # Copies, because a view would keep its source's file mapped.
         return [
             dense(np.array(a, order="C"), r.element)

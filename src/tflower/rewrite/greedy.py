@@ -10,7 +10,7 @@ from tflower.ir.locations import NOWHERE, Location
 from tflower.ir.module import reinfer
 from tflower.ir.sizes import compatible
 from tflower.ir.types import UNTYPED
-from tflower.rewrite.folding import fold
+from tflower.rewrite.folding import Reader, fold
 from tflower.rewrite.observation import current_observer
 from tflower.rewrite.rules import Replacement, Rule, RuleSet, Unsupported
 
@@ -49,6 +49,7 @@ class Rewriter:
         self.objections: dict[Operation, str] = {}
         self.pending: list[Operation] = []
         self.queued: set[Operation] = set()
+        self.reader = Reader()
         self.rewrites = 0
 
     def run(self, module: Module) -> bool:
@@ -86,7 +87,7 @@ class Rewriter:
             return
         if (op.stale or op.regions) and reinfer(op):
             self._queue([user for result in op.results for user in result.users])
-        if constants := fold(op):
+        if constants := fold(op, self.reader):
             values = [op.definition.dialect.make_constant(value) for value in constants]
             self._replace(FOLD, op, values, op.location)
             return

@@ -1,5 +1,6 @@
 import io
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pytest
@@ -102,7 +103,8 @@ def test_weights_are_streamed_one_at_a_time():
 
     def body(x):
         for layer in range(layers):
-            stored = Stored(F32, (side, side), layer, lambda: np.ones((side, side), "f4"), int)
+            load = partial(np.full, (side, side), layer, np.float32)
+            stored = Stored(F32, (side, side), layer, load, partial(int, layer))
             x = tf.Tanh(tf.MatMul(x, stored) * float(layer + 2))
         return x
 

@@ -38,3 +38,13 @@ def test_a_scalar_is_not_transposed():
 
 def test_reversing_axes_that_are_an_input_is_refused():
     assert "one axis at a time" in refusal(tf.ReverseV2, tensor(2, 2), np.int32([0, 1]))
+
+
+def test_a_function_of_each_element_needs_no_rank():
+    calls = [[random(batch, 1)] for batch in (3, 1, 2)]
+    ops = builtins(lambda x: tf.Sigmoid(tf.Squeeze(x)), tensor(None, 1), calls=calls)
+    assert ops == "SQUEEZE LOGISTIC"
+
+
+def test_an_unknown_rank_is_refused_with_the_remedy():
+    assert "--input-shape" in refusal(lambda x: tf.Softmax(tf.Squeeze(x)), tensor(None, 1, 2))

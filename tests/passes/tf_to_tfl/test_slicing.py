@@ -57,3 +57,13 @@ def test_band_part(band):
 
     assert builtins(body, tensor(2, 4, 5)) == "SELECT_V2"
     assert "RANGE" in builtins(body, tensor(None, None))
+
+
+@pytest.mark.parametrize("begin_mask", [1, 3])
+@pytest.mark.parametrize("dtype", [np.int32, np.int64])
+def test_a_slice_that_ends_at_zero_is_empty(begin_mask, dtype):
+    def body(x):
+        bounds = (np.array(bound, dtype) for bound in ([0, 0], [0, 0], [1, 1]))
+        return tf.ConcatV2(x, tf.StridedSlice(x, *bounds, begin_mask=begin_mask, end_mask=1), 1)
+
+    assert builtins(body, tensor(None, None, 2)) == "STRIDED_SLICE CONCATENATION"

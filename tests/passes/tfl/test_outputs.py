@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from tests.harness import check_conversion, random, tensor
+from tests.harness.building import outside
 from tests.harness.regions import branch, loop
 from tflower.dialects import tf
 from tflower.ir import dense
@@ -47,4 +48,16 @@ def test_a_branch_may_yield_what_litert_computes_ahead_of_the_run():
         return branch(condition, lambda: tf.Shape(x), lambda: tf.Shape(tf.Pad(x, [[1, 1]])) * 2)
 
     calls = [[np.array(taken), random(size)] for taken, size in [(True, 2), (False, 2), (False, 5)]]
+    assert "IF" in check_conversion(body, tensor(element=BOOL), tensor(None), calls=calls).ops
+
+
+def test_branches_whose_shapes_agree_in_one_call_and_not_in_the_next():
+    def body(condition, x):
+        z = outside(tf.Tanh(x))
+        y = branch(condition, lambda: tf.StridedSlice(z, [0], [4], [1]) * 2, lambda: z * 3)
+        return y + tf.Sum(z, [0]), tf.Exp(z)
+
+    calls = [
+        [np.array(taken), random(size)] for size in (3, 24, 4000, 2) for taken in (False, True)
+    ]
     assert "IF" in check_conversion(body, tensor(element=BOOL), tensor(None), calls=calls).ops

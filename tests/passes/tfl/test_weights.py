@@ -107,3 +107,31 @@ def test_large_weights_fold_too():
         return tf.MatMul(x, random(200, 130)) * random(130) + random(130)
 
     assert check_conversion(body, tensor(2, 200)).ops == ["FULLY_CONNECTED"]
+
+
+def test_a_large_offset_stays_even_after_a_product():
+    x = random(2, 4, low=1.6e6, high=1.6e6 + 4)
+    assert "ADD" in check_conversion(lambda x: dense(x * 0.5 + -8e5), x).ops
+
+
+@pytest.mark.parametrize(
+    ("body", "size"),
+    [
+        (lambda x: tf.MatMul(x, np.float32([[1], [-1]])) * 1e30, 1e10),
+        (lambda x: tf.MatMul(x * np.float32([1e-30, 0]), np.float32([[1e-15], [1]])), 1e30),
+        (lambda x: tf.MatMul(x * np.float32([1e-30, 1]), np.float32([[1e-15], [0]])), 1e30),
+    ],
+)
+def test_extreme_factors_stay(body, size):
+    assert "MUL" in check_conversion(body, np.full((1, 2), size, np.float32)).ops
+
+
+def test_widely_shared_weights_are_not_copied_for_each_factor():
+    weights = random(64, 64) / 16
+
+    def body(x):
+        for step in range(20):
+            x = tf.Tanh(tf.MatMul(x * (2.0 + step), weights) / (3.0 + step))
+        return x
+
+    assert len(check_conversion(body, tensor(1, 64)).content) < 2 * weights.nbytes

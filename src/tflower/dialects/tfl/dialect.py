@@ -7,6 +7,7 @@ from tflower.dialects import arith
 from tflower.ir import Dialect, OpDef, Operation, Semantics, Value
 from tflower.ir.sizes import show_shape
 from tflower.ir.types import ABSENT, I32, I64
+from tflower.kernels.checks import RANK_ADVICE
 
 DIALECT = Dialect("tfl", integer_attributes=I32)
 DIALECT.constant = arith.constant
@@ -87,8 +88,9 @@ class BuiltinOp(OpDef):
         for index, allowed in self.index_types.items():
             if op.operands[index].element not in allowed:
                 return f"does not take {op.operands[index].element} {self.operand_names[index]}"
-        if any(operand.shape is None for operand in op.operands):
-            return "needs inputs of known rank"
+        needs_rank = len(op.operands) > 1 or not self.semantics.elementwise
+        if needs_rank and any(operand.shape is None for operand in op.operands):
+            return f"needs inputs of known rank; {RANK_ADVICE}"
         for value in op.operands + op.results:
             if len(value.shape or ()) > self.max_rank:
                 return f"does not take a rank above {self.max_rank}"

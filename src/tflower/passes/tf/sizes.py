@@ -8,6 +8,7 @@ import numpy as np
 from tflower.dialects import tf
 from tflower.ir import Shape, Value, is_static
 from tflower.ir.sizes import product
+from tflower.kernels.checks import RANK_ADVICE
 from tflower.rewrite import Unsupported
 
 RunTimeSize: TypeAlias = int | Value
@@ -16,7 +17,7 @@ RunTimeSize: TypeAlias = int | Value
 
 def ranked_shape(x: Value) -> Shape:
     if x.shape is None:
-        raise Unsupported("the rank of its input is not known")
+        raise Unsupported(f"the rank of its input is not known; {RANK_ADVICE}")
     return x.shape
 
 

@@ -77,6 +77,21 @@ def spell_out_slice(
     return result
 
 
+@prepare(tf.StridedSlice)
+def keep_empty_slice_from_xnnpack(
+    op: Operation, x: Value, end: Value, strides: Value, end_mask: int, shrink_axis_mask: int
+) -> Replacement:
+    """XNNPACK reads an end of 0 as the end of the axis, but leaves other strides than 1 alone."""
+    stops, paces = end.entries(), strides.entries()
+    if stops is None or paces is None or set(paces) != {1}:
+        return None
+    ignored = end_mask | shrink_axis_mask
+    at_zero = [stop == 0 and not ignored >> axis & 1 for axis, stop in enumerate(stops)]
+    if not any(at_zero):
+        return None
+    return op.rebuild(*op.operands[:3], dense([1 + empty for empty in at_zero], strides.element))
+
+
 @prepare(tf.MatrixBandPart)
 def band_part_as_select(x: Value, below: Value, above: Value) -> Replacement:
     *_, rows, columns = sizes_of(x)

@@ -10,6 +10,8 @@ PLAIN = {"fused_activation_function": "NONE"}
 """In a pattern: the op applies no activation."""
 
 _LARGEST = float(np.finfo(np.float32).max)
+# Moving a factor beyond this could take the terms of a sum out of range.
+_MOST_RESCALING = 2.0**40
 
 
 def scalar(constant: Dense) -> float | None:
@@ -30,8 +32,10 @@ def per_channel(constant: Dense, shape: Shape | None) -> Array | None:
 
 
 def scales_safely(constant: Dense, factors: Array) -> bool:
-    """Whether the factors are finite, and multiplying by them overflows no element."""
+    """Whether the factors are of ordinary size, and multiplying by them overflows no element."""
     largest = float(np.abs(factors).max(initial=0))
+    if not 1 / _MOST_RESCALING <= largest <= _MOST_RESCALING:
+        return False
     return largest <= 1 or largest * constant.bound() <= _LARGEST
 
 

@@ -1,7 +1,8 @@
 """Giving every output of a subgraph a tensor of its own."""
 
 from tflower.dialects import func, tfl
-from tflower.ir import Module, Operation, Region, Value, dense, is_static
+from tflower.ir import Module, Operand, Operation, Region, Value, dense, is_static
+from tflower.ir.types import I32
 from tflower.rewrite import register_pass
 
 
@@ -25,6 +26,8 @@ def _separate(region: Region, owner: Operation) -> None:
         if value in taken or value.op is None or value.op.parent is not region:
             values[index] = _reshaped(value) if owner.definition is func.func else _selected(value)
         taken.add(value)
+    if owner.definition is tfl.if_ and _shapes_may_change(owner):
+        values[0] = _sized_at_run_time(values[0])
     if values != region.yielded:
         terminator.unlink()
         region.add(terminator.definition.build(values, location=terminator.location))
@@ -40,8 +43,25 @@ def _known_ahead(region: Region) -> set[Value]:
     return known
 
 
+def _shapes_may_change(branching: Operation) -> bool:
+    control_flow = [branching, *(op for op in branching.walk() if op.regions)]
+    return not all(is_static(result.shape) for op in control_flow for result in op.results)
+
+
+def _sized_at_run_time(value: Value) -> Value:
+    """IF has one way to run for fixed shapes and one for changing ones, and corrupts memory if a
+    later call makes it switch. A tensor that is sized at run time forces the second throughout.
+    """
+    flat = tfl.reshape(value, _selected(tfl.DIALECT.make_constant(dense([-1], I32))))
+    return tfl.reshape(flat, _shape_of(value))
+
+
+def _shape_of(value: Value) -> Operand:
+    return value.shape if is_static(value.shape) else tfl.shape(value)
+
+
 def _reshaped(value: Value) -> Value:
-    return tfl.reshape(value, value.shape if is_static(value.shape) else tfl.shape(value))
+    return tfl.reshape(value, _shape_of(value))
 
 
 def _selected(value: Value) -> Value:

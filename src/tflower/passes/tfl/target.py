@@ -12,7 +12,6 @@ _REASONS = {
     tf.AssignVariableOp: _STATE,
     tf.AssignAddVariableOp: _STATE,
     tf.AssignSubVariableOp: _STATE,
-    tf.RandomUniform: "random numbers are not supported",
     tf.Erf: "supported only as a part of GELU",
     tf.Erfc: "supported only as a part of GELU",
 }
@@ -26,6 +25,8 @@ def _objection(op: Operation) -> str | None:
         return None
     if isinstance(definition, tfl.BuiltinOp):
         return definition.objection(op)
+    if "Random" in definition.short_name:
+        return "random numbers are not supported; export without training-time layers"
     return (
         definition.why if isinstance(definition, tf.UndeclaredOp) else _REASONS.get(definition, "")
     )

@@ -14,6 +14,13 @@ _LINEAR = one_of(tfl.conv_2d, tfl.depthwise_conv_2d, tfl.transpose_conv, tfl.ful
 _SOLE_LINEAR = _LINEAR(**PLAIN).once().named("linear")
 _SHIFT = one_of(tfl.add, tfl.sub)
 _SCALE = one_of(tfl.mul, tfl.div)
+_LARGEST_OFFSET = 16
+_MOST_COPIES = 8
+
+
+def _is_widely_shared(weights: Value) -> bool:
+    """Each user that scales shared weights in its own way puts a copy of them in the file."""
+    return len(weights.users) > _MOST_COPIES
 
 
 def _bias(linear: Operation) -> Array | None:
@@ -46,7 +53,7 @@ def fold_factor_into_weights(op: Operation, linear: Operation, k: Dense) -> Repl
     """linear(x, w, b) * k = linear(x, w * k, b * k), for k that varies by channel only."""
     first, weights, *middle, given_bias = linear.operands
     factors, bias = _factors(op, k, linear.result), _bias(linear)
-    if factors is None or bias is None or weights.constant is None:
+    if factors is None or bias is None or weights.constant is None or _is_widely_shared(weights):
         return None
     if not (scales_safely(weights.constant, factors) and scales_safely(dense(bias), factors)):
         return None
@@ -68,7 +75,11 @@ def fold_input_factor_into_weights(
 ) -> Replacement:
     """linear(x * k, w, b) = linear(x, w * k, b), for k that varies by channel only."""
     factors = _factors(scale, k, source)
-    if factors is None or len(factors) != w.shape[-1] or not scales_safely(w, factors):
+    if factors is None or len(factors) != w.shape[-1] or _is_widely_shared(op.operands[1]):
+        return None
+    # Here even one tiny factor counts: it may be what brings its channel's input into range.
+    smallest = np.abs(factors[factors != 0]).min(initial=1)
+    if not (scales_safely(w, factors) and scales_safely(w, smallest)):
         return None
     return op.rebuild(source, w.scaled(factors), bias)
 
@@ -81,11 +92,16 @@ def fold_input_factor_into_weights(
 def fold_input_term_into_bias(op: Operation, product: Operation, k: Dense, w: Dense) -> Replacement:
     """dense(x + k, w, b) = dense(x, w, b + w . k), as after a normalisation's offset.
 
-    Were x exact and close to -k, this would lose what the sum keeps. A product is rounded at
-    that magnitude already.
+    Where x is close to -k, this loses what the sum would keep. So k must be small, and x a
+    product, which is as a rule rounded at that magnitude already.
     """
     terms, bias = per_channel(k, product.result.shape), _bias(op)
-    if terms is None or bias is None or len(terms) != w.shape[1]:
+    if (
+        terms is None
+        or bias is None
+        or len(terms) != w.shape[1]
+        or not k.bound() <= _LARGEST_OFFSET
+    ):
         return None
     with np.errstate(all="ignore"):
         total = bias + w.array() @ terms

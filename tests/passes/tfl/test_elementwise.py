@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from tests.harness import check_conversion, random, tensor
@@ -29,3 +30,11 @@ def test_factors_whose_product_leaves_the_range_stay_apart(factor, size):
 def test_rounding_by_a_large_offset_survives():
     converted = check_conversion(lambda x: x + 12582912.0 - 12582912.0, tensor(8))
     assert converted.ops == ["ADD", "SUB"]
+
+
+@pytest.mark.parametrize("zeros", [lambda x: x * 0.0, lambda x: 0.0 / x])
+def test_the_minimum_of_computed_zeros_keeps_their_shape(zeros):
+    def body(x):
+        return tf.Minimum(np.float32([[-1]]), zeros(x))
+
+    assert check_conversion(body, tensor(None, 4)).ops[1:] == ["MINIMUM"]

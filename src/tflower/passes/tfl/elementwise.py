@@ -5,7 +5,7 @@ import numpy as np
 from tflower.dialects import tfl
 from tflower.ir import Const, Dense, Operation, Val, Value, one_of
 from tflower.ir.types import F32
-from tflower.passes.tfl.constants import PLAIN, is_small, reciprocal
+from tflower.passes.tfl.constants import PLAIN, is_small, reciprocal, scalar
 from tflower.rewrite import Replacement, RuleSet
 
 rules = RuleSet(tfl.DIALECT)
@@ -31,3 +31,17 @@ def use_squared_difference(a: Value, b: Value) -> Replacement:
 @rules(one_of(tfl.logical_not, tfl.neg)(one_of(tfl.logical_not, tfl.neg)(Val.inner)))
 def drop_double_negation(inner: Value) -> Replacement:
     return inner
+
+
+@rules(tfl.mul(Const.k, Val.other), tfl.div(Const.k, Val.other))
+def spread_lone_zero(op: Operation, k: Dense, other: Value) -> Replacement:
+    """XNNPACK takes the result for that one zero, and a minimum or maximum then loses its shape."""
+    if k.size != 1 or scalar(k) != 0 or op.result.shape is None:
+        return None
+    shape = op.result.shape
+    sizes = [(size, axis) for axis, size in enumerate(shape) if isinstance(size, int) and size > 1]
+    if not sizes:
+        return None
+    size, axis = min(sizes)
+    spread = [size if other_axis == axis else 1 for other_axis in range(len(shape))]
+    return op.rebuild(np.full(spread, k.splat()), other)

@@ -18,5 +18,6 @@ TO_TFLITE = (
     "tfl-optimize",
     "cse",
     "tfl-separate-outputs",
+    "tfl-protect-shared-memory",
     "tfl-runtime-verify",
 )

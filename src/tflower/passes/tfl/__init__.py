@@ -6,6 +6,7 @@ from tflower.ir import Module
 from tflower.ir.types import BF16, STRING
 from tflower.passes.tfl import (
     activation,
+    aliasing,
     convolution,
     elementwise,
     outputs,
@@ -16,7 +17,7 @@ from tflower.passes.tfl import (
 from tflower.passes.tfl.target import LITERT
 from tflower.rewrite import apply_greedily, register_pass, require_legal
 
-__all__ = ["outputs"]
+__all__ = ["aliasing", "outputs"]
 
 OPTIMIZE = (
     shape.rules

@@ -82,6 +82,10 @@ def build(body, *inputs, dialect=tf.DIALECT):
     return module
 
 
+def body_of(module):
+    return func.entries(module)[0].regions[0]
+
+
 def ops_of(module):
     """The short names of the ops that compute something, in order."""
     return [

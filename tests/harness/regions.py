@@ -7,11 +7,11 @@ from tflower.dialects import tf
 from tflower.ir import Region, Value, dense
 
 
-def _region(body, types=()):
-    region = Region(types)
-    results = body(*region.arguments)
-    region.add(tf.Yield.build([results] if isinstance(results, Value) else results))
-    return region
+def region(body, types=()):
+    part = Region(types)
+    results = body(*part.arguments)
+    part.add(tf.Yield.build([results] if isinstance(results, Value) else results))
+    return part
 
 
 def _results(op):
@@ -19,13 +19,13 @@ def _results(op):
 
 
 def branch(condition, then, otherwise):
-    return _results(tf.IfRegion.build([condition], {}, [_region(then), _region(otherwise)]))
+    return _results(tf.IfRegion.build([condition], {}, [region(then), region(otherwise)]))
 
 
 def loop(condition, body, *initial):
     values = [v if isinstance(v, Value) else tf.Const(value=dense(v)) for v in initial]
     types = [value.type for value in values]
-    regions = [_region(condition, types), _region(body, types)]
+    regions = [region(condition, types), region(body, types)]
     return _results(tf.WhileRegion.build(values, {}, regions))
 
 

@@ -1,16 +1,12 @@
 import pytest
 
-from tests.harness import assert_close, build, interpret, ops_of, random, tensor
+from tests.harness import assert_close, body_of, build, interpret, ops_of, random, tensor
 from tests.harness.regions import branch
 from tflower import Error
-from tflower.dialects import func, tf
+from tflower.dialects import tf
 from tflower.ir import UNKNOWN, InvalidOp, Value
 from tflower.ir.types import BOOL, F32, I32
 from tflower.rewrite import run_passes
-
-
-def body_of(module):
-    return func.entries(module)[0].regions[0]
 
 
 def test_an_op_uses_its_operands_only_once_it_is_inserted():

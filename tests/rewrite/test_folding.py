@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from tests.harness import assert_close, build, ops_of, random, rewritten, tensor
+from tests.harness import assert_close, body_of, build, ops_of, random, rewritten, tensor
 from tflower import Error
-from tflower.dialects import func, tf
+from tflower.dialects import tf
 from tflower.ir import dense
 from tflower.ir.dense import SMALL, Deferred, Stored
 from tflower.ir.types import F32
@@ -14,7 +14,7 @@ def folded(body, *inputs):
     module = build(body, *inputs)
     with observing(None):  # The checker would compute what these tests leave uncomputed.
         run_passes(module, ["constant-fold"])
-    return module, func.entries(module)[0].regions[0].yielded[0].constant
+    return module, body_of(module).yielded[0].constant
 
 
 def test_constant_arithmetic_folds():

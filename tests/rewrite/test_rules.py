@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from tests.harness import build, ops_of, tensor
+from tests.harness import body_of, build, ops_of, tensor
 from tflower import Error
-from tflower.dialects import func, tf
+from tflower.dialects import tf
 from tflower.ir import Const, Val, one_of
 from tflower.ir.types import F32, I8, I32, Quantization, quantized_type
 from tflower.rewrite import RuleSet, apply_greedily, observing
@@ -51,7 +51,7 @@ def test_once_and_attributes_restrict_a_match():
 
 def test_new_ops_take_the_locations_of_those_matched():
     module = apply(tf.Neg(tf.Neg(Val.v)), lambda v: v * 1, lambda x: -(-x), tensor(2))  # noqa: B002
-    location = func.entries(module)[0].regions[0].yielded[0].op.location
+    location = body_of(module).yielded[0].op.location
     assert (location.name, [part.name for part in location.fused]) == ("node1", ["node0"])
 
 
@@ -67,7 +67,7 @@ def test_a_more_precise_replacement_refines_its_users():
 
     with observing(None):
         module = apply(tf.BroadcastTo, lambda x: x, body, tensor(2), tensor(1, element=I32))
-    assert func.entries(module)[0].regions[0].yielded[0].shape == (2,)
+    assert body_of(module).yielded[0].shape == (2,)
 
 
 @pytest.mark.parametrize(("opaque", "left"), [(False, ["Identity"]), (True, [])])

@@ -75,5 +75,5 @@ def _convert(options: argparse.Namespace) -> None:
         signature=options.signature,
         inputs=options.inputs,
         outputs=options.outputs,
-        input_shapes=dict(options.input_shape),
+        input_shapes=shapes,
     )

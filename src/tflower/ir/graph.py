@@ -56,6 +56,10 @@ class Value:
     def has_one_use(self) -> bool:
         return len(self.users) == 1 and 1 in self.users.values()
 
+    def has_shape_of(self, other: Value) -> bool:
+        """Whether the shapes are provably equal, which two unranked ones are not."""
+        return self.shape is not None and self.shape == other.shape
+
     def defined_by(self, *definitions: OpDef) -> Operation | None:
         return self.op if self.op and self.op.definition in definitions else None
 

@@ -1,15 +1,11 @@
 import numpy as np
 import pytest
 
-from tests.harness import build, ops_of, tensor
+from tests.harness import body_of, build, ops_of, tensor
 from tests.harness.regions import variable
-from tflower.dialects import func, tf
+from tflower.dialects import tf
 from tflower.ir.types import BOOL, F32
 from tflower.rewrite import run_passes
-
-
-def body_of(module):
-    return func.entries(module)[0].regions[0]
 
 
 @pytest.mark.parametrize("name", ["dce", "constant-fold"])

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from tests.harness import build, rewritten, tensor
+from tests.harness import body_of, build, rewritten, tensor
 from tests.harness.regions import branch, loop
-from tflower.dialects import func, tf
+from tflower.dialects import tf
 from tflower.rewrite import run_passes
 
 
@@ -25,6 +25,6 @@ def test_a_loop_carries_only_what_changes():
     assert "WhileRegion" in rewritten("tf-canonicalize", body, *[tensor(2)] * 3)
     module = build(body, *[tensor(2)] * 3)
     run_passes(module, ["tf-canonicalize"])
-    region = func.entries(module)[0].regions[0]
+    region = body_of(module)
     assert region.yielded[1] is region.arguments[0]
     assert len(region.yielded[0].op.results) == 3

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.harness import build, ops_of, rewritten, tensor
-from tflower.dialects import func, tf
+from tests.harness import body_of, build, ops_of, rewritten, tensor
+from tflower.dialects import tf
 from tflower.ir.types import BOOL
 from tflower.rewrite import run_passes
 
@@ -25,7 +25,7 @@ def test_identities_go(identity):
 
 def test_an_assertion_goes_with_what_it_checks():
     module = build(lambda x, _: tf.Exp(x), tensor(2), tensor(element=BOOL))
-    body = func.entries(module)[0].regions[0]
+    body = body_of(module)
     negated = tf.LogicalNot(body.arguments[1])
     for op in (negated.op, tf.Assert.build([negated])):
         body.insert(op, before=body.terminator)

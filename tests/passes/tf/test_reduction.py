@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from tests.harness import build, rewritten, tensor
-from tflower.dialects import func, tf
+from tests.harness import body_of, build, rewritten, tensor
+from tflower.dialects import tf
 from tflower.rewrite import run_passes
 
 
@@ -16,4 +16,4 @@ def test_a_reduction_of_one_element_goes(axes, left):
 def test_axes_are_listed_once_and_in_order():
     module = build(lambda x: tf.Max(x, np.int64([-1, 0, 2])), tensor(2, 3, 4))
     run_passes(module, ["tf-canonicalize"])
-    assert func.entries(module)[0].regions[0].yielded[0].op.operands[1].ints() == (0, 2)
+    assert body_of(module).yielded[0].op.operands[1].ints() == (0, 2)

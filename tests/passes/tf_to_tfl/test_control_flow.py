@@ -1,21 +1,14 @@
 import numpy as np
 
 from tests.harness import random, tensor
+from tests.harness.regions import branch, loop, region
 from tests.passes.tf_to_tfl.lowering import builtins, refusal
 from tflower.dialects import tf
-from tflower.ir import Region, Value
 from tflower.ir.types import BOOL, I32
 
 
-def region(body, *like):
-    part = Region(value.type for value in like)
-    part.add(tf.Yield.build(body(*part.arguments)))
-    return part
-
-
 def either(condition, x):
-    branches = region(lambda: [x * 2, x]), region(lambda: [-x, tf.OnesLike(x)])
-    return tf.IfRegion.build([condition], {}, branches).results
+    return branch(condition, lambda: [x * 2, x], lambda: [-x, tf.OnesLike(x)])
 
 
 def test_branches():
@@ -29,9 +22,10 @@ def test_a_condition_that_is_no_boolean_is_refused():
 
 def test_a_loop_that_captures_and_swaps():
     def body(turns, x, y):
-        condition = region(lambda left, *_: [tf.Greater(left, 0)], turns, x, y)
-        step = region(lambda left, a, b: [left - 1, b + x, a], turns, x, y)
-        return tf.WhileRegion.build([turns, x, y], {}, [condition, step]).results
+        def step(left, a, b):
+            return left - 1, b + x, a
+
+        return loop(lambda left, *_: tf.Greater(left, 0), step, turns, x, y)
 
     calls = [[np.asarray(turns, np.int32), random(2), random(2)] for turns in (3, 0, 2)]
     ops = builtins(body, tensor(element=I32), tensor(2), tensor(2), calls=calls)
@@ -39,9 +33,9 @@ def test_a_loop_that_captures_and_swaps():
 
 
 def append_three_times(start, x):
-    like = Value.of_type(tensor(element=I32)), Value.of_type(tensor(None))
-    condition = region(lambda turn, _: [tf.Less(turn, 3)], *like)
-    step = region(lambda turn, grown: [turn + 1, tf.ConcatV2(grown, x, 0)], *like)
+    types = tensor(element=I32), tensor(None)
+    condition = region(lambda turn, _: [tf.Less(turn, 3)], types)
+    step = region(lambda turn, grown: [turn + 1, tf.ConcatV2(grown, x, 0)], types)
     return tf.WhileRegion.build([0, start], {}, [condition, step]).results[1]
 
 

@@ -15,6 +15,7 @@ from tflower.formats.tensorflow.nodes import (
     WHILE_OPS,
     Port,
     ancestors,
+    by_name,
     parse_port,
     source_node,
 )
@@ -31,8 +32,8 @@ _GIVE_LISTS = ("IdentityN", "Split", "SplitV", "Unpack", *CALL_OPS, *IF_OPS, *WH
 def import_frozen_graph(graph: Message, file: MappedFile, request: Request) -> Module:
     if request.signature is not None:
         raise Error("a GraphDef has no signatures; choose its tensors with --inputs and --outputs")
-    importer = Importer(graph, file, _refuse_variable)
-    nodes = importer.nodes
+    nodes = by_name(graph.node)
+    importer = Importer(graph, nodes, file, _refuse_variable)
     if not nodes:
         raise Error("the graph has no nodes")
     placeholders = [name for name, node in nodes.items() if node.op in PLACEHOLDER_OPS]

@@ -25,10 +25,16 @@ VariableSource = Callable[[Message], tuple[str, Dense]]
 class Importer:
     """Builds one module from a GraphDef. A function is imported once for each list of types."""
 
-    def __init__(self, graph: Message, file: MappedFile, variable: VariableSource) -> None:
+    def __init__(
+        self,
+        graph: Message,
+        nodes: Mapping[str, Message],
+        file: MappedFile,
+        variable: VariableSource,
+    ) -> None:
         self.module = Module()
         self.graph = graph
-        self.nodes = by_name(graph.node)
+        self.nodes = nodes
         self.library = {function.signature.name: function for function in graph.library.function}
         self.file = file
         self.variable = variable

@@ -1,6 +1,6 @@
 """TensorFlow's nodes: the kinds that shape a graph, and how they refer to each other."""
 
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from tflower.errors import Error, quote
@@ -44,14 +44,12 @@ def by_name(nodes: Iterable[Message]) -> dict[str, Message]:
     return named
 
 
-def ancestors(
-    nodes: Mapping[str, Message], roots: Iterable[str], stop: Container[str] = ()
-) -> Iterator[Message]:
-    """The nodes that `roots` depend on, themselves included, short of those in `stop`."""
+def ancestors(nodes: Mapping[str, Message], roots: Iterable[str]) -> Iterator[Message]:
+    """The nodes that `roots` depend on, themselves included."""
     todo, seen = [source_node(root) for root in roots], set()
     while todo:
         name = todo.pop()
-        if name not in seen and name not in stop and name in nodes:
+        if name not in seen and name in nodes:
             seen.add(name)
             yield nodes[name]
             todo += map(source_node, nodes[name].input)

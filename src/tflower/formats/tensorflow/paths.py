@@ -1,5 +1,6 @@
 """Which files make up the model at a path."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from tflower.errors import Error
@@ -26,12 +27,11 @@ def find_graph_file(path: Path) -> Path:
     return path
 
 
-def model_files(path: Path) -> list[Path]:
-    """All of them, whether or not a conversion reads them."""
-    files = [graph := find_graph_file(path)]
+def model_files(path: Path) -> Iterator[Path]:
+    """All of them, whether or not a conversion reads them. Lazy, as a new output needs no list."""
+    graph = find_graph_file(path)
+    yield graph
     if holds_saved_model(graph):
-        files += [graph.parent / name for name in _SAVED_MODEL_FILES]
-        files += [
-            file for name in _SAVED_MODEL_FOLDERS for file in (graph.parent / name).rglob("*")
-        ]
-    return [file for file in files if file.is_file()]
+        yield from filter(Path.is_file, (graph.parent / name for name in _SAVED_MODEL_FILES))
+        for name in _SAVED_MODEL_FOLDERS:
+            yield from filter(Path.is_file, (graph.parent / name).rglob("*"))

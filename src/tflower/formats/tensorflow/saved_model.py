@@ -3,7 +3,7 @@
 from tflower.errors import Error, quote, quote_all
 from tflower.formats.files import MappedFile
 from tflower.formats.tensorflow.importer import Importer
-from tflower.formats.tensorflow.nodes import PLACEHOLDER_OPS, Port, parse_port
+from tflower.formats.tensorflow.nodes import PLACEHOLDER_OPS, Port, by_name, parse_port
 from tflower.formats.tensorflow.protos import Message
 from tflower.formats.tensorflow.request import Request
 from tflower.formats.tensorflow.tensors import element_type, partial_shape
@@ -19,7 +19,9 @@ def import_saved_model(model: Message, file: MappedFile, request: Request) -> Mo
     meta_graph = _serving_graph(model)
     signatures = {key: meta_graph.signature_def[key] for key in _choose(meta_graph, request)}
     request.check_shape_names(sorted({name for s in signatures.values() for name in s.inputs}))
-    importer = Importer(meta_graph.graph_def, file, Variables(meta_graph, file.path.parent))
+    nodes = by_name(meta_graph.graph_def.node)
+    variables = Variables(meta_graph, nodes, file.path.parent)
+    importer = Importer(meta_graph.graph_def, nodes, file, variables)
     for key, signature in signatures.items():
         inputs = {}
         for name, info in sorted(signature.inputs.items()):

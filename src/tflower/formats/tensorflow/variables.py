@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tflower.errors import Error, quote
 from tflower.formats.tensorflow.bundle import Bundle
-from tflower.formats.tensorflow.nodes import CALL_OPS, ancestors, by_name, parse_port, source_node
+from tflower.formats.tensorflow.nodes import CALL_OPS, ancestors, parse_port, source_node
 from tflower.formats.tensorflow.protos import Message
 from tflower.formats.tensorflow.tensors import element_type, partial_shape
 from tflower.ir import Array, Dense, InvalidOp, Location
@@ -20,8 +20,9 @@ _VALUE = "/.ATTRIBUTES/VARIABLE_VALUE"
 class Variables:
     """Gives the value that a variable has once TensorFlow has loaded the model."""
 
-    def __init__(self, meta_graph: Message, folder: Path) -> None:
+    def __init__(self, meta_graph: Message, nodes: Mapping[str, Message], folder: Path) -> None:
         self._meta_graph = meta_graph
+        self._nodes = nodes
         self._folder = folder
         self._values: dict[tuple[str, str], Dense] = {}
 
@@ -43,10 +44,6 @@ class Variables:
     @cached_property
     def _bundle(self) -> Bundle:
         return Bundle(self._folder / "variables" / "variables")
-
-    @cached_property
-    def _nodes(self) -> Mapping[str, Message]:
-        return by_name(self._meta_graph.graph_def.node)
 
     @cached_property
     def _places(self) -> dict[str, tuple[str, str]]:

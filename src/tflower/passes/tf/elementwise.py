@@ -50,11 +50,12 @@ def use_square(x: Value, k: Dense) -> Replacement:
 
 @rules(one_of(tf.LogicalAnd, tf.LogicalOr)(Val.x, Const.k))
 def decide_with_constant(op: Operation, x: Value, k: Dense) -> Replacement:
-    if k.splat() is None:
+    truth = k.splat()
+    if truth is None:
         return None
-    is_neutral = k.splat() == (op.definition is tf.LogicalAnd)
+    is_neutral = truth == (op.definition is tf.LogicalAnd)
     if _keeps_shape(x, k):
-        return x if is_neutral else tf.Fill(tf.Shape(x), dense(k.splat()))
+        return x if is_neutral else tf.Fill(tf.Shape(x), dense(truth))
     if not is_static(op.result.shape):
         return None
     return tf.BroadcastTo(x if is_neutral else k, op.result.shape)
@@ -62,9 +63,11 @@ def decide_with_constant(op: Operation, x: Value, k: Dense) -> Replacement:
 
 @rules(tf.SelectV2(Const.k, Val.x, Val.y))
 def select_with_constant(op: Operation, k: Dense, x: Value, y: Value) -> Replacement:
-    chosen = x if k.splat() else y
-    fits = chosen.shape is not None and chosen.shape == op.result.shape
-    return chosen if fits and k.splat() is not None else None
+    condition = k.splat()
+    if condition is None:
+        return None
+    chosen = x if condition else y
+    return chosen if chosen.has_shape_of(op.result) else None
 
 
 @rules(tf.Cast)

@@ -12,7 +12,7 @@ rules = RuleSet(tf.DIALECT)
 @rules(tf.Reshape, tf.Squeeze, tf.BroadcastTo, tf.Tile, tf.Pad, tf.PadV2, tf.MirrorPad, tf.Slice)
 def drop_op_that_keeps_shape(op: Operation, x: Value) -> Replacement:
     """These ops change no element unless they change the shape."""
-    return x if x.shape is not None and x.shape == op.result.shape else None
+    return x if x.has_shape_of(op.result) else None
 
 
 @rules(tf.Squeeze, tf.ExpandDims)

@@ -5,6 +5,8 @@ operand with one use. It counts the uses of that operand and of the first tensor
 memory, but not of those between. So in `a = x + y; b = reshape(a) * 2`, `b` may overwrite `a`.
 """
 
+from itertools import islice
+
 from tflower.dialects import tfl
 from tflower.ir import Module, Operation, Value, is_static
 from tflower.ir.sizes import product
@@ -35,7 +37,8 @@ def _may_share_memory(value: Value) -> bool:
 
 
 def _has_several_readers(value: Value) -> bool:
-    return sum(user.definition is not tfl.shape for user in value.users) > 1
+    readers = (user for user in value.users if user.definition is not tfl.shape)
+    return len(list(islice(readers, 2))) == 2
 
 
 def _may_overwrite(op: Operation, operand: Value) -> bool:

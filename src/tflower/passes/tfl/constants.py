@@ -31,10 +31,14 @@ def per_channel(constant: Dense, shape: Shape | None) -> Array | None:
     return np.broadcast_to(constant.array().reshape(last), channels)
 
 
+def is_ordinary(magnitude: float) -> bool:
+    return 1 / _MOST_RESCALING <= magnitude <= _MOST_RESCALING
+
+
 def scales_safely(constant: Dense, factors: Array) -> bool:
     """Whether the factors are of ordinary size, and multiplying by them overflows no element."""
     largest = float(np.abs(factors).max(initial=0))
-    if not 1 / _MOST_RESCALING <= largest <= _MOST_RESCALING:
+    if not is_ordinary(largest):
         return False
     return largest <= 1 or largest * constant.bound() <= _LARGEST
 

@@ -20,4 +20,4 @@ _REDUCTION = one_of(
 @rules(tfl.reshape(_REDUCTION().once().named("reduction"), Val.shape))
 def let_reduction_set_the_shape(op: Operation, reduction: Operation) -> Replacement:
     other = reduction.rebuild(*reduction.operands, keep_dims=not reduction.attrs["keep_dims"])
-    return other if other.shape is not None and other.shape == op.result.shape else None
+    return other if other.has_shape_of(op.result) else None

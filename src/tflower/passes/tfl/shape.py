@@ -9,7 +9,7 @@ rules = RuleSet(tfl.DIALECT)
 
 @rules(tfl.reshape)
 def drop_reshape_to_same_shape(op: Operation, x: Value) -> Replacement:
-    return x if x.shape is not None and x.shape == op.result.shape else None
+    return x if x.has_shape_of(op.result) else None
 
 
 @rules(tfl.reshape(tfl.reshape(Val.inner, Val.unused), Val.shape))

@@ -5,7 +5,7 @@ import numpy as np
 from tflower.dialects import tfl
 from tflower.ir import Array, Const, Dense, Operation, Val, Value, dense, is_static, one_of
 from tflower.ir.types import ABSENT
-from tflower.passes.tfl.constants import PLAIN, per_channel, reciprocal, scales_safely
+from tflower.passes.tfl.constants import PLAIN, is_ordinary, per_channel, reciprocal, scales_safely
 from tflower.rewrite import Replacement, RuleSet
 
 rules = RuleSet(tfl.DIALECT)
@@ -78,8 +78,8 @@ def fold_input_factor_into_weights(
     if factors is None or len(factors) != w.shape[-1] or _is_widely_shared(op.operands[1]):
         return None
     # Here even one tiny factor counts: it may be what brings its channel's input into range.
-    smallest = np.abs(factors[factors != 0]).min(initial=1)
-    if not (scales_safely(w, factors) and scales_safely(w, smallest)):
+    smallest = float(np.abs(factors[factors != 0]).min(initial=1))
+    if not (is_ordinary(smallest) and scales_safely(w, factors)):
         return None
     return op.rebuild(source, w.scaled(factors), bias)
 

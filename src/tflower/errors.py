@@ -1,6 +1,7 @@
 """The one exception that users see, and the wording that messages share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 _LONGEST_NAME = 160
 _MOST_CHOICES = 12
@@ -8,6 +9,17 @@ _MOST_CHOICES = 12
 
 class Error(Exception):
     """A model, or a request, that tflower refuses. The message says why."""
+
+
+class Diagnosed(Error):
+    """Errors at places in a text. Each starts with its file, line and column."""
+
+    def __init__(self, diagnostics: Sequence[Any]) -> None:
+        super().__init__(diagnostics)
+        self.diagnostics = diagnostics
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.diagnostics))
 
 
 def quote(name: str) -> str:
@@ -22,3 +34,8 @@ def quote_all(names: Iterable[str]) -> str:
     shown = ", ".join(map(quote, listed[:_MOST_CHOICES])) or "none"
     hidden = len(listed) - _MOST_CHOICES
     return f"{shown} and {hidden} more" if hidden > 0 else shown
+
+
+def inert(text: str) -> str:
+    """`text` with every control character but the line end escaped, for a terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tflower.ir import InvalidOp, Module, Operation, Region, Value
+from tflower.ir import InvalidOp, Module, Operation, Region, Value, is_static
 from tflower.ir.declarations import KERNEL_FAILURES
 from tflower.ir.sizes import compatible
 from tflower.ir.types import Kind
@@ -62,5 +62,7 @@ def _typed(output: Any, result: Value) -> Any:
         return output
     array = np.asarray(output).astype(result.element.dtype, copy=False)
     if not compatible(array.shape, result.shape):
+        if result.op and result.op.definition.semantics.loose_shape and is_static(result.shape):
+            return array.reshape(result.shape)
         raise InvalidOp(f"gave shape {list(array.shape)}, but its type is {result.type}")
     return array

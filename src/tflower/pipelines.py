@@ -13,11 +13,12 @@ FRONT_END = (
 TO_TFLITE = (
     *FRONT_END,
     "tfl-prepare-tf",
-    "tfl-legalize-tf",
+    "tfl-legalize-tf=require-all",
     "cse",
     "tfl-optimize",
     "cse",
     "tfl-separate-outputs",
     "tfl-protect-shared-memory",
+    "tfl-require-builtins",
     "tfl-runtime-verify",
 )

@@ -12,6 +12,7 @@ from tflower.interpreter import Interpreter
 from tflower.ir import Region, is_static
 from tflower.ir.types import UNTYPED
 from tflower.rewrite import Observer
+from tflower.rewrite.rules import has_opaque_values
 
 
 class _NotRunnable(Exception):
@@ -24,6 +25,8 @@ class RewriteChecker(Observer):
     def __init__(self, fired):
         self.fired = fired
         self.examples = None
+        # Text may hold ops that have no kernel, or that random inputs do not suit.
+        self.source_may_fail = False
         self.module = None
         self.usual = _Draw(self)
         # A rule must not take two dynamic sizes for the same, nor forget that one may be 1.
@@ -47,8 +50,12 @@ class RewriteChecker(Observer):
             try:
                 expected = [draw.evaluate(old) for old, _ in pairs]
             except _NotRunnable:
+                if self.source_may_fail and has_opaque_values(op):
+                    break  # There is no reference for these, so the test's CHECK lines must do.
                 return
             except Error:
+                if draw is self.usual and self.source_may_fail:
+                    return
                 if draw is self.usual:
                     raise
                 continue  # The source itself rejects these sizes.
@@ -72,7 +79,7 @@ class _Draw:
             value, inputs = todo.pop()
             if value in self.values:
                 continue
-            if value.element is UNTYPED or (value.op is None and value.shape is None):
+            if value.element.is_opaque or (value.op is None and not _can_draw(value)):
                 raise _NotRunnable
             if inputs is None:
                 inputs = self._inputs(value)
@@ -89,6 +96,8 @@ class _Draw:
         region = _region_of(value)
         if region.owner.definition is func.func:
             return []
+        if len(region.arguments) != len(region.owner.operands):
+            raise _NotRunnable
         return [region.owner.operands[region.arguments.index(value)]]  # A loop's first turn.
 
     def _run(self, op, inputs):
@@ -110,6 +119,11 @@ class _Draw:
         if example.dtype.kind != "f" or example.size < 2 or not np.isfinite(example).all():
             return example
         return random(*example.shape, dtype=example.dtype, low=example.min(), high=example.max())
+
+
+def _can_draw(argument):
+    is_input = _region_of(argument).owner.definition is func.func
+    return not is_input or (argument.shape is not None and argument.element.is_number)
 
 
 def _function_of(op):

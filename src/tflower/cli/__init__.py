@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from tflower import __version__
-from tflower.cli import convert
-from tflower.errors import Error
+from tflower.cli import convert, opt
+from tflower.errors import Diagnosed, Error, inert
 
 REFUSED = 1
 INTERNAL_ERROR = 70
@@ -21,10 +21,24 @@ def main(arguments: Sequence[str] | None = None) -> int:
         prog="tflower", description="Convert TensorFlow models for LiteRT, without TensorFlow."
     )
     parser.add_argument("--version", action="version", version=f"tflower {__version__}")
-    convert.add_command(parser.add_subparsers(required=True, metavar="COMMAND"))
-    options = parser.parse_args(arguments)
+    parser.set_defaults(takes_passes=False)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    convert.add_command(commands)
+    opt.add_command(commands)
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    options, unknown = parser.parse_known_args(
+        opt.normalized(words) if words[:1] == ["opt"] else words
+    )
+    if unknown and not options.takes_passes:
+        parser.error(f"unrecognized arguments: {inert(' '.join(unknown))}")
+    options.passes = unknown
     try:
         options.command(options)
+        sys.stdout.flush()
+    except BrokenPipeError:  # Its reader, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Diagnosed as problem:
+        return _fail(str(problem), REFUSED, prefix="")
     except Error as problem:
         return _fail(f"error: {problem}", REFUSED)
     except MemoryError:
@@ -48,7 +62,6 @@ def run() -> NoReturn:
     sys.exit(status)
 
 
-def _fail(message: str, status: int) -> int:
-    inert = "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in message)
-    print(f"tflower: {inert}", file=sys.stderr)
+def _fail(message: str, status: int, prefix: str = "tflower: ") -> int:
+    print(prefix + inert(message), file=sys.stderr)
     return status

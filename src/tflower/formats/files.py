@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from tflower.errors import Error
+from tflower.errors import Diagnosed, Error
 from tflower.ir import Array
 
 _WORTH_MAPPING = 1 << 16
@@ -43,6 +43,19 @@ class MappedFile:
             self._file.fileno(), lead + size, access=mmap.ACCESS_READ, offset=offset - lead
         )
         return np.frombuffer(pages, np.uint8, size, lead)
+
+
+@contextmanager
+def naming_the_input(name: object) -> Iterator[None]:
+    """Start each error with the name of the file that it is about. A diagnostic has it already."""
+    try:
+        yield
+    except OSError as problem:
+        raise Error(f"{name}: cannot read {problem.filename or 'it'}: {problem.strerror}") from None
+    except Diagnosed:
+        raise
+    except Error as problem:
+        raise Error(f"{name}: {problem}") from None
 
 
 def would_replace(path: Path, files: Iterable[Path]) -> bool:

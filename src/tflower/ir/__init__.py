@@ -8,6 +8,7 @@ from tflower.ir.declarations import (
     OpDef,
     Operand,
     Semantics,
+    UndeclaredOp,
     effects_of,
 )
 from tflower.ir.dense import Array, Dense, dense
@@ -38,6 +39,7 @@ __all__ = [
     "Shape",
     "Size",
     "TensorType",
+    "UndeclaredOp",
     "Val",
     "Value",
     "clone_region",

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
+from functools import cache
+from types import MappingProxyType
 from typing import Any, NamedTuple, TypeAlias, overload
 
 import numpy as np
 
 from tflower.errors import Error
+from tflower.ir.attributes import Derived, List, TypedFloat, TypedInt
 from tflower.ir.dense import Array, Dense, dense
 from tflower.ir.graph import Operation, Region, Value
 from tflower.ir.locations import NOWHERE, Location
@@ -21,13 +25,14 @@ Operand: TypeAlias = Value | Dense | Array | Sequence[Any] | float | None
 Inferred: TypeAlias = tuple[ElementType, Shape | None]
 
 _LONGEST_SHAPE_TENSOR = 32
+_PLAIN_TYPES: dict[type, type] = {TypedInt: int, TypedFloat: float}
 
 
 class InvalidOp(Exception):
     """An op breaks a rule of its declaration. Whoever knows its location reports it."""
 
     def at(self, location: Location) -> Error:
-        return Error(f"{location.describe()}: {self}")
+        return location.error(str(self))
 
 
 class Effect(enum.Flag):
@@ -63,19 +68,59 @@ class Semantics(NamedTuple):
     commutative: bool = False
     is_constant: bool = False
     is_terminator: bool = False
+    loose_shape: bool = False
+    """Text may declare a result shape that the operands do not give. With as many elements, the
+    result is reshaped to it; otherwise it is only printed, and the inferred shape holds."""
+    regions: int = 0
+    unused_regions: int = 0
+    """Empty regions that upstream's form of the op has. They exist in text only."""
+
+
+DIALECTS: dict[str, Dialect] = {}
+added_ops: ContextVar[Mapping[str, OpDef]] = ContextVar("added_ops", default=MappingProxyType({}))
+"""The ops of the plugins that are in use, by full name."""
+
+
+def find_op(name: str) -> OpDef | None:
+    """The declaration of an op such as `tf.AddV2`."""
+    prefix, _, short_name = name.partition(".")
+    declared = DIALECTS[prefix].ops.get(short_name) if prefix in DIALECTS else None
+    return declared or added_ops.get().get(name)
+
+
+def dialect_named(name: str) -> Dialect:
+    """An empty dialect, if none has this name."""
+    return DIALECTS.get(name) or _foreign_dialect(name)
+
+
+@cache
+def _foreign_dialect(name: str) -> Dialect:
+    return Dialect(name, registered=False)
 
 
 class Dialect:
-    """A namespace of ops, and the few of them that generic code needs to build."""
+    """A namespace of ops, and what generic code needs to know of it."""
 
     constant: OpDef
+    loose_constant: OpDef
+    """A constant whose declared type may say less than its value's."""
     absent: OpDef
 
-    def __init__(self, name: str, integer_attributes: ElementType = I64) -> None:
+    def __init__(
+        self, name: str, integer_attributes: ElementType = I64, registered: bool = True
+    ) -> None:
         self.name = name
         self.integer_attributes = integer_attributes
         self.ops: dict[str, OpDef] = {}
         self.operators: dict[str, OpDef] = {}
+        # The attributes that text spells as `#dialect<enum VALUE>`, and the enum of each.
+        self.enums: dict[str, str] = {}
+        # Undeclared attributes that are known not to bear on an op's results.
+        self.neutral_attributes: frozenset[str] = frozenset()
+        # Whether an op that is made in another's place takes this extra attribute from it.
+        self.is_inherited: Callable[[str], bool] = lambda _: False
+        if registered:
+            DIALECTS[name] = self
 
     def make_constant(self, value: Dense) -> Value:
         result = Value(value.element, value.shape)
@@ -94,7 +139,8 @@ class OpDef:
     """An op's declaration. Call it on values to build the op, or on patterns to match it.
 
     `operands` names them in order: `values*` is a list, and `bias?` may be absent. Each of
-    `attributes` is a default value or, for a required attribute, a Python type.
+    `attributes` is a default value or, for a required attribute, a Python type; either may be
+    `Derived`. A `tuple` is of integers, and a `List` of anything.
     """
 
     def __init__(
@@ -112,10 +158,14 @@ class OpDef:
         self.semantics = semantics
         self.operand_names = [operand.rstrip("*?") for operand in operands.split()]
         self.variadic = next((i for i, o in enumerate(operands.split()) if "*" in o), None)
+        self.optional = {i for i, operand in enumerate(operands.split()) if "?" in operand}
         self.result_names = results.split()
+        self.derived = {k: v.from_results for k, v in attributes.items() if isinstance(v, Derived)}
+        attributes = {k: v.given if isinstance(v, Derived) else v for k, v in attributes.items()}
         self.defaults = {k: v for k, v in attributes.items() if not isinstance(v, type)}
         self.attribute_types = {
-            key: v if isinstance(v, type) else type(v) for key, v in attributes.items()
+            key: v if isinstance(v, type) else _PLAIN_TYPES.get(type(v), type(v))
+            for key, v in attributes.items()
         }
 
     @overload
@@ -158,7 +208,14 @@ class OpDef:
         for result, (element, shape) in zip(op.results, inferred, strict=True):
             if result.element is UNTYPED and element is not UNTYPED:
                 result.element, changed = element, True
-            if element is not result.element or not compatible(shape, result.shape):
+            # A quantized result has parameters of its own, which no operand tells.
+            fits = element is result.element or element.is_opaque or result.element.is_opaque
+            is_loose = self.semantics.loose_shape and result.declared
+            if fits and is_loose and not compatible(shape, result.shape):
+                if is_static(shape) and product(shape) == product(result.shape or ()):
+                    continue
+                result.shape = None
+            if not fits or not compatible(shape, result.shape):
                 raise InvalidOp(f"gives {element} {show_shape(shape)}, not {result.type}")
             changed |= result.refine(shape)
         return self._infer_contents(op) or changed
@@ -172,8 +229,10 @@ class OpDef:
             if name not in attrs:
                 if name not in self.defaults:
                     raise InvalidOp(f"lacks the attribute {name}")
-            elif not isinstance(attrs[name], expected):
+            elif not isinstance(attrs[name], tuple if expected is List else expected):
                 raise InvalidOp(f"its attribute {name} has the wrong type")
+            elif expected is tuple and not all(isinstance(n, int) for n in attrs[name]):
+                raise InvalidOp(f"its attribute {name} must be a list of integers")
 
     def named_operands(self, operands: list[Value]) -> dict[str, Any]:
         grouped: list[Any] = list(operands)
@@ -228,6 +287,21 @@ class OpDef:
 
     def __repr__(self) -> str:
         return self.name
+
+
+class UndeclaredOp(OpDef):
+    """An op whose meaning is not known. `why` is for one that is declared, but not in this form."""
+
+    why = ""
+
+
+@cache
+def undeclared_op(name: str, effects: Effect, why: str = "") -> UndeclaredOp:
+    prefix, _, short_name = name.partition(".")
+    semantics = Semantics(None, effects=effects)
+    definition = UndeclaredOp(dialect_named(prefix), short_name, "inputs*", semantics, {})
+    definition.name, definition.why = name, why
+    return definition
 
 
 def effects_of(op: Operation) -> Effect:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from tflower.ir.dense import Array, Dense
@@ -23,10 +24,11 @@ class Value:
 
     `shape` is the type's shape with a symbol for each `?`. `contents` holds the elements of a
     small integer tensor that is only partly constant, such as `[batch, 128]`, as sizes.
-    `users` counts the operand slots of each user.
+    `users` counts the operand slots of each user. `declared` is the type that a text gave it,
+    which is kept for printing however much more is known.
     """
 
-    __slots__ = ("constant", "contents", "element", "op", "shape", "users")
+    __slots__ = ("constant", "contents", "declared", "element", "op", "shape", "users")
 
     def __init__(self, element: ElementType, shape: Shape | None) -> None:
         self.element = element
@@ -34,6 +36,7 @@ class Value:
         self.op: Operation | None = None
         self.constant: Dense | None = None
         self.contents: Array | None = None
+        self.declared: TensorType | None = None
         self.users: dict[Operation, int] = {}
 
     @staticmethod
@@ -47,6 +50,10 @@ class Value:
         return TensorType(
             self.element, tuple(s if isinstance(s, int) else None for s in self.shape)
         )
+
+    @property
+    def written_type(self) -> TensorType:
+        return self.declared or self.type
 
     @property
     def rank(self) -> int | None:
@@ -140,17 +147,22 @@ def _name_unknowns(shape: Shape) -> Shape:
     return tuple(fresh_symbol() if size is UNKNOWN else size for size in shape)
 
 
+_NO_EXTRA: Mapping[str, Any] = MappingProxyType({})
+
+
 class Operation:
     """One op. It counts as a user of its operands only while it is in a region, so ops that
     are built and never inserted leave no trace.
 
-    `attrs` holds every declared attribute; `stale` says that an operand has changed since the
-    result types were inferred.
+    `attrs` holds every declared attribute, and `extra` any others, such as `device`, which do not
+    bear on the results. `stale` says that an operand has changed since the result types were
+    inferred.
     """
 
     __slots__ = (
         "attrs",
         "definition",
+        "extra",
         "location",
         "next",
         "operands",
@@ -174,6 +186,7 @@ class Operation:
         self.operands = operands
         self.results = results
         self.attrs = attrs
+        self.extra: Mapping[str, Any] = _NO_EXTRA
         self.regions = regions
         self.location = location
         self.parent: Region | None = None
@@ -192,6 +205,13 @@ class Operation:
     def rebuild(self, *operands: Operand, **attrs: Any) -> Value:
         """A like op on other operands, with the given attributes changed."""
         return self.definition(*operands, **(self.attrs | attrs))
+
+    def set_operands(self, operands: Sequence[Value]) -> None:
+        """For an op that is in a region."""
+        self._drop_uses()
+        self.operands = list(operands)
+        self._add_uses()
+        self.stale = True
 
     def add_untyped_result(self) -> Value:
         result = Value(UNTYPED, None)
@@ -238,13 +258,14 @@ class Operation:
 class Region:
     """Arguments and a list of ops, which may also use the values of enclosing regions."""
 
-    __slots__ = ("arguments", "first", "last", "owner")
+    __slots__ = ("arguments", "first", "last", "owner", "symbols")
 
     def __init__(self, argument_types: Iterable[TensorType] = ()) -> None:
         self.arguments = [Value.of_type(tensor) for tensor in argument_types]
         self.first: Operation | None = None
         self.last: Operation | None = None
         self.owner: Operation | None = None
+        self.symbols: dict[str, Operation] | None = None
 
     @property
     def terminator(self) -> Operation:
@@ -272,6 +293,15 @@ class Region:
             ops.append(op)
             op = op.next
         return ops
+
+    def find_symbol(self, name: str) -> Operation | None:
+        """The op here whose `sym_name` is `name`; of several, the first."""
+        found = self.symbols and self.symbols.get(name)
+        if found and found.parent is self and found.attrs["sym_name"] == name:
+            return found
+        named = [op for op in self if "sym_name" in op.attrs]
+        self.symbols = {op.attrs["sym_name"]: op for op in reversed(named)}
+        return self.symbols.get(name)
 
     def captures(self) -> list[Value]:
         """The values from outside that ops in this region use, in order of first use."""

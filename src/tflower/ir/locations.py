@@ -1,22 +1,83 @@
-"""Where an op came from."""
+"""Where an op came from, and errors that point there."""
 
 from __future__ import annotations
 
+import re
+from bisect import bisect_right
+from functools import cached_property
 from typing import NamedTuple
 
-from tflower.errors import quote
+from tflower.errors import Diagnosed, Error, inert, quote
+
+_CONTEXT = 100
+"""The characters shown on each side of a caret. A line that holds weights can be megabytes long."""
+
+
+class Source:
+    """A text that IR was parsed from. It may be a part of a file, from `first_line` on."""
+
+    def __init__(self, name: str, text: str, first_line: int = 1) -> None:
+        self.name = name
+        self.text = text
+        self.first_line = first_line
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+
+
+class Position(NamedTuple):
+    source: Source
+    offset: int
+
+    def line_and_column(self) -> tuple[int, int]:
+        starts = self.source.line_starts
+        index = bisect_right(starts, self.offset) - 1
+        return self.source.first_line + index, self.offset - starts[index] + 1
+
+    def excerpt(self) -> str:
+        """The line, and under it a caret."""
+        text, offset = self.source.text, self.offset
+        before = text[max(0, offset - _CONTEXT) : offset].rpartition("\n")[2]
+        after = text[offset : offset + _CONTEXT].partition("\n")[0]
+        before, after = (inert(part.replace("\t", " ")) for part in (before, after))
+        return f"{before}{after}\n{' ' * len(before)}^"
+
+
+class Diagnostic(NamedTuple):
+    position: Position
+    message: str
+
+    def __str__(self) -> str:
+        line, column = self.position.line_and_column()
+        place = f"{self.position.source.name}:{line}:{column}"
+        return f"{place}: error: {self.message}\n{self.position.excerpt()}"
 
 
 class Location(NamedTuple):
-    """A node of the source model, with the locations of any others that were fused into it."""
+    """A node of the source model, with the locations of any others that were fused into it.
+
+    An op from text also has its `position` there, and what its `loc(...)` holds as `written`.
+    """
 
     name: str
     op_type: str = ""
     fused: tuple[Location, ...] = ()
+    position: Position | None = None
+    written: str = ""
 
     def describe(self) -> str:
         node = f"node {quote(self.name)}"
         return f"{node} ({quote(self.op_type)[1:-1]})" if self.op_type else node
+
+    def diagnostic(self, problem: str) -> Diagnostic:
+        assert self.position
+        return Diagnostic(self.position, f"{quote(self.op_type)[1:-1]}: {problem}")
+
+    def error(self, problem: str) -> Error:
+        if self.position:
+            return Diagnosed([self.diagnostic(problem)])
+        return Error(f"{self.describe()}: {problem}")
 
 
 NOWHERE = Location("")

@@ -1,24 +1,39 @@
-"""Modules, and copying and checking IR."""
+"""Modules, and copying IR."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from typing import Any
+
 from tflower.ir.declarations import InvalidOp
 from tflower.ir.graph import Operation, Region, Value
+from tflower.ir.verifier import verify_body
 
 
 class Module:
-    """Functions that may call each other, and that share weights and variables."""
+    """Functions that may call each other, and that share weights and variables.
 
-    def __init__(self, body: Region | None = None) -> None:
+    `aliases` holds the definitions that locations and verbatim attributes from a text refer to.
+    """
+
+    def __init__(self, body: Region | None = None, attrs: Mapping[str, Any] | None = None) -> None:
         self.body = body or Region()
+        self.attrs = dict(attrs or {})
+        self.aliases: dict[str, str] = {}
 
     def clone(self) -> Module:
         """An independent copy. Constants are immutable, so it shares their data."""
-        return Module(clone_region(self.body))
+        copy = Module(clone_region(self.body), self.attrs)
+        copy.aliases = dict(self.aliases)
+        return copy
 
-    def verify(self) -> None:
-        """Raise Error at the first op that breaks its declaration or the rules of SSA."""
-        _verify_region(self.body, set())
+    def verify(self, refine: bool = False) -> None:
+        """Raise Error if an op breaks its declaration or the rules of SSA.
+
+        With `refine`, keep the shapes and constants that are inferred on the way. Passes rely on
+        them, and ops that were read with their types, not built, do not have them yet.
+        """
+        verify_body(self.body, refine)
 
 
 def clone_region(region: Region, mapping: dict[Value, Value] | None = None) -> Region:
@@ -37,6 +52,9 @@ def clone_region(region: Region, mapping: dict[Value, Value] | None = None) -> R
             [clone_region(nested, mapping) for nested in op.regions],
             op.location,
         )
+        twin.extra = op.extra
+        for result, original in zip(twin.results, op.results, strict=True):
+            result.declared = original.declared
         reinfer(twin)
         mapping.update(zip(op.results, twin.results, strict=True))
         copy.insert(twin)
@@ -54,38 +72,3 @@ def reinfer(op: Operation) -> bool:
             for user in result.users:
                 user.stale = True
     return changed
-
-
-def _verify_region(region: Region, visible: set[Value]) -> None:
-    defined = list(region.arguments)
-    visible.update(defined)
-    for op in region:
-        for nested in op.regions:
-            _verify_region(nested, visible)
-        try:
-            _verify_op(op, visible)
-        except InvalidOp as problem:
-            raise problem.at(op.location) from None
-        defined += op.results
-        visible.update(op.results)
-    visible.difference_update(defined)
-
-
-def _verify_op(op: Operation, visible: set[Value]) -> None:
-    definition = op.definition
-    definition.check_form(len(op.operands), op.attrs)
-    if not visible.issuperset(op.operands):
-        raise InvalidOp("uses a value that is not defined before it")
-    if any(operand.users.get(op) != op.operands.count(operand) for operand in op.operands):
-        raise InvalidOp("is missing from the users of an operand")
-    if definition.semantics.is_terminator and op.next:
-        raise InvalidOp("must be the last op of its region")
-    if not all(r.last and r.last.definition.semantics.is_terminator for r in op.regions):
-        raise InvalidOp("has a region that does not end in a terminator")
-    # On a stand-in, so that verifying refines nothing.
-    results = [Value(result.element, result.shape) for result in op.results]
-    stand_in = Operation(definition, op.operands, results, op.attrs)
-    stand_in.regions = op.regions
-    definition.reinfer(stand_in)
-    if definition.semantics.verify:
-        definition.semantics.verify(op)

@@ -23,9 +23,15 @@ class Kind(enum.Enum):
 
 
 class ElementType:
-    """The type of a tensor's elements. `name` is its MLIR spelling."""
+    """The type of a tensor's elements. `name` is its MLIR spelling.
 
-    def __init__(self, name: str, kind: Kind, numpy_name: str = "object") -> None:
+    Without `in_tensor`, it is the whole type of a value that is no tensor, such as `none`.
+    """
+
+    def __init__(
+        self, name: str, kind: Kind, numpy_name: str = "object", in_tensor: bool = True
+    ) -> None:
+        self.in_tensor = in_tensor
         self.name = name
         self.kind = kind
         self.numpy_name = numpy_name
@@ -38,11 +44,11 @@ class ElementType:
     @cached_property
     def dtype(self) -> np.dtype[Any]:
         """How numpy holds such elements."""
-        if self.numpy_name == "bfloat16":
+        if self.numpy_name.startswith(("bfloat", "float8")):
             import ml_dtypes  # Slow to import, and seldom needed.
 
-            bfloat16: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
-            return bfloat16
+            added: np.dtype[Any] = np.dtype(getattr(ml_dtypes, self.numpy_name))
+            return added
         return np.dtype(self.numpy_name)
 
     def __repr__(self) -> str:
@@ -50,24 +56,29 @@ class ElementType:
 
 
 BOOL = ElementType("i1", Kind.BOOL, "bool")
-I4 = ElementType("i4", Kind.INTEGER, "int8")
+I2, I4 = (ElementType(f"i{n}", Kind.INTEGER, "int8") for n in (2, 4))
+U4 = ElementType("ui4", Kind.INTEGER, "uint8")
 I8, I16, I32, I64 = (ElementType(f"i{n}", Kind.INTEGER, f"int{n}") for n in (8, 16, 32, 64))
 U8, U16, U32, U64 = (ElementType(f"ui{n}", Kind.INTEGER, f"uint{n}") for n in (8, 16, 32, 64))
 F16, F32, F64 = (ElementType(f"f{n}", Kind.FLOAT, f"float{n}") for n in (16, 32, 64))
 BF16 = ElementType("bf16", Kind.FLOAT, "bfloat16")
+F8_E4M3 = ElementType("f8E4M3FN", Kind.FLOAT, "float8_e4m3fn")
+F8_E5M2 = ElementType("f8E5M2", Kind.FLOAT, "float8_e5m2")
 C64 = ElementType("complex<f32>", Kind.COMPLEX, "complex64")
 C128 = ElementType("complex<f64>", Kind.COMPLEX, "complex128")
 STRING = ElementType("!tf_type.string", Kind.STRING)
 VARIANT = ElementType("!tf_type.variant", Kind.VARIANT)
-ABSENT = ElementType("none", Kind.ABSENT)
+ABSENT = ElementType("none", Kind.ABSENT, in_tensor=False)
 """An optional operand that is left out."""
 UNTYPED = ElementType("!tflower.unknown", Kind.UNKNOWN)
 """A result of an op that has no declaration, or of one that depends on such a result."""
 
-_BY_NUMPY_NAME = {
-    element.numpy_name: element
-    for element in (BOOL, I8, I16, I32, I64, U8, U16, U32, U64, F16, F32, F64, BF16, C64, C128)
-} | {"object": STRING}
+NARROW_BITS = {I2: 2, I4: 4, U4: 4}
+"""The integers that are narrower than the byte in which numpy holds each."""
+
+_NUMBERS = (BOOL, I8, I16, I32, I64, U8, U16, U32, U64, F16, F32, F64, BF16, C64, C128)
+_BY_NUMPY_NAME = {e.numpy_name: e for e in (*_NUMBERS, F8_E4M3, F8_E5M2, STRING)}
+BY_NAME = {e.name: e for e in (*_BY_NUMPY_NAME.values(), *NARROW_BITS, VARIANT, ABSENT, UNTYPED)}
 
 
 @cache
@@ -82,12 +93,31 @@ class TensorType(NamedTuple):
     shape: tuple[int | None, ...] | None
 
     def __repr__(self) -> str:
-        if self.element is ABSENT:
-            return ABSENT.name
+        if not self.element.in_tensor:
+            return self.element.name
         if self.shape is None:
             return f"tensor<*x{self.element}>"
         sizes = "".join("?x" if size is None else f"{size}x" for size in self.shape)
         return f"tensor<{sizes}{self.element}>"
+
+
+@cache
+def foreign_type(name: str, in_tensor: bool = True) -> ElementType:
+    """A type that is known only by its spelling."""
+    return ElementType(name, Kind.UNKNOWN, in_tensor=in_tensor)
+
+
+class ReferenceType(ElementType):
+    """The elements of a TF1 variable that ops may write in place, such as `!tf_type.f32ref`."""
+
+    def __init__(self, name: str, target: ElementType) -> None:
+        super().__init__(name, Kind.UNKNOWN)
+        self.target = target
+
+
+@cache
+def reference_type(name: str, target: ElementType) -> ReferenceType:
+    return ReferenceType(name, target)
 
 
 class ResourceType(ElementType):

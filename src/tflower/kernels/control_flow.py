@@ -60,6 +60,6 @@ def _run_while(interpreter: Interpreter, op: Operation, *initial: Any) -> list[A
     return values
 
 
-IF = Semantics(_infer_if, interpret=_run_if)
-WHILE = Semantics(_infer_while, interpret=_run_while)
+IF = Semantics(_infer_if, interpret=_run_if, regions=2)
+WHILE = Semantics(_infer_while, interpret=_run_while, regions=2)
 TERMINATOR = Semantics(None, is_terminator=True)

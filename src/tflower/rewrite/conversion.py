@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from tflower.errors import Error, quote
+from tflower.errors import Diagnosed, Error, quote
 from tflower.ir import Module, Operation
 from tflower.rewrite.greedy import Rewriter
 from tflower.rewrite.rules import Rule, RuleSet
+
+_MOST_DIAGNOSTICS = 200
 
 
 class Target(NamedTuple):
@@ -36,9 +38,14 @@ class _Converter(Rewriter):
         ops = module.body.walk()
         illegal = [(op, why) for op in ops if (why := self.target.objection(op)) is not None]
         causes = [(op, why) for op, why in illegal if not self.target.is_consequence(op)]
-        for op, why in causes or illegal:
+        reported = [(op, self.objections.get(op, why)) for op, why in causes or illegal]
+        if reported and all(op.location.position for op, _ in reported):
+            unknown = f"cannot be converted for {self.target.name}"
+            shown = reported[:_MOST_DIAGNOSTICS]
+            raise Diagnosed([op.location.diagnostic(why or unknown) for op, why in shown])
+        for op, why in reported:
             kind = op.location.op_type or op.definition.name
-            groups.setdefault((kind, self.objections.get(op, why)), {})[op.location.name] = None
+            groups.setdefault((kind, why), {})[op.location.name] = None
         if groups:
             lines = [_line(kind, why, list(nodes)) for (kind, why), nodes in sorted(groups.items())]
             raise Error(
@@ -46,11 +53,12 @@ class _Converter(Rewriter):
             )
 
 
-def apply_conversion(module: Module, rules: RuleSet, target: Target) -> None:
-    """Make every op legal, or raise one Error that lists all that are not."""
+def apply_conversion(module: Module, rules: RuleSet, target: Target, partial: bool = False) -> None:
+    """Make every op legal or, unless `partial`, raise one Error that lists all that are not."""
     converter = _Converter(rules, target)
     converter.run(module)
-    converter.report(module)
+    if not partial:
+        converter.report(module)
 
 
 def require_legal(module: Module, target: Target) -> None:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 
-from tflower.ir import Effect, InvalidOp, Module, Operation, Region, Value, effects_of
-from tflower.ir.graph import arithmetic_dialect, detached_ops
+from tflower.ir import Effect, InvalidOp, Module, Operation, Region, TensorType, Value, effects_of
+from tflower.ir.graph import arithmetic_dialect, detached_ops, shape_of_type
 from tflower.ir.locations import NOWHERE, Location
 from tflower.ir.module import reinfer
 from tflower.ir.sizes import compatible
@@ -99,7 +99,7 @@ class Rewriter:
                 location = op.location
                 if len(matched) > 1:
                     fused = tuple(inner.location for inner in matched[1:])
-                    location = Location(location.name, location.op_type, location.fused + fused)
+                    location = location._replace(fused=location.fused + fused)
                 if self._replace(rule.name, op, replacement, location):
                     return
 
@@ -132,6 +132,8 @@ class Rewriter:
         for old, value in zip(op.results, values, strict=True):
             if value and value.op and not value.op.parent:
                 value.refine(old.shape)
+                if old.declared and not isinstance(replacement, Region):
+                    _keep_declared_type(op, old.declared, value)
         if (
             self.accepts
             and not isinstance(replacement, Region)
@@ -146,6 +148,8 @@ class Rewriter:
         for new in new_ops:
             if new.location is NOWHERE:
                 new.location = location
+                if op.extra:
+                    _inherit_attributes(op, new)
             op.parent.insert(new, before=op)
         if self.observer:
             self.observer.on_rewrite(rule, op, values)
@@ -167,6 +171,22 @@ class Rewriter:
                 inputs = _inputs(op)
                 op.erase()
                 doomed += [value.op for value in inputs if value.op and is_dead(value.op)]
+
+
+def _keep_declared_type(op: Operation, declared: TensorType, value: Value) -> None:
+    assert value.op
+    if not compatible(shape_of_type(declared), value.shape):
+        return
+    if value.op.definition.semantics.is_constant and declared != value.type:
+        if not hasattr(op.definition.dialect, "loose_constant") or value.element.is_opaque:
+            return
+        value.op.definition = op.definition.dialect.loose_constant
+    value.declared = declared
+
+
+def _inherit_attributes(op: Operation, new: Operation) -> None:
+    is_inherited = new.definition.dialect.is_inherited
+    new.extra = {**{k: v for k, v in op.extra.items() if is_inherited(k)}, **new.extra}
 
 
 def _inputs(op: Operation) -> Iterable[Value]:

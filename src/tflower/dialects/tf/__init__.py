@@ -24,7 +24,7 @@ from tflower.dialects.tf.creation import (
     Range,
     ZerosLike,
 )
-from tflower.dialects.tf.dialect import DIALECT, UndeclaredOp, undeclared
+from tflower.dialects.tf.dialect import DIALECT, undeclared
 from tflower.dialects.tf.elementwise import (
     Abs,
     Add,

@@ -3,12 +3,14 @@
 import numpy as np
 
 from tflower.dialects.tf.dialect import DIALECT, declare
-from tflower.ir import Dense, Effect, ElementType, Semantics
+from tflower.ir import Dense, Effect, Semantics
+from tflower.ir.attributes import result_element
 from tflower.kernels import creation as k
 from tflower.kernels.checks import shape_operand
 from tflower.kernels.elementwise import unary
 
-Const = DIALECT.constant = declare("Const", "", k.CONSTANT, value=Dense)
+Const = declare("Const", "", k.CONSTANT, value=Dense)
+DIALECT.constant = DIALECT.loose_constant = Const
 Fill = declare("Fill", "dims value", k.FILL)
 OneHot = declare("OneHot", "labels depth on off", k.ONE_HOT, axis=-1)
 OnesLike = declare("OnesLike", "x", unary(np.ones_like))
@@ -22,7 +24,7 @@ RandomUniform = declare(
         lambda shape, **_: np.random.default_rng().random(shape.tolist(), np.float32),
         effects=Effect.RANDOM,
     ),
-    dtype=ElementType,
+    dtype=result_element(),
     seed=0,
     seed2=0,
 )

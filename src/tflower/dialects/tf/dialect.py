@@ -1,22 +1,20 @@
 """The `tf` dialect itself, and stand-ins for the ops that it does not declare."""
 
-from functools import cache
-
-from tflower.ir import Dialect, Effect, OpDef, Semantics
+from tflower.ir import Dialect, Effect, UndeclaredOp
+from tflower.ir.declarations import undeclared_op
 
 DIALECT = Dialect("tf")
+DIALECT.is_inherited = lambda name: name == "device" or name.startswith("_")
+# These repeat what the operands tell, or do not bear on the values.
+DIALECT.neutral_attributes = frozenset(
+    "T N U dtype Tidx Tshape Index Tperm Tpaddings Tparams Tindices Taxis Tdim Tlen Tmultiples "
+    "SrcT TI Ta Tb Tblock_shape Tcrops Tindex index_type use_cudnn_on_gpu validate_indices "
+    "grad_a grad_b grad_x grad_y device is_stateless parallel_iterations shape_invariant "
+    "output_shapes".split()
+)
 declare = DIALECT.declare
 
 
-class UndeclaredOp(OpDef):
-    """An op whose meaning is not known. `why` is for one that is declared, but not in this form."""
-
-    why = ""
-
-
-@cache
 def undeclared(name: str, stateful: bool, why: str = "") -> UndeclaredOp:
     effects = Effect.STATEFUL if stateful else Effect.RANDOM  # Either way, never merged or folded.
-    definition = UndeclaredOp(DIALECT, name, "inputs*", Semantics(None, effects=effects), {})
-    definition.why = why
-    return definition
+    return undeclared_op(f"tf.{name}", effects, why)

@@ -7,6 +7,7 @@ import numpy as np
 from tflower.dialects.tf.dialect import DIALECT, declare
 from tflower.dialects.tf.layout import channel_axis
 from tflower.ir import Array, ElementType, Inferred, InvalidOp, Semantics, Value
+from tflower.ir.attributes import result_element
 from tflower.ir.types import BOOL
 from tflower.kernels import elementwise as k
 from tflower.kernels.checks import equal_shape, equal_size, of_rank, require, same_element
@@ -112,7 +113,7 @@ Cast = declare(
     Semantics(
         lambda x, DstT, **_: (DstT, x.shape), _cast, elementwise=True, size_operands=slice(1)
     ),
-    DstT=ElementType,
+    DstT=result_element(),
     Truncate=False,
 )
 

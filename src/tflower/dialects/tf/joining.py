@@ -4,6 +4,7 @@ import numpy as np
 
 from tflower.dialects.tf.dialect import declare
 from tflower.ir import Array, Inferred, Semantics, Value
+from tflower.ir.attributes import RESULT_COUNT
 from tflower.kernels import joining as k
 from tflower.kernels.checks import indices
 
@@ -20,7 +21,7 @@ ConcatV2 = declare(
     "ConcatV2", "values* axis", Semantics(_infer_concat, _concat, size_operands=slice(-1))
 )
 Pack = declare("Pack", "values*", k.PACK, axis=0)
-Unpack = declare("Unpack", "x", k.UNPACK, num=int, axis=0)
+Unpack = declare("Unpack", "x", k.UNPACK, num=RESULT_COUNT, axis=0)
 Split = declare(
     "Split",
     "axis x",
@@ -29,7 +30,7 @@ Split = declare(
         lambda axis, x, num_split: k.split(axis, x, num_split),
         size_operands=slice(1, 2),
     ),
-    num_split=int,
+    num_split=RESULT_COUNT,
 )
 SplitV = declare(
     "SplitV",
@@ -39,5 +40,5 @@ SplitV = declare(
         k.split_sizes,
         size_operands=slice(1),
     ),
-    num_split=int,
+    num_split=RESULT_COUNT,
 )

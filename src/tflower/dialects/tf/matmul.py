@@ -4,6 +4,7 @@ from typing import Any
 
 from tflower.dialects.tf.dialect import declare
 from tflower.ir import Array, ElementType, Inferred, Semantics, Value
+from tflower.ir.attributes import result_element
 from tflower.kernels import matmul as k
 from tflower.kernels.checks import of_rank
 
@@ -36,6 +37,6 @@ BatchMatMulV3 = declare(
     Semantics(_infer_widening, _widening),
     adj_x=False,
     adj_y=False,
-    Tout=ElementType,
+    Tout=result_element(),
 )
 Einsum = declare("Einsum", "operands*", k.EINSUM, equation=str)

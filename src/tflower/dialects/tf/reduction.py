@@ -1,6 +1,7 @@
 """Ops that combine the elements along axes."""
 
 from tflower.dialects.tf.dialect import declare
+from tflower.ir.attributes import result_element
 from tflower.ir.types import I64
 from tflower.kernels import reduction as k
 
@@ -11,6 +12,6 @@ Mean = declare("Mean", "x axes", k.MEAN, keep_dims=False)
 Min = declare("Min", "x axes", k.MIN, keep_dims=False)
 Prod = declare("Prod", "x axes", k.PROD, keep_dims=False)
 Sum = declare("Sum", "x axes", k.SUM, keep_dims=False)
-ArgMax = declare("ArgMax", "x axis", k.ARG_MAX, output_type=I64)
-ArgMin = declare("ArgMin", "x axis", k.ARG_MIN, output_type=I64)
+ArgMax = declare("ArgMax", "x axis", k.ARG_MAX, output_type=result_element(I64))
+ArgMin = declare("ArgMin", "x axis", k.ARG_MIN, output_type=result_element(I64))
 Cumsum = declare("Cumsum", "x axis", k.CUMSUM, exclusive=False, reverse=False)

@@ -8,6 +8,7 @@ import numpy as np
 from tflower.dialects.tf.dialect import declare
 from tflower.interpreter import Interpreter
 from tflower.ir import Array, Dense, Effect, ElementType, Inferred, Operation, Semantics, Value
+from tflower.ir.attributes import result_element
 from tflower.ir.graph import shape_of_type
 from tflower.ir.types import ResourceType, TensorType, resource_type
 from tflower.kernels import slicing
@@ -65,13 +66,13 @@ ReadVariableOp = declare(
         interpret=lambda interpreter, _, name: [interpreter.variables[name]],
         effects=Effect.READS,
     ),
-    dtype=ElementType,
+    dtype=result_element(),
 )
 ResourceGather = declare(
     "ResourceGather",
     "handle positions",
     Semantics(_infer_gather, interpret=_gather, effects=Effect.READS | Effect.MAY_FAIL),
-    dtype=ElementType,
+    dtype=result_element(),
     batch_dims=0,
 )
 AssignVariableOp = declare(

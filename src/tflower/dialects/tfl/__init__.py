@@ -1,5 +1,17 @@
 """The `tfl` dialect: LiteRT's builtin ops. A name that Python has too ends in `_`."""
 
+from tflower.dialects.tfl import (
+    custom,
+    lookup,
+    quantization,
+    random,
+    recurrent,
+    scatter,
+    search,
+    signal,
+    stablehlo,
+    state,
+)
 from tflower.dialects.tfl.activation import (
     FUSIBLE,
     elu,
@@ -16,7 +28,7 @@ from tflower.dialects.tfl.activation import (
 )
 from tflower.dialects.tfl.control_flow import SUBGRAPH_FIELDS, if_, while_, yield_
 from tflower.dialects.tfl.convolution import conv_2d, depthwise_conv_2d, transpose_conv, window_of
-from tflower.dialects.tfl.creation import fill, one_hot, range_
+from tflower.dialects.tfl.creation import fill, one_hot, pseudo_const, range_
 from tflower.dialects.tfl.dialect import DIALECT, BuiltinOp, no_value
 from tflower.dialects.tfl.elementwise import (
     abs_,

@@ -1,8 +1,10 @@
 """Ops that make a tensor from a few numbers."""
 
-from tflower.dialects.tfl.dialect import BuiltinOp
+from tflower.dialects.tfl.dialect import DIALECT, BuiltinOp
+from tflower.ir import Dense
 from tflower.kernels import creation as k
 
+pseudo_const = DIALECT.loose_constant = DIALECT.declare("pseudo_const", "", k.CONSTANT, value=Dense)
 fill = BuiltinOp(
     "fill",
     "dims value",

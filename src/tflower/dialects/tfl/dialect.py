@@ -4,34 +4,74 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from tflower.dialects import arith
-from tflower.ir import Dialect, OpDef, Operation, Semantics, Value
+from tflower.ir import Dialect, ElementType, InvalidOp, OpDef, Operation, Semantics, Value
+from tflower.ir.attributes import UNIT
 from tflower.ir.sizes import show_shape
-from tflower.ir.types import ABSENT, I32, I64
+from tflower.ir.types import ABSENT, I32, I64, Kind, QuantizedType
 from tflower.kernels.checks import RANK_ADVICE
 
 DIALECT = Dialect("tfl", integer_attributes=I32)
 DIALECT.constant = arith.constant
+DIALECT.enums = {"mode": "mirror_pad_attr", "kernel_type": "lstm_kernel_type_attr"}
+DIALECT.neutral_attributes = frozenset(["is_stateless", "minmax", "name", "device", "T"])
 no_value = DIALECT.absent = DIALECT.declare(
-    "no_value", "", Semantics(lambda: (ABSENT, ()), lambda: None)
+    "no_value", "", Semantics(lambda value: (ABSENT, ()), lambda value: None), value=UNIT
 )
 
 ANY_TYPE = "i1 f16 bf16 f32 f64 i8 i16 i32 i64 ui8 ui16 ui32 ui64 complex<f32>"
 """For kernels that only copy bytes."""
+EVERY_TYPE = "*"
+"""As `also`: for a kernel that does not look at the type."""
 
 XNNPACK_RANK = 6
 """For the ops that XNNPACK takes on at higher ranks too, only to fail."""
 
 _LARGEST_SIZE = 2**31 - 1
+_KIND_NAMES = {Kind.STRING: "string", Kind.RESOURCE: "resource", Kind.VARIANT: "variant"}
+_FOREIGN_NAMES = {
+    "!tf_type.variant<": "variant",
+    "!tf_type.resource<": "resource",
+    "!tf_type.quint8": "qui8",
+    "!quant.any<i8": "qi8",
+    "!quant.any<u8": "qui8",
+    "!quant.any<i16": "qi16",
+}
+
+Check = Callable[[Operation], str | None]
+"""Tells what is wrong with an op, in words that follow the name of its builtin."""
+
+
+def type_name(element: ElementType) -> str:
+    """An element type as declarations list it: `f32`, `string`, or `qi8` for quantized i8."""
+    if isinstance(element, QuantizedType):
+        return f"q{element.quantization.storage}"
+    if element.kind is Kind.UNKNOWN:
+        names = (name for start, name in _FOREIGN_NAMES.items() if element.name.startswith(start))
+        return next(names, element.name)
+    return _KIND_NAMES.get(element.kind, element.name)
+
+
+def _versions(types: str) -> dict[str, int]:
+    entries = (entry.partition(":") for entry in types.split())
+    return {element: int(needed or 1) for element, _, needed in entries}
 
 
 class BuiltinOp(OpDef):
     """An op that LiteRT has a kernel for.
 
-    `types` lists the element types that the kernel takes for the operand named `data` (by default
-    the first), each with the op version that it needs if that is above 1: `"f32 i64:4"`.
-    `version` gives any further minimum. `options` names the schema's table for the attributes.
-    Operands named in `i32` must be i32, and those in `i32_or_i64` one of the two.
-    `limit` tells what else the kernel would reject.
+    There are two questions about such an op. `rejection`: is its kernel known to refuse it? A file
+    that we are given is held to that. `objection`: is there any doubt that it gives the values
+    that `semantics` says? Ops that we make ourselves are held to that.
+
+    `types` lists the element types that we use for the operand named `data` (by default the
+    first), each with the op version that it needs if that is above 1: `"f32 i64:4"`. `also` lists
+    the others that the kernel takes. `version` gives any further minimum. Operands named in `i32`
+    must be i32, and those in `i32_or_i64` one of the two. `max_rank` and `limit` are our own
+    bounds, and `rejects` the kernel's, which skips what is not known.
+
+    Operands named in `like_result` have the first result's element type, but for quantization
+    parameters; those in `stateful` are variables that the kernel updates. `options` names the
+    schema's table for the attributes, and `code` the builtin, if that is not the name in capitals.
     """
 
     def __init__(
@@ -41,23 +81,39 @@ class BuiltinOp(OpDef):
         semantics: Semantics,
         types: str,
         *,
+        also: str = "",
         attributes: Mapping[str, Any] | None = None,
         options: str | None = None,
+        code: str | None = None,
         data: str | None = None,
+        like_result: str = "",
+        stateful: str = "",
         i32: str = "",
         i32_or_i64: str = "",
         max_rank: int = 8,
         max_broadcast_rank: int | None = None,
         version: Callable[[Operation], int] | None = None,
-        limit: Callable[[Operation], str | None] | None = None,
+        limit: Check | None = None,
+        rejects: Check | None = None,
     ) -> None:
-        super().__init__(DIALECT, name, operands, semantics, attributes or {})
+        own_check = semantics.verify
+
+        def verify(op: Operation) -> None:
+            self._verify_elements(op)
+            if own_check:
+                own_check(op)
+
+        super().__init__(
+            DIALECT, name, operands, semantics._replace(verify=verify), attributes or {}
+        )
         DIALECT.ops[name] = self
-        self.code = name.upper()
+        self.code = code or name.upper()
         self.options = options
         self.data_index = self.operand_names.index(data) if data else 0
-        entries = (entry.partition(":") for entry in types.split())
-        self.versions = {element: int(needed or 1) for element, _, needed in entries}
+        self.versions = _versions(types)
+        self.kernel_versions = _versions(also) | self.versions
+        self.like_result = like_result.split()
+        self.stateful_operands = tuple(map(self.operand_names.index, stateful.split()))
         self.index_types = {
             self.operand_names.index(operand): allowed
             for names, allowed in ((i32, (I32,)), (i32_or_i64, (I32, I64)))
@@ -67,35 +123,56 @@ class BuiltinOp(OpDef):
         self.max_broadcast_rank = max_broadcast_rank
         self._version = version
         self._limit = limit
+        self._rejects = rejects
 
     def version(self, op: Operation) -> int:
         """The lowest op version whose kernel can run `op`."""
-        by_type = self.versions[self._data(op).element.name] if op.operands else 1
+        by_type = self.kernel_versions.get(self._data_type(op), 1) if op.operands else 1
         return max(by_type, self._version(op)) if self._version else by_type
 
-    def objection(self, op: Operation) -> str | None:
-        """Why LiteRT could not run `op`, if it could not."""
-        problem = self._problem(op) if op.operands else None
+    def rejection(self, op: Operation) -> str | None:
+        """Why LiteRT would refuse `op`, if what is known of it shows that."""
+        problem = self._refusal(op)
         return problem and f"LiteRT's {self.code} {problem}"
 
-    def _data(self, op: Operation) -> Value:
-        return op.operands[self.data_index]
+    def objection(self, op: Operation) -> str | None:
+        """Why we would not write `op` of our own accord."""
+        problem = (self._doubt(op) if op.operands else None) or self._refusal(op)
+        return problem and f"LiteRT's {self.code} {problem}"
 
-    def _problem(self, op: Operation) -> str | None:
-        data = self._data(op)
-        if data.element.name not in self.versions:
-            return f"does not take {data.element}"
+    def _data_type(self, op: Operation) -> str:
+        return type_name(op.operands[self.data_index].element)
+
+    def _verify_elements(self, op: Operation) -> None:
+        if not (self.like_result and op.results):
+            return
+        operands, result = self.named_operands(op.operands), op.result.element
+        for name in self.like_result:
+            named: Value | list[Value] = operands[name]
+            for value in named if isinstance(named, list) else [named]:
+                if value.element is not ABSENT and type_name(value.element) != type_name(result):
+                    raise InvalidOp(f"its {name} is of {value.element}, but its result of {result}")
+
+    def _refusal(self, op: Operation) -> str | None:
+        if op.operands and not {self._data_type(op), EVERY_TYPE} & self.kernel_versions.keys():
+            return f"does not take {op.operands[self.data_index].element}"
         for index, allowed in self.index_types.items():
             if op.operands[index].element not in allowed:
                 return f"does not take {op.operands[index].element} {self.operand_names[index]}"
+        for value in op.operands + op.results:
+            if any(isinstance(size, int) and size > _LARGEST_SIZE for size in value.shape or ()):
+                return f"cannot hold the shape {show_shape(value.shape)}"
+        return self._rejects(op) if self._rejects else None
+
+    def _doubt(self, op: Operation) -> str | None:
+        data = op.operands[self.data_index]
+        if self._data_type(op) not in self.versions:
+            return f"does not take {data.element}"
         needs_rank = len(op.operands) > 1 or not self.semantics.elementwise
         if needs_rank and any(operand.shape is None for operand in op.operands):
             return f"needs inputs of known rank; {RANK_ADVICE}"
-        for value in op.operands + op.results:
-            if len(value.shape or ()) > self.max_rank:
-                return f"does not take a rank above {self.max_rank}"
-            if any(isinstance(size, int) and size > _LARGEST_SIZE for size in value.shape or ()):
-                return f"cannot hold the shape {show_shape(value.shape)}"
+        if any(len(value.shape or ()) > self.max_rank for value in op.operands + op.results):
+            return f"does not take a rank above {self.max_rank}"
         if data.shape and 0 in data.shape and self.data_index not in self.index_types:
             return "does not take an empty input"
         if self.max_broadcast_rank is not None and broadcasts_above(op, self.max_broadcast_rank):

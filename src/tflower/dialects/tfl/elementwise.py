@@ -4,7 +4,8 @@ from typing import Any
 
 from tflower.dialects.tfl.activation import FUSED, then_activation
 from tflower.dialects.tfl.dialect import DIALECT, BuiltinOp, broadcasts_above
-from tflower.ir import ElementType, Operation, Semantics
+from tflower.ir import Operation, Semantics
+from tflower.ir.attributes import result_element
 from tflower.kernels import elementwise as k
 
 _ORDERED = "f32 i8:2 i32 i64 ui8"
@@ -80,7 +81,7 @@ cast: BuiltinOp = BuiltinOp(
         lambda x, element: (element, x.shape), k.cast, elementwise=True, size_operands=slice(1)
     ),
     _CAST_VERSIONS,
-    attributes={"element": ElementType},
+    attributes={"element": result_element()},
     version=lambda op: cast.versions[op.result.element.name],
     limit=_cast_limit,
 )

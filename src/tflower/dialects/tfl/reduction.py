@@ -2,6 +2,7 @@
 
 from tflower.dialects.tfl.dialect import XNNPACK_RANK, BuiltinOp
 from tflower.ir import Operation, Semantics
+from tflower.ir.attributes import result_element
 from tflower.ir.types import I32, I64
 from tflower.kernels import reduction as k
 
@@ -29,7 +30,7 @@ def _position(name: str, semantics: Semantics, options: str) -> BuiltinOp:
         "x axis",
         semantics,
         "f32 i32 ui8 i8:2 i1:3",
-        attributes={"output_type": I64},
+        attributes={"output_type": result_element(I64)},
         options=options,
         i32="axis",
         limit=_position_limit,

@@ -2,6 +2,7 @@
 
 from tflower.dialects.tfl.dialect import ANY_TYPE, BuiltinOp, above_rank
 from tflower.ir import Operation
+from tflower.ir.attributes import result_element
 from tflower.ir.types import I32
 from tflower.kernels import shape as k
 
@@ -38,7 +39,9 @@ reverse_v2 = BuiltinOp(
     i32="axes",
     limit=_reverse_limit,
 )
-shape = BuiltinOp("shape", "x", k.SHAPE, ANY_TYPE, attributes={"out_type": I32}, options="Shape")
+shape = BuiltinOp(
+    "shape", "x", k.SHAPE, ANY_TYPE, attributes={"out_type": result_element(I32)}, options="Shape"
+)
 squeeze = BuiltinOp(
     "squeeze", "x", k.SQUEEZE, ANY_TYPE, attributes={"squeeze_dims": ()}, options="Squeeze"
 )

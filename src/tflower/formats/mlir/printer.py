@@ -1,97 +1,215 @@
-"""Printing IR: functions in their custom form, and every other op in the generic one."""
+"""Printing IR as MLIR text."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from tflower.dialects import func
-from tflower.formats.mlir.attributes import (
-    spell_attribute,
-    spell_location,
-    spell_string,
-    spell_symbol,
-)
-from tflower.ir import Module, Operation, Region, Value
+from tflower.formats.mlir.aliases import needed_by
+from tflower.formats.mlir.custom_forms import TFL_BINARY
+from tflower.formats.mlir.operations import function_type_of, shown_attributes
+from tflower.formats.mlir.parser import RESOURCES
+from tflower.formats.mlir.spelling import Speller, spell_location, spell_string, spell_symbol
+from tflower.formats.mlir.types import spell_function_type, spell_results
+from tflower.ir import Dense, Module, Operation, Region, TensorType, Value
+from tflower.ir.attributes import Dictionary, Symbol
+
+_INDENT = "  "
 
 
-def print_module(module: Module, locations: bool = False, elide_above: int | None = None) -> str:
-    """Constants of more than `elide_above` elements are left out, and so never computed."""
-    printer = _Printer(locations, elide_above)
-    for function in module.body:
-        printer.function(function)
-    return "\n".join(["module {", *printer.lines, "}", ""])
+def print_module(
+    module: Module, locations: bool = False, elide_above: int | None = None, generic: bool = False
+) -> str:
+    return "".join(module_lines(module, locations, elide_above, generic))
 
 
-def _types(values: Iterable[Value]) -> str:
-    return ", ".join(repr(value.type) for value in values)
+def module_lines(
+    module: Module, locations: bool = False, elide_above: int | None = None, generic: bool = False
+) -> Iterator[str]:
+    """The text, a line at a time, so that only one constant is in memory at once.
+
+    Constants of more than `elide_above` elements are left out, and so never computed.
+    """
+    if module.aliases:
+        # Definitions come first, so a draft without the weights tells which are in use.
+        draft = _Printer(locations, 0, generic).module(module)
+        for name, text in needed_by(draft, module.aliases).items():
+            yield f"{name} = {text}\n"
+    for line in _Printer(locations, elide_above, generic).module(module):
+        yield line + "\n"
+    if RESOURCES in module.aliases:
+        yield module.aliases[RESOURCES] + "\n"
 
 
-def _result_types(values: Sequence[Value]) -> str:
-    return _types(values) if len(values) == 1 else f"({_types(values)})"
+def _types(values: Iterable[Value]) -> list[TensorType]:
+    return [value.written_type for value in values]
 
 
 class _Printer:
-    def __init__(self, locations: bool, elide_above: int | None) -> None:
+    def __init__(self, locations: bool, elide_above: int | None, generic: bool) -> None:
         self.locations = locations
-        self.elide_above = elide_above
-        self.lines: list[str] = []
+        self.generic = generic
+        self.speller = Speller(elide_above)
         self.names: dict[Value, str] = {}
-        self.counts = {"%arg": 0, "%": 0}
+        self.counts = {"%arg": 0, "%": 0, "%cst": 0}
 
-    def function(self, op: Operation) -> None:
-        self.names, self.counts = {}, dict.fromkeys(self.counts, 0)
-        (body,) = op.regions
-        visibility = "" if func.is_entry(op) else "private "
-        line = (
-            f"  func.func {visibility}{spell_symbol(op.attrs['sym_name'])}({self._arguments(body)})"
-        )
-        if body.yielded:
-            line += f" -> {_result_types(body.yielded)}"
-        attrs = {f"tflower.{k}": v for k, v in op.attrs.items() if v and k != "sym_name"}
-        if attrs:
-            line += f" attributes{self._attributes(op, attrs)}"
-        self.lines.append(line + " {")
-        for nested in body:
-            self._op(nested, "    ")
-        self.lines.append("  }")
+    def module(self, module: Module) -> Iterator[str]:
+        attributes = dict(module.attrs)
+        name = attributes.pop("sym_name") if isinstance(attributes.get("sym_name"), str) else None
+        if self.generic:
+            properties = {} if name is None else {"sym_name": name}
+            yield f'"builtin.module"(){self._dictionary(properties, "<", ">")} ({{'
+        else:
+            label = "" if name is None else f" {spell_symbol(name)}"
+            yield f"module{label}{self._dictionary(attributes, 'attributes ')} {{"
+        if self.generic and not module.body.first:
+            yield "^bb0:"
+        for op in module.body:
+            yield from self._op(op, _INDENT)
+        yield f"}}){self._dictionary(attributes)} : () -> ()" if self.generic else "}"
+
+    def _dictionary(self, entries: Mapping[str, Any], before: str = "", after: str = "") -> str:
+        return f" {before}{self.speller.dictionary(entries)}{after}" if entries else ""
 
     def _next_name(self, prefix: str) -> str:
+        number = self.counts[prefix]
         self.counts[prefix] += 1
-        return f"{prefix}{self.counts[prefix] - 1}"
+        if prefix == "%cst":
+            return f"%cst_{number - 1}" if number else prefix
+        return f"{prefix}{number}"
 
-    def _arguments(self, region: Region) -> str:
+    def _arguments(self, region: Region, attributes: Sequence[Mapping[str, Any]] = ()) -> str:
         self.names |= {value: self._next_name("%arg") for value in region.arguments}
-        return ", ".join(f"{self.names[value]}: {value.type}" for value in region.arguments)
+        return ", ".join(
+            f"{self.names[value]}: {value.written_type}{self._dictionary(given)}"
+            for value, given in zip(
+                region.arguments, attributes or [{}] * len(region.arguments), strict=True
+            )
+        )
 
-    def _results(self, results: list[Value]) -> str:
+    def _results(self, results: list[Value], prefix: str = "%") -> str:
         if not results:
             return ""
-        name = self._next_name("%")
+        name = self._next_name(prefix)
         if len(results) == 1:
             self.names[results[0]] = name
             return f"{name} = "
         self.names |= {result: f"{name}#{index}" for index, result in enumerate(results)}
         return f"{name}:{len(results)} = "
 
-    def _op(self, op: Operation, indent: str) -> None:
+    def _op(self, op: Operation, indent: str) -> Iterator[str]:
+        properties, attributes = shown_attributes(op)
+        location = f" loc({spell_location(op.location)})" if self.locations else ""
+        outer = self.counts
+        if op.definition.name == "func.func" and not op.results:
+            self.counts = dict.fromkeys(outer, 0)
+        if not self.generic and _has_plain_signature(op, properties):
+            yield from self._function(op, properties, attributes, indent, location)
+        elif not self.generic and (line := self._custom_form(op, properties, attributes)):
+            yield indent + line + location
+        else:
+            yield from self._generic_form(op, properties, attributes, indent, location)
+        self.counts = outer
+
+    def _function(
+        self,
+        op: Operation,
+        properties: dict[str, Any],
+        attributes: dict[str, Any],
+        indent: str,
+        location: str,
+    ) -> Iterator[str]:
+        visibility = properties.get("sym_visibility")
+        line = f"{indent}func.func {visibility + ' ' if visibility else ''}"
+        line += spell_symbol(properties["sym_name"])
+        (body,) = op.regions
+        if not body.first:
+            signature = properties["function_type"].name.removesuffix(" -> ()")
+            yield f"{line}{signature}{self._dictionary(attributes, 'attributes ')}{location}"
+            return
+        line += f"({self._arguments(body, properties.get('arg_attrs', ()))})"
+        if "res_attrs" in properties:
+            pairs = zip(_types(body.yielded), properties["res_attrs"], strict=True)
+            line += f" -> ({', '.join(f'{t}{self._dictionary(given)}' for t, given in pairs)})"
+        elif body.yielded:
+            line += f" -> {spell_results(_types(body.yielded))}"
+        yield f"{line}{self._dictionary(attributes, 'attributes ')} {{"
+        for nested in body:
+            yield from self._op(nested, indent + _INDENT)
+        yield f"{indent}}}{location}"
+
+    def _custom_form(
+        self, op: Operation, properties: dict[str, Any], attributes: dict[str, Any]
+    ) -> str | None:
+        """None if the op has no custom form, or is too malformed for it."""
+        if op.regions:
+            return None
+        name, inputs, results = op.definition.name, _types(op.operands), _types(op.results)
+        operands = ", ".join(self.names[operand] for operand in op.operands)
+        others = self._dictionary(attributes)
+        # Upstream drops the prefix only directly inside a function.
+        owner = op.parent and op.parent.owner
+        prefix = "" if owner and owner.definition is func.func else "func."
+        if op.definition is func.return_ and not results:
+            listed = f" {operands} : {', '.join(map(repr, inputs))}" if inputs else ""
+            return f"{prefix}return{others}{listed}"
+        if op.definition is func.call and isinstance(callee := properties.get("callee"), Symbol):
+            call = f"{self._results(op.results)}{prefix}call {spell_symbol(callee)}({operands})"
+            return f"{call}{others} : {spell_function_type(inputs, results)}"
+        if name == "arith.constant" and isinstance(value := properties.get("value"), Dense):
+            if inputs or results != [TensorType(value.element, value.shape)]:
+                return None
+            spelled = self.speller.attribute(value)
+            return f"{self._results(op.results, '%cst')}{name}{others} {spelled}"
+        if name not in TFL_BINARY or len(inputs) != 2 or len(results) != 1:
+            return None
+        start = f"{self._results(op.results)}{name}"
+        if set(inputs) == set(results):
+            return f"{start} {operands}{self._dictionary(attributes | properties)} : {results[0]}"
+        start += f"({operands}){self._dictionary(properties, '<', '>')}"
+        return f"{start}{others} : {spell_function_type(inputs, results)}"
+
+    def _generic_form(
+        self,
+        op: Operation,
+        properties: dict[str, Any],
+        attributes: dict[str, Any],
+        indent: str,
+        location: str,
+    ) -> Iterator[str]:
         operands = ", ".join(self.names[operand] for operand in op.operands)
         line = f"{indent}{self._results(op.results)}{spell_string(op.definition.name)}({operands})"
-        for region in op.regions:
-            self.lines.append(line + (" ({" if region is op.regions[0] else ", {"))
+        line += self._dictionary(properties, "<", ">")
+        regions = op.regions or [Region() for _ in range(op.definition.semantics.unused_regions)]
+        for region in regions:
+            yield line + (" ({" if region is regions[0] else ", {")
             if region.arguments:
-                self.lines.append(f"{indent}^bb0({self._arguments(region)}):")
+                yield f"{indent}^bb0({self._arguments(region)}):"
             for nested in region:
-                self._op(nested, indent + "  ")
-            line = indent + ("})" if region is op.regions[-1] else "}")
-        line += f"{self._attributes(op, op.attrs)} : ({_types(op.operands)})"
-        line += f" -> {_result_types(op.results)}"
-        self.lines.append(f"{line} loc({spell_location(op.location)})" if self.locations else line)
+                yield from self._op(nested, indent + _INDENT)
+            line = indent + ("})" if region is regions[-1] else "}")
+        signature = spell_function_type(_types(op.operands), _types(op.results))
+        yield f"{line}{self._dictionary(attributes)} : {signature}{location}"
 
-    def _attributes(self, op: Operation, attrs: Mapping[str, Any]) -> str:
-        integers = op.definition.dialect.integer_attributes
-        spelled = {
-            name: spell_symbol(value)
-            if op.definition is func.call
-            else spell_attribute(value, integers, self.elide_above)
-            for name, value in sorted(attrs.items())
-        }
-        return f" {{{', '.join(f'{k} = {v}' for k, v in spelled.items())}}}" if spelled else ""
+
+def _has_plain_signature(op: Operation, properties: Mapping[str, Any]) -> bool:
+    """Whether `op` is a function, and one whose custom form would lose nothing."""
+    if op.definition.name != "func.func" or op.operands or op.results or len(op.regions) != 1:
+        return False
+    (body,) = op.regions
+    visibility = properties.get("sym_visibility", "private")
+    if type(properties.get("sym_name")) is not str or visibility not in ("private", "nested"):
+        return False
+    if not body.first:
+        is_function = getattr(properties.get("function_type"), "name", "").startswith("(")
+        others = properties.keys() - {"sym_name", "sym_visibility", "function_type"}
+        return is_function and not (others or body.arguments)
+    return properties["function_type"] is function_type_of(body) and all(
+        _is_one_dictionary_each(properties[name], values)
+        for name, values in (("arg_attrs", body.arguments), ("res_attrs", body.yielded))
+        if name in properties
+    )
+
+
+def _is_one_dictionary_each(given: Any, values: Sequence[Value]) -> bool:
+    is_list = isinstance(given, tuple) and len(given) == len(values) and any(given)
+    return is_list and all(isinstance(item, Dictionary) for item in given)

@@ -9,12 +9,6 @@ from tflower.formats.tensorflow.tensors import element_type, partial_shape, read
 from tflower.ir import InvalidOp, OpDef, TensorType
 from tflower.ir.types import UNTYPED
 
-# These repeat what the operands tell, or do not bear on the values.
-_IGNORED = frozenset(
-    "T N U dtype Tidx Tshape Index Tperm Tpaddings Tparams Tindices Taxis Tdim Tlen Tmultiples "
-    "SrcT TI Ta Tb Tblock_shape Tcrops Tindex index_type use_cudnn_on_gpu validate_indices "
-    "grad_a grad_b grad_x grad_y".split()
-)
 # As long as these have their defaults, the op is the one that we declare.
 _NEUTRAL = {"bad_indices_policy": ("", "DEFAULT", "ERROR")}
 
@@ -26,7 +20,7 @@ def read_attributes(node: Message, definition: OpDef, file: MappedFile) -> dict[
     for name in given:
         if name in definition.attribute_types:
             attrs[name] = _read(given[name], file)
-        elif name in _IGNORED or name.startswith("_"):
+        elif name in definition.dialect.neutral_attributes or name.startswith("_"):
             continue
         elif _read(given[name], file) not in _NEUTRAL.get(name, ()):
             raise InvalidOp(f"its attribute {quote(name)} is not supported")

@@ -21,7 +21,17 @@ from tflower.formats.tensorflow.nodes import (
 )
 from tflower.formats.tensorflow.protos import Message
 from tflower.formats.tensorflow.tensors import partial_shape
-from tflower.ir import InvalidOp, Location, OpDef, Operation, Region, TensorType, Value
+from tflower.ir import (
+    InvalidOp,
+    Location,
+    OpDef,
+    Operation,
+    Region,
+    TensorType,
+    UndeclaredOp,
+    Value,
+)
+from tflower.ir.declarations import find_op
 from tflower.ir.types import UNTYPED, Kind
 from tflower.kernels.joining import MOST_PARTS
 
@@ -112,7 +122,7 @@ class Body:
 
     def _result(self, port: Port) -> Value:
         op = self.ops[port.node]
-        if op and isinstance(op.definition, tf.UndeclaredOp):
+        if op and isinstance(op.definition, UndeclaredOp):
             return op.add_untyped_result()
         if op:
             index = self._group_start(port, op) + port.position
@@ -151,7 +161,7 @@ class Body:
     def _ordinary(self, node: Message, operands: list[Value], location: Location) -> Operation:
         if location.op_type in self.importer.library:
             return self.importer.call(location.op_type, operands, location)
-        definition = tf.DIALECT.ops.get(location.op_type)
+        definition = find_op(f"tf.{location.op_type}")
         if definition is None or definition in _NOT_NODES:
             return self._undeclared(node, operands, location)
         attrs = read_attributes(node, definition, self.importer.file)

@@ -2,12 +2,14 @@
 
 from collections.abc import Hashable
 
-from tflower.ir import Effect, Module, Operation, Region
+from tflower.ir import Effect, Module, Operation, Region, UndeclaredOp
+from tflower.ir.attributes import identity_of
 from tflower.rewrite import register_pass
 
 
 @register_pass("cse")
 def eliminate_common_subexpressions(module: Module) -> None:
+    """Merge ops that compute the same from the same operands."""
     for function in module.body:
         for region in function.regions:
             _visit(region, {})
@@ -17,10 +19,15 @@ def _visit(region: Region, seen: dict[Hashable, Operation]) -> None:
     added = []
     for op in region:
         for nested in op.regions:
-            _visit(nested, seen)
+            # The regions of an unknown op may be closed to values from outside.
+            _visit(nested, {} if isinstance(op.definition, UndeclaredOp) else seen)
         if op.regions or not op.results or op.definition.semantics.effects & Effect.STATEFUL:
             continue
-        key = (op.definition, tuple(op.operands), attribute_key(op), len(op.results))
+        if isinstance(op.definition, UndeclaredOp):
+            continue  # Two constants whose values are elided look alike.
+        # The operands do not tell the scale of a quantized result.
+        results = tuple([result.declared or result.element for result in op.results])
+        key = (op.definition, tuple(op.operands), attribute_key(op), results)
         earlier = seen.setdefault(key, op)
         if earlier is op:
             added.append(key)
@@ -33,5 +40,4 @@ def _visit(region: Region, seen: dict[Hashable, Operation]) -> None:
 
 
 def attribute_key(op: Operation) -> Hashable:
-    # By repr for floats, so that 0.0 and -0.0 stay apart.
-    return frozenset((k, repr(v) if isinstance(v, float) else v) for k, v in op.attrs.items())
+    return identity_of(op.attrs), identity_of(op.extra) if op.extra else None

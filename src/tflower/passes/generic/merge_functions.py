@@ -9,6 +9,7 @@ from collections.abc import Hashable
 
 from tflower.dialects import func
 from tflower.ir import Module, Operation, Region, Value
+from tflower.ir.attributes import Symbol
 from tflower.passes.generic.cse import attribute_key
 from tflower.rewrite import register_pass
 
@@ -30,7 +31,7 @@ def merge_functions(module: Module) -> None:
         twin = kept.setdefault((names, _structure(function.regions[0], {})), function)
         if twin is not function:
             twin.attrs["signatures"] += function.attrs["signatures"]
-            renamed[function.attrs["sym_name"]] = twin.attrs["sym_name"]
+            renamed[function.attrs["sym_name"]] = Symbol(twin.attrs["sym_name"])
             function.erase()
 
 

@@ -4,8 +4,8 @@ An op family has `prepare` rules, which rewrite subgraphs and express ops in sim
 and `legalize` rules, which replace one op at a time.
 """
 
-from tflower.dialects import tf
-from tflower.ir import Module
+from tflower.dialects import tf, tfl
+from tflower.ir import Module, UndeclaredOp
 from tflower.passes.tf import CANONICAL
 from tflower.passes.tf_to_tfl import (
     activation,
@@ -68,9 +68,15 @@ LEGALIZE = PREPARE + _collect("legalize")
 
 @register_pass("tfl-prepare-tf")
 def prepare(module: Module) -> None:
+    """Express `tf` ops in those `tf` ops that LiteRT has builtins for."""
     apply_greedily(module, PREPARE)
 
 
 @register_pass("tfl-legalize-tf")
-def legalize(module: Module) -> None:
-    apply_conversion(module, LEGALIZE, LITERT)
+def legalize(module: Module, *, require_all: bool = False) -> None:
+    """Replace `tf` ops by `tfl` ops. With require-all, any op that stays is an error."""
+    # What a text already has in `tfl` is its author's choice; the runtime's own checks follow.
+    given = {op for op in module.body.walk() if op.definition.dialect is tfl.DIALECT}
+    given = {op for op in given if not isinstance(op.definition, UndeclaredOp)}
+    target = LITERT._replace(objection=lambda op: None if op in given else LITERT.objection(op))
+    apply_conversion(module, LEGALIZE, target, partial=not require_all)

@@ -1,47 +1,65 @@
-"""Passes within the `tfl` dialect."""
+"""Passes within the `tfl` dialect.
 
-from tflower.dialects import func
-from tflower.errors import Error, quote
+An op family has `canonical` rules, which bring its ops to their simplest forms, and `rules`, which
+fuse them.
+"""
+
+from tflower.dialects import tfl
 from tflower.ir import Module
-from tflower.ir.types import BF16, STRING
 from tflower.passes.tfl import (
     activation,
     aliasing,
+    control_flow,
     convolution,
+    creation,
+    custom,
     elementwise,
+    joining,
+    loose_shapes,
     outputs,
+    padding,
+    quantization,
+    recurrent,
     reduction,
+    runtime,
     shape,
+    slicing,
     weights,
 )
 from tflower.passes.tfl.target import LITERT
-from tflower.rewrite import apply_greedily, register_pass, require_legal
+from tflower.rewrite import RuleSet, apply_greedily, register_pass
 
-__all__ = ["aliasing", "outputs"]
+__all__ = ["aliasing", "custom", "outputs", "runtime"]
 
-OPTIMIZE = (
-    shape.rules
-    + reduction.rules
-    + convolution.rules
-    + weights.rules
-    + elementwise.rules
-    + activation.rules
+_FAMILIES = (
+    loose_shapes,
+    creation,
+    shape,
+    joining,
+    slicing,
+    padding,
+    reduction,
+    convolution,
+    weights,
+    elementwise,
+    activation,
+    quantization,
+    recurrent,
+    control_flow,
 )
 
 
+def _collect(stage: str) -> RuleSet:
+    sets = [getattr(family, stage) for family in _FAMILIES if hasattr(family, stage)]
+    return sum(sets, RuleSet(tfl.DIALECT))
+
+
+CANONICAL = _collect("canonical")
+OPTIMIZE = _collect("rules")
+
+
 @register_pass("tfl-optimize")
-def optimize(module: Module) -> None:
-    apply_greedily(module, OPTIMIZE, accepts=LITERT.accepts)
-
-
-@register_pass("tfl-runtime-verify")
-def verify_for_runtime(module: Module) -> None:
-    require_legal(module, LITERT)
-    for function in func.entries(module):
-        for name, value in zip(
-            function.attrs["input_names"], function.regions[0].arguments, strict=True
-        ):
-            if value.element in (BF16, STRING):
-                raise Error(
-                    f"input {quote(name)} has the type {value.element}, which is not supported"
-                )
+def optimize(module: Module, *, enable_canonicalization: bool = True) -> None:
+    """Fuse `tfl` ops, and fold constants into weights."""
+    rules = CANONICAL + OPTIMIZE if enable_canonicalization else OPTIMIZE
+    apply_greedily(module, rules, accepts=LITERT.accepts)

@@ -1,7 +1,7 @@
 """What may be written to a `.tflite` file."""
 
 from tflower.dialects import arith, func, tf, tfl
-from tflower.ir import Operation
+from tflower.ir import Operation, UndeclaredOp
 from tflower.ir.types import UNTYPED
 from tflower.rewrite import Target
 
@@ -27,13 +27,11 @@ def _objection(op: Operation) -> str | None:
         return definition.objection(op)
     if "Random" in definition.short_name:
         return "random numbers are not supported; export without training-time layers"
-    return (
-        definition.why if isinstance(definition, tf.UndeclaredOp) else _REASONS.get(definition, "")
-    )
+    return definition.why if isinstance(definition, UndeclaredOp) else _REASONS.get(definition, "")
 
 
 def _is_consequence(op: Operation) -> bool:
-    if isinstance(op.definition, tf.UndeclaredOp) or _REASONS.get(op.definition) is _STATE:
+    if isinstance(op.definition, UndeclaredOp) or _REASONS.get(op.definition) is _STATE:
         return False
     # No rule runs on what follows an unknown op, since its types are not known.
     untyped = any(value.element is UNTYPED for value in op.operands + op.results)

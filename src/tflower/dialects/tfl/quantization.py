@@ -1,0 +1,1 @@
+"""Quantized constants, and moving between real and quantized values."""

@@ -1,0 +1,1 @@
+"""Ops that write elements to given positions."""

@@ -1,0 +1,1 @@
+"""Ops that find, rank or suppress elements."""

@@ -1,0 +1,1 @@
+"""The builtins that mirror StableHLO's ops."""

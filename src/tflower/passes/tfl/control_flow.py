@@ -1,0 +1,1 @@
+"""Simplifying and outlining loops."""

@@ -1,0 +1,1 @@
+"""Simplifying constants, and ops that make a tensor from a few numbers."""

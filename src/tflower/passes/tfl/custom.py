@@ -1,0 +1,1 @@
+"""Turning `tf` ops into custom ops."""

@@ -1,0 +1,1 @@
+"""Simplifying ops that join or split tensors."""

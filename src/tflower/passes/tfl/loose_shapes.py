@@ -1,0 +1,1 @@
+"""Making explicit the reshape that a declared result type implies."""

@@ -1,0 +1,1 @@
+"""Simplifying ops that add a border."""

@@ -1,0 +1,1 @@
+"""Simplifying fused recurrent ops."""

@@ -1,0 +1,1 @@
+"""Simplifying ops that select some of a tensor's elements."""

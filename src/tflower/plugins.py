@@ -1,0 +1,145 @@
+"""Users' own ops, rules and passes. They are known only while their plugin is in use."""
+
+import os
+import runpy
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any, TypeVar
+
+import tflower.passes  # noqa: F401  (so that a plugin cannot take their names)
+from tflower.dialects import tf, tfl
+from tflower.errors import Error, quote
+from tflower.ir import Effect, Module, OpDef, Semantics
+from tflower.ir.declarations import added_ops, dialect_named, find_op
+from tflower.ir.patterns import OpPattern
+from tflower.kernels.elementwise import infer_broadcast
+from tflower.rewrite import RuleSet, apply_greedily, register_pass
+from tflower.rewrite.registry import Pass, added_passes, known_passes
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+class Plugin:
+    """A set of ops, rules and passes. A plugin's file makes one at its top level."""
+
+    def __init__(self) -> None:
+        self._ops: dict[str, OpDef] = {}
+        self._rules = {dialect: RuleSet(dialect) for dialect in (tf.DIALECT, tfl.DIALECT)}
+        self._passes: dict[str, Pass] = {}
+        self._places: list[tuple[str, str]] = []
+
+    def op(
+        self,
+        name: str,
+        operands: str,
+        *,
+        infer: Callable[..., Any] = infer_broadcast,
+        kernel: Callable[..., Any] | None = None,
+        pure: bool = True,
+        **attributes: Any,
+    ) -> OpDef:
+        """Declare an op such as `tf.Mish`, by default an elementwise one.
+
+        `infer` gives its result's element type and shape, and `kernel` computes it on numpy arrays.
+        Both take the operands by position, and by name the `attributes`: each a default or a type.
+        """
+        prefix, _, short_name = name.partition(".")
+        if not (prefix and short_name):
+            raise Error(f"the op {quote(name)} needs a dialect in its name, as in 'tf.{prefix}'")
+        semantics = Semantics(infer, kernel, effects=Effect.NONE if pure else Effect.STATEFUL)
+        self._ops[name] = OpDef(dialect_named(prefix), short_name, operands, semantics, attributes)
+        return self._ops[name]
+
+    def rule(self, *patterns: OpDef | OpPattern) -> Callable[[_Function], _Function]:
+        """Decorates a function that gives the replacement for what a pattern matches, or None."""
+        roots = [p if isinstance(p, OpDef) else p.definitions[0] for p in patterns]
+        is_tfl = all(root.dialect is tfl.DIALECT for root in roots)
+        return self._rules[tfl.DIALECT if is_tfl else tf.DIALECT](*patterns)
+
+    def module_pass(self, name: str, after: str | None = None) -> Callable[[_Function], _Function]:
+        """Decorates a function of a module. `convert` runs it only if `after` names a pass."""
+
+        def add(function: _Function) -> _Function:
+            self._passes[name] = Pass(name, function)
+            if after is not None:
+                self._places.append((name, after))
+            return function
+
+        return add
+
+
+PluginSource = Plugin | str | os.PathLike[str]
+
+_in_use: ContextVar[tuple[Plugin, ...]] = ContextVar("plugins", default=())
+
+
+@contextmanager
+def using_plugins(sources: Sequence[PluginSource]) -> Iterator[None]:
+    files = {Path(s).resolve(): Path(s) for s in sources if not isinstance(s, Plugin)}
+    plugins = [s for s in sources if isinstance(s, Plugin)]
+    with _blaming(files), ExitStack() as stack:
+        plugins += [plugin for path in files.values() for plugin in _load(path)]
+        for plugin in dict.fromkeys(plugins):
+            _check_names(plugin)
+            _extend(stack, added_ops, {**added_ops.get(), **plugin._ops})
+            _extend(stack, added_passes, {**added_passes.get(), **plugin._passes})
+            _extend(stack, _in_use, (*_in_use.get(), plugin))
+        yield
+
+
+def _extend(stack: ExitStack, variable: ContextVar[Any], value: Any) -> None:
+    stack.callback(variable.reset, variable.set(value))
+
+
+def _load(path: Path) -> list[Plugin]:
+    if not path.is_file():
+        raise Error(f"{path}: there is no such plugin file")
+    try:
+        names = runpy.run_path(str(path.resolve()), run_name=path.stem)
+    except SyntaxError as problem:
+        raise Error(f"{path}:{problem.lineno}: {problem.msg}") from None
+    except OSError as problem:
+        raise Error(f"{path}: cannot read {problem.filename}: {problem.strerror}") from None
+    plugins = [value for value in names.values() if isinstance(value, Plugin)]
+    if not plugins:
+        raise Error(f"{path}: it must make a tflower.experimental.Plugin at its top level")
+    return plugins
+
+
+@contextmanager
+def _blaming(files: dict[Path, Path]) -> Iterator[None]:
+    """A fault in a plugin's own code is reported with its line, and not as a fault of ours."""
+    try:
+        yield
+    except Error:
+        raise
+    except Exception as problem:
+        for frame in reversed(traceback.extract_tb(problem.__traceback__)):
+            if path := files.get(Path(frame.filename)):
+                kind = type(problem).__name__
+                raise Error(f"{path}:{frame.lineno}: {kind}: {problem}") from problem
+        raise
+
+
+def _check_names(plugin: Plugin) -> None:
+    for name in plugin._ops:
+        if find_op(name):
+            raise Error(f"a plugin declares the op {quote(name)}, which exists; give it a rule")
+    for name in plugin._passes.keys() & known_passes().keys():
+        raise Error(f"a plugin defines the pass {quote(name)}, which exists")
+
+
+def places() -> list[tuple[str, str]]:
+    """Each pass that a plugin adds to `convert`, and the pass that it follows."""
+    return [place for plugin in _in_use.get() for place in plugin._places]
+
+
+@register_pass("plugin-rules")
+def apply_plugin_rules(module: Module) -> None:
+    """Apply the rules of the plugins, with folding, until none matches."""
+    sets = [rules for plugin in _in_use.get() for rules in plugin._rules.values() if rules.rules]
+    if sets:
+        apply_greedily(module, sum(sets[1:], sets[0]))

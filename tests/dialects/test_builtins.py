@@ -9,7 +9,8 @@ from tflower.ir import Region, dense
 from tflower.ir import types as t
 
 ELEMENTS = {e.name: e for e in vars(t).values() if isinstance(e, t.ElementType)}
-BUILTINS = [op for op in tfl.DIALECT.ops.values() if isinstance(op, tfl.BuiltinOp)]
+# Those that we write of our own accord. The others only come from text or from a file.
+BUILTINS = [op for op in tfl.DIALECT.ops.values() if isinstance(op, tfl.BuiltinOp) and op.versions]
 IMAGE = (2, 4, 4, 4)
 SAME = {"padding": "SAME"}
 POOL = {"filter_height": 2, "filter_width": 3, **SAME}

@@ -13,7 +13,16 @@ from tflower.dialects.tf.activation import (
     Softsign,
     Tanh,
 )
-from tflower.dialects.tf.control_flow import IfRegion, WhileRegion, Yield
+from tflower.dialects.tf.control_flow import (
+    Case,
+    If,
+    IfRegion,
+    PartitionedCall,
+    StatefulPartitionedCall,
+    While,
+    WhileRegion,
+    Yield,
+)
 from tflower.dialects.tf.convolution import Conv2D, Conv2DBackpropInput, DepthwiseConv2dNative
 from tflower.dialects.tf.creation import (
     Const,

@@ -162,7 +162,7 @@ class Body:
         if location.op_type in self.importer.library:
             return self.importer.call(location.op_type, operands, location)
         definition = find_op(f"tf.{location.op_type}")
-        if definition is None or definition in _NOT_NODES:
+        if definition is None or definition in _NOT_IMPORTED:
             return self._undeclared(node, operands, location)
         attrs = read_attributes(node, definition, self.importer.file)
         definition.check_form(len(operands), attrs)
@@ -245,7 +245,7 @@ def _is_variable(value: Value) -> bool:
 
 
 _PASS_HANDLES = (tf.Identity, tf.IdentityN, tf.Snapshot, tf.StopGradient)
-_NOT_NODES: tuple[OpDef, ...] = (tf.IfRegion, tf.WhileRegion, tf.Yield)
+_NOT_IMPORTED: tuple[OpDef, ...] = (tf.Case, tf.IfRegion, tf.WhileRegion, tf.Yield)
 _SPECIAL: dict[str, Callable[[Body, Any, list[Value], Location], Operation]] = {
     **dict.fromkeys(PLACEHOLDER_OPS, Body._placeholder),
     **dict.fromkeys(VARIABLE_OPS, Body._variable),

@@ -5,6 +5,7 @@ from tflower.passes.tf import (
     control_flow,
     creation,
     elementwise,
+    functional,
     identity,
     joining,
     reduction,
@@ -38,3 +39,9 @@ def freeze_variables(module: Module) -> None:
         # Handles reach their reads through identities or loops, or some variable is written.
         canonicalize(module)
         state.freeze_unwritten(module)
+
+
+@register_pass("tf-functional-control-flow-to-regions")
+def use_regions(module: Module) -> None:
+    """Turn tf.If and tf.While into ops with regions, and partitioned calls into func.call."""
+    apply_greedily(module, functional.to_regions)

@@ -1,8 +1,7 @@
 """Users' own ops, rules and passes. They are known only while their plugin is in use."""
 
+import inspect
 import os
-import runpy
-import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
@@ -11,9 +10,9 @@ from typing import Any, TypeVar
 
 import tflower.passes  # noqa: F401  (so that a plugin cannot take their names)
 from tflower.dialects import tf, tfl
-from tflower.errors import Error, quote
+from tflower.errors import Error, quote, quote_all
 from tflower.ir import Effect, Module, OpDef, Semantics
-from tflower.ir.declarations import added_ops, dialect_named, find_op
+from tflower.ir.declarations import added_ops, dialect_named
 from tflower.ir.patterns import OpPattern
 from tflower.kernels.elementwise import infer_broadcast
 from tflower.rewrite import RuleSet, apply_greedily, register_pass
@@ -47,6 +46,8 @@ class Plugin:
         Both take the operands by position, and by name the `attributes`: each a default or a type.
         """
         prefix, _, short_name = name.partition(".")
+        if prefix in ("func", "arith", "builtin"):
+            raise Error(f"a plugin cannot add ops to the dialect {prefix}")
         if not (prefix and short_name):
             raise Error(f"the op {quote(name)} needs a dialect in its name, as in 'tf.{prefix}'")
         semantics = Semantics(infer, kernel, effects=Effect.NONE if pure else Effect.STATEFUL)
@@ -57,7 +58,14 @@ class Plugin:
         """Decorates a function that gives the replacement for what a pattern matches, or None."""
         roots = [p if isinstance(p, OpDef) else p.definitions[0] for p in patterns]
         is_tfl = all(root.dialect is tfl.DIALECT for root in roots)
-        return self._rules[tfl.DIALECT if is_tfl else tf.DIALECT](*patterns)
+        register = self._rules[tfl.DIALECT if is_tfl else tf.DIALECT](*patterns)
+
+        def add(function: _Function) -> _Function:
+            for pattern in patterns:
+                _check_parameters(function, pattern)
+            return register(function)
+
+        return add
 
     def module_pass(self, name: str, after: str | None = None) -> Callable[[_Function], _Function]:
         """Decorates a function of a module. `convert` runs it only if `after` names a pass."""
@@ -71,13 +79,25 @@ class Plugin:
         return add
 
 
+def _check_parameters(function: Callable[..., Any], pattern: OpDef | OpPattern) -> None:
+    roots = (pattern,) if isinstance(pattern, OpDef) else pattern.definitions
+    captured = [] if isinstance(pattern, OpDef) else pattern.bound_names()
+    for root in roots:
+        known = ["op", *captured, *root.operand_names, *root.attribute_types]
+        for name in inspect.signature(function).parameters:
+            if name not in known:
+                problem = f"takes {quote(name)}, but its pattern gives {quote_all(known)}"
+                raise Error(f"the rule {function.__name__} {problem}")
+
+
 PluginSource = Plugin | str | os.PathLike[str]
 
 _in_use: ContextVar[tuple[Plugin, ...]] = ContextVar("plugins", default=())
 
 
 @contextmanager
-def using_plugins(sources: Sequence[PluginSource]) -> Iterator[None]:
+def using_plugins(sources: Sequence[PluginSource] | PluginSource) -> Iterator[None]:
+    sources = [sources] if isinstance(sources, Plugin | str | os.PathLike) else sources
     files = {Path(s).resolve(): Path(s) for s in sources if not isinstance(s, Plugin)}
     plugins = [s for s in sources if isinstance(s, Plugin)]
     with _blaming(files), ExitStack() as stack:
@@ -95,6 +115,8 @@ def _extend(stack: ExitStack, variable: ContextVar[Any], value: Any) -> None:
 
 
 def _load(path: Path) -> list[Plugin]:
+    import runpy
+
     if not path.is_file():
         raise Error(f"{path}: there is no such plugin file")
     try:
@@ -117,6 +139,8 @@ def _blaming(files: dict[Path, Path]) -> Iterator[None]:
     except Error:
         raise
     except Exception as problem:
+        import traceback
+
         for frame in reversed(traceback.extract_tb(problem.__traceback__)):
             if path := files.get(Path(frame.filename)):
                 kind = type(problem).__name__
@@ -125,9 +149,8 @@ def _blaming(files: dict[Path, Path]) -> Iterator[None]:
 
 
 def _check_names(plugin: Plugin) -> None:
-    for name in plugin._ops:
-        if find_op(name):
-            raise Error(f"a plugin declares the op {quote(name)}, which exists; give it a rule")
+    for name in plugin._ops.keys() & added_ops.get().keys():
+        raise Error(f"two plugins declare the op {quote(name)}")
     for name in plugin._passes.keys() & known_passes().keys():
         raise Error(f"a plugin defines the pass {quote(name)}, which exists")
 

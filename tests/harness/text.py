@@ -55,6 +55,8 @@ def compare_functions(before, after):
         values = arguments + [result for op in function.walk() for result in op.results]
         if name not in changed or any(value.element.is_opaque for value in values):
             continue
+        if [v.type for v in arguments] != [v.type for v in changed[name].regions[0].arguments]:
+            continue  # It is specialised for its callers, which are compared.
         if not all(value.element.is_number for value in arguments):
             continue
         ran = False

@@ -93,7 +93,7 @@ def test_the_checker_catches_a_finite_result_turned_infinite():
 
 
 def test_rules_that_undo_each_other_are_stopped():
-    with observing(None), pytest.raises(RuntimeError, match="does not converge"):
+    with observing(None), pytest.raises(Error, match=r"rewriting does not end; .* ran last"):
         apply(tf.AddV2, lambda x, y: y + x, lambda x, y: x + y, tensor(2), tensor(2))
 
 

@@ -85,7 +85,8 @@ def find_op(name: str) -> OpDef | None:
     """The declaration of an op such as `tf.AddV2`."""
     prefix, _, short_name = name.partition(".")
     declared = DIALECTS[prefix].ops.get(short_name) if prefix in DIALECTS else None
-    return declared or added_ops.get().get(name)
+    # A plugin's comes first, so that it goes on working when a release declares that op too.
+    return added_ops.get().get(name, declared)
 
 
 def dialect_named(name: str) -> Dialect:

@@ -46,6 +46,13 @@ class OpPattern(Pattern):
         """Match only if nothing else uses the result, so that rewriting removes the op."""
         return OpPattern(self.definitions, self.operands, self.attrs, self.name, True)
 
+    def bound_names(self) -> list[str]:
+        names = [self.name] if self.name else []
+        for operand in self.operands or ():
+            assert isinstance(operand, Capture | OpPattern)
+            names += [operand.name] if isinstance(operand, Capture) else operand.bound_names()
+        return names
+
     def named(self, name: str) -> OpPattern:
         """Also bind the matched op."""
         return OpPattern(self.definitions, self.operands, self.attrs, name, self.single_use)

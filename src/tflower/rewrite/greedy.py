@@ -51,6 +51,7 @@ class Rewriter:
         self.queued: set[Operation] = set()
         self.reader = Reader()
         self.rewrites = 0
+        self.last_rule = ""
 
     def run(self, module: Module) -> bool:
         # A change queues only its neighbours, so a sweep that changes nothing ends the work.
@@ -65,7 +66,7 @@ class Rewriter:
                 if op.parent:
                     self._visit(op)
                 if self.rewrites > budget:
-                    raise RuntimeError(f"rewriting does not converge at {op}")
+                    raise op.location.error(f"rewriting does not end; {self.last_rule} ran last")
             if self.rewrites == before:
                 return self.rewrites > 0
             ops = module.body.walk()
@@ -160,6 +161,7 @@ class Rewriter:
         self._erase(op)
         self._queue([o for new in new_ops for o in (*new.walk(), new)])
         self.rewrites += 1
+        self.last_rule = rule
         return True
 
     def _erase(self, op: Operation) -> None:
@@ -194,6 +196,8 @@ def _inputs(op: Operation) -> Iterable[Value]:
 
 
 def _check_replacement(rule: str, op: Operation, values: Sequence[Value | None]) -> None:
+    if len(values) != len(op.results):
+        raise op.location.error(f"rule {rule} gives {len(values)} values, not {len(op.results)}")
     for old, new in zip(op.results, values, strict=True):
         if new is None and not old.users:
             continue

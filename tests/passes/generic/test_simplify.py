@@ -28,7 +28,7 @@ def test_unused_ops_go_unless_they_write_or_check(name):
 def test_shape_inference_carries_an_input_shape_to_the_outputs():
     module = build(lambda x: tf.Reshape(tf.Exp(x), [-1]), tensor(None, 4))
     body_of(module).arguments[0].refine((3, 4))
-    run_passes(module, ["shape-inference"])
+    run_passes(module, ["tf-shape-inference"])
     assert body_of(module).yielded[0].shape == (12,)
 
 

@@ -1,7 +1,15 @@
 """MLIR's text form."""
 
+from tflower.formats.mlir.entries import read_mlir
 from tflower.formats.mlir.parser import parse_module
-from tflower.formats.mlir.printer import module_lines, print_module
+from tflower.formats.mlir.printer import print_module, write_mlir
 from tflower.formats.mlir.sources import decode_source, read_source
 
-__all__ = ["decode_source", "module_lines", "parse_module", "print_module", "read_source"]
+__all__ = [
+    "decode_source",
+    "parse_module",
+    "print_module",
+    "read_mlir",
+    "read_source",
+    "write_mlir",
+]

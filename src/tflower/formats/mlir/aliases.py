@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from tflower.formats.mlir.scanner import Scanner
+from tflower.formats.mlir.scanner import DEEPEST_NESTING, Scanner
 
 ALIAS = re.compile(r"[#!][A-Za-z_][\w$-]*+(?![.<])", re.ASCII)
 _STRING_OR_ALIAS = re.compile(r'"(?:[^"\\]+|\\.)*+"|' + ALIAS.pattern, re.ASCII)
@@ -16,6 +16,7 @@ class _Alias(NamedTuple):
     text: str
     length: int
     """With the aliases that it uses written out."""
+    depth: int
 
 
 def mentioned_in(text: str) -> list[str]:
@@ -42,12 +43,16 @@ class Aliases:
     def define(self, name: str, at: int, value: Any, text: str) -> None:
         if name in self.defined:
             self.scanner.fail(f"{name} is defined twice", at)
-        length = len(text)
-        if not text.startswith("loc"):  # Locations keep their aliases, and so never grow.
-            length += sum(self.defined[n].length for n in mentioned_in(text) if n in self.defined)
+        # Locations keep their aliases, and so never grow.
+        names = [] if text.startswith("loc") else mentioned_in(text)
+        used = [self.defined[found] for found in names if found in self.defined]
+        length = len(text) + sum(alias.length for alias in used)
+        depth = self.scanner.deepest + max((alias.depth for alias in used), default=0)
         if length > len(self.scanner.text) + _MOST_GROWTH:
             self.scanner.fail(f"written out, {name} would be far longer than the whole text", at)
-        self.defined[name] = _Alias(value, text, length)
+        if depth > DEEPEST_NESTING:
+            self.scanner.fail(f"written out, {name} is nested more than {DEEPEST_NESTING} deep", at)
+        self.defined[name] = _Alias(value, text, length, depth)
 
     def take_use(self) -> Any:
         """What the alias that comes next stands for, or None if none comes next."""

@@ -8,7 +8,17 @@ import numpy as np
 
 from tflower.dialects import func
 from tflower.formats.mlir.types import spell_function_type
-from tflower.ir import Dense, Effect, Location, OpDef, Operation, Region, TensorType, Value
+from tflower.ir import (
+    Dense,
+    Effect,
+    Location,
+    OpDef,
+    Operation,
+    Region,
+    TensorType,
+    UndeclaredOp,
+    Value,
+)
 from tflower.ir.attributes import (
     Dictionary,
     List,
@@ -23,6 +33,8 @@ from tflower.ir.types import F32, foreign_type
 OWN_PREFIX = "tflower."
 """In text, this marks the attributes of a function that upstream's `func.func` lacks."""
 SYMBOL_ATTRIBUTES = ("sym_name", "sym_visibility")
+_UNREAD = "tflower.unread"
+"""Marks an op whose attributes an importer left behind, so that none takes it for a whole one."""
 
 _ENUM = re.compile(r"#(\w+)<\s*(\w+)\s+(\w+)\s*>")
 
@@ -50,6 +62,8 @@ def make_op(text: OpText, location: Location) -> Operation:
     results = list(map(declared_value, text.result_types))
     given = text.attributes | text.properties
     definition = find_op(text.name)
+    if isinstance(why := given.get(_UNREAD), str):
+        return _undeclared(text, results, location, Effect.STATEFUL, why)
     if definition is func.func and text.regions and text.regions[0].first:
         given = _function_attributes(given, text.regions[0])
     elif definition is func.func or definition is None:
@@ -124,6 +138,8 @@ def shown_attributes(op: Operation) -> tuple[dict[str, Any], dict[str, Any]]:
     definition = op.definition
     if definition is func.func:
         return _shown_of_function(op)
+    if isinstance(definition, UndeclaredOp) and not op.location.position:
+        return dict(op.attrs), {**op.extra, _UNREAD: definition.why}
     properties = {
         name: _as_written(value, definition, name)
         for name, value in op.attrs.items()

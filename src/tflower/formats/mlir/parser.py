@@ -83,7 +83,7 @@ class Parser:
     def _define_alias(self, name: str, at: int) -> None:
         scanner = self.scanner
         scanner.expect("=")
-        start = scanner.at
+        start, scanner.deepest = scanner.at, 0
         if name.startswith("!"):
             value: Any = self.types.any_type()
         elif written := self.locations.optional():

@@ -1,7 +1,7 @@
 """Printing IR as MLIR text."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, BinaryIO, NamedTuple
 
 from tflower.dialects import func
 from tflower.formats.mlir.aliases import needed_by
@@ -16,25 +16,34 @@ from tflower.ir.attributes import Dictionary, Symbol
 _INDENT = "  "
 
 
+class _Style(NamedTuple):
+    locations: bool
+    elide_above: int | None
+    generic: bool
+    short_binary: frozenset[str]
+
+
 def print_module(
     module: Module, locations: bool = False, elide_above: int | None = None, generic: bool = False
 ) -> str:
-    return "".join(module_lines(module, locations, elide_above, generic))
+    """Constants of more than `elide_above` elements are left out, and so never computed."""
+    return "".join(_lines(module, _Style(locations, elide_above, generic, TFL_BINARY)))
 
 
-def module_lines(
-    module: Module, locations: bool = False, elide_above: int | None = None, generic: bool = False
-) -> Iterator[str]:
-    """The text, a line at a time, so that only one constant is in memory at once.
+def write_mlir(module: Module, file: BinaryIO) -> None:
+    """With the names of nodes as locations, and readable by tools that lack the `tfl` dialect."""
+    style = _Style(locations=True, elide_above=None, generic=False, short_binary=frozenset())
+    file.writelines(line.encode() for line in _lines(module, style))
 
-    Constants of more than `elide_above` elements are left out, and so never computed.
-    """
+
+def _lines(module: Module, style: _Style) -> Iterator[str]:
+    """The text a line at a time, so that only one constant is in memory at once."""
     if module.aliases:
         # Definitions come first, so a draft without the weights tells which are in use.
-        draft = _Printer(locations, 0, generic).module(module)
+        draft = _Printer(style._replace(elide_above=0)).module(module)
         for name, text in needed_by(draft, module.aliases).items():
             yield f"{name} = {text}\n"
-    for line in _Printer(locations, elide_above, generic).module(module):
+    for line in _Printer(style).module(module):
         yield line + "\n"
     if RESOURCES in module.aliases:
         yield module.aliases[RESOURCES] + "\n"
@@ -45,27 +54,26 @@ def _types(values: Iterable[Value]) -> list[TensorType]:
 
 
 class _Printer:
-    def __init__(self, locations: bool, elide_above: int | None, generic: bool) -> None:
-        self.locations = locations
-        self.generic = generic
-        self.speller = Speller(elide_above)
+    def __init__(self, style: _Style) -> None:
+        self.style = style
+        self.speller = Speller(style.elide_above)
         self.names: dict[Value, str] = {}
         self.counts = {"%arg": 0, "%": 0, "%cst": 0}
 
     def module(self, module: Module) -> Iterator[str]:
         attributes = dict(module.attrs)
         name = attributes.pop("sym_name") if isinstance(attributes.get("sym_name"), str) else None
-        if self.generic:
+        if self.style.generic:
             properties = {} if name is None else {"sym_name": name}
             yield f'"builtin.module"(){self._dictionary(properties, "<", ">")} ({{'
         else:
             label = "" if name is None else f" {spell_symbol(name)}"
             yield f"module{label}{self._dictionary(attributes, 'attributes ')} {{"
-        if self.generic and not module.body.first:
+        if self.style.generic and not module.body.first:
             yield "^bb0:"
         for op in module.body:
             yield from self._op(op, _INDENT)
-        yield f"}}){self._dictionary(attributes)} : () -> ()" if self.generic else "}"
+        yield f"}}){self._dictionary(attributes)} : () -> ()" if self.style.generic else "}"
 
     def _dictionary(self, entries: Mapping[str, Any], before: str = "", after: str = "") -> str:
         return f" {before}{self.speller.dictionary(entries)}{after}" if entries else ""
@@ -98,13 +106,13 @@ class _Printer:
 
     def _op(self, op: Operation, indent: str) -> Iterator[str]:
         properties, attributes = shown_attributes(op)
-        location = f" loc({spell_location(op.location)})" if self.locations else ""
+        location = f" loc({spell_location(op.location)})" if self.style.locations else ""
         outer = self.counts
         if op.definition.name == "func.func" and not op.results:
             self.counts = dict.fromkeys(outer, 0)
-        if not self.generic and _has_plain_signature(op, properties):
+        if not self.style.generic and _has_plain_signature(op, properties):
             yield from self._function(op, properties, attributes, indent, location)
-        elif not self.generic and (line := self._custom_form(op, properties, attributes)):
+        elif not self.style.generic and (line := self._custom_form(op, properties, attributes)):
             yield indent + line + location
         else:
             yield from self._generic_form(op, properties, attributes, indent, location)
@@ -160,7 +168,7 @@ class _Printer:
                 return None
             spelled = self.speller.attribute(value)
             return f"{self._results(op.results, '%cst')}{name}{others} {spelled}"
-        if name not in TFL_BINARY or len(inputs) != 2 or len(results) != 1:
+        if name not in self.style.short_binary or len(inputs) != 2 or len(results) != 1:
             return None
         start = f"{self._results(op.results)}{name}"
         if set(inputs) == set(results):

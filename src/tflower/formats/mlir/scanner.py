@@ -31,7 +31,7 @@ class Scanner:
         self.source = source
         self.text = source.text
         self.at = self.last_end = 0
-        self._depth = 0
+        self._depth = self.deepest = 0
         self.advance_to(0)
 
     def advance_to(self, end: int) -> None:
@@ -154,6 +154,7 @@ class Scanner:
         if self._depth == DEEPEST_NESTING:
             self.fail(f"brackets are nested more than {DEEPEST_NESTING} deep")
         self._depth += 1
+        self.deepest = max(self.deepest, self._depth)
         try:
             yield
         finally:

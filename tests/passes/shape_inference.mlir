@@ -1,0 +1,44 @@
+// RUN: tflower opt %s --split-input-file --tf-shape-inference | filecheck %s
+
+// CHECK-LABEL: @through_calls(%arg0: tensor<2x3xf32>, %arg1: tensor<5x3xf32>) -> (tensor<?x3xf32>, tensor<*xf32>)
+// CHECK-NEXT: "tf.Exp"(%arg0) : (tensor<2x3xf32>) -> tensor<2x3xf32>
+// CHECK: private @all_callers_known(%arg0: tensor<?x3xf32>) -> tensor<?x3xf32>
+// CHECK: @others_may_call(%arg0: tensor<*xf32>) -> tensor<*xf32>
+func.func @through_calls(%x: tensor<2x3xf32>, %y: tensor<5x3xf32>) -> (tensor<*xf32>, tensor<*xf32>) {
+  %a = "tf.Exp"(%x) : (tensor<2x3xf32>) -> tensor<*xf32>
+  %b = "tf.Exp"(%y) : (tensor<5x3xf32>) -> tensor<*xf32>
+  %0 = call @all_callers_known(%a) : (tensor<*xf32>) -> tensor<*xf32>
+  %1 = call @all_callers_known(%b) : (tensor<*xf32>) -> tensor<*xf32>
+  %2 = call @others_may_call(%1) : (tensor<*xf32>) -> tensor<*xf32>
+  return %0, %2 : tensor<*xf32>, tensor<*xf32>
+}
+func.func private @all_callers_known(%x: tensor<*xf32>) -> tensor<*xf32> {
+  %0 = "tf.Neg"(%x) : (tensor<*xf32>) -> tensor<*xf32>
+  return %0 : tensor<*xf32>
+}
+func.func @others_may_call(%x: tensor<*xf32>) -> tensor<*xf32> {
+  return %x : tensor<*xf32>
+}
+
+// -----
+
+// The second value grows, and the third takes its shape one turn later.
+// CHECK-LABEL: @through_a_loop
+// CHECK-SAME: -> (tensor<?x3xf32>, tensor<?x3xf32>)
+// CHECK: ^bb0(%{{.*}}: tensor<i32>, %{{.*}}: tensor<?x3xf32>, %{{.*}}: tensor<?x3xf32>):
+// CHECK: ^bb0(%{{.*}}: tensor<i32>, %{{.*}}: tensor<?x3xf32>, %{{.*}}: tensor<?x3xf32>):
+func.func @through_a_loop(%x: tensor<2x3xf32>) -> (tensor<*xf32>, tensor<*xf32>) {
+  %zero = "tf.Const"() {value = dense<0> : tensor<i32>} : () -> tensor<i32>
+  %one = "tf.Const"() {value = dense<1> : tensor<i32>} : () -> tensor<i32>
+  %0:3 = "tf.WhileRegion"(%zero, %x, %x) ({
+  ^bb0(%i: tensor<*xi32>, %a: tensor<*xf32>, %b: tensor<*xf32>):
+    %go = "tf.LessEqual"(%i, %one) : (tensor<*xi32>, tensor<i32>) -> tensor<i1>
+    "tf.Yield"(%go) : (tensor<i1>) -> ()
+  }, {
+  ^bb0(%i: tensor<*xi32>, %a: tensor<*xf32>, %b: tensor<*xf32>):
+    %next = "tf.AddV2"(%i, %one) : (tensor<*xi32>, tensor<i32>) -> tensor<*xi32>
+    %grown = "tf.ConcatV2"(%a, %a, %zero) : (tensor<*xf32>, tensor<*xf32>, tensor<i32>) -> tensor<*xf32>
+    "tf.Yield"(%next, %grown, %a) : (tensor<*xi32>, tensor<*xf32>, tensor<*xf32>) -> ()
+  }) {is_stateless = true} : (tensor<i32>, tensor<2x3xf32>, tensor<2x3xf32>) -> (tensor<*xi32>, tensor<*xf32>, tensor<*xf32>)
+  return %0#1, %0#2 : tensor<*xf32>, tensor<*xf32>
+}

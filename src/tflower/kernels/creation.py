@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tflower.ir import UNKNOWN, Array, Dense, Inferred, InvalidOp, Semantics, Value
+from tflower.ir import UNKNOWN, Array, Dense, Effect, Inferred, InvalidOp, Semantics, Value
 from tflower.kernels.checks import (
     as_shape,
     index_entries,
@@ -57,6 +57,22 @@ def _range(start: Array, limit: Array, delta: Array) -> Any:
     return start + np.arange(_range_length(start, limit, delta)).astype(start.dtype) * delta
 
 
+def _infer_stepped_range(*bounds: Value) -> Inferred:
+    element = same_element(*bounds)
+    for bound in bounds:
+        of_rank(bound, 0, "bound")
+    try:
+        return _infer_range(*bounds)
+    except InvalidOp:
+        return element, (UNKNOWN,)  # It is for the kernel to refuse such numbers.
+
+
+def _stepped_range(start: Array, limit: Array, delta: Array) -> Array:
+    steps = np.full(_range_length(start, limit, delta), delta)
+    steps[:1] = start
+    return np.add.accumulate(steps, dtype=start.dtype)
+
+
 def _infer_one_hot(labels: Value, depth: Value, on: Value, off: Value, axis: int) -> Inferred:
     index_entries(labels)
     element = same_element(on, off)
@@ -73,4 +89,7 @@ def _one_hot(labels: Array, depth: Array, on: Array, off: Array, axis: int) -> A
 CONSTANT = Semantics(_infer_constant, lambda value, **_: value.array(), is_constant=True)
 FILL = Semantics(_infer_fill, lambda dims, value: np.broadcast_to(value, dims.ravel().tolist()))
 RANGE = Semantics(_infer_range, _range)
+STEPPED_RANGE = Semantics(_infer_stepped_range, _stepped_range, effects=Effect.MAY_FAIL)
+"""Adds its step again and again, so floats drift from `RANGE`'s start + i * delta."""
+ZEROS_LIKE = Semantics(lambda x: (x.element, x.shape), np.zeros_like)
 ONE_HOT = Semantics(_infer_one_hot, _one_hot)

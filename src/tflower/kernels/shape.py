@@ -4,15 +4,27 @@ from typing import Any
 
 import numpy as np
 
-from tflower.ir import UNKNOWN, Array, ElementType, Inferred, InvalidOp, Semantics, Value, is_static
+from tflower.ir import (
+    UNKNOWN,
+    Array,
+    Effect,
+    ElementType,
+    Inferred,
+    InvalidOp,
+    Semantics,
+    Value,
+    is_static,
+)
 from tflower.ir.sizes import differ, product, show_shape
 from tflower.ir.types import I32
 from tflower.kernels.checks import (
     as_shape,
     axis_operand,
     broadcast,
+    equal_size,
     index_entries,
     indices,
+    of_rank,
     require,
     shape_operand,
     with_size,
@@ -73,7 +85,8 @@ def _infer_transpose(x: Value, perm: Value) -> Inferred:
     if x.shape is None or not is_static(axes):
         return x.element, (UNKNOWN,) * len(axes)
     wrapped = [wrap_axis(axis, len(axes)) for axis in axes]
-    require(len(set(wrapped)) == len(axes), "its permutation repeats an axis")
+    if len(set(wrapped)) < len(axes):
+        raise InvalidOp(f"its permutation {list(axes)} repeats an axis")
     return x.element, tuple(x.shape[axis] for axis in wrapped)
 
 
@@ -107,6 +120,25 @@ def _infer_reverse(x: Value, axes: Value) -> Inferred:
     return x.element, x.shape
 
 
+def _infer_reverse_sequence(x: Value, lengths: Value, seq_dim: int, batch_dim: int) -> Inferred:
+    index_entries(lengths)
+    (count,) = of_rank(lengths, 1, "lengths")
+    named = f"its seq_dim {seq_dim} and batch_dim {batch_dim}"
+    require(min(seq_dim, batch_dim) >= 0, f"{named} must not be negative")
+    if x.shape is not None:
+        require(max(seq_dim, batch_dim) < len(x.shape), f"{named} must be below {len(x.shape)}")
+        equal_size(x.shape[batch_dim], count, "the batch size and the number of lengths")
+    return x.element, x.shape
+
+
+def _reverse_sequence(x: Array, lengths: Array, seq_dim: int, batch_dim: int) -> Array:
+    rows = np.moveaxis(x, (batch_dim, seq_dim), (0, 1)).copy()
+    for row, length in zip(rows, lengths.tolist(), strict=True):
+        require(0 <= length <= len(row), "has a length that its sequences do not have")
+        row[:length] = row[:length][::-1]
+    return np.moveaxis(rows, (0, 1), (batch_dim, seq_dim))
+
+
 def _reshape(x: Array, shape: Array) -> Any:
     return x.reshape(shape.ravel().tolist())
 
@@ -134,3 +166,4 @@ BROADCAST_ARGS = Semantics(
 )
 TILE = Semantics(_infer_tile, lambda x, multiples: np.tile(x, multiples.tolist()))
 REVERSE = Semantics(_infer_reverse, lambda x, axes: np.flip(x, axes.tolist()), size_operands=_FIRST)
+REVERSE_SEQUENCE = Semantics(_infer_reverse_sequence, _reverse_sequence, effects=Effect.MAY_FAIL)

@@ -52,7 +52,7 @@ def slice_steps(
     return [*steps[:at], *[SliceStep(None)] * spare, *steps[at:]]
 
 
-def _infer_strided_slice(
+def infer_strided_slice(
     x: Value, begin: Value, end: Value, strides: Value, **masks: int
 ) -> Inferred:
     for bound in (begin, end, strides):
@@ -85,7 +85,7 @@ def _sliced_size(size: Size, start: Size | None, stop: Size | None, pace: Size) 
     return size if forwards or (pace == -1 and start is None and stop is None) else UNKNOWN
 
 
-def _strided_slice(x: Array, begin: Array, end: Array, strides: Array, **masks: int) -> Any:
+def strided_slice(x: Array, begin: Array, end: Array, strides: Array, **masks: int) -> Any:
     index: list[Any] = []
     for step in slice_steps(x.ndim, len(begin), **masks):
         i = step.position
@@ -168,7 +168,7 @@ MASKS = dict.fromkeys(
 )
 
 STRIDED_SLICE = Semantics(
-    _infer_strided_slice, _strided_slice, effects=Effect.MAY_FAIL, size_operands=slice(1)
+    infer_strided_slice, strided_slice, effects=Effect.MAY_FAIL, size_operands=slice(1)
 )
 SLICE = Semantics(_infer_slice, _slice, effects=Effect.MAY_FAIL, size_operands=slice(1))
 GATHER_ND = Semantics(_infer_gather_nd, _gather_nd, effects=Effect.MAY_FAIL)

@@ -1,6 +1,6 @@
 """Branches and loops. Their regions become subgraphs in the file."""
 
-from tflower.dialects.tfl.dialect import ANY_TYPE, DIALECT, BuiltinOp
+from tflower.dialects.tfl.dialect import ANY_TYPE, DIALECT, EVERY_TYPE, BuiltinOp
 from tflower.ir import Operation, Value
 from tflower.ir.types import BOOL
 from tflower.kernels import control_flow as k
@@ -25,7 +25,9 @@ def _grows_from_empty(initial: Value, yielded: Value) -> bool:
 
 
 if_ = BuiltinOp("if", "condition", k.IF, "i1", options="If", limit=_limit)
-while_ = BuiltinOp("while", "initial*", k.WHILE, ANY_TYPE, options="While", limit=_limit)
+while_ = BuiltinOp(
+    "while", "initial*", k.WHILE, ANY_TYPE, also=EVERY_TYPE, options="While", limit=_limit
+)
 yield_ = DIALECT.declare("yield", "results*", k.TERMINATOR)
 
 SUBGRAPH_FIELDS = {

@@ -1,19 +1,25 @@
 """Ops that make a tensor from a few numbers."""
 
-from tflower.dialects.tfl.dialect import DIALECT, BuiltinOp
+from tflower.dialects.tfl.data_op import WHOLE_BYTES, DataOp, float8, rescaling
+from tflower.dialects.tfl.dialect import DIALECT
 from tflower.ir import Dense
+from tflower.ir.types import I64
 from tflower.kernels import creation as k
 
 pseudo_const = DIALECT.loose_constant = DIALECT.declare("pseudo_const", "", k.CONSTANT, value=Dense)
-fill = BuiltinOp(
+fill = DataOp(
     "fill",
     "dims value",
     k.FILL,
     "f32 i32 i64 i1:2 i8:3 i16:3 f16:4",
+    also=f"{WHOLE_BYTES} string:2 {float8(5)}",
     data="value",
+    like_result="value",
+    loose=True,
     i32_or_i64="dims",
+    rejects=lambda op: rescaling([op.operands[1], op.result]),
 )
-one_hot = BuiltinOp(
+one_hot = DataOp(
     "one_hot",
     "labels depth on off",
     k.ONE_HOT,
@@ -21,6 +27,17 @@ one_hot = BuiltinOp(
     attributes={"axis": -1},
     options="OneHot",
     data="on",
-    i32="labels depth",  # The kernel takes i64 labels too, but drops their upper half.
+    like_result="on off",
+    loose=True,
+    i32="labels depth",
+    also_indices=("labels", I64),  # The kernel drops their upper half.
 )
-range_ = BuiltinOp("range", "start limit delta", k.RANGE, "f32 i32 i64:2")
+range_ = DataOp(
+    "range",
+    "start limit delta",
+    k.STEPPED_RANGE,
+    "f32 i32 i64:2",
+    like_result="start limit delta",
+    loose=True,
+)
+zeros_like = DataOp("zeros_like", "x", k.ZEROS_LIKE, "", also="f32 i32 i64", like_result="x")

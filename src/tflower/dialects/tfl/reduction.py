@@ -1,57 +1,103 @@
 """Ops that combine the elements along axes."""
 
-from tflower.dialects.tfl.dialect import XNNPACK_RANK, BuiltinOp
-from tflower.ir import Operation, Semantics
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from tflower.dialects.tfl.data_op import DataOp, giving, rescaling
+from tflower.dialects.tfl.dialect import XNNPACK_RANK
+from tflower.ir import Array, Inferred, Operand, Operation, Semantics, Value
 from tflower.ir.attributes import result_element
 from tflower.ir.types import I32, I64
 from tflower.kernels import reduction as k
 
 
-def _reducer(name: str, semantics: Semantics, types: str) -> BuiltinOp:
-    return BuiltinOp(
+class _Reducer(DataOp):
+    """Where `keep_dims` has no default, text must give it. A builder still may leave it out."""
+
+    def build(
+        self,
+        operands: Sequence[Operand],
+        attrs: Mapping[str, Any] | None = None,
+        *more: Any,
+        **named: Any,
+    ) -> Operation:
+        return super().build(operands, {"keep_dims": False, **(attrs or {})}, *more, **named)
+
+
+def _taking_scalars(semantics: Semantics) -> Semantics:
+    """LiteRT gives a scalar back, whatever the axes."""
+    infer, kernel = semantics.infer, semantics.kernel
+    assert infer and kernel
+
+    def infer_any(x: Value, axes: Value, keep_dims: bool) -> Inferred | list[Inferred]:
+        return (x.element, ()) if x.shape == () else infer(x, axes, keep_dims)
+
+    def reduce_any_rank(x: Array, axes: Array, keep_dims: bool) -> Any:
+        return kernel(x, axes, keep_dims) if x.ndim else x
+
+    return semantics._replace(infer=infer_any, kernel=reduce_any_rank)
+
+
+def _reducer(
+    name: str, semantics: Semantics, types: str, keep_dims: Any = bool, **rest: Any
+) -> DataOp:
+    return _Reducer(
         name,
         "x axes",
-        semantics,
+        _taking_scalars(semantics),
         types,
-        attributes={"keep_dims": False},
+        attributes={"keep_dims": keep_dims},
         options="Reducer",
+        like_result="x",
         i32="axes",
         max_rank=XNNPACK_RANK,
+        **rest,
     )
 
 
-def _position_limit(op: Operation) -> str | None:
-    return None if op.result.element in (I32, I64) else f"does not give {op.result.element}"
+def _extreme(name: str, semantics: Semantics) -> DataOp:
+    return _reducer(
+        name,
+        semantics,
+        "f32 i32 i64",
+        also="i1 f16 ui8 i8:2 i16:3",
+        loose=True,
+        rejects=lambda op: rescaling([op.operands[0], op.result]),
+    )
 
 
-def _position(name: str, semantics: Semantics, options: str) -> BuiltinOp:
-    return BuiltinOp(
+def _position(name: str, semantics: Semantics, options: str) -> DataOp:
+    return DataOp(
         name,
         "x axis",
         semantics,
         "f32 i32 ui8 i8:2 i1:3",
         attributes={"output_type": result_element(I64)},
         options=options,
+        loose=True,
         i32="axis",
-        limit=_position_limit,
+        also_indices=("axis", I64),
+        rejects=giving(I32, I64),
     )
 
 
-mean = _reducer("mean", k.MEAN, "f32 i32 i64")
-reduce_all = _reducer("reduce_all", k.ALL, "i1")
-reduce_any = _reducer("reduce_any", k.ANY, "i1")
-reduce_max = _reducer("reduce_max", k.MAX, "f32 i32 i64")
-reduce_min = _reducer("reduce_min", k.MIN, "f32 i32 i64")
-reduce_prod = _reducer("reduce_prod", k.PROD, "f32 i32 i64")
-sum_ = _reducer("sum", k.SUM, "f32 i32 i64")
+# Only XNNPACK reduces f16.
+mean = _reducer("mean", k.MEAN, "f32 i32 i64", also="f16 ui8 i8:2 i16:3")
+reduce_all = _reducer("reduce_all", k.ALL, "i1", keep_dims=False, loose=True)
+reduce_any = _reducer("reduce_any", k.ANY, "i1", keep_dims=False, loose=True)
+reduce_max = _extreme("reduce_max", k.MAX)
+reduce_min = _extreme("reduce_min", k.MIN)
+reduce_prod = _reducer("reduce_prod", k.PROD, "f32 i32 i64", also="i1 ui8 i8:2 i16:2", loose=True)
+sum_ = _reducer("sum", k.SUM, "f32 i32 i64", also="i1 f16 ui8 i8:2 i16", loose=True)
 arg_max = _position("arg_max", k.ARG_MAX, "ArgMax")
 arg_min = _position("arg_min", k.ARG_MIN, "ArgMin")
-cumsum = BuiltinOp(
+cumsum = DataOp(
     "cumsum",
     "x axis",
     k.CUMSUM,
     "f32 i32 i64",
     attributes={"exclusive": False, "reverse": False},
     options="Cumsum",
+    like_result="x",
     i32="axis",
 )

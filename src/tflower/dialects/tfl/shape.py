@@ -1,10 +1,74 @@
 """Ops that read a tensor's shape, or rearrange its elements into another."""
 
-from tflower.dialects.tfl.dialect import ANY_TYPE, BuiltinOp, above_rank
-from tflower.ir import Operation
+from tflower.dialects.tfl.data_op import WHOLE_BYTES, DataOp, float8, giving, ranks, rescaling
+from tflower.dialects.tfl.dialect import ANY_TYPE, EVERY_TYPE, above_rank
+from tflower.dialects.tfl.runtime import oldest_runtime
+from tflower.ir import InvalidOp, Operation, Value, is_static
 from tflower.ir.attributes import result_element
-from tflower.ir.types import I32
+from tflower.ir.sizes import differ, product, show_shape
+from tflower.ir.types import I32, I64, STRING, QuantizedType
 from tflower.kernels import shape as k
+from tflower.kernels.checks import wrap_axis
+
+_HIGHEST_RANK = 8
+"""Of the kernels here that have a bound."""
+_FIRST_WITH_NEGATIVE_PERMUTATIONS = (2, 13, 0)
+
+
+def _quantized_axes(value: Value) -> dict[int, int]:
+    """The block size of each axis along which the value's scales vary."""
+    element = value.element
+    if isinstance(element, QuantizedType) and len(element.quantization.scales) > 1:
+        return dict(element.quantization.blocks)
+    return {}
+
+
+def _verify_reshape(op: Operation) -> None:
+    before, after = op.operands[0].shape, op.result.shape
+    if not (is_static(before) and is_static(after)):
+        return
+    if product(before) != product(after):
+        raise InvalidOp(f"cannot reshape {show_shape(before)} to {show_shape(after)}")
+    old, new = _quantized_axes(op.operands[0]), _quantized_axes(op.result)
+    if list(old.values()) == list(new.values()) == [1]:
+        (source,), (target,) = old, new
+        same_size = before[source : source + 1] == after[target : target + 1]
+        if not same_size or differ(product(before[:source]), product(after[:target])):
+            raise InvalidOp(f"its input's quantized axis {source} does not become axis {target}")
+
+
+def _verify_transpose(op: Operation) -> None:
+    x, perm = op.operands
+    order = perm.ints()
+    if order is None:
+        return
+    axes = [wrap_axis(axis, len(order)) for axis in order]
+    if len(set(axes)) < len(axes):
+        raise InvalidOp(f"its permutation {list(order)} repeats an axis")
+    old, new = _quantized_axes(x), _quantized_axes(op.result)
+    if old and new and new != {place: old[axis] for place, axis in enumerate(axes) if axis in old}:
+        moved = f"its permutation {list(order)} does not take the quantized axes {list(old)}"
+        raise InvalidOp(f"{moved} to {list(new)}")
+
+
+def _verify_reverse_axes(op: Operation) -> None:
+    x, axes = op.operands
+    count = axes.shape[0] if axes.shape else None
+    if isinstance(count, int) and x.rank is not None and count > x.rank:
+        raise InvalidOp(f"has {count} axes to reverse, but an input of rank {x.rank}")
+
+
+def _too_many_axes(op: Operation) -> str | None:
+    too_many = (op.operands[0].rank or 0) > _HIGHEST_RANK
+    return f"does not take a rank above {_HIGHEST_RANK}" if too_many else None
+
+
+def _transpose_rejects(op: Operation) -> str | None:
+    oldest = oldest_runtime.get()
+    is_old = oldest is not None and oldest < _FIRST_WITH_NEGATIVE_PERMUTATIONS
+    if is_old and min(op.operands[1].ints() or (0,)) < 0:
+        return "takes no negative axis in a runtime older than 2.13"
+    return _too_many_axes(op)
 
 
 def _reshape_limit(op: Operation) -> str | None:
@@ -19,39 +83,115 @@ def _transpose_limit(op: Operation) -> str | None:
     return None if op.operands[0].rank else "writes no result for a scalar"
 
 
-broadcast_args = BuiltinOp(
-    "broadcast_args", "first second", k.BROADCAST_ARGS, "i32 i64", i32_or_i64="first second"
+broadcast_args = DataOp(
+    "broadcast_args",
+    "first second",
+    k.BROADCAST_ARGS,
+    "i32 i64",
+    like_result="first second",
+    checks=[ranks(first=1, second=1)],
+    i32_or_i64="first second",
 )
-broadcast_to = BuiltinOp(
+broadcast_to = DataOp(
     "broadcast_to",
     "x shape",
     k.BROADCAST_TO,
     "i1:2 f32:2 i32:2 i64:2 ui8:2 i8:3 i16:3",
+    also=" ".join([*(f"{name}:2" for name in f"{ANY_TYPE} complex<f64> i4".split()), float8(4)]),
+    like_result="x",
+    checks=[ranks(shape=1)],
     i32_or_i64="shape",
 )
-expand_dims = BuiltinOp("expand_dims", "x axis", k.EXPAND_DIMS, ANY_TYPE, i32="axis")
-reshape = BuiltinOp("reshape", "x shape", k.RESHAPE, ANY_TYPE, i32="shape", limit=_reshape_limit)
-reverse_v2 = BuiltinOp(
+expand_dims = DataOp(
+    "expand_dims",
+    "x axis",
+    k.EXPAND_DIMS,
+    ANY_TYPE,
+    also=EVERY_TYPE,
+    like_result="x",
+    loose=True,
+    i32="axis",
+    also_indices=("axis", I64),
+    rejects=lambda op: rescaling([op.operands[0], op.result]),
+)
+rank = DataOp("rank", "x", k.RANK, "", also=EVERY_TYPE, loose=True)
+reshape = DataOp(
+    "reshape",
+    "x shape",
+    k.RESHAPE,
+    ANY_TYPE,
+    also=EVERY_TYPE,
+    like_result="x",
+    checks=[ranks(shape=1), _verify_reshape],
+    i32="shape",
+    limit=_reshape_limit,
+)
+reverse_sequence = DataOp(
+    "reverse_sequence",
+    "x lengths",
+    k.REVERSE_SEQUENCE,
+    "",
+    also="f32 i16 i32 i64 ui8",
+    attributes={"seq_dim": int, "batch_dim": 0},
+    options="ReverseSequence",
+    like_result="x",
+    i32_or_i64="lengths",
+)
+reverse_v2 = DataOp(
     "reverse_v2",
     "x axes",
     k.REVERSE,
     "f32 i16 i32 i64 ui8 i1:2 i8:3",
+    also=f"f16 bf16 {float8(4)}",
+    like_result="x",
+    checks=[ranks(axes=1), _verify_reverse_axes],
     i32="axes",
     limit=_reverse_limit,
+    rejects=_too_many_axes,
 )
-shape = BuiltinOp(
-    "shape", "x", k.SHAPE, ANY_TYPE, attributes={"out_type": result_element(I32)}, options="Shape"
+shape = DataOp(
+    "shape",
+    "x",
+    k.SHAPE,
+    ANY_TYPE,
+    also=EVERY_TYPE,
+    attributes={"out_type": result_element(I32)},
+    options="Shape",
+    rejects=giving(I32, I64),
 )
-squeeze = BuiltinOp(
-    "squeeze", "x", k.SQUEEZE, ANY_TYPE, attributes={"squeeze_dims": ()}, options="Squeeze"
+squeeze = DataOp(
+    "squeeze",
+    "x",
+    k.SQUEEZE,
+    ANY_TYPE,
+    also=EVERY_TYPE,
+    attributes={"squeeze_dims": ()},
+    options="Squeeze",
+    like_result="x",
+    loose=True,
+    version=lambda op: 2 if op.operands[0].element is STRING else 1,
+    rejects=_too_many_axes,
 )
-tile = BuiltinOp("tile", "x multiples", k.TILE, "i1 f32 i32 i64 ui8 i8:3", i32_or_i64="multiples")
-transpose = BuiltinOp(
+tile = DataOp(
+    "tile",
+    "x multiples",
+    k.TILE,
+    "i1 f32 i32 i64 ui8 i8:3",
+    also=f"{WHOLE_BYTES} string:2",
+    like_result="x",
+    loose=True,
+    i32_or_i64="multiples",
+)
+transpose = DataOp(
     "transpose",
     "x perm",
     k.TRANSPOSE,
     "f32 i32 i64 ui8 i8:2 i1:3 i16:5",
+    also=f"{WHOLE_BYTES} ui4 i4:7 bf16:8 f16:9",
+    like_result="x",
+    checks=[ranks(perm=1), _verify_transpose],
     i32="perm",
     version=above_rank({4: 4, 5: 6, 6: 8}),
     limit=_transpose_limit,
+    rejects=_transpose_rejects,
 )

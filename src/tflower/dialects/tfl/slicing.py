@@ -1,55 +1,134 @@
 """Ops that select some of a tensor's elements."""
 
-from tflower.dialects.tfl.dialect import BuiltinOp, above_rank
-from tflower.ir import Effect, Operation, Semantics
+from typing import Any
+
+from tflower.dialects.tfl.data_op import WHOLE_BYTES, DataOp, float8
+from tflower.dialects.tfl.dialect import above_rank
+from tflower.ir import UNKNOWN, Array, Effect, Inferred, InvalidOp, Operation, Semantics, Value
+from tflower.ir.sizes import ceil_div
+from tflower.ir.types import I16, I64, STRING
 from tflower.kernels import slicing as k
+from tflower.kernels.checks import require, wrap_axis
+
+
+def _verify_slice(op: Operation) -> None:
+    """Inference checks these too, but only against an input of known rank."""
+    for name, bound, least in zip(("begin", "size"), op.operands[1:], (0, -1), strict=True):
+        for place, entry in enumerate(bound.entries() or ()):
+            if isinstance(entry, int) and entry < least:
+                raise InvalidOp(f"its {name}[{place}] is {entry}, but must be at least {least}")
+
+
+def _infer_strided_slice(
+    x: Value, begin: Value, end: Value, strides: Value, offset: bool, **masks: int
+) -> Inferred:
+    """With `offset`, `end` counts from `begin`, and with `strides` alone gives the sizes."""
+    element, shape = k.infer_strided_slice(x, begin, end, strides, **masks)
+    if not offset or shape is None:
+        return element, shape
+    lengths, paces = end.ints(), strides.ints()
+    if any(masks.values()) or not lengths or not paces or len(lengths) != len(shape):
+        return element, (UNKNOWN,) * len(shape)
+    return element, tuple(
+        ceil_div(length, pace) if length >= 0 and pace > 0 else UNKNOWN
+        for length, pace in zip(lengths, paces, strict=True)
+    )
+
+
+def _strided_slice(
+    x: Array, begin: Array, end: Array, strides: Array, offset: bool, **masks: int
+) -> Any:
+    """Declines the forms in which LiteRT's kernel departs from Python's slices."""
+    require(not masks["new_axis_mask"] >> len(begin), "has a new axis beyond its indices")
+    for place, (start, pace) in enumerate(zip(begin, strides, strict=True)):
+        if masks["shrink_axis_mask"] >> place & 1:
+            is_masked = start != 0 and masks["begin_mask"] >> place & 1
+            require(pace > 0 and not is_masked, "shrinks an axis with a mask or a negative stride")
+    if offset:
+        plain = not any(masks.values()) and len(begin) == x.ndim
+        require(plain and min(*begin, *end, *strides) >= 0, "has an offset that is not plain")
+        end = begin.astype(I64.dtype) + end
+        require((end <= x.shape).all(), "has an offset beyond its input")
+    return k.strided_slice(x, begin, end, strides, **masks)
 
 
 def _strided_slice_version(op: Operation) -> int:
+    if op.attrs["offset"]:
+        return 8
     if op.attrs["ellipsis_mask"] or op.attrs["new_axis_mask"]:
         return 6
     return above_rank({4: 4})(op)
+
+
+def _verify_gather(op: Operation) -> None:
+    params = op.operands[0]
+    if params.rank is not None:
+        wrap_axis(op.attrs["axis"], params.rank)
+        if params.element is STRING and params.rank != 1:
+            raise InvalidOp(f"takes strings only as a vector, not as {params.type}")
+
+
+def _gather_version(op: Operation) -> int:
+    if op.operands[1].element is I16:
+        return 6
+    return 5 if op.attrs["batch_dims"] else 1
 
 
 def _gather_nd_limit(op: Operation) -> str | None:
     return "does not take empty indices" if 0 in (op.operands[1].shape or ()) else None
 
 
-slice_ = BuiltinOp(
+slice_ = DataOp(
     "slice",
     "x begin size",
     k.SLICE,
     "i1 f32 i32 i64 ui8 i8:2 i16:4",
+    also=f"{WHOLE_BYTES} string:3 ui32:6 i4:7 f16:8",
+    like_result="x",
+    checks=[_verify_slice],
     i32="begin size",
+    also_indices=("begin size", I64),  # The kernel reads both as the type of `begin`.
     max_rank=5,
     version=above_rank({4: 5}),
 )
-strided_slice = BuiltinOp(
+strided_slice = DataOp(
     "strided_slice",
     "x begin end strides",
-    k.STRIDED_SLICE,
+    k.STRIDED_SLICE._replace(infer=_infer_strided_slice, kernel=_strided_slice),
     "f32 i16 i32 i64 ui8 i8:2 i1:3",
-    attributes=k.MASKS,
+    also=f"{WHOLE_BYTES} string:5 ui32:7",
+    attributes={**k.MASKS, "offset": False},
     options="StridedSlice",
+    like_result="x",
+    loose=True,
     i32="begin end strides",
     max_rank=5,
     version=_strided_slice_version,
 )
-gather = BuiltinOp(
+gather = DataOp(
     "gather",
     "params positions",
     Semantics(k.infer_gather, k.gather, effects=Effect.MAY_FAIL),
     "f32 i32 i64 ui8 i8:2 i1:3 i16:4",
+    also=f"f16 bf16 string i4:7 {float8(8)}",
     attributes={"axis": 0, "batch_dims": 0},
     options="Gather",
+    like_result="params",
+    checks=[_verify_gather],
     i32_or_i64="positions",
-    version=lambda op: 5 if op.attrs["batch_dims"] else 1,
+    also_indices=("positions", I16),
+    version=_gather_version,
 )
-gather_nd = BuiltinOp(
+gather_nd = DataOp(
     "gather_nd",
     "params positions",
     k.GATHER_ND,
     "f32 i8 i32 i64 ui8 i16:3 i1:5",
+    also=f"f16 bf16 string:2 {float8(6)}",
+    like_result="params",
+    loose=True,
     i32_or_i64="positions",
+    also_indices=("positions", I16),
+    version=lambda op: 4 if op.operands[1].element is I16 else 1,
     limit=_gather_nd_limit,
 )

@@ -1,0 +1,78 @@
+"""Ops that find, rank or suppress elements."""
+
+from typing import Any
+
+import numpy as np
+
+from tflower.ir import UNKNOWN, Array, Effect, ElementType, Inferred, InvalidOp, Semantics, Value
+from tflower.ir.sizes import differ
+from tflower.ir.types import I32, I64
+from tflower.kernels.checks import as_shape, equal_size, indices, of_rank, require
+
+
+def _infer_top_k(x: Value, k: Value, index_type: ElementType) -> list[Inferred]:
+    require(x.rank != 0, "its input must have rank 1 or more, but is a scalar")
+    (count,) = indices(k, 1)
+    if x.shape is None:
+        return [(x.element, None), (index_type, None)]
+    if isinstance(count, int) and isinstance(x.shape[-1], int) and count > x.shape[-1]:
+        raise InvalidOp(f"its k is {count}, but the last size of its input is {x.shape[-1]}")
+    shape = as_shape((*x.shape[:-1], count))
+    return [(x.element, shape), (index_type, shape)]
+
+
+def _top_k(x: Array, k: Array, **_: ElementType) -> list[Array]:
+    """Of equal elements, the earlier comes first."""
+    require(0 <= k.item() <= x.shape[-1], "its k is outside the last size of its input")
+    require(not np.isnan(x).any(), "cannot rank NaN")
+    falling = x.shape[-1] - 1 - np.argsort(x[..., ::-1], kind="stable")[..., ::-1]
+    places = falling[..., : k.item()]
+    return [np.take_along_axis(x, places, -1), places]
+
+
+def _infer_where(condition: Value) -> Inferred:
+    return I64, (UNKNOWN, UNKNOWN if condition.shape is None else len(condition.shape))
+
+
+def _infer_unique(x: Value, idx_out_type: ElementType) -> list[Inferred]:
+    return [(x.element, (UNKNOWN,)), (idx_out_type, of_rank(x, 1, "input"))]
+
+
+def _unique(x: Array, **_: ElementType) -> list[Array]:
+    """In order of first appearance."""
+    require(not np.isnan(x).any(), "cannot compare NaN")
+    _sorted, firsts, groups = np.unique(x, return_index=True, return_inverse=True)
+    return [x[np.sort(firsts)], np.argsort(np.argsort(firsts))[groups]]
+
+
+def _infer_bucketize(x: Value, boundaries: tuple[Any, ...]) -> Inferred:
+    numbers = all(isinstance(boundary, int | float) for boundary in boundaries)
+    require(numbers, "its boundaries must be numbers")
+    return I32, x.shape
+
+
+def _bucketize(x: Array, boundaries: tuple[float, ...]) -> Any:
+    """The boundaries are f32, and so is an integer when it is compared with them."""
+    edges = np.array(boundaries, np.float32)
+    require((np.diff(edges) >= 0).all(), "its boundaries must be sorted")
+    return np.searchsorted(edges, x if x.dtype == np.float64 else x.astype(np.float32), "right")
+
+
+def _infer_suppression(boxes: Value, scores: Value, most: Value, *limits: Value) -> list[Inferred]:
+    """The chosen boxes, their scores if a third limit softens them, and how many there are."""
+    count, corners = of_rank(boxes, 2, "boxes")
+    require(not differ(corners, 4), f"each of its boxes needs 4 coordinates, not {corners}")
+    equal_size(count, of_rank(scores, 1, "scores")[0], "the numbers of boxes and of scores")
+    of_rank(most, 0, "limit on the number of boxes")
+    for limit in limits:
+        of_rank(limit, 0, "threshold")
+    shape = as_shape(indices(most, 1))
+    softened: list[Inferred] = [(scores.element, shape)] if len(limits) == 3 else []
+    return [(I32, shape), *softened, (I32, ())]
+
+
+TOP_K = Semantics(_infer_top_k, _top_k, effects=Effect.MAY_FAIL)
+WHERE = Semantics(_infer_where, np.argwhere)
+UNIQUE = Semantics(_infer_unique, _unique)
+BUCKETIZE = Semantics(_infer_bucketize, _bucketize)
+NON_MAX_SUPPRESSION = Semantics(_infer_suppression, effects=Effect.MAY_FAIL)

@@ -1,1 +1,80 @@
-"""Complex numbers and Fourier transforms."""
+"""The Fourier transform, the parts of complex numbers, and ops on windows of a tensor."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from tflower.dialects.tfl.dialect import BuiltinOp
+from tflower.ir import UNKNOWN, Array, Inferred, InvalidOp, Semantics, Size, Value
+from tflower.ir.types import C64, C128, F32, F64
+from tflower.kernels.checks import as_shape, indices, require, same_element
+
+_PARTS = {C64: F32, C128: F64}
+
+
+def _infer_part(x: Value) -> Inferred:
+    if x.element not in _PARTS:
+        raise InvalidOp(f"needs complex numbers, not {x.element}")
+    return _PARTS[x.element], x.shape
+
+
+def _part(name: str, kernel: Callable[[Array], Any]) -> BuiltinOp:
+    semantics = Semantics(_infer_part, kernel, elementwise=True)
+    return BuiltinOp(name, "x", semantics, "", also="complex<f32> complex<f64>")
+
+
+def _infer_rfft2d(x: Value, fft_length: Value) -> Inferred:
+    height, width = indices(fft_length, 2)
+    if x.shape is None:
+        return C64, None
+    require(len(x.shape) >= 2, "its input must have a rank of at least 2")
+    frequencies = width // 2 + 1 if isinstance(width, int) else UNKNOWN
+    return C64, as_shape((*x.shape[:-2], height, frequencies))
+
+
+def _dilated(size: Size, step: Size) -> Size:
+    if isinstance(size, int) and isinstance(step, int):
+        return max(size - 1, 0) * step + min(size, 1)
+    return size if step == 1 else UNKNOWN
+
+
+def _infer_dilate(x: Value, dilations: Value, padding_value: Value) -> Inferred:
+    element = same_element(x, padding_value)
+    require(padding_value.rank in (0, None), "its padding value must be a scalar")
+    if x.shape is None:
+        return element, None
+    steps = indices(dilations, len(x.shape))
+    require(not any(isinstance(n, int) and n < 1 for n in steps), "its dilations must be positive")
+    return element, tuple(map(_dilated, x.shape, steps))
+
+
+real = _part("real", np.real)
+imag = _part("imag", np.imag)
+complex_abs = _part("complex_abs", np.abs)
+rfft2d = BuiltinOp(
+    "rfft2d",
+    "x fft_length",
+    Semantics(_infer_rfft2d, loose_shape=True),
+    "",
+    also="f32",
+    i32="fft_length",
+)
+dilate = BuiltinOp(
+    "dilate",
+    "x dilations padding_value",
+    Semantics(_infer_dilate, loose_shape=True),
+    "",
+    also="f32 f64 i8 i16 i32 i64 ui8 ui16 ui32 ui64",
+    like_result="x padding_value",
+    i32="dilations",
+)
+reduce_window = BuiltinOp(
+    "reduce_window",
+    "x initial window_shape window_strides window_dilations",
+    Semantics(lambda x, *_, reduce_function: (x.element, x.shape and (UNKNOWN,) * len(x.shape))),
+    "",
+    also="i1 f32 f64 i8 i16 i32 i64 ui8",
+    attributes={"reduce_function": str},
+    options="ReduceWindow",
+)

@@ -1,1 +1,114 @@
 """Variables and hash tables."""
+
+from typing import Any
+
+from tflower.dialects import func
+from tflower.dialects.tfl.custom import UNKNOWN_CODE
+from tflower.dialects.tfl.dialect import DIALECT, EVERY_TYPE, BuiltinOp, Check, type_name
+from tflower.ir import Effect, ElementType, Operation, Semantics, Value
+from tflower.ir.types import I64
+from tflower.kernels.checks import require
+
+_TABLE_KEYS = ("i32", "i64", "string")
+
+
+def _giving(count: int, effects: Effect) -> Semantics:
+    """For an op whose result types are not told by its operands."""
+
+    def verify(op: Operation) -> None:
+        require(len(op.results) == count, f"has {len(op.results)} results, but should have {count}")
+
+    return Semantics(None, verify=verify, effects=effects)
+
+
+def _gives_handle(op: Operation) -> str | None:
+    element = op.result.element
+    return None if type_name(element) == "resource" else f"gives a resource, not {element}"
+
+
+def _table_types(*allowed: tuple[str, ...]) -> Check:
+    """The types of the operands that follow the table."""
+
+    def rejects(op: Operation) -> str | None:
+        for operand, names in zip(op.operands[1:], allowed, strict=True):
+            if type_name(operand.element) not in names:
+                return f"does not take {operand.element}"
+        return None
+
+    return rejects
+
+
+def _verify_call_once(op: Operation) -> None:
+    require(not op.results, "must have no results")
+    initializer = func.lookup(op, op.attrs["session_init_function"])
+    for body in initializer.regions:
+        is_closed = not (body.arguments or (body.last and body.yielded))
+        require(is_closed, "its function must take and give nothing")
+
+
+def _infer_find(table: Value, keys: Value, default_value: Value) -> Any:
+    return default_value.element, keys.shape
+
+
+# A tensor that keeps its value from one run to the next, and that recurrent ops update in place.
+# It starts as zeros. Every op with the same `id` gives the same tensor, as it is at that point.
+variable = DIALECT.declare("variable", "", _giving(1, Effect.READS), id=int)
+
+var_handle = BuiltinOp(
+    "var_handle",
+    "",
+    _giving(1, Effect.NONE),
+    "",
+    attributes={"container": "", "shared_name": ""},
+    options="VarHandle",
+    rejects=_gives_handle,
+)
+read_variable = BuiltinOp(
+    "read_variable", "handle", _giving(1, Effect.READS | Effect.MAY_FAIL), "", also="resource"
+)
+assign_variable = BuiltinOp(
+    "assign_variable", "handle value", _giving(0, Effect.WRITES), "", also="resource"
+)
+call_once = BuiltinOp(
+    "call_once",
+    "",
+    UNKNOWN_CODE._replace(verify=_verify_call_once),
+    "",
+    also=EVERY_TYPE,
+    attributes={"session_init_function": str},
+    options="CallOnce",
+)
+
+# Running this op creates the table, which ops in other subgraphs may then use.
+hashtable = BuiltinOp(
+    "hashtable",
+    "",
+    _giving(1, Effect.WRITES),
+    "",
+    attributes={"table_id": int, "key_dtype": ElementType, "value_dtype": ElementType},
+    options="Hashtable",
+    rejects=_gives_handle,
+)
+hashtable_find = BuiltinOp(
+    "hashtable_find",
+    "table keys default_value",
+    Semantics(_infer_find, effects=Effect.READS, loose_shape=True),
+    "",
+    also="resource",
+    rejects=_table_types(_TABLE_KEYS, (*_TABLE_KEYS, "f32")),
+)
+hashtable_import = BuiltinOp(
+    "hashtable_import",
+    "table keys values",
+    _giving(0, Effect.WRITES),
+    "",
+    also="resource",
+    rejects=_table_types(_TABLE_KEYS, (*_TABLE_KEYS, "f32")),
+)
+hashtable_size = BuiltinOp(
+    "hashtable_size",
+    "table",
+    Semantics(lambda table: (I64, (1,)), effects=Effect.READS, loose_shape=True),
+    "",
+    also="resource",
+)

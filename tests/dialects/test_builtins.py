@@ -5,6 +5,10 @@ import pytest
 
 from tests.harness import build, check_conversion, random
 from tflower.dialects import tfl
+from tflower.dialects.tfl.activation import prelu
+from tflower.dialects.tfl.convolution import conv_3d, conv_3d_transpose
+from tflower.dialects.tfl.elementwise import add_n, atan2, bitcast, select
+from tflower.dialects.tfl.pooling import l2_pool_2d
 from tflower.ir import Region, dense
 from tflower.ir import types as t
 
@@ -12,6 +16,7 @@ ELEMENTS = {e.name: e for e in vars(t).values() if isinstance(e, t.ElementType)}
 # Those that we write of our own accord. The others only come from text or from a file.
 BUILTINS = [op for op in tfl.DIALECT.ops.values() if isinstance(op, tfl.BuiltinOp) and op.versions]
 IMAGE = (2, 4, 4, 4)
+VOLUME = (2, 3, 4, 4, 2)
 SAME = {"padding": "SAME"}
 POOL = {"filter_height": 2, "filter_width": 3, **SAME}
 
@@ -55,6 +60,11 @@ ANY_RANK = {
     tfl.leaky_relu: lambda x: tfl.leaky_relu(x, alpha=0.25),
     tfl.cast: lambda x: tfl.cast(x, element=t.F32),
     tfl.select_v2: lambda x: tfl.select_v2(random(2, dtype=bool), x, other(x)),
+    select: lambda x: select(random(2, dtype=bool), x, other(x, *x.shape)),
+    atan2: lambda x: atan2(x, other(x, *x.shape)),
+    add_n: lambda x: add_n(x, other(x, *x.shape), x),
+    bitcast: lambda x: bitcast(x, element=t.element_of(np.dtype(f"u{x.element.dtype.itemsize}"))),
+    prelu: lambda x: prelu(tfl.sub(x, 3.0), other(x, *x.shape[1:])),
     tfl.arg_max: lambda x: tfl.arg_max(x, 1),
     tfl.arg_min: lambda x: tfl.arg_min(x, -1, output_type=t.I32),
     tfl.cumsum: lambda x: tfl.cumsum(x, 1, reverse=True),
@@ -95,6 +105,19 @@ ONE_SHAPE = {
         IMAGE,
         lambda x: tfl.transpose_conv(IMAGE, other(x, 4, 2, 2, 4), x, None, **SAME),
     ),
+    conv_3d: (
+        VOLUME,
+        lambda x: conv_3d(
+            x, other(x, 2, 1, 3, 2, 5), other(x, 5), stride_h=2, dilation_d_factor=2, **SAME
+        ),
+    ),
+    conv_3d_transpose: (
+        VOLUME,
+        lambda x: conv_3d_transpose(
+            (2, 6, 4, 4, 3), other(x, 2, 1, 3, 3, 2), x, other(x, 3), stride_d=2, **SAME
+        ),
+    ),
+    l2_pool_2d: (IMAGE, lambda x: l2_pool_2d(x, **POOL)),
     tfl.average_pool_2d: (IMAGE, lambda x: tfl.average_pool_2d(x, **POOL)),
     tfl.max_pool_2d: (IMAGE, lambda x: tfl.max_pool_2d(x, **POOL)),
     tfl.resize_bilinear: (IMAGE, lambda x: tfl.resize_bilinear(x, [3, 7])),

@@ -7,7 +7,7 @@ import numpy as np
 
 from tflower.ir import Array, Inferred, Semantics, Value
 from tflower.kernels.checks import require
-from tflower.kernels.elementwise import in_double, unary
+from tflower.kernels.elementwise import binary, in_double, unary
 
 SELU_SCALE = 1.0507009873554805
 SELU_ALPHA = 1.6732632423543772
@@ -42,8 +42,10 @@ def _softmax(logits: Array, beta: float = 1.0) -> Any:
 ELU = unary(_elu)
 GELU = unary(_gelu)
 HARD_SWISH = unary(lambda x: x * np.clip(x + 3, 0, 6) / 6)
+PRELU = binary(lambda x, alpha: np.where(x >= 0, x, alpha * x))
 LEAKY_RELU = unary(lambda x, alpha: np.where(x > 0, x, alpha * x))
 RELU = unary(lambda x: np.maximum(x, 0))
+RELU_0_TO_1 = unary(lambda x: np.clip(x, 0, 1))
 RELU6 = unary(lambda x: np.clip(x, 0, 6))
 RELU_N1_TO_1 = unary(lambda x: np.clip(x, -1, 1))
 SELU = unary(lambda x: SELU_SCALE * np.where(x > 0, x, SELU_ALPHA * np.expm1(x)))

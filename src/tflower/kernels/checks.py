@@ -3,12 +3,17 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from tflower.ir import UNKNOWN, ElementType, InvalidOp, Shape, Size, Value
+from tflower.ir import UNKNOWN, Array, ElementType, InvalidOp, Semantics, Shape, Size, Value
 from tflower.ir.sizes import differ, most_precise, show_shape
-from tflower.ir.types import ABSENT
+from tflower.ir.types import ABSENT, NARROW_BITS
 
 HIGHEST_RANK = 64
 """numpy's limit."""
+
+FLOATS = "fV"
+"""The kinds of numpy dtype that hold real floats. bf16 is of kind V."""
+INTEGERS = "iu"
+REALS = FLOATS + INTEGERS
 
 RANK_ADVICE = "give a squeeze before it its axes, or fix dynamic sizes with --input-shape"
 """Where a rank is not known, a squeeze of a dynamic shape is the usual cause."""
@@ -28,6 +33,25 @@ def same_element(*values: Value) -> ElementType:
                 continue  # Quantized operands each have parameters of their own.
             raise InvalidOp(f"its inputs have different types, {element} and {value.element}")
     return element
+
+
+def only_for(dtype_kinds: str, semantics: Semantics) -> Semantics:
+    """The same op on numbers, with a kernel that declines all but these kinds of numpy dtype."""
+    infer, compute = semantics.infer, semantics.kernel
+    assert infer and compute
+
+    def infer_numbers(x: Value, *others: Value, **attrs: Any) -> Any:
+        # numpy would not wrap an integer that is narrower than its byte.
+        if not (x.element.is_number or x.element.is_opaque) or x.element in NARROW_BITS:
+            raise InvalidOp(f"cannot compute with {x.element}")
+        return infer(x, *others, **attrs)
+
+    def kernel(x: Array, *others: Array, **attrs: Any) -> Any:
+        if x.dtype.kind not in dtype_kinds and x.dtype != object:  # Those are symbolic sizes.
+            raise InvalidOp(f"is not defined for {x.dtype}")
+        return compute(x, *others, **attrs)
+
+    return semantics._replace(infer=infer_numbers, kernel=kernel)
 
 
 def of_rank(value: Value, rank: int, role: str) -> Shape:

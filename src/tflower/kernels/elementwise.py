@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from tflower.ir import Array, Effect, ElementType, Inferred, Semantics, Value
-from tflower.ir.types import BOOL, Kind
-from tflower.kernels.checks import broadcast, equal_shape, require, same_element
+from tflower.ir import Array, Effect, ElementType, Inferred, InvalidOp, Semantics, Value
+from tflower.ir.sizes import differ
+from tflower.ir.types import BOOL, NARROW_BITS, Kind, QuantizedType
+from tflower.kernels.checks import as_shape, broadcast, equal_shape, require, same_element
 
 _EVERY_OPERAND = slice(None)
 
@@ -21,7 +22,10 @@ def infer_like_input(x: Value, *_: Value, **__: Any) -> Inferred:
 def infer_broadcast(*operands: Value, **_: Any) -> Inferred:
     shape = operands[0].shape
     for operand in operands[1:]:
-        shape = broadcast(shape, operand.shape)
+        try:
+            shape = broadcast(shape, operand.shape)
+        except InvalidOp as problem:
+            raise InvalidOp(f"{problem}, in {operands[0].type} and {operand.type}") from None
     return same_element(*operands), shape
 
 
@@ -87,6 +91,55 @@ def cast(x: Array, element: ElementType) -> Any:
     return x.astype(element.dtype)
 
 
+def integer_range(element: ElementType) -> tuple[int, int]:
+    bits = NARROW_BITS.get(element, 8 * element.dtype.itemsize)
+    least = -(2 ** (bits - 1)) if element.dtype.kind == "i" else 0
+    return least, least + 2**bits - 1
+
+
+def saturating_cast(x: Array, element: ElementType) -> Any:
+    """A float out of an integer's range gives the nearer end, and NaN the upper one."""
+    if x.dtype == object or not element.is_integer:
+        return cast(x, element)
+    least, most = integer_range(element)
+    if x.dtype.kind in "biu":
+        low_bits = x.astype(element.dtype)
+        is_narrow = element in NARROW_BITS
+        return (low_bits - least) % (most - least + 1) + least if is_narrow else low_bits
+    real = x.real.astype(float)
+    fits = real < most + 1
+    inside = np.where(fits, np.maximum(real, least), 0).astype(element.dtype)
+    return np.where(fits, inside, np.array(most, element.dtype))
+
+
+def _width(element: ElementType) -> int:
+    stored = element.quantization.storage if isinstance(element, QuantizedType) else element
+    require(stored.is_number and stored not in NARROW_BITS, f"cannot take {element} as bytes")
+    return stored.dtype.itemsize
+
+
+def _infer_bitcast(x: Value, element: ElementType) -> Inferred:
+    """The narrower type has a last axis more, for the parts of one wider element."""
+    old, new = _width(x.element), _width(element)
+    if x.shape is None or old == new:
+        return element, x.shape
+    if old > new:
+        return element, as_shape((*x.shape, old // new))
+    if not x.shape or differ(x.shape[-1], new // old):
+        raise InvalidOp(f"needs a last size of {new // old} to make {element} from {x.type}")
+    return element, x.shape[:-1]
+
+
+def _bitcast(x: Array, element: ElementType) -> Any:
+    old, new = x.dtype.itemsize, element.dtype.itemsize
+    shape = x.shape if old == new else (*x.shape, old // new) if old > new else x.shape[:-1]
+    return np.frombuffer(x.tobytes(), element.dtype).reshape(shape)
+
+
+def _right_shift(x: Array, y: Array) -> Any:
+    return x >> np.clip(y, 0, 8 * x.dtype.itemsize - 1)
+
+
 ABS = unary(np.abs)
 CEIL = unary(np.ceil)
 COS = unary(np.cos)
@@ -107,6 +160,11 @@ SIN = unary(np.sin)
 SQRT = unary(np.sqrt)
 SQUARE = unary(np.square)
 
+BITCAST = Semantics(_infer_bitcast, _bitcast)
+
+ATAN2 = binary(np.arctan2)
+BITWISE_XOR = binary(np.bitwise_xor, commutative=True)
+RIGHT_SHIFT = binary(_right_shift)
 ADD = binary(np.add, commutative=True, size_operands=_EVERY_OPERAND)
 SUB = binary(np.subtract, size_operands=_EVERY_OPERAND)
 MUL = binary(np.multiply, commutative=True, size_operands=_EVERY_OPERAND)

@@ -1,5 +1,6 @@
 """Matrix products and Einstein sums."""
 
+import math
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -8,9 +9,11 @@ import numpy as np
 
 from tflower.ir import Array, Inferred, InvalidOp, Semantics, Size, Value
 from tflower.ir.types import UNTYPED
-from tflower.kernels.checks import as_shape, broadcast, equal_size, require, same_element
+from tflower.kernels.checks import FLOATS, as_shape, broadcast, equal_size, require, same_element
 
 _TERM = r"[a-zA-Z]*(?:\.\.\.)?[a-zA-Z]*"
+# Double precision has this much to spare over single.
+_MOST_CANCELLING = 2.0**29
 Label = str | int
 """A letter, or for an axis under an ellipsis its position counted from the end: -1, -2, ..."""
 
@@ -28,6 +31,20 @@ def infer_batch_matmul(x: Value, y: Value, adj_x: bool, adj_y: bool, **_: Any) -
 
 def batch_matmul(x: Array, y: Array, adj_x: bool, adj_y: bool, **_: Any) -> Any:
     return (x.swapaxes(-1, -2).conj() if adj_x else x) @ (y.swapaxes(-1, -2).conj() if adj_y else y)
+
+
+def dot_rows(x: Array, weights: Array) -> Any:
+    """`x @ weights.T` in double precision, and exactly where huge terms cancel."""
+    if x.dtype.kind not in FLOATS:
+        return x @ weights.T
+    rows = x.reshape(math.prod(x.shape[:-1]), x.shape[-1]).astype(float)
+    columns = weights.astype(float)
+    sums = rows @ columns.T
+    bounds = np.abs(rows) @ np.abs(columns).T
+    is_lost = np.isfinite(bounds) & (bounds > _MOST_CANCELLING * np.maximum(np.abs(sums), 1))
+    for row, column in np.argwhere(is_lost):
+        sums[row, column] = math.fsum(rows[row] * columns[column])
+    return sums.reshape(*x.shape[:-1], len(weights))
 
 
 def einsum_labels(equation: str, ranks: Sequence[int]) -> tuple[list[list[Label]], list[Label]]:

@@ -24,3 +24,8 @@ def average_pool(x: Array, taps: tuple[int, ...], window: Window) -> Array:
         for values in (x.astype(float), np.ones(x.shape))
     )
     return total / count
+
+
+def l2_pool(x: Array, taps: tuple[int, ...], window: Window) -> Array:
+    roots: Array = np.sqrt(average_pool(np.square(x.astype(float)), taps, window))
+    return roots

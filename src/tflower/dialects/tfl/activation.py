@@ -2,46 +2,107 @@
 
 from typing import Any
 
-from tflower.dialects.tfl.dialect import XNNPACK_RANK, BuiltinOp
-from tflower.ir import Operation, Semantics
+from tflower.dialects.tfl.broadcasting import broadcast_rejection
+from tflower.dialects.tfl.dialect import XNNPACK_RANK, BuiltinOp, type_name
+from tflower.ir import InvalidOp, Operation, Semantics, is_static
+from tflower.ir.sizes import show_shape
 from tflower.kernels import activation as k
-from tflower.kernels.checks import one_of_choices
+from tflower.kernels.checks import FLOATS, REALS, one_of_choices, only_for
 
-elu = BuiltinOp("elu", "x", k.ELU, "f32")
-gelu = BuiltinOp("gelu", "x", k.GELU, "f32", attributes={"approximate": False}, options="Gelu")
-hard_swish = BuiltinOp("hard_swish", "x", k.HARD_SWISH, "f32")
-leaky_relu = BuiltinOp(
-    "leaky_relu", "x", k.LEAKY_RELU, "f32", attributes={"alpha": float}, options="LeakyRelu"
+
+def unary(name: str, semantics: Semantics, types: str, also: str, **more: Any) -> BuiltinOp:
+    return BuiltinOp(name, "x", semantics, types, also=also, like_result="x", **more)
+
+
+def _curve(name: str, semantics: Semantics, also: str, **more: Any) -> BuiltinOp:
+    return unary(name, only_for(FLOATS, semantics), "f32", also, **more)
+
+
+def _clamp(name: str, semantics: Semantics, also: str) -> BuiltinOp:
+    return unary(name, only_for(REALS, semantics), "f32", also)
+
+
+def _softmax_rejects(op: Operation) -> str | None:
+    given, result = type_name(op.operands[0].element), type_name(op.result.element)
+    fits = given == result or (result == "qi16" and given in ("qi8", "qui8"))
+    return None if fits else f"does not make {result} from {given}"
+
+
+def _verify_prelu(op: Operation) -> None:
+    x, alpha = (operand.shape for operand in op.operands)
+    if is_static(x) and is_static(alpha):
+        shown = f"its alpha is {show_shape(alpha)} and its input {show_shape(x)}"
+        if len(alpha) != len(x) - 1:
+            raise InvalidOp(f"its alpha must have one axis less than its input, but {shown}")
+        if any(size not in (1, wanted) for size, wanted in zip(alpha, x[1:], strict=True)):
+            raise InvalidOp(f"each size of its alpha must be 1 or the input's, but {shown}")
+    if is_static(x) and is_static(op.result.shape) and x != op.result.shape:
+        raise InvalidOp(f"its result {op.result.type} must have its input's shape {show_shape(x)}")
+
+
+elu = _curve("elu", k.ELU, "f16 i8 qi8")
+gelu = _curve(
+    "gelu",
+    k.GELU,
+    "f16:3 qi8:2 qui8:2 qi16:2",
+    attributes={"approximate": False},
+    options="Gelu",
 )
-log_softmax = BuiltinOp("log_softmax", "x", k.LOG_SOFTMAX, "f32")
-logistic = BuiltinOp("logistic", "x", k.SIGMOID, "f32")
-relu = BuiltinOp("relu", "x", k.RELU, "f32")
-relu6 = BuiltinOp("relu6", "x", k.RELU6, "f32")
-relu_n1_to_1 = BuiltinOp("relu_n1_to_1", "x", k.RELU_N1_TO_1, "f32")
+hard_swish = _curve("hard_swish", k.HARD_SWISH, "f16 qi8 qui8")
+leaky_relu = _curve(
+    "leaky_relu", k.LEAKY_RELU, "qi8 qui8 qi16:2", attributes={"alpha": float}, options="LeakyRelu"
+)
+log_softmax = _curve("log_softmax", k.LOG_SOFTMAX, "qui8 qi8:2")
+logistic = _curve("logistic", k.SIGMOID, "f16 bf16 qui8 qi8:2 qi16:3")
+tanh = _curve("tanh", k.TANH, "f16 bf16 qui8 qi8:2 qi16:3")
+relu = _clamp("relu", k.RELU, "f16 i8:2 ui8:2 i16:3 qi8:2 qui8:2 qi16:3")
+relu6 = _clamp("relu6", k.RELU6, "f16 ui8 i8:2 i16:3 qui8 qi8:2 qi16:3")
+relu_0_to_1 = _clamp("relu_0_to_1", k.RELU_0_TO_1, "i8 ui8 qi8 qui8")
+relu_n1_to_1 = _clamp("relu_n1_to_1", k.RELU_N1_TO_1, "f16 i8 ui8 qi8 qui8")
 softmax = BuiltinOp(
     "softmax",
     "x",
-    k.SOFTMAX,
+    only_for(FLOATS, k.SOFTMAX),
     "f32",
+    also="qui8 qi8:2 qi16:3 f16:4",
     attributes={"beta": 1.0},
     options="Softmax",
     max_rank=XNNPACK_RANK,
+    rejects=_softmax_rejects,
 )
-tanh = BuiltinOp("tanh", "x", k.TANH, "f32")
+prelu = BuiltinOp(
+    "prelu",
+    "x alpha",
+    only_for(FLOATS, k.PRELU)._replace(verify=_verify_prelu),
+    "f32",
+    also="qi8 qui8 qi16",
+    like_result="x alpha",
+    max_rank=4,
+    rejects=broadcast_rejection,
+)
 
 FUSIBLE = {"RELU": relu, "RELU6": relu6, "RELU_N1_TO_1": relu_n1_to_1}
 FUSED = {"fused_activation_function": "NONE"}
+# The schema has these too, but the kernels of the ops with `then_activation` pass over them.
+_NOT_APPLIED = ("TANH", "SIGN_BIT")
+
+
+def activation_limit(op: Operation) -> str | None:
+    name = op.attrs["fused_activation_function"]
+    return f"does not apply the activation {name}" if name in _NOT_APPLIED else None
 
 
 def then_activation(semantics: Semantics) -> Semantics:
     """The same op, with a `fused_activation_function` attribute that applies to its result."""
-    infer, compute = semantics.infer, semantics.kernel
+    infer, compute, own_check = semantics.infer, semantics.kernel, semantics.verify
     assert infer and compute
 
     def infer_fused(*operands: Any, fused_activation_function: str, **attrs: Any) -> Any:
         return infer(*operands, **attrs)
 
     def kernel(*operands: Any, fused_activation_function: str, **attrs: Any) -> Any:
+        if fused_activation_function in _NOT_APPLIED:
+            raise InvalidOp(f"LiteRT does not apply the activation {fused_activation_function}")
         result = compute(*operands, **attrs)
         if fused_activation_function == "NONE":
             return result
@@ -50,6 +111,9 @@ def then_activation(semantics: Semantics) -> Semantics:
         return activation(result)
 
     def verify(op: Operation) -> None:
-        one_of_choices(op.attrs["fused_activation_function"], ["NONE", *FUSIBLE], "activation")
+        choices = ["NONE", *FUSIBLE, *_NOT_APPLIED]
+        one_of_choices(op.attrs["fused_activation_function"], choices, "activation")
+        if own_check:
+            own_check(op)
 
     return semantics._replace(infer=infer_fused, kernel=kernel, verify=verify, size_operands=None)

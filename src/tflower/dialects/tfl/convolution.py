@@ -1,129 +1,301 @@
-"""Convolutions of NHWC inputs. Filters are OHWI, or 1HWO for the depthwise one."""
+"""Convolutions of inputs with the channels last.
 
+Filters are OHWI, 1HWO for the depthwise one, DHWIO in three dimensions, and DHWOI when transposed.
+"""
+
+from collections.abc import Callable
 from typing import Any
 
-from tflower.dialects.tfl.activation import FUSED, then_activation
-from tflower.dialects.tfl.dialect import BuiltinOp
-from tflower.ir import Array, Inferred, Operation, Semantics, Value
-from tflower.ir.types import ABSENT
+from tflower.dialects.tfl.activation import FUSED, activation_limit, then_activation
+from tflower.dialects.tfl.dialect import BuiltinOp, Check, first_problem, omitted_if, type_name
+from tflower.ir import UNKNOWN, Array, ElementType, Inferred, InvalidOp, Operation, Semantics, Value
+from tflower.ir.sizes import Shape, Size, differ, most_precise, product
+from tflower.ir.types import ABSENT, F16, F32, QuantizedType
 from tflower.kernels import convolution as k
 from tflower.kernels.checks import (
+    REALS,
     as_shape,
     equal_size,
     indices,
     integers,
     of_rank,
     one_of_choices,
+    only_for,
+    require,
     same_element,
 )
 from tflower.kernels.windows import Window
 
 STRIDED: dict[str, Any] = {"padding": str, "stride_h": 1, "stride_w": 1, **FUSED}
+# The schema's default, f32, stands for no choice.
+BIAS_TYPE = {"quantized_bias_type": omitted_if(F32)}
 _DILATED = {**STRIDED, "dilation_h_factor": 1, "dilation_w_factor": 1}
+_DILATED_3D = {**_DILATED, "stride_d": 1, "dilation_d_factor": 1}
 _LONGEST_STEP = 2**15 - 1
 
 
-def window_of(
-    padding: str,
-    stride_h: int,
-    stride_w: int,
-    dilation_h_factor: int = 1,
-    dilation_w_factor: int = 1,
-    **_: Any,
-) -> Window:
+def window_of(padding: str, **attrs: Any) -> Window:
     one_of_choices(padding, ("SAME", "VALID"), "padding")
-    strides = integers((stride_h, stride_w), 2, 1, "strides")
+    axes = "dhw" if "stride_d" in attrs else "hw"
+    strides = [attrs[f"stride_{axis}"] for axis in axes]
+    dilations = [attrs.get(f"dilation_{axis}_factor", 1) for axis in axes]
     return Window(
-        strides, integers((dilation_h_factor, dilation_w_factor), 2, 1, "dilations"), padding
+        integers(strides, len(axes), 1, "strides"),
+        integers(dilations, len(axes), 1, "dilations"),
+        padding,
     )
-
-
-def check_bias(bias: Value, channels: Any) -> None:
-    if bias.element is not ABSENT:
-        equal_size(channels, of_rank(bias, 1, "bias")[0], "the channels and the length of the bias")
-
-
-def _convolution(to_hwio: tuple[int, ...]) -> Semantics:
-    def infer(x: Value, weights: Value, bias: Value, **attrs: Any) -> Inferred:
-        taps = tuple(of_rank(weights, 4, "filter")[axis] for axis in to_hwio)
-        check_bias(bias, taps[3])
-        shape = k.convolution_shape(of_rank(x, 4, "input"), taps, window_of(**attrs))
-        return same_element(x, weights, bias), shape
-
-    def kernel(x: Array, weights: Array, bias: Array, **attrs: Any) -> Any:
-        return k.convolve(x, weights.transpose(to_hwio), window_of(**attrs)) + bias
-
-    return then_activation(Semantics(infer, kernel))
-
-
-def _infer_transposed(
-    sizes: Value, weights: Value, x: Value, bias: Value, **attrs: Any
-) -> Inferred:
-    outputs, height, width, inputs = of_rank(weights, 4, "filter")
-    check_bias(bias, outputs)
-    return same_element(x, weights, bias), k.transposed_convolution_shape(
-        of_rank(x, 4, "input"),
-        (height, width, outputs, inputs),
-        as_shape(indices(sizes, 4)),
-        window_of(**attrs),
-    )
-
-
-def _transposed(sizes: Array, weights: Array, x: Array, bias: Array | None, **attrs: Any) -> Any:
-    result = k.convolve_transposed(x, weights.transpose(1, 2, 0, 3), sizes, window_of(**attrs))
-    return result if bias is None else result + bias
 
 
 def window_limit(op: Operation) -> str | None:
     window = window_of(**op.attrs)
-    fits = max(window.strides + window.dilations) <= _LONGEST_STEP
-    return None if fits else f"takes no stride or dilation above {_LONGEST_STEP}"
+    if max(window.strides + window.dilations) > _LONGEST_STEP:
+        return f"takes no stride or dilation above {_LONGEST_STEP}"
+    return activation_limit(op)
+
+
+def weighted_element(x: Value, weights: Value, *bias: Value) -> ElementType:
+    """Floats may meet weights in a shorter type, which makes an op hybrid."""
+    is_hybrid = x.element is F32 and (weights.element.is_integer or weights.element is F16)
+    return same_element(x, *bias) if is_hybrid else same_element(x, weights, *bias)
+
+
+def require_plain_weights(x: Array, weights: Array) -> None:
+    require(x.dtype == weights.dtype, "a hybrid kernel rounds its input in its own way")
+
+
+def add_bias(result: Array, bias: Array | None) -> Any:
+    return result if bias is None else result + bias.reshape(result.shape[-1])
+
+
+def stored_as(value: Value) -> str:
+    """The name of the element type, or of its storage if it is quantized."""
+    return type_name(value.element).removeprefix("q")
+
+
+def has_channel_scales(value: Value) -> bool:
+    return isinstance(value.element, QuantizedType) and len(value.element.quantization.scales) > 1
+
+
+def hybrid_limit(op: Operation) -> str | None:
+    weights = op.operands[1].element
+    return None if weights is op.result.element else f"rounds its input for weights of {weights}"
+
+
+def weights_rejection(channels_axis: int) -> Check:
+    """For an op whose weights are operand 1, with its outputs on this axis, and its bias last."""
+
+    def check(op: Operation) -> str | None:
+        assert isinstance(op.definition, BuiltinOp)
+        x, weights, bias = op.operands[op.definition.data_index], op.operands[1], op.operands[-1]
+        if x.element.is_float != op.result.element.is_float:
+            return f"does not make {op.result.element} from {x.element}"
+        if weights.element.is_float and not x.element.is_float:
+            return f"does not take weights of {weights.element} for {x.element}"
+        if weights.shape is None or bias.shape is None or bias.element is ABSENT:
+            return None
+        length, channels = product(bias.shape), weights.shape[channels_axis]
+        return f"needs {channels} biases, not {length}" if differ(length, channels) else None
+
+    return check
+
+
+def _as_check(verify: Callable[[Operation], object]) -> Check:
+    """For a rule that is the kernel's, and no condition of valid IR."""
+
+    def check(op: Operation) -> str | None:
+        try:
+            verify(op)
+        except InvalidOp as problem:
+            return f"cannot run this: {problem}"
+        return None
+
+    return check
+
+
+def _taps(weights: Value, order: tuple[int, ...]) -> Shape:
+    shape = of_rank(weights, len(order), "filter")
+    return tuple(shape[axis] for axis in order)
+
+
+def _bias_length(bias: Value) -> Size:
+    return UNKNOWN if bias.element is ABSENT else of_rank(bias, 1, "bias")[0]
+
+
+def _convolution(to_hwio: tuple[int, ...], **traits: Any) -> Semantics:
+    def infer(x: Value, weights: Value, bias: Value, **attrs: Any) -> Inferred:
+        _bias_length(bias)
+        sizes = (*of_rank(x, len(to_hwio), "input")[:-1], UNKNOWN)  # The kernel checks channels.
+        shape = k.convolution_shape(sizes, _taps(weights, to_hwio), window_of(**attrs))
+        return weighted_element(x, weights, bias), shape
+
+    def kernel(x: Array, weights: Array, bias: Array | None, **attrs: Any) -> Any:
+        require_plain_weights(x, weights)
+        return add_bias(k.convolve(x, weights.transpose(to_hwio), window_of(**attrs)), bias)
+
+    return then_activation(only_for(REALS, Semantics(infer, kernel, **traits)))
+
+
+def _channels_rejection(to_hwio: tuple[int, ...]) -> Check:
+    def verify(op: Operation) -> None:
+        x, weights, _ = op.operands
+        k.convolution_shape(of_rank(x, 4, "input"), _taps(weights, to_hwio), window_of(**op.attrs))
+
+    return first_problem(_as_check(verify), weights_rejection(to_hwio[-1]))
+
+
+def _transposed(to_hwoi: tuple[int, ...], **traits: Any) -> Semantics:
+    rank = len(to_hwoi)
+
+    def infer(sizes: Value, weights: Value, x: Value, bias: Value, **attrs: Any) -> Inferred:
+        window_of(**attrs)
+        of_rank(sizes, 1, "output shape")
+        batch, *spatial, channels = as_shape(indices(sizes, rank))
+        batch = most_precise(of_rank(x, rank, "input")[0], batch)
+        channels = most_precise(_taps(weights, to_hwoi)[-2], channels)
+        return weighted_element(x, weights, bias), (batch, *spatial, channels)
+
+    def kernel(sizes: Array, weights: Array, x: Array, bias: Array | None, **attrs: Any) -> Any:
+        require_plain_weights(x, weights)
+        window = window_of(**attrs)
+        return add_bias(k.convolve_transposed(x, weights.transpose(to_hwoi), sizes, window), bias)
+
+    return then_activation(Semantics(infer, kernel, **traits))
+
+
+def _transposed_rejection(to_hwoi: tuple[int, ...]) -> Check:
+    def verify(op: Operation) -> None:
+        (sizes, weights, x, _), rank = op.operands, len(to_hwoi)
+        k.transposed_convolution_shape(
+            of_rank(x, rank, "input"),
+            _taps(weights, to_hwoi),
+            as_shape(indices(sizes, rank)),
+            window_of(**op.attrs),
+        )
+
+    return first_problem(_as_check(verify), weights_rejection(to_hwoi[-2]))
+
+
+def _verify_conv_3d(op: Operation) -> None:
+    x, weights, bias = op.operands
+    *_, inputs, outputs = of_rank(weights, 5, "filter")
+    equal_size(of_rank(x, 5, "input")[4], inputs, "the channels of the input and the filter")
+    equal_size(outputs, _bias_length(bias), "the channels and the length of the bias")
+
+
+def _depthwise_rejection(op: Operation) -> str | None:
+    first = of_rank(op.operands[1], 4, "filter")[0]
+    return f"needs a filter whose first size is 1, not {first}" if differ(first, 1) else None
+
+
+def _bias_limit(op: Operation) -> str | None:
+    return "needs a bias" if op.operands[2].element is ABSENT else None
+
+
+def _float_weights_rejection(op: Operation) -> str | None:
+    weights = op.operands[1].element
+    return None if weights is F32 else f"does not take weights of {weights}"
+
+
+def chooses_bias_type(op: Operation) -> bool:
+    return op.attrs["quantized_bias_type"] is not F32 and stored_as(op.result) == "i16"
+
+
+def is_grouped(op: Operation) -> bool:
+    x, weights = (of_rank(value, 4, "input")[3] for value in op.operands[:2])
+    return isinstance(x, int) and x != weights
+
+
+def _weights_version(op: Operation, hybrid: int, hybrid_by_channel: int) -> int:
+    x, weights, _ = op.operands
+    if stored_as(weights) == "i4":
+        return 7
+    if x.element is F32 and stored_as(weights) == "i8":
+        return hybrid_by_channel if has_channel_scales(weights) else hybrid
+    return 1
 
 
 def _conv_version(op: Operation) -> int:
-    x, weights = (of_rank(value, 4, "input")[3] for value in op.operands[:2])
-    return 6 if isinstance(x, int) and x != weights else 1
+    by_form = 8 if chooses_bias_type(op) else 6 if is_grouped(op) else 1
+    return max(by_form, _weights_version(op, hybrid=2, hybrid_by_channel=5))
 
 
 def _depthwise_version(op: Operation) -> int:
-    return 1 if window_of(**op.attrs).dilations == (1, 1) else 2
+    by_form = 1 if window_of(**op.attrs).dilations == (1, 1) else 2
+    return max(by_form, _weights_version(op, hybrid=4, hybrid_by_channel=6))
 
 
 def _transposed_version(op: Operation) -> int:
+    if chooses_bias_type(op):
+        return 5
     if op.attrs["fused_activation_function"] != "NONE":
         return 4
-    return 1 if op.operands[3].element is ABSENT else 3
+    if op.operands[3].element is not ABSENT:
+        return 3
+    return 2 if stored_as(op.operands[1]) == "i8" else 1
 
+
+_OHWI, _1HWO, _DHW = (1, 2, 3, 0), (1, 2, 0, 3), (0, 1, 2, 3, 4)
+_LIMIT = first_problem(window_limit, hybrid_limit)
 
 conv_2d = BuiltinOp(
     "conv_2d",
-    "x weights bias",
-    _convolution(to_hwio=(1, 2, 3, 0)),
+    "x weights bias?",
+    _convolution(_OHWI),
     "f32",
-    attributes=_DILATED,
+    also="f16 qui8 qi8:3 qi16:4",
+    attributes={**_DILATED, **BIAS_TYPE},
     options="Conv2D",
     version=_conv_version,
-    limit=window_limit,
+    limit=first_problem(_LIMIT, _bias_limit),
+    rejects=_channels_rejection(_OHWI),
 )
 depthwise_conv_2d = BuiltinOp(
     "depthwise_conv_2d",
-    "x weights bias",
-    _convolution(to_hwio=(1, 2, 0, 3)),
+    "x weights bias?",
+    _convolution(_1HWO, loose_shape=True),
     "f32",
+    also="f16 qui8 qi8:3 qi16:5",
     attributes={**_DILATED, "depth_multiplier": int},
     options="DepthwiseConv2D",
     version=_depthwise_version,
-    limit=window_limit,
+    limit=first_problem(_LIMIT, _bias_limit),
+    rejects=first_problem(_depthwise_rejection, _channels_rejection(_1HWO)),
 )
 transpose_conv = BuiltinOp(
     "transpose_conv",
     "sizes weights x bias?",
-    then_activation(Semantics(_infer_transposed, _transposed)),
+    _transposed((1, 2, 0, 3)),
     "f32",
-    attributes=STRIDED,
+    also="f16 qui8 qi8:2 qi16:2",
+    attributes={**STRIDED, **BIAS_TYPE},
     options="TransposeConv",
     data="x",
     i32="sizes",
     version=_transposed_version,
+    limit=_LIMIT,
+    rejects=_transposed_rejection((1, 2, 0, 3)),
+)
+conv_3d = BuiltinOp(
+    "conv_3d",
+    "x weights bias?",
+    _convolution(_DHW, loose_shape=True, verify=_verify_conv_3d),
+    "f32",
+    attributes=_DILATED_3D,
+    options="Conv3D",
+    like_result="x bias",
     limit=window_limit,
+    rejects=_float_weights_rejection,
+)
+conv_3d_transpose = BuiltinOp(
+    "conv_3d_transpose",
+    "sizes weights x bias?",
+    _transposed(_DHW, loose_shape=True),
+    "f32",
+    attributes=_DILATED_3D,
+    options="Conv3D",
+    data="x",
+    like_result="x bias",
+    i32="sizes",
+    limit=window_limit,
+    rejects=first_problem(_float_weights_rejection, _transposed_rejection(_DHW)),
 )

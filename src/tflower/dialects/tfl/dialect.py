@@ -4,8 +4,10 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from tflower.dialects import arith
+from tflower.dialects.tfl.releases import first_release
+from tflower.dialects.tfl.runtime import needs_release, oldest_runtime
 from tflower.ir import Dialect, ElementType, InvalidOp, OpDef, Operation, Semantics, Value
-from tflower.ir.attributes import UNIT
+from tflower.ir.attributes import UNIT, Derived
 from tflower.ir.sizes import show_shape
 from tflower.ir.types import ABSENT, I32, I64, Kind, QuantizedType
 from tflower.kernels.checks import RANK_ADVICE
@@ -27,6 +29,8 @@ XNNPACK_RANK = 6
 """For the ops that XNNPACK takes on at higher ranks too, only to fail."""
 
 _LARGEST_SIZE = 2**31 - 1
+# The rules for older runtimes admit an i64 subtraction, whose op version came one release later.
+_ADMITTED_EARLY = {("SUB", 4): "2.3"}
 _KIND_NAMES = {Kind.STRING: "string", Kind.RESOURCE: "resource", Kind.VARIANT: "variant"}
 _FOREIGN_NAMES = {
     "!tf_type.variant<": "variant",
@@ -34,6 +38,7 @@ _FOREIGN_NAMES = {
     "!tf_type.quint8": "qui8",
     "!quant.any<i8": "qi8",
     "!quant.any<u8": "qui8",
+    "!quant.any<ui8": "qui8",
     "!quant.any<i16": "qi16",
 }
 
@@ -51,6 +56,15 @@ def type_name(element: ElementType) -> str:
     return _KIND_NAMES.get(element.kind, element.name)
 
 
+def omitted_if(default: Any) -> Derived:
+    """Declares an attribute that text leaves out while it has this value, as upstream's does."""
+    return Derived(default, lambda _: default)
+
+
+def first_problem(*checks: Check) -> Check:
+    return lambda op: next(filter(None, (check(op) for check in checks)), None)
+
+
 def _versions(types: str) -> dict[str, int]:
     entries = (entry.partition(":") for entry in types.split())
     return {element: int(needed or 1) for element, _, needed in entries}
@@ -66,12 +80,16 @@ class BuiltinOp(OpDef):
     `types` lists the element types that we use for the operand named `data` (by default the
     first), each with the op version that it needs if that is above 1: `"f32 i64:4"`. `also` lists
     the others that the kernel takes. `version` gives any further minimum. Operands named in `i32`
-    must be i32, and those in `i32_or_i64` one of the two. `max_rank` and `limit` are our own
-    bounds, and `rejects` the kernel's, which skips what is not known.
+    must be i32, and those in `i32_or_i64` one of the two; for those also in `any_integer`, that is
+    only our own choice. `max_rank`, `max_broadcast_rank` and `limit` are our own bounds, and
+    `rejects` the kernel's, which skips what is not known. Both questions are asked for the
+    `oldest_runtime`, which must have the op's version.
 
     Operands named in `like_result` have the first result's element type, but for quantization
     parameters; those in `stateful` are variables that the kernel updates. `options` names the
     schema's table for the attributes, and `code` the builtin, if that is not the name in capitals.
+    `fields` gives the table's field for an attribute that has another name. `given_results` tells
+    the forms whose result types do not follow from the operands.
     """
 
     def __init__(
@@ -84,17 +102,20 @@ class BuiltinOp(OpDef):
         also: str = "",
         attributes: Mapping[str, Any] | None = None,
         options: str | None = None,
+        fields: Mapping[str, str] | None = None,
         code: str | None = None,
         data: str | None = None,
         like_result: str = "",
         stateful: str = "",
         i32: str = "",
         i32_or_i64: str = "",
+        any_integer: str = "",
         max_rank: int = 8,
         max_broadcast_rank: int | None = None,
         version: Callable[[Operation], int] | None = None,
         limit: Check | None = None,
         rejects: Check | None = None,
+        given_results: Callable[[Operation], bool] | None = None,
     ) -> None:
         own_check = semantics.verify
 
@@ -109,6 +130,7 @@ class BuiltinOp(OpDef):
         DIALECT.ops[name] = self
         self.code = code or name.upper()
         self.options = options
+        self.fields = dict(fields or {})
         self.data_index = self.operand_names.index(data) if data else 0
         self.versions = _versions(types)
         self.kernel_versions = _versions(also) | self.versions
@@ -119,11 +141,20 @@ class BuiltinOp(OpDef):
             for names, allowed in ((i32, (I32,)), (i32_or_i64, (I32, I64)))
             for operand in names.split()
         }
+        self._any_integer = set(map(self.operand_names.index, any_integer.split()))
         self.max_rank = max_rank
         self.max_broadcast_rank = max_broadcast_rank
         self._version = version
         self._limit = limit
         self._rejects = rejects
+        self._given_results = given_results
+
+    def reinfer(self, op: Operation) -> bool:
+        if not (self._given_results and self._given_results(op)):
+            return super().reinfer(op)
+        op.stale = False
+        self._infer(op.operands, op.attrs, op.regions)  # For its checks of the operands.
+        return False
 
     def version(self, op: Operation) -> int:
         """The lowest op version whose kernel can run `op`."""
@@ -132,16 +163,24 @@ class BuiltinOp(OpDef):
 
     def rejection(self, op: Operation) -> str | None:
         """Why LiteRT would refuse `op`, if what is known of it shows that."""
-        problem = self._refusal(op)
+        problem = self._refusal(op) or self._too_new(op, _ADMITTED_EARLY)
         return problem and f"LiteRT's {self.code} {problem}"
 
     def objection(self, op: Operation) -> str | None:
         """Why we would not write `op` of our own accord."""
-        problem = (self._doubt(op) if op.operands else None) or self._refusal(op)
+        doubt = self._doubt(op) if op.operands else None
+        problem = doubt or self._refusal(op) or self._too_new(op, {})
         return problem and f"LiteRT's {self.code} {problem}"
 
     def _data_type(self, op: Operation) -> str:
         return type_name(op.operands[self.data_index].element)
+
+    def _too_new(self, op: Operation, exceptions: Mapping[tuple[str, int], str]) -> str | None:
+        if oldest_runtime.get() is None:
+            return None
+        version = self.version(op)
+        release = exceptions.get((self.code, version)) or first_release(self.code, version)
+        return needs_release(release, f"for op version {version}")
 
     def _verify_elements(self, op: Operation) -> None:
         if not (self.like_result and op.results):
@@ -157,8 +196,9 @@ class BuiltinOp(OpDef):
         if op.operands and not {self._data_type(op), EVERY_TYPE} & self.kernel_versions.keys():
             return f"does not take {op.operands[self.data_index].element}"
         for index, allowed in self.index_types.items():
-            if op.operands[index].element not in allowed:
-                return f"does not take {op.operands[index].element} {self.operand_names[index]}"
+            element = op.operands[index].element
+            if element not in allowed and not (element.is_integer and index in self._any_integer):
+                return f"does not take {element} {self.operand_names[index]}"
         for value in op.operands + op.results:
             if any(isinstance(size, int) and size > _LARGEST_SIZE for size in value.shape or ()):
                 return f"cannot hold the shape {show_shape(value.shape)}"
@@ -168,6 +208,9 @@ class BuiltinOp(OpDef):
         data = op.operands[self.data_index]
         if self._data_type(op) not in self.versions:
             return f"does not take {data.element}"
+        for index in self._any_integer:
+            if op.operands[index].element not in self.index_types[index]:
+                return f"does not take {op.operands[index].element} {self.operand_names[index]}"
         needs_rank = len(op.operands) > 1 or not self.semantics.elementwise
         if needs_rank and any(operand.shape is None for operand in op.operands):
             return f"needs inputs of known rank; {RANK_ADVICE}"

@@ -1,89 +1,304 @@
 """Elementwise arithmetic, comparisons, selection and casts."""
 
+from collections.abc import Callable
 from typing import Any
 
-from tflower.dialects.tfl.activation import FUSED, then_activation
-from tflower.dialects.tfl.dialect import DIALECT, BuiltinOp, broadcasts_above
-from tflower.ir import Operation, Semantics
-from tflower.ir.attributes import result_element
-from tflower.kernels import elementwise as k
+import numpy as np
 
-_ORDERED = "f32 i8:2 i32 i64 ui8"
+from tflower.dialects.tfl.activation import FUSED, activation_limit, then_activation, unary
+from tflower.dialects.tfl.broadcasting import broadcast_rejection
+from tflower.dialects.tfl.dialect import (
+    ANY_TYPE,
+    DIALECT,
+    EVERY_TYPE,
+    BuiltinOp,
+    broadcasts_above,
+    first_problem,
+    omitted_if,
+    type_name,
+)
+from tflower.ir import Array, ElementType, Inferred, Operation, Semantics, Value
+from tflower.ir.attributes import result_element
+from tflower.ir.sizes import compatible, product, show_shape
+from tflower.ir.types import BOOL, QuantizedType
+from tflower.kernels import elementwise as k
+from tflower.kernels.checks import FLOATS, INTEGERS, REALS, only_for, require, same_element
+
+_INEXACT = FLOATS + "c"
+_NUMBERS = REALS + "c"
+_BITS = "i8 i16 i32 ui8 ui16 ui32"
+_QUANTIZED = "qi8 qui8 qi16"
 _CAST_VERSIONS = "i1 f32 i16 i32 i64 ui8 ui32:2 i8:3 ui16:4 f16:5 f64:5 bf16:7"
+_SELECTED = "i1 f32 i8 i16 i32 i64 ui8"
+_ALSO_SELECTED = f"{ANY_TYPE} {_QUANTIZED} f8E4M3FN f8E5M2"
+
+
+def _unlike_operands(op: Operation) -> str | None:
+    names = dict.fromkeys(type_name(operand.element) for operand in op.operands[-2:])
+    return None if len(names) == 1 else f"does not take {' with '.join(names)}"
 
 
 def _binary(name: str, semantics: Semantics, types: str, rank: int, **more: Any) -> BuiltinOp:
-    return BuiltinOp(name, "x y", semantics, types, max_broadcast_rank=rank, **more)
+    rejects = first_problem(_unlike_operands, broadcast_rejection)
+    return BuiltinOp(
+        name, "x y", semantics, types, max_broadcast_rank=rank, rejects=rejects, **more
+    )
 
 
-def _arithmetic(name: str, semantics: Semantics, types: str, rank: int, **more: Any) -> BuiltinOp:
-    fused = then_activation(semantics)
-    return _binary(name, fused, types, rank, attributes=FUSED, options=name.title(), **more)
+def _closed(
+    name: str, semantics: Semantics, types: str, rank: int, also: str, **more: Any
+) -> BuiltinOp:
+    """A binary op whose result has the type of its operands."""
+    return _binary(name, semantics, types, rank, also=also, like_result="x y", **more)
 
 
-def _when_broadcasting_above_4(version: int) -> Any:
+def _arithmetic(
+    name: str, semantics: Semantics, types: str, rank: int, rescales: bool = False, **more: Any
+) -> BuiltinOp:
+    compute = semantics.kernel
+    assert compute
+    attributes: dict[str, Any] = dict(FUSED)
+    if rescales:  # The attribute picks one of two ways to rescale qi16.
+        attributes["pot_scale_int16"] = omitted_if(True)
+        semantics = semantics._replace(kernel=lambda x, y, pot_scale_int16: compute(x, y))
+    return _binary(
+        name,
+        then_activation(only_for(_NUMBERS, semantics)),
+        types,
+        rank,
+        attributes=attributes,
+        options=name.title(),
+        limit=activation_limit,
+        **more,
+    )
+
+
+def _comparison(name: str, semantics: Semantics, types: str, also: str) -> BuiltinOp:
+    return _binary(name, semantics, types, 4, also=f"f16 qui8 qi8:2 {also}")
+
+
+def _ordering(name: str, semantics: Semantics, also: str) -> BuiltinOp:
+    return _comparison(name, only_for(REALS, semantics), "f32 i32 i64", f"bf16 {also}")
+
+
+def _extreme(name: str, semantics: Semantics) -> BuiltinOp:
+    types, also = "f32 i8:2 i32 i64 ui8", "f16 bf16 qui8 qi8:2 i16:4 qi16:4"
+    version = _when_broadcasting_above_4(3)
+    return _closed(name, only_for(REALS + "b", semantics), types, 5, also, version=version)
+
+
+def _when_broadcasting_above_4(version: int) -> Callable[[Operation], int]:
     return lambda op: version if broadcasts_above(op, 4) else 1
+
+
+def _rescales_freely(op: Operation) -> bool:
+    return not op.attrs["pot_scale_int16"] and type_name(op.result.element) == "qi16"
+
+
+def _sub_version(op: Operation) -> int:
+    return 5 if _rescales_freely(op) else 3 if broadcasts_above(op, 4) else 1
+
+
+def _mul_version(op: Operation) -> int:
+    elements = [value.element for value in (*op.operands, op.result)]
+    scales = [e.quantization.scales[0] for e in elements if isinstance(e, QuantizedType)]
+    return 3 if len(scales) == 3 and scales[0] * scales[1] >= scales[2] else 1
+
+
+def _floor_divide(x: Array, y: Array) -> Any:
+    """For floats LiteRT floors a quotient in double precision, unlike TensorFlow."""
+    assert k.FLOOR_DIV.kernel
+    if x.dtype.kind not in FLOATS:
+        return k.FLOOR_DIV.kernel(x, y)
+    require((y != 0).all(), "divides by zero")
+    return np.floor(x.astype(float) / y.astype(float))
+
+
+def _sign(x: Array) -> Any:
+    """NaN gives 0."""
+    return (x > 0).astype(np.int8) - (x < 0)
+
+
+def _fits_select(condition: Any, x: Any, y: Any) -> bool:
+    """Takes shapes. The condition may also be a scalar, or choose whole rows."""
+    if all(shape is None or product(shape) == 1 for shape in (condition, x, y)):
+        return True
+    wanted = (None, None) if x is None else (x, x[:1])
+    return compatible(x, y) and any(compatible(condition, shape) for shape in (*wanted, ()))
+
+
+def _infer_select(condition: Value, x: Value, y: Value) -> Inferred:
+    require(condition.element is BOOL, "its condition must be boolean")
+    return same_element(x, y), y.shape if x.shape is None else x.shape
+
+
+def _select(condition: Array, x: Array, y: Array) -> Any:
+    require(_fits_select(condition.shape, x.shape, y.shape), "its inputs' shapes do not fit")
+    rows = condition.reshape(condition.shape + (1,) * (x.ndim - condition.ndim))
+    return np.where(rows, x, y).reshape(x.shape)
+
+
+def _select_rejects(op: Operation) -> str | None:
+    shapes = [operand.shape for operand in op.operands]
+    fits = _fits_select(*shapes)
+    return None if fits else f"does not broadcast {', '.join(map(show_shape, shapes))}"
+
+
+def _infer_cast(x: Value, element: ElementType) -> Inferred:
+    for side in (x.element, element):
+        require(side.is_number or side.is_opaque, f"cannot cast {x.element} to {element}")
+    return element, x.shape
 
 
 def _cast_limit(op: Operation) -> str | None:
     return None if op.result.element.name in cast.versions else f"does not give {op.result.element}"
 
 
-abs_ = BuiltinOp("abs", "x", k.ABS, "f32 i32:5")
-ceil = BuiltinOp("ceil", "x", k.CEIL, "f32")
-cos = BuiltinOp("cos", "x", k.COS, "f32")
-exp = BuiltinOp("exp", "x", k.EXP, "f32")
-floor = BuiltinOp("floor", "x", k.FLOOR, "f32")
-log = BuiltinOp("log", "x", k.LOG, "f32")
-logical_not = BuiltinOp("logical_not", "x", k.LOGICAL_NOT, "i1")
-neg = BuiltinOp("neg", "x", k.NEG, "f32 i32 i64")
-round_ = BuiltinOp("round", "x", k.ROUND, "f32")
-rsqrt = BuiltinOp("rsqrt", "x", k.RSQRT, "f32")
-sign = BuiltinOp("sign", "x", k.SIGN, "f32 f64 i32:2")
-sin = BuiltinOp("sin", "x", k.SIN, "f32")
-sqrt = BuiltinOp("sqrt", "x", k.SQRT, "f32")
-square = BuiltinOp("square", "x", k.SQUARE, "f32")
+def _cast_rejects(op: Operation) -> str | None:
+    known = type_name(op.result.element) in cast.kernel_versions
+    return None if known else f"does not give {op.result.element}"
 
-add = _arithmetic("add", k.ADD, "f32 i32 i64:4", 6)
-sub = _arithmetic("sub", k.SUB, "f32 i32 i64:4", 6, version=_when_broadcasting_above_4(3))
-mul = _arithmetic("mul", k.MUL, "f32 i32 i64:5", 6)
-div = _arithmetic("div", k.DIV, "f32 i32", 5, version=_when_broadcasting_above_4(2))
-# For floats LiteRT floors a quotient in double precision, which is another function.
-floor_div = _binary("floor_div", k.FLOOR_DIV, "i32", 4)
-floor_mod = _binary("floor_mod", k.FLOOR_MOD, "f32 i32 i64", 4)
-pow_ = _binary("pow", k.POW, "f32 i32", 4)
-maximum = _binary("maximum", k.MAXIMUM, _ORDERED, 5, version=_when_broadcasting_above_4(3))
-minimum = _binary("minimum", k.MINIMUM, _ORDERED, 5, version=_when_broadcasting_above_4(3))
-squared_difference = _binary("squared_difference", k.SQUARED_DIFFERENCE, "f32 i32", 4)
-logical_and = _binary("logical_and", k.LOGICAL_AND, "i1", 4)
-logical_or = _binary("logical_or", k.LOGICAL_OR, "i1", 4)
+
+abs_ = unary("abs", only_for(REALS, k.ABS), "f32 i32:5", "f16 qi8:2 qi16:3 i16:4")
+ceil = unary("ceil", only_for(REALS, k.CEIL), "f32", "f16")
+cos = unary("cos", only_for(_INEXACT, k.COS), "f32", "f16:2")
+exp = unary("exp", only_for(_INEXACT, k.EXP), "f32", "f16 qi8:2 qi16:2")
+floor = unary("floor", only_for(REALS, k.FLOOR), "f32", "f16 bf16")
+log = unary("log", only_for(_INEXACT, k.LOG), "f32", "f16 qi8:2 qi16:2")
+logical_not = unary("logical_not", only_for("b", k.LOGICAL_NOT), "i1", "")
+neg = unary("neg", only_for(_NUMBERS, k.NEG), "f32 i32 i64", "f16 bf16 i8 i16 qi8 qi16")
+round_ = unary("round", only_for(REALS, k.ROUND), "f32", "f16 bf16")
+rsqrt = unary("rsqrt", only_for(_INEXACT, k.RSQRT), "f32", "f16 qi8:2 qi16:3")
+sign = unary("sign", only_for(REALS, k.unary(_sign)), "f32 f64 i32:2", "")
+sin = unary("sin", only_for(_INEXACT, k.SIN), "f32", "f16:2")
+sqrt = unary("sqrt", only_for(_INEXACT, k.SQRT), "f32", "f16 qi8:2 qi16:2")
+square = unary("square", only_for(_NUMBERS, k.SQUARE), "f32", "f16")
+
+# For these three, the type of the result decides: see `broadcasting`.
+add = _arithmetic(
+    "add",
+    k.ADD,
+    "f32 i32 i64:4",
+    6,
+    rescales=True,
+    also=f"{EVERY_TYPE} qi8:2 i16:5 f16:6",
+    version=lambda op: 3 if _rescales_freely(op) else 1,
+)
+sub = _arithmetic(
+    "sub",
+    k.SUB,
+    "f32 i32 i64:4",
+    6,
+    rescales=True,
+    also=f"{EVERY_TYPE} qi8:2",
+    version=_sub_version,
+)
+mul = _arithmetic(
+    "mul",
+    k.MUL,
+    "f32 i32 i64:5",
+    6,
+    also=f"{EVERY_TYPE} qi8:2 qi16:4 complex<f32>:6 i16:7 ui32:7 f16:8",
+    version=_mul_version,
+)
+div = _arithmetic(
+    "div",
+    k.DIV,
+    "f32 i32",
+    5,
+    also=f"f16 {_QUANTIZED}",
+    like_result="x y",
+    version=_when_broadcasting_above_4(2),
+)
+floor_div = _closed(
+    "floor_div",
+    only_for(REALS, k.FLOOR_DIV._replace(kernel=_floor_divide)),
+    "i32",
+    4,
+    "f32:2 i8:3 i16:3 qi8:3 qi16:3",
+)
+floor_mod = _closed(
+    "floor_mod", only_for(REALS, k.FLOOR_MOD), "f32 i32 i64", 4, "i8:2 i16:2 qi8:2 qi16:2"
+)
+pow_ = _closed("pow", only_for(_NUMBERS, k.POW), "f32 i32", 4, "")
+maximum = _extreme("maximum", k.MAXIMUM)
+minimum = _extreme("minimum", k.MINIMUM)
+squared_difference = _closed(
+    "squared_difference", only_for(_NUMBERS, k.SQUARED_DIFFERENCE), "f32 i32", 4, "f16 qi8:2"
+)
+logical_and = _closed("logical_and", only_for("b", k.LOGICAL_AND), "i1", 4, "")
+logical_or = _closed("logical_or", only_for("b", k.LOGICAL_OR), "i1", 4, "")
+bitwise_xor = _closed("bitwise_xor", only_for(INTEGERS, k.BITWISE_XOR), _BITS, 4, _QUANTIZED)
+right_shift = _closed("right_shift", only_for(INTEGERS, k.RIGHT_SHIFT), _BITS, 4, _QUANTIZED)
+atan2 = BuiltinOp(
+    "atan2",
+    "y x",
+    only_for(FLOATS, k.ATAN2),
+    "f32 f64",
+    also="f16 bf16",
+    like_result="y x",
+    max_broadcast_rank=0,
+    rejects=broadcast_rejection,
+)
+add_n = BuiltinOp(
+    "add_n",
+    "first others*",
+    only_for(_NUMBERS, k.ADD_N),
+    "f32 i32",
+    like_result="first others",
+    rejects=lambda op: None if len(op.operands) > 1 else "needs two inputs or more",
+)
 
 # LiteRT compares 8-bit integers as quantized values, through scales that these lack.
-equal = _binary("equal", k.EQUAL, "i1 f32 i32 i64", 4)
-not_equal = _binary("not_equal", k.NOT_EQUAL, "i1 f32 i32 i64", 4)
-less = _binary("less", k.LESS, "f32 i32 i64", 4)
-less_equal = _binary("less_equal", k.LESS_EQUAL, "f32 i32 i64", 4)
-greater = _binary("greater", k.GREATER, "f32 i32 i64", 4)
-greater_equal = _binary("greater_equal", k.GREATER_EQUAL, "f32 i32 i64", 4)
+equal = _comparison("equal", k.EQUAL, "i1 f32 i32 i64", "string:3 i16:4 qi16:5")
+not_equal = _comparison("not_equal", k.NOT_EQUAL, "i1 f32 i32 i64", "string:3 i16:4 qi16:4")
+less = _ordering("less", k.LESS, "i16:3 qi16:3")
+less_equal = _ordering("less_equal", k.LESS_EQUAL, "i16 qi16")
+greater = _ordering("greater", k.GREATER, "i16 qi16")
+greater_equal = _ordering("greater_equal", k.GREATER_EQUAL, "i16:3 qi16:3")
 
+select = BuiltinOp(
+    "select",
+    "condition x y",
+    Semantics(_infer_select, _select, loose_shape=True),
+    _SELECTED,
+    also=f"{_ALSO_SELECTED} ui32:4",
+    data="x",
+    like_result="x y",
+    max_rank=5,
+    version=lambda op: 3 if op.result.rank == 5 else 1,
+    rejects=_select_rejects,
+)
 select_v2 = BuiltinOp(
     "select_v2",
     "condition x y",
     k.SELECT,
-    "i1 f32 i8 i16 i32 i64 ui8",
+    _SELECTED,
+    also=f"{_ALSO_SELECTED} ui32:2",
     data="x",
+    like_result="x y",
     max_broadcast_rank=5,
+    rejects=broadcast_rejection,
 )
+# Its options would only repeat the types of its tensors, and no kernel reads them.
 cast: BuiltinOp = BuiltinOp(
     "cast",
     "x",
-    Semantics(
-        lambda x, element: (element, x.shape), k.cast, elementwise=True, size_operands=slice(1)
-    ),
+    Semantics(_infer_cast, k.saturating_cast, elementwise=True, size_operands=slice(1)),
     _CAST_VERSIONS,
+    also="complex<f32> qui8 qi16 qi8:3 i4:6 qi4:6 i2:8 qi2:8 ui4:8 qui4:8 f8E4M3FN:9 f8E5M2:9",
     attributes={"element": result_element()},
-    version=lambda op: cast.versions[op.result.element.name],
+    version=lambda op: cast.kernel_versions.get(type_name(op.result.element), 1),
     limit=_cast_limit,
+    rejects=_cast_rejects,
+)
+bitcast = BuiltinOp(
+    "bitcast",
+    "input",
+    k.BITCAST,
+    f"f32 i64 {_BITS}",
+    also=EVERY_TYPE,
+    attributes={"element": result_element()},
 )
 
 DIALECT.operators = {"+": add, "-": sub, "*": mul, "/": div, "negate": neg}

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 
-from tflower.dialects.tfl.dialect import BuiltinOp
+from tflower.dialects.tfl.dialect import ANY_TYPE, BuiltinOp
 from tflower.ir import Array, Inferred, Operation, Semantics, Shape, Value
+from tflower.ir.sizes import compatible
 from tflower.kernels import image as k
-from tflower.kernels.checks import of_rank
+from tflower.kernels.checks import FLOATS, of_rank, only_for
 
 _SAMPLING = {"align_corners": False, "half_pixel_centers": False}
 
@@ -14,11 +15,18 @@ def _depth_op(
     name: str, options: str, shape: Callable[[Shape, int], Shape], move: Callable[..., Array]
 ) -> BuiltinOp:
     def infer(x: Value, block_size: int) -> Inferred:
-        return x.element, shape(of_rank(x, 4, "input"), block_size)
+        sizes = of_rank(x, 4, "input")
+        return x.element, sizes if block_size == 1 else shape(sizes, block_size)
 
-    types = "f32 i32 i64 ui8 i8:2"
     return BuiltinOp(
-        name, "x", Semantics(infer, move), types, attributes={"block_size": int}, options=options
+        name,
+        "x",
+        Semantics(infer, move, loose_shape=True),
+        "f32 i32 i64 ui8 i8:2",
+        also="qui8 qi8:2",
+        attributes={"block_size": int},
+        options=options,
+        like_result="x",
     )
 
 
@@ -28,23 +36,46 @@ def _batch_op_limit(op: Operation) -> str | None:
     return None if fits else "takes rank 3 or 4, with a block size for each spatial axis"
 
 
+def _batch_op_rejection(op: Operation) -> str | None:
+    x, block, borders = op.operands
+    if block.rank not in (1, None) or borders.rank not in (2, None):
+        return "takes a vector of block sizes, and a matrix of borders"
+    fits = x.rank is None or (x.rank in (3, 4) and compatible(block.shape, (x.rank - 2,)))
+    return None if fits else _batch_op_limit(op)
+
+
 def _batch_op(name: str, semantics: Semantics) -> BuiltinOp:
     return BuiltinOp(
         name,
         "x block borders",
-        semantics,
+        semantics._replace(loose_shape=True),
         "f32 i32 i64",
+        also=f"{ANY_TYPE} qui8 i8:2 qi8:2 i16:4 qi16:4",
+        like_result="x",
         i32="block borders",
-        version=lambda op: 1 if op.operands[0].rank == 4 else 3,
+        version=lambda op: 3 if op.operands[0].rank == 3 else 1,
         limit=_batch_op_limit,
+        rejects=_batch_op_rejection,
     )
+
+
+def _infer_bilinear(x: Value, size: Value, **attrs: bool) -> Inferred:
+    of_rank(size, 1, "size")
+    return k.infer_resize(x, size, **attrs)
+
+
+def _infer_nearest(x: Value, size: Value, **_: bool) -> Inferred:
+    """Here the two ways of sampling may be combined."""
+    return _infer_bilinear(x, size, **_SAMPLING)
 
 
 resize_bilinear = BuiltinOp(
     "resize_bilinear",
     "x size",
-    Semantics(k.infer_resize, k.resize_bilinear),
+    only_for(FLOATS, Semantics(_infer_bilinear, k.resize_bilinear, loose_shape=True)),
     "f32",
+    also="ui8 qui8 i8:2 qi8:2 i16:4 qi16:4",
+    like_result="x",
     attributes=_SAMPLING,
     options="ResizeBilinear",
     i32="size",
@@ -54,8 +85,10 @@ resize_bilinear = BuiltinOp(
 resize_nearest_neighbor = BuiltinOp(
     "resize_nearest_neighbor",
     "x size",
-    k.RESIZE_NEAREST,
+    k.RESIZE_NEAREST._replace(infer=_infer_nearest, loose_shape=True),
     "f32 i16:4",
+    also="i1 f16 bf16 i32 ui8 ui16 ui32 qui8 i8:2 qi8:2 qi16:4",
+    like_result="x",
     attributes=_SAMPLING,
     options="ResizeNearestNeighbor",
     i32="size",

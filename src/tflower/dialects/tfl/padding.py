@@ -1,29 +1,84 @@
 """Ops that add a border."""
 
-from tflower.dialects.tfl.dialect import BuiltinOp, above_rank
+from typing import Any
+
+from tflower.dialects.tfl.dialect import (
+    ANY_TYPE,
+    XNNPACK_RANK,
+    BuiltinOp,
+    above_rank,
+    type_name,
+)
+from tflower.dialects.tfl.runtime import needs_release
+from tflower.ir import Operation, Semantics, Value
+from tflower.ir.types import I32, I64
 from tflower.kernels import padding as k
+from tflower.kernels.checks import equal_size, of_rank
+
+_HIGHEST_RANK = 5
 
 
-def _constant_pad(name: str, operands: str) -> BuiltinOp:
+def _with_table(semantics: Semantics) -> Semantics:
+    """The paddings have a row for each axis."""
+    infer = semantics.infer
+    assert infer
+
+    def infer_checked(x: Value, paddings: Value, *fill: Value, **attrs: Any) -> Any:
+        rows, _ = of_rank(paddings, 2, "paddings")
+        if x.rank is not None:
+            equal_size(x.rank, rows, "the rank of the input and the rows of the paddings")
+        for value in fill:
+            of_rank(value, 0, "constant")
+        return infer(x, paddings, *fill, **attrs)
+
+    return semantics._replace(infer=infer_checked, loose_shape=True)
+
+
+def _pad_rejection(op: Operation) -> str | None:
+    x, paddings = op.operands[:2]
+    rank = of_rank(paddings, 2, "paddings")[0] if x.rank is None else x.rank
+    is_delegated = paddings.constant is not None and type_name(x.element) in ("f32", "qi8", "qui8")
+    highest = XNNPACK_RANK if is_delegated and op.definition is pad else _HIGHEST_RANK
+    if isinstance(rank, int) and rank > highest:
+        return f"does not take a rank above {_HIGHEST_RANK}"
+    # An older kernel reads any paddings as i32, and no op version tells the two apart.
+    is_plain = paddings.element is I32
+    return None if is_plain else needs_release("2.16", f"for {paddings.element} paddings")
+
+
+def _constant_pad(name: str, operands: str, like_result: str) -> BuiltinOp:
     return BuiltinOp(
         name,
         operands,
-        k.PAD,
+        _with_table(k.PAD),
         "f32 i32 i64 i1:5",
+        also="f16 bf16 ui8 qui8 i8:2 qi8:2 i16:3 qi16:3 f8E4M3FN:6 f8E5M2:6",
+        like_result=like_result,
         i32="paddings",
-        max_rank=5,
+        any_integer="paddings",
+        max_rank=_HIGHEST_RANK,
         version=above_rank({4: 4}),
+        rejects=_pad_rejection,
     )
 
 
-pad = _constant_pad("pad", "x paddings")
-padv2 = _constant_pad("padv2", "x paddings fill")
+def _mirror_pad_rejection(op: Operation) -> str | None:
+    element = op.operands[1].element
+    return None if element in (I32, I64) else f"does not take {element} paddings"
+
+
+pad = _constant_pad("pad", "x paddings", "x")
+padv2 = _constant_pad("padv2", "x paddings fill", "x fill")
 mirror_pad = BuiltinOp(
     "mirror_pad",
     "x paddings",
-    k.MIRROR_PAD,
+    _with_table(k.MIRROR_PAD),
     "f32 i32 i64 ui8 i8:2 i16:3",
+    also=f"{ANY_TYPE} qui8 qi8:2 qi16:3",
     attributes={"mode": str},
     options="MirrorPad",
+    like_result="x",
     i32="paddings",
+    any_integer="paddings",
+    rejects=_mirror_pad_rejection,
 )

@@ -8,7 +8,7 @@ from tflower.dialects.tfl.convolution import STRIDED, window_limit, window_of
 from tflower.dialects.tfl.dialect import BuiltinOp
 from tflower.ir import Array, Inferred, Semantics, Value
 from tflower.kernels import pooling as k
-from tflower.kernels.checks import integers, of_rank
+from tflower.kernels.checks import FLOATS, REALS, integers, of_rank, only_for
 
 
 def _infer_pool(x: Value, filter_height: int, filter_width: int, **attrs: Any) -> Inferred:
@@ -16,16 +16,25 @@ def _infer_pool(x: Value, filter_height: int, filter_width: int, **attrs: Any) -
     return x.element, k.pool_shape(of_rank(x, 4, "input"), taps, window_of(**attrs))
 
 
-def _pooling(name: str, pool: Callable[..., Array]) -> BuiltinOp:
+def _pooling(name: str, pool: Callable[..., Array], dtype_kinds: str, also: str) -> BuiltinOp:
     def kernel(x: Array, filter_height: int, filter_width: int, **attrs: Any) -> Array:
         return pool(x, (filter_height, filter_width), window_of(**attrs))
 
-    attributes = {**STRIDED, "filter_height": int, "filter_width": int}
-    semantics = then_activation(Semantics(_infer_pool, kernel))
     return BuiltinOp(
-        name, "x", semantics, "f32", attributes=attributes, options="Pool2D", limit=window_limit
+        name,
+        "x",
+        then_activation(only_for(dtype_kinds, Semantics(_infer_pool, kernel, loose_shape=True))),
+        "f32",
+        also=also,
+        attributes={**STRIDED, "filter_height": int, "filter_width": int},
+        options="Pool2D",
+        like_result="x",
+        limit=window_limit,
     )
 
 
-average_pool_2d = _pooling("average_pool_2d", k.average_pool)
-max_pool_2d = _pooling("max_pool_2d", k.max_pool)
+_INTEGERS = "ui8 qui8 i8:2 qi8:2 i16:3 qi16:3"
+
+average_pool_2d = _pooling("average_pool_2d", k.average_pool, FLOATS, f"f16 {_INTEGERS}")
+l2_pool_2d = _pooling("l2_pool_2d", k.l2_pool, FLOATS, "")
+max_pool_2d = _pooling("max_pool_2d", k.max_pool, REALS, f"f16 {_INTEGERS}")

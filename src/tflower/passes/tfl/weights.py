@@ -30,6 +30,10 @@ def _bias(linear: Operation) -> Array | None:
     return None if bias.constant is None else bias.constant.array()
 
 
+def _activation_of(op: Operation) -> dict[str, str]:
+    return {name: op.attrs[name] for name in PLAIN}
+
+
 def _factors(scale: Operation, k: Dense, scaled: Value) -> Array | None:
     factors = per_channel(k, scaled.shape)
     return factors if factors is None or scale.definition is tfl.mul else reciprocal(factors)
@@ -45,7 +49,7 @@ def fold_term_into_bias(op: Operation, linear: Operation, k: Dense) -> Replaceme
         total = bias + terms if op.definition is tfl.add else bias - terms
     if not np.isfinite(total).all():
         return None
-    return linear.rebuild(*linear.operands[:-1], total, **op.attrs)
+    return linear.rebuild(*linear.operands[:-1], total, **_activation_of(op))
 
 
 @rules(_SCALE(_SOLE_LINEAR, Const.k))
@@ -62,7 +66,9 @@ def fold_factor_into_weights(op: Operation, linear: Operation, k: Dense) -> Repl
         factors if outputs_last else factors.reshape(-1, *[1] * (len(weights.constant.shape) - 1))
     )
     new_bias = given_bias if given_bias.element is ABSENT else bias * factors
-    return linear.rebuild(first, weights.constant.scaled(along), *middle, new_bias, **op.attrs)
+    return linear.rebuild(
+        first, weights.constant.scaled(along), *middle, new_bias, **_activation_of(op)
+    )
 
 
 @rules(

@@ -8,7 +8,7 @@ from typing import Any
 from tflower.dialects import func
 from tflower.dialects.tfl.custom import UNKNOWN_CODE
 from tflower.dialects.tfl.dialect import EVERY_TYPE, BuiltinOp
-from tflower.ir import Inferred, Operation, Semantics, Value
+from tflower.ir import Inferred, OpDef, Operation, Semantics, Value
 from tflower.ir.attributes import List, Symbol, TypedInt, symbols_in
 from tflower.ir.types import I64
 from tflower.kernels.checks import require
@@ -143,5 +143,5 @@ composite = _declare(
     version=0,
 )
 
-FIRST_ARGUMENT = {composite: 0, case: 1}
+FIRST_ARGUMENT: dict[OpDef, int] = {composite: 0, case: 1}
 """The ops that run a function on their own operands, from this one on, and give its results."""

@@ -77,6 +77,7 @@ call_once = BuiltinOp(
     also=EVERY_TYPE,
     attributes={"session_init_function": str},
     options="CallOnce",
+    fields={"session_init_function": "init_subgraph_index"},
 )
 
 # Running this op creates the table, which ops in other subgraphs may then use.

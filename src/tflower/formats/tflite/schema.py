@@ -1,7 +1,7 @@
-"""Our types and attributes as the enums and option tables of LiteRT's schema."""
+"""Our element types and ops as the enums of LiteRT's schema."""
 
-from collections.abc import Mapping
-from typing import Any
+import re
+from functools import cache
 
 from ai_edge_litert import schema_py_generated as generated
 
@@ -9,50 +9,88 @@ from tflower.dialects import tfl
 from tflower.errors import Error
 from tflower.ir import ElementType, types
 
-__all__ = ["generated", "options_of", "tensor_type"]
+__all__ = [
+    "VERSION",
+    "builtins_by_code",
+    "element_of",
+    "generated",
+    "names_of",
+    "storage_of",
+    "tensor_type",
+    "vaguely_quantized",
+]
+
+VERSION = 3
 
 _TENSOR_TYPES = {
     types.BOOL: "BOOL",
+    types.F8_E4M3: "FLOAT8_E4M3FN",
+    types.F8_E5M2: "FLOAT8_E5M2",
     types.F16: "FLOAT16",
     types.BF16: "BFLOAT16",
     types.F32: "FLOAT32",
     types.F64: "FLOAT64",
+    types.I2: "INT2",
+    types.I4: "INT4",
     types.I8: "INT8",
     types.I16: "INT16",
     types.I32: "INT32",
     types.I64: "INT64",
+    types.U4: "UINT4",
     types.U8: "UINT8",
     types.U16: "UINT16",
     types.U32: "UINT32",
     types.U64: "UINT64",
     types.C64: "COMPLEX64",
     types.C128: "COMPLEX128",
+    types.STRING: "STRING",
+    types.resource_type(None): "RESOURCE",
+    types.VARIANT: "VARIANT",
 }
-_ENUMS = {
-    "padding": generated.Padding,
-    "fused_activation_function": generated.ActivationFunctionType,
-    "mode": generated.MirrorPadMode,
-}
+_ELEMENTS = {name: element for element, name in _TENSOR_TYPES.items()}
+_VAGUE = re.compile(r"!quant\.any<([iu])([0-9]+):f32>")
+
+
+@cache
+def names_of(enum: type) -> dict[int, str]:
+    return {number: name for name, number in vars(enum).items() if not name.startswith("_")}
+
+
+def element_of(code: int) -> ElementType:
+    name = names_of(generated.TensorType).get(code)
+    if name not in _ELEMENTS:
+        raise Error(f"the model has a tensor of the unknown type {code}")
+    return _ELEMENTS[name]
+
+
+def vaguely_quantized(storage: ElementType) -> ElementType:
+    """The type of quantized elements whose parameters `!quant.uniform` cannot hold."""
+    return types.foreign_type(f"!quant.any<{storage.name.replace('ui', 'u')}:f32>")
+
+
+def storage_of(element: ElementType) -> ElementType:
+    if isinstance(element, types.QuantizedType):
+        return element.quantization.storage
+    if isinstance(element, types.ResourceType):
+        return types.resource_type(None)
+    if element.is_opaque and (vague := _VAGUE.fullmatch(element.name)):
+        return types.BY_NAME.get(vague[1].replace("u", "ui") + vague[2], element)
+    return types.VARIANT if element.name.startswith(f"{types.VARIANT}<") else element
 
 
 def tensor_type(element: ElementType) -> int:
-    if element not in _TENSOR_TYPES:
-        raise Error(f"the model has a tensor of type {element}, which is not supported")
-    code: int = getattr(generated.TensorType, _TENSOR_TYPES[element])
+    name = _TENSOR_TYPES.get(element) or _TENSOR_TYPES.get(storage_of(element))
+    if name is None:
+        raise Error(f"the model has a tensor of type {element!s:.80}, which is not supported")
+    code: int = getattr(generated.TensorType, name)
     return code
 
 
-def options_of(definition: tfl.BuiltinOp, attrs: Mapping[str, Any]) -> tuple[int, Any]:
-    """The options table's number in its union, and the table as an object that packs itself."""
-    table = f"{definition.options}Options"
-    options = getattr(generated, f"{table}T")()
-    for name, value in attrs.items():
-        first, *rest = name.split("_")
-        field = first + "".join(map(str.title, rest))
-        assert hasattr(options, field), f"{table} has no field {field}"
-        if isinstance(value, ElementType):
-            value = tensor_type(value)
-        elif isinstance(value, str):
-            value = getattr(_ENUMS[name], value)
-        setattr(options, field, value)
-    return getattr(generated.BuiltinOptions, table), options
+@cache
+def builtins_by_code() -> dict[str, list[tfl.BuiltinOp]]:
+    """Ops that share a code differ in their `kernel_type`."""
+    found: dict[str, list[tfl.BuiltinOp]] = {}
+    for definition in tfl.DIALECT.ops.values():
+        if isinstance(definition, tfl.BuiltinOp):
+            found.setdefault(definition.code, []).append(definition)
+    return found

@@ -6,35 +6,40 @@ from typing import BinaryIO
 import numpy as np
 
 from tflower.errors import Error
-from tflower.formats.tflite.subgraphs import flatten
-from tflower.formats.tflite.tables import build_tables
-from tflower.ir import Array, Dense, Module
+from tflower.formats.tflite import metadata, notes
+from tflower.formats.tflite.tables import ALIGNMENT, build_tables, byte_count
+from tflower.ir import Array, Module
 
-_ALIGNMENT = 16
 _LENGTH = struct.Struct("<I")
+_FAR_OFFSET = struct.Struct("<Q")
 _LARGEST_FILE = 2**31 - 1
 _COLUMNS = 16
 
 
 def write_tflite(module: Module, file: BinaryIO) -> None:
-    head, payloads = build_tables(flatten(module))
+    outside = notes.note(module.attrs, notes.BUFFERS_OUTSIDE, bool, False)
+    files = metadata.entries(module.attrs, notes.ASSOCIATED_FILES)
+    head, payloads = build_tables(module, outside)
     # A vector is its length and then its bytes, which are what has to be aligned.
-    end, gaps = len(head), []
+    end, leads = len(head), []
     for data, field in payloads:
-        gaps.append(-(end + _LENGTH.size) % _ALIGNMENT)
-        start = end + gaps[-1]
-        end = start + _LENGTH.size + _byte_count(data)
-        if end > _LARGEST_FILE:
+        size = byte_count(data)
+        start = end + (0 if outside else _LENGTH.size)
+        gap = -start % ALIGNMENT
+        if outside:
+            _FAR_OFFSET.pack_into(head, field, start + gap)
+        elif start + gap + size > _LARGEST_FILE:
             raise Error("the weights come to over 2 GB, which is not supported")
-        _LENGTH.pack_into(head, field, start - field)
+        else:
+            _LENGTH.pack_into(head, field, end + gap - field)
+        leads.append(bytes(gap) if outside else bytes(gap) + _LENGTH.pack(size))
+        end = start + gap + size
     file.write(head)
-    for (data, _), gap in zip(payloads, gaps, strict=True):
-        file.write(bytes(gap) + _LENGTH.pack(_byte_count(data)))
+    for (data, _), lead in zip(payloads, leads, strict=True):
+        file.write(lead)
         file.write(_contiguous(data.array()).reshape(-1).view(np.uint8).data)
-
-
-def _byte_count(data: Dense) -> int:
-    return data.size * data.element.dtype.itemsize
+    if files:
+        metadata.write_associated_files(files, file, end)
 
 
 def _contiguous(array: Array) -> Array:

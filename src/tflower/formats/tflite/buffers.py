@@ -1,0 +1,112 @@
+"""Constants as the bytes of buffers, and back."""
+
+import math
+import struct
+from collections.abc import Callable
+from itertools import accumulate, pairwise
+
+import google_crc32c
+import numpy as np
+
+from tflower.errors import Error
+from tflower.formats.files import MappedFile
+from tflower.formats.tflite.flatbuffer import Place, corrupt
+from tflower.ir import Array, Dense, ElementType, dense
+from tflower.ir.dense import SMALL, Stored, derive
+from tflower.ir.types import NARROW_BITS, STRING, U8
+
+_WORD = 4
+
+
+class _InBuffer(Stored):
+    """A large constant that can be written again as the bytes that it came from."""
+
+    __slots__ = ("raw",)
+
+    def __init__(
+        self,
+        element: ElementType,
+        shape: tuple[int, ...],
+        raw: Dense,
+        decode: Callable[[Array], Array],
+    ) -> None:
+        super().__init__(element, shape, raw, lambda: decode(raw.array()), lambda: hash(raw))
+        self.raw = raw
+
+
+def bytes_at(file: MappedFile, place: Place) -> Dense:
+    def read() -> Array:
+        return file.read(*place)
+
+    return Stored(U8, (place.size,), (file, place), read, lambda: google_crc32c.value(read()))
+
+
+def byte_count(element: ElementType, count: int) -> int:
+    return -(-count * NARROW_BITS.get(element, 8 * element.dtype.itemsize) // 8)
+
+
+def decoded(raw: Dense, element: ElementType, shape: tuple[int, ...]) -> Dense:
+    count = math.prod(shape)
+    if element is STRING:
+        return dense(np.array(_split_strings(raw.array().tobytes(), count), object).reshape(shape))
+    if not element.is_number or raw.size != byte_count(element, count):
+        raise corrupt(f"a tensor of {element} {list(shape)} cannot have {raw.size:,} bytes")
+
+    def decode(data: Array) -> Array:
+        values = _unpack(data, element)[:count] if element in NARROW_BITS else data
+        return values.view(element.dtype).reshape(shape)
+
+    if count <= SMALL:
+        return dense(decode(raw.array()).copy(), element)
+    return _InBuffer(element, shape, raw, decode)
+
+
+def encoded(constant: Dense, storage: ElementType) -> Dense:
+    """A constant whose elements, in order, are the buffer of a tensor of `storage`."""
+    given = constant.element
+    if given is not storage:  # Text gives quantized values in any integer type that is as wide.
+        is_alike = given.is_integer and storage.is_integer
+        if not (is_alike and given.dtype.itemsize == storage.dtype.itemsize):
+            raise Error(f"a tensor of {storage} cannot hold a constant of {given}")
+    elif isinstance(constant, _InBuffer):
+        return constant.raw
+    if storage is STRING:
+        return dense(np.frombuffer(_join_strings(constant.array().ravel().tolist()), np.uint8))
+    if storage in NARROW_BITS:
+        shape = (byte_count(storage, constant.size),)
+        return derive(("pack", storage), lambda x: _pack(x, storage), [constant], U8, shape)
+    return constant
+
+
+def _unpack(data: Array, element: ElementType) -> Array:
+    """The first element is in the lowest bits. A signed shift right extends the sign."""
+    bits = NARROW_BITS[element]
+    to_top = np.arange(8 - bits, -1, -bits, dtype=np.uint8)
+    values: Array = (data[:, None] << to_top).view(element.dtype) >> (8 - bits)
+    return values.ravel()
+
+
+def _pack(values: Array, element: ElementType) -> Array:
+    bits = NARROW_BITS[element]
+    low = np.ascontiguousarray(values).ravel().view(np.uint8) & ((1 << bits) - 1)
+    packed = np.zeros(byte_count(element, low.size), np.uint8)
+    for index in range(8 // bits):
+        part = low[index :: 8 // bits]
+        packed[: part.size] |= part << (index * bits)
+    return packed
+
+
+def _split_strings(data: bytes, count: int) -> list[bytes]:
+    """Their number, the offset of each and of the end, and then their bytes."""
+    if not count:
+        return []
+    if len(data) >= _WORD * (count + 2):
+        found, *offsets = struct.unpack_from(f"<{count + 2}I", data)
+        if found == count and offsets == sorted(offsets) and offsets[-1] <= len(data):
+            return [data[start:end] for start, end in pairwise(offsets)]
+    raise corrupt(f"a tensor does not hold the {count:,} strings that its shape says")
+
+
+def _join_strings(strings: list[bytes]) -> bytes:
+    offsets = accumulate(map(len, strings), initial=_WORD * (len(strings) + 2))
+    return struct.pack(f"<{len(strings) + 2}I", len(strings), *offsets) + b"".join(strings)

@@ -1,0 +1,445 @@
+"""Turning subgraphs into functions and regions.
+
+Only the shapes of an entry's inputs, of constants and of variables are taken from the file. LiteRT
+computes all others anew, so those in the file may be stale: we infer them too.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tflower.dialects import func, tfl
+from tflower.dialects.tfl import custom, quantization, recurrent, stablehlo, state
+from tflower.errors import Error, quote
+from tflower.formats.files import MappedFile
+from tflower.formats.tflite import buffers, notes, options
+from tflower.formats.tflite.flatbuffer import Place, Table, corrupt
+from tflower.formats.tflite.records import SubgraphRecord, TensorRecord, item, uniform
+from tflower.formats.tflite.schema import builtins_by_code
+from tflower.ir import (
+    Dense,
+    InvalidOp,
+    Location,
+    Module,
+    OpDef,
+    Operation,
+    Region,
+    TensorType,
+    Value,
+    dense,
+)
+from tflower.ir.attributes import Dictionary, Symbol
+from tflower.ir.types import ABSENT, I32, NARROW_BITS, U8, QuantizedType
+from tflower.kernels.checks import require
+
+_Sizes = tuple[int | None, ...] | None
+
+_ABSENT_INDEX = -1
+_DEEPEST_NESTING = 32
+_MOST_COPIES = 16
+
+
+class Code(NamedTuple):
+    builtin: str
+    custom: str
+    version: int
+
+
+class Importer:
+    def __init__(
+        self, file: MappedFile, subgraphs: Sequence[SubgraphRecord], codes: Sequence[Code]
+    ) -> None:
+        self.file = file
+        self.subgraphs = subgraphs
+        self.codes = codes
+        self.module = Module()
+        self.reached: set[int] = set()
+        self.variable_ids: dict[tuple[int, int], int] = {}
+        self._active: list[int] = []
+        self._names: set[str] = set()
+        self._callees: dict[tuple[int, tuple[TensorType, ...]], Operation] = {}
+        self._buffers: dict[Place, Dense] = {}
+        self._constants: dict[tuple[Place, TensorType], Dense] = {}
+        # A subgraph is read for each op that uses it, so nested uses multiply.
+        self._allowance = 100_000 + _MOST_COPIES * sum(map(_extent, subgraphs))
+
+    def entry(self, index: int, attrs: Mapping[str, Any]) -> Operation:
+        graph = self.subgraphs[index]
+        types = [graph.tensor(tensor).type for tensor in graph.inputs]
+        return self._function(index, types, sym_visibility="public", **attrs)
+
+    def callee(self, index: int, operands: Sequence[Value] | None = None) -> Operation:
+        """The function for a subgraph, whose inputs LiteRT resizes to `operands` if given."""
+        if operands is None:
+            graph = item(self.subgraphs, index, "subgraph")
+            types = tuple(graph.tensor(tensor).type for tensor in graph.inputs)
+        else:
+            pairs = zip(self.inputs_of(index, operands), operands, strict=True)
+            types = tuple(TensorType(t.type.element, value.type.shape) for t, value in pairs)
+        if (index, types) not in self._callees:
+            self._callees[index, types] = self._function(index, types)
+        return self._callees[index, types]
+
+    def inputs_of(self, index: int, operands: Sequence[Value]) -> list[TensorRecord]:
+        graph = item(self.subgraphs, index, "subgraph")
+        if len(operands) != len(graph.inputs) or any(v.element is ABSENT for v in operands):
+            raise InvalidOp(f"does not give subgraph {index} its {len(graph.inputs)} inputs")
+        return list(map(graph.tensor, graph.inputs))
+
+    def fill(self, region: Region, index: int, inputs: Sequence[Value], end: OpDef) -> None:
+        if index in self._active:
+            raise Error(f"subgraph {index} calls itself")
+        if len(self._active) == _DEEPEST_NESTING:
+            raise Error(f"subgraphs are nested more than {_DEEPEST_NESTING} deep")
+        self._allowance -= _extent(self.subgraphs[index])
+        if self._allowance < 0:
+            raise Error("with each use of a subgraph written out, the model is too large")
+        self.reached.add(index)
+        self._active.append(index)
+        _Body(self, index, region, inputs).read(end)
+        self._active.pop()
+
+    def subgraph_note(self, index: int, region: Region, is_entry: bool = False) -> Dictionary:
+        graph = self.subgraphs[index]
+        note: dict[str, Any] = {"index": index, "name": graph.name}
+        pairs = zip(map(graph.tensor, graph.inputs), region.arguments, strict=False)
+        inputs = tuple(_details(tensor, value, named=not is_entry) for tensor, value in pairs)
+        if any(inputs):
+            note["inputs"] = inputs
+        if graph.debug_index >= 0:
+            note["debug_metadata_index"] = graph.debug_index
+        return Dictionary(note)
+
+    def constant(self, tensor: TensorRecord, shape: tuple[int, ...]) -> Dense:
+        if min(shape, default=0) < 0:
+            raise corrupt(f"the constant {quote(tensor.name)} has the shape {list(shape)}")
+        if math.prod(filter(None, shape)) >= 1 << 48:
+            raise corrupt(f"the constant {quote(tensor.name)} has sizes that are too large")
+        if tensor.data is None:
+            return buffers.decoded(dense((), U8), tensor.storage, shape)
+        key = tensor.data, TensorType(tensor.storage, shape)
+        if key not in self._constants:
+            raw = self._buffers.setdefault(tensor.data, buffers.bytes_at(self.file, tensor.data))
+            self._constants[key] = buffers.decoded(raw, tensor.storage, shape)
+        return self._constants[key]
+
+    def operator_labels(self) -> Iterator[Iterator[tuple[str, str]]]:
+        def labels(graph: SubgraphRecord) -> Iterator[tuple[str, str]]:
+            for operator in graph.operators:
+                code, outputs = self.code_of(operator), operator.ints("outputs")
+                yield code.builtin, graph.tensor(outputs[0]).name if outputs else ""
+
+        return map(labels, self.subgraphs)
+
+    def code_of(self, operator: Table) -> Code:
+        return item(self.codes, operator.scalar("opcode_index", "I"), "operator code")
+
+    def _function(self, index: int, types: Sequence[TensorType], **attrs: Any) -> Operation:
+        name = self.subgraphs[index].name or (f"subgraph_{index}" if index else "main")
+        while name in self._names:
+            name = f"{name}_{len(self._names)}"
+        self._names.add(name)
+        body = Region(types)
+        self.fill(body, index, body.arguments, func.return_)
+        function = func.define(self.module, name, body, **attrs)
+        function.extra = {notes.SUBGRAPH: self.subgraph_note(index, body, is_entry=bool(attrs))}
+        return function
+
+
+def _extent(graph: SubgraphRecord) -> int:
+    return 1 + len(graph.operators) + len(graph.inputs) + len(graph.outputs)
+
+
+def _either(a: _Sizes, b: _Sizes) -> _Sizes:
+    if a is None or b is None or len(a) != len(b):
+        return None
+    return tuple(m if m == n else None for m, n in zip(a, b, strict=True))
+
+
+def _details(tensor: TensorRecord, value: Value, named: bool = False) -> Dictionary:
+    """Where inference leaves sizes open, the file's are kept: delegates plan with them."""
+    details = dict(tensor.details)
+    if named:
+        details["name"] = tensor.name
+    if tensor.is_variable and not value.defined_by(state.variable):
+        details["is_variable"] = True
+    inferred, claimed = value.type.shape, tensor.type.shape
+    if claimed is not None and (inferred is None or None in inferred):
+        if inferred is None or tensor.shape != tuple(1 if n is None else n for n in inferred):
+            details["shape"] = tensor.shape
+        if claimed != inferred:
+            details["shape_signature"] = tuple(-1 if n is None else n for n in claimed)
+    return Dictionary(details)
+
+
+def _describe(op: Operation, tensors: Sequence[TensorRecord], more: Sequence[Any] = ()) -> None:
+    """The first result's name is the op's location."""
+    pairs = enumerate(zip(tensors, op.results, strict=True))
+    details = (*(_details(tensor, value, named=n > 0) for n, (tensor, value) in pairs), *more)
+    if any(details):
+        op.extra = {**op.extra, notes.TENSORS: details}
+
+
+class _Body:
+    """One reading of one subgraph."""
+
+    def __init__(
+        self, importer: Importer, index: int, region: Region, inputs: Sequence[Value]
+    ) -> None:
+        self.importer = importer
+        self.index = index
+        self.graph = importer.subgraphs[index]
+        self.region = region
+        self.values = dict(zip(self.graph.inputs, inputs, strict=True))
+        self.variables: set[int] = set()
+        if len(self.values) < len(inputs):
+            raise corrupt(f"subgraph {index} lists an input twice")
+        for tensor in map(self.graph.tensor, self.graph.inputs):
+            if tensor.data and tensor.data.size:
+                raise Error(f"the input {quote(tensor.name)} is a constant, which is not supported")
+
+    def read(self, end: OpDef) -> None:
+        for operator in self.graph.operators:
+            code, outputs = self.importer.code_of(operator), operator.ints("outputs")
+            name = self.graph.tensor(outputs[0]).name if outputs else ""
+            location = Location(name, code.custom or code.builtin)
+            try:
+                self._operator(operator, code, outputs, location)
+            except InvalidOp as problem:
+                raise problem.at(location) from None
+        self.region.insert(end.build(list(map(self._value, self.graph.outputs))))
+
+    def _add(self, op: Operation) -> Value:
+        self.region.insert(op)
+        return op.result
+
+    def _value(self, index: int) -> Value:
+        if index in self.values:
+            return self.values[index]
+        if index == _ABSENT_INDEX:
+            return self.values.setdefault(index, self._add(tfl.no_value.build([])))
+        tensor = self.graph.tensor(index)
+        if tensor.is_variable and not (tensor.data and tensor.data.size):
+            # An op of its own for each use, since the value changes between them.
+            ids = self.importer.variable_ids
+            self.variables.add(index)
+            result = Value.of_type(tensor.type)
+            attrs = {"id": ids.setdefault((self.index, index), len(ids))}
+            op = state.variable.build([], attrs, results=[result])
+        elif (tensor.data and tensor.data.size) or 0 in tensor.shape or tensor.sparsity:
+            op = self._constant(tensor)
+            self.values[index] = op.result
+        else:
+            raise corrupt(f"tensor {quote(tensor.name)} is used before it is written")
+        op.location = Location(tensor.name)
+        _describe(op, [tensor])
+        return self._add(op)
+
+    def _constant(self, tensor: TensorRecord) -> Operation:
+        element, constant = tensor.type.element, self.importer.constant
+        qtype = {"qtype": TensorType(element, tensor.shape)} if element.is_opaque else {}
+        if tensor.sparsity:
+            if tensor.blocks or not tensor.storage.is_number or min(tensor.shape, default=0) < 0:
+                raise corrupt(f"tensor {quote(tensor.name)} cannot be sparse")
+            bits = NARROW_BITS.get(tensor.storage, 8 * tensor.storage.dtype.itemsize)
+            count = tensor.data.size * 8 // bits if tensor.data else 0
+            attrs = {"s_param": tensor.sparsity, "compressed_data": constant(tensor, (count,))}
+            sparse = (
+                quantization.pseudo_sparse_qconst if qtype else quantization.pseudo_sparse_const
+            )
+            return sparse.build([], attrs | qtype, results=[Value(element, tensor.shape)])
+        attrs = {"value": constant(tensor, tensor.shape), **qtype}
+        if tensor.blocks:
+            blocks = dict(tensor.blocks)
+            for name in ("scales", "zero_points"):
+                if (index := blocks.pop(name)) != _ABSENT_INDEX:
+                    part = self.graph.tensor(index)
+                    blocks[name] = constant(part, part.shape)
+            attrs["blocks"] = Dictionary(blocks)
+            return quantization.pseudo_blockwise_qconst.build([], attrs)
+        return (quantization.pseudo_qconst if qtype else tfl.DIALECT.constant).build([], attrs)
+
+    def _operator(
+        self, operator: Table, code: Code, outputs: Sequence[int], location: Location
+    ) -> None:
+        if code.builtin not in builtins_by_code():
+            raise Error(f"the model has the unknown builtin op {code.builtin}")
+        inputs, tensors = operator.ints("inputs"), list(map(self._written, outputs))
+        operands = list(map(self._value, inputs))
+        definition, attrs = _declaration(operator, code)
+        extra: dict[str, Any] = {}
+        regions: list[Region] = []
+        if definition is tfl.reshape:
+            operands = self._reshape_operands(operator, operands)
+        elif definition is custom.custom:
+            attrs |= {"custom_code": code.custom, "custom_option": _custom_option(operator)}
+        elif definition is quantization.quantize and operands and tensors:
+            attrs["qtype"] = TensorType(tensors[0].type.element, operands[0].type.shape)
+        elif definition in tfl.SUBGRAPH_FIELDS:
+            indices = [attrs.pop(field).index for field in tfl.SUBGRAPH_FIELDS[definition]]
+            is_loop = definition is tfl.while_
+            regions = (self._loop if is_loop else self._branches)(indices, operands)
+            operands = operands if is_loop else operands[:1]
+            extra[notes.SUBGRAPHS] = tuple(map(self.importer.subgraph_note, indices, regions))
+        missing = range(len(operands), len(definition.operand_names))
+        if missing and definition.optional.issuperset(missing):
+            extra[notes.INPUT_COUNT] = len(operands)
+            operands += [self._value(_ABSENT_INDEX) for _ in missing]
+        results = [Value(tensor.type.element, None) for tensor in tensors]
+        op = Operation(definition, operands, results, attrs, regions, location)
+        self._resolve_functions(op)
+        _infer(op, tensors)
+        if code.version > definition.version(op):
+            extra[notes.VERSION] = code.version
+        op.extra = extra | _operator_notes(operator)
+        _describe(op, tensors, self._intermediates(op, operator))
+        self.region.insert(op)
+        self.values.update(zip(outputs, results, strict=True))
+
+    def _written(self, index: int) -> TensorRecord:
+        tensor = self.graph.tensor(index)
+        if tensor.data and tensor.data.size:
+            raise corrupt(f"an op writes to the constant {quote(tensor.name)}")
+        if index in self.variables or tensor.sparsity or tensor.blocks:
+            kind = "a variable" if index in self.variables else "sparse or quantized by blocks"
+            raise InvalidOp(f"its result is {kind}, which is not supported")
+        return tensor
+
+    def _reshape_operands(self, operator: Table, operands: list[Value]) -> list[Value]:
+        """Without a vector of i32 for the shape, LiteRT takes it from the options."""
+        if len(operands) == 2 and operands[1].element is I32 and operands[1].rank in (1, None):
+            return operands
+        sizes = (options.read_fields(operator, "Reshape") or {}).get("newShape")
+        # Old files say [0] for a scalar.
+        shape = dense(() if sizes is None or sizes.tolist() == [0] else np.array(sizes), I32)
+        return [*operands[:1], self._add(tfl.DIALECT.constant.build([], {"value": shape}))]
+
+    def _branches(self, indices: Sequence[int], operands: list[Value]) -> list[Region]:
+        passed, regions = operands[1:], [Region(), Region()]
+        for value in passed:
+            if value.op and value.constant is not None:
+                value.op.extra = {**value.op.extra, notes.PASSED_IN: True}
+        for index, region in zip(indices, regions, strict=True):
+            for tensor, value in zip(self.importer.inputs_of(index, passed), passed, strict=True):
+                if tensor.type.element is not value.element:
+                    raise InvalidOp(f"gives {value.type} to a branch that takes {tensor.type}")
+            self.importer.fill(region, index, passed, tfl.yield_)
+        return regions
+
+    def _loop(self, indices: Sequence[int], operands: list[Value]) -> list[Region]:
+        """The body is read again, with vaguer types, until it gives what it takes."""
+        of_condition, of_body = (self.importer.inputs_of(index, operands) for index in indices)
+        shapes = [value.type.shape for value in operands]
+        shapes = [_either(s, t.type.shape) or s for s, t in zip(shapes, of_body, strict=True)]
+
+        def read(index: int, inputs: Sequence[TensorRecord]) -> Region:
+            region = Region(map(TensorType, (tensor.type.element for tensor in inputs), shapes))
+            self.importer.fill(region, index, region.arguments, tfl.yield_)
+            return region
+
+        while True:
+            body = read(indices[1], of_body)
+            require(len(body.yielded) == len(shapes), "its body must give each of its inputs")
+            widened = [_either(s, v.type.shape) for s, v in zip(shapes, body.yielded, strict=True)]
+            if widened == shapes:
+                return [read(indices[0], of_condition), body]
+            shapes = widened
+
+    def _resolve_functions(self, op: Operation) -> None:
+        first = stablehlo.FIRST_ARGUMENT.get(op.definition)
+        passed = None if first is None else op.operands[first:]
+        callees: list[Operation] = []
+
+        def resolve(value: Any) -> Any:
+            if isinstance(value, _Reference):
+                callees.append(self.importer.callee(value.index, passed))
+                return Symbol(callees[-1].attrs["sym_name"])
+            return tuple(map(resolve, value)) if type(value) is tuple else value
+
+        op.attrs = {name: resolve(value) for name, value in op.attrs.items()}
+        if passed is not None and callees:
+            given = [callee.regions[0].yielded for callee in callees]
+            require({len(op.results)} == set(map(len, given)), "must give its subgraph's results")
+            for result, *choices in zip(op.results, *given, strict=True):
+                shape = choices[0].type.shape
+                for choice in choices:
+                    shape = _either(shape, choice.type.shape)
+                result.shape = Value.of_type(TensorType(result.element, shape)).shape
+
+    def _intermediates(self, op: Operation, operator: Table) -> list[Dictionary]:
+        """Gives `op` their types, and returns their details."""
+        tensors = list(map(self.graph.tensor, operator.ints("intermediates")))
+        types = tuple(tensor.type for tensor in tensors)
+        if len(types) == len(recurrent.INTERMEDIATES) and recurrent.INTERMEDIATES[0] in op.attrs:
+            op.attrs.update(zip(recurrent.INTERMEDIATES, types, strict=True))
+        elif types:
+            op.extra = {**op.extra, notes.INTERMEDIATES: types}
+        return [_details(tensor, Value.of_type(tensor.type), named=True) for tensor in tensors]
+
+
+class _Reference:
+    """A subgraph that an op's options name."""
+
+    def __init__(self, index: int) -> None:
+        self.index = index
+
+
+def _declaration(operator: Table, code: Code) -> tuple[tfl.BuiltinOp, dict[str, Any]]:
+    candidates = builtins_by_code()[code.builtin]
+    table = candidates[0].options
+    fields = options.read_fields(operator, table) if table else None
+    for definition in candidates:
+        attrs = options.read_attributes(definition, fields, _Reference)
+        if attrs.get("kernel_type") == definition.defaults.get("kernel_type"):
+            break
+    return definition, attrs
+
+
+def _custom_option(operator: Table) -> bytes:
+    offset = operator.scalar("large_options_offset", "Q")
+    if operator.place("custom_options") or offset <= 1:
+        return operator.data("custom_options")
+    place = operator.file.checked(Place(offset, operator.scalar("large_options_size", "Q")))
+    return bytes(operator.file.view(place))
+
+
+def _operator_notes(operator: Table) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    if any(mutating := operator.data("mutating_variable_inputs")):
+        found[notes.MUTATING_INPUTS] = tuple(map(bool, mutating))
+    if (debug_index := operator.scalar("debug_metadata_index", "i", -1)) >= 0:
+        found[notes.DEBUG_INDEX] = debug_index
+    return found
+
+
+def _infer(op: Operation, tensors: list[TensorRecord]) -> None:
+    definition = op.definition
+    if definition.semantics.elementwise and op.operands and len(tensors) == 1:
+        tensors[0] = _retyped(tensors[0], op.operands[-1])
+        op.result.element = tensors[0].type.element
+    for name, from_results in definition.derived.items():
+        if (told := from_results(op.results)) is not None:
+            op.attrs[name] = told
+    definition.check_form(len(op.operands), op.attrs)
+    for index, operand in enumerate(op.operands):
+        may_lack = index in definition.optional or not definition.semantics.infer
+        require(operand.element is not ABSENT or may_lack, f"lacks its input {index}")
+    definition.reinfer(op)
+
+
+def _retyped(tensor: TensorRecord, operand: Value) -> TensorRecord:
+    """Arithmetic gives its result the operands' storage, even if the file says it is a float."""
+    details = dict(tensor.details)
+    if not (isinstance(operand.element, QuantizedType) and tensor.storage.is_float):
+        return tensor
+    if "scale" not in details:
+        return tensor
+    storage = operand.element.quantization.storage
+    element = uniform(storage, details.pop("scale").array(), details.pop("zero_point").array(), 0)
+    if element is None:
+        return tensor
+    return tensor._replace(type=TensorType(element, tensor.type.shape), details=details)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from tflower.dialects.tfl.dialect import BuiltinOp, Check, type_name
+from tflower.dialects.tfl.dialect import BuiltinOp, Check, omitted_if, type_name
 from tflower.ir import (
     UNKNOWN,
     Effect,
@@ -16,7 +16,6 @@ from tflower.ir import (
     Value,
     is_static,
 )
-from tflower.ir.attributes import Derived
 from tflower.ir.sizes import product, show_shape
 from tflower.ir.types import ABSENT, F32, UNTYPED
 from tflower.kernels.checks import of_rank, one_of_choices, require
@@ -45,7 +44,7 @@ _ACTIVATIONS = ("NONE", "RELU", "RELU_N1_TO_1", "RELU6", "TANH", "SIGN_BIT")
 _WEIGHT_TYPES = ("f32", "i8", "ui8", "qi8", "qui8", "qi16")
 _COMMON = {"fused_activation_function": str, "asymmetric_quantize_inputs": False}
 _CLIPPED = {**_COMMON, "cell_clip": 0.0, "proj_clip": 0.0}
-_SCALES = dict.fromkeys(INTERMEDIATES, Derived(NO_TENSOR, lambda _: NO_TENSOR))
+_SCALES = dict.fromkeys(INTERMEDIATES, omitted_if(NO_TENSOR))
 
 
 def _both_ways(operands: str) -> str:

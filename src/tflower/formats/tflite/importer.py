@@ -422,7 +422,7 @@ def _infer(op: Operation, tensors: list[TensorRecord]) -> None:
         tensors[0] = _retyped(tensors[0], op.operands[-1])
         op.result.element = tensors[0].type.element
     for name, from_results in definition.derived.items():
-        if (told := from_results(op.results)) is not None:
+        if name not in op.attrs and (told := from_results(op.results)) is not None:
             op.attrs[name] = told
     definition.check_form(len(op.operands), op.attrs)
     for index, operand in enumerate(op.operands):

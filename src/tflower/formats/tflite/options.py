@@ -126,14 +126,19 @@ def read_fields(operator: Table, table: str) -> dict[str, Any] | None:
 def read_attributes(
     definition: tfl.BuiltinOp, fields: Mapping[str, Any] | None, refer: Callable[[int], Any]
 ) -> dict[str, Any]:
-    """`refer` gives what stands for a subgraph. Without options, LiteRT takes 0 for each."""
+    """`refer` gives what stands for a subgraph. Without options, LiteRT takes 0 for each.
+
+    Attributes that the op's results tell are left out, unless the options give them.
+    """
     declared = fields_of(definition)
     for field, default in defaults_of(definition.options or "").items() if fields else ():
         if fields and field not in declared.values() and np.any(fields[field] != default):
             raise InvalidOp(f"its option {field} is not supported")
-    attrs = dict(definition.defaults)
+    attrs = {k: v for k, v in definition.defaults.items() if k not in definition.derived}
     for name, field in declared.items():
         kind = definition.attribute_types.get(name, Symbol)
+        if kind is ElementType and name in definition.derived and not fields:
+            continue
         value = fields[field] if fields else None
         if not is_subgraph_field(field):
             attrs[name] = _attribute(field, value, kind)

@@ -228,6 +228,9 @@ class _Filler:
             except InvalidOp as problem:
                 raise problem.at(op.location) from None
         subgraph.outputs = [self._tensor(value, "result") for value in outputs]
+        for index in subgraph.outputs:  # LiteRT's Python cannot return an empty constant.
+            if 0 in (subgraph.tensors[index].type.shape or ()):
+                subgraph.tensors[index] = subgraph.tensors[index]._replace(constant=None)
 
     def _add_operator(self, op: Operation, definition: tfl.BuiltinOp) -> None:
         name = op.location.name or definition.short_name

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.harness import random, tensor
+from tests.harness import check_conversion, random, tensor
 from tests.passes.tf_to_tfl.lowering import builtins, refusal
 from tflower.dialects import tf
 
@@ -31,8 +31,30 @@ def test_equal_shapes_need_no_merging():
     assert builtins(tf.Less, *[tensor(2, 2, 2, 2, 2)] * 2) == "LESS"
 
 
-def test_axes_that_alternate_are_refused():
-    assert "above rank 4" in refusal(tf.Less, tensor(2, 1, 2, 1, 2), tensor(2, 1, 2, 1))
+def test_operands_whose_axes_alternate_are_expanded():
+    ops = builtins(tf.Less, tensor(2, 1, 2, 1, 2), tensor(2, 1, 2, 1))
+    assert ops == "BROADCAST_TO BROADCAST_TO LESS"
+
+
+def test_dynamic_operands_are_expanded_to_the_shape_of_each_run():
+    calls = [[random(m, 1, 2, 1, 2), random(n, 2, 1, 2, 1)] for m, n in ((1, 4), (4, 1), (2, 2))]
+    ops = builtins(tf.Less, tensor(None, 1, 2, 1, 2), tensor(None, 2, 1, 2, 1), calls=calls)
+    assert ops == "SHAPE SHAPE BROADCAST_ARGS BROADCAST_TO BROADCAST_TO LESS"
+
+
+def test_a_constant_is_not_expanded_where_axes_can_merge():
+    converted = check_conversion(lambda x: tf.Less(x, 0.5), tensor(*[8] * 5))
+    assert converted.ops == ["RESHAPE", "LESS", "RESHAPE"]
+    assert len(converted.content) < 8**5
+
+
+def test_all_three_operands_of_a_selection_count():
+    inputs = random(2, 1, 1, 1, 1, 2, dtype=bool), random(2, 2, 2, 2, 1), random(2)
+    assert builtins(tf.SelectV2, *inputs).endswith("SELECT_V2 RESHAPE")
+
+
+def test_axes_that_alternate_beyond_every_kernel_are_refused():
+    assert "above 8" in refusal(tf.Less, tensor(*[2, 1] * 5), tensor(*[1, 2] * 5))
 
 
 @pytest.mark.parametrize("batch", [(2, 2, 3, 2), (2, 1, 1, 2), (2,)])

@@ -114,11 +114,6 @@ def _floor_divide(x: Array, y: Array) -> Any:
     return np.floor(x.astype(float) / y.astype(float))
 
 
-def _sign(x: Array) -> Any:
-    """NaN gives 0."""
-    return (x > 0).astype(np.int8) - (x < 0)
-
-
 def _fits_select(condition: Any, x: Any, y: Any) -> bool:
     """Takes shapes. The condition may also be a scalar, or choose whole rows."""
     if all(shape is None or product(shape) == 1 for shape in (condition, x, y)):
@@ -169,7 +164,7 @@ logical_not = unary("logical_not", only_for("b", k.LOGICAL_NOT), "i1", "")
 neg = unary("neg", only_for(_NUMBERS, k.NEG), "f32 i32 i64", "f16 bf16 i8 i16 qi8 qi16")
 round_ = unary("round", only_for(REALS, k.ROUND), "f32", "f16 bf16")
 rsqrt = unary("rsqrt", only_for(_INEXACT, k.RSQRT), "f32", "f16 qi8:2 qi16:3")
-sign = unary("sign", only_for(REALS, k.unary(_sign)), "f32 f64 i32:2", "")
+sign = unary("sign", only_for(REALS, k.SIGN), "f32 f64 i32:2", "")
 sin = unary("sin", only_for(_INEXACT, k.SIN), "f32", "f16:2")
 sqrt = unary("sqrt", only_for(_INEXACT, k.SQRT), "f32", "f16 qi8:2 qi16:2")
 square = unary("square", only_for(_NUMBERS, k.SQUARE), "f32", "f16")
@@ -265,8 +260,7 @@ select = BuiltinOp(
     also=f"{_ALSO_SELECTED} ui32:4",
     data="x",
     like_result="x y",
-    max_rank=5,
-    version=lambda op: 3 if op.result.rank == 5 else 1,
+    version=lambda op: 3 if (op.result.rank or 0) > 4 else 1,
     rejects=_select_rejects,
 )
 select_v2 = BuiltinOp(

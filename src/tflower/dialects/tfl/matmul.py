@@ -48,9 +48,7 @@ def _infer_fully_connected(
 
 
 def _verify_fully_connected(op: Operation) -> None:
-    one_of_choices(
-        op.extra.get("weights_format", "DEFAULT"), ("DEFAULT", _SHUFFLED), "weights_format"
-    )
+    one_of_choices(op.attrs["weights_format"], ("DEFAULT", _SHUFFLED), "weights_format")
     x, weights = op.operands[0].shape, op.operands[1].shape
     written = op.result.written_type
     result = shape_of_type(written)
@@ -67,9 +65,10 @@ def _verify_fully_connected(op: Operation) -> None:
 
 
 def _fully_connected(
-    x: Array, weights: Array, bias: Array | None, keep_num_dims: bool, **_: Any
+    x: Array, weights: Array, bias: Array | None, keep_num_dims: bool, weights_format: str, **_: Any
 ) -> Any:
     require_plain_weights(x, weights)
+    require(weights_format != _SHUFFLED, "has no reference for shuffled weights")
     require(x.ndim or not keep_num_dims, "its input must not be a scalar")
     rows = x if keep_num_dims else x.reshape(-1, weights.shape[1])
     return add_bias(k.dot_rows(rows, weights), bias)
@@ -77,12 +76,12 @@ def _fully_connected(
 
 def _has_workspace(op: Operation) -> bool:
     """For shuffled weights, the kernel shuffles its input into a second result."""
-    return op.extra.get("weights_format", "DEFAULT") == _SHUFFLED and len(op.results) == 2
+    return op.attrs["weights_format"] == _SHUFFLED and len(op.results) == 2
 
 
 def _fully_connected_rejection(op: Operation) -> str | None:
     x, weights, _ = op.operands
-    if op.extra.get("weights_format", "DEFAULT") == _SHUFFLED and not _has_workspace(op):
+    if op.attrs["weights_format"] == _SHUFFLED and not _has_workspace(op):
         return "needs a second result for shuffled weights"
     if op.attrs["keep_num_dims"] and x.shape is not None:
         inputs = of_rank(weights, 2, "weights")[1]
@@ -94,7 +93,7 @@ def _fully_connected_rejection(op: Operation) -> str | None:
 
 
 def _fully_connected_limit(op: Operation) -> str | None:
-    if op.extra.get("weights_format", "DEFAULT") == _SHUFFLED:
+    if op.attrs["weights_format"] == _SHUFFLED:
         return "takes shuffled weights only if they are quantized"
     return "needs weights that are not empty" if 0 in (op.operands[1].shape or ()) else None
 
@@ -112,7 +111,7 @@ def _fully_connected_version(op: Operation) -> int:
         9: is_hybrid and op.attrs["asymmetric_quantize_inputs"],
         5: op.attrs["keep_num_dims"],
         3: is_hybrid,
-        2: op.extra.get("weights_format", "DEFAULT") == _SHUFFLED,
+        2: op.attrs["weights_format"] == _SHUFFLED,
     }
     return max((version for version, is_needed in needs.items() if is_needed), default=1)
 
@@ -163,6 +162,7 @@ fully_connected = BuiltinOp(
     also="f16 qui8 qi8:4 qi16:7",
     attributes={
         "keep_num_dims": False,
+        "weights_format": "DEFAULT",
         **FUSED,
         **_ASYMMETRIC,
         **BIAS_TYPE,

@@ -3,6 +3,7 @@
 from tflower.dialects import tfl
 from tflower.ir import Const, Dense, OpDef, Operation, Val, Value, one_of
 from tflower.passes.tfl.constants import PLAIN, scalar
+from tflower.passes.tfl.target import LITERT
 from tflower.rewrite import Replacement, RuleSet
 
 rules = RuleSet(tfl.DIALECT)
@@ -29,6 +30,8 @@ _TAKES_ACTIVATION = one_of(
 
 @rules(_ACTIVATION(_TAKES_ACTIVATION(**PLAIN).once().named("producer")))
 def fuse_activation(op: Operation, producer: Operation) -> Replacement:
+    if not LITERT.accepts(producer):
+        return None
     name = _FUSED_NAMES[op.definition]
     return producer.rebuild(*producer.operands, fused_activation_function=name)
 
@@ -73,7 +76,11 @@ def capped_relu_as_relu6(op: Operation, inner: Value, high: Dense) -> Replacemen
     )
 )
 def cap_fused_relu(op: Operation, producer: Operation, high: Dense) -> Replacement:
-    if scalar(high) != 6 or producer.result.shape != op.result.shape:
+    if (
+        scalar(high) != 6
+        or producer.result.shape != op.result.shape
+        or not LITERT.accepts(producer)
+    ):
         return None
     return producer.rebuild(*producer.operands, fused_activation_function="RELU6")
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from tflower.ir import Array, Dense, Shape
+from tflower.ir import Array, Dense, Shape, Value
 from tflower.ir.dense import SMALL
-from tflower.ir.types import F32
+from tflower.ir.types import BOOL, F32
+from tflower.kernels.checks import broadcast
 
 PLAIN = {"fused_activation_function": "NONE"}
 """In a pattern: the op applies no activation."""
@@ -18,6 +19,18 @@ def scalar(constant: Dense) -> float | None:
     """The number that every element of a float constant is."""
     value = constant.splat() if constant.element is F32 else None
     return None if value is None else float(value)
+
+
+def only_number(constant: Dense) -> float | None:
+    """The number that every element is, for a constant of floats, integers or booleans."""
+    element = constant.element
+    value = constant.splat() if element.is_float or element.is_integer or element is BOOL else None
+    return None if value is None else float(value)
+
+
+def keeps_shape(x: Value, other: Dense) -> bool:
+    """Whether `x` provably has the shape of its broadcast with `other`."""
+    return not other.shape or (x.shape is not None and broadcast(x.shape, other.shape) == x.shape)
 
 
 def per_channel(constant: Dense, shape: Shape | None) -> Array | None:

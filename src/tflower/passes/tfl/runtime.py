@@ -1,21 +1,63 @@
-"""Checking that the runtime can run a module, before it is written."""
+"""Making a module fit the runtime, and checking that it does, before it is written."""
 
-from tflower.dialects import func, tfl
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+
+from tflower.dialects import func
+from tflower.dialects.tfl.runtime import targeting
 from tflower.errors import Error, quote
 from tflower.ir import Module, Operation
 from tflower.ir.types import BF16, STRING
-from tflower.passes.tfl.target import LITERT
+from tflower.passes.tfl import broadcasting, convolution, elementwise, loose_shapes, older_forms
+from tflower.passes.tfl.target import LITERT, rejection
 from tflower.rewrite import Target, register_pass, require_legal
+from tflower.rewrite.greedy import Rewriter
+from tflower.rewrite.rules import Rule
+
+FITTING = broadcasting.fitting + older_forms.fitting
+"""For ops that the runtime refuses."""
+# For ops that pass its checks, and then fail or give something else than they say.
+_REPAIRS = loose_shapes.canonical + convolution.repairs + elementwise.repairs
 
 
-def _rejection(op: Operation) -> str | None:
-    return op.definition.rejection(op) if isinstance(op.definition, tfl.BuiltinOp) else None
+class _Fitter(Rewriter):
+    """Leaves every op that needs nothing as it is, even one that is dead or could be folded."""
+
+    def __init__(self, module: Module) -> None:
+        super().__init__(_REPAIRS + FITTING)
+        self.given = set(module.body.walk())
+
+    def rules_for(self, op: Operation) -> Sequence[Rule]:
+        return super().rules_for(op) if rejection(op) else _REPAIRS.by_root.get(op.definition, ())
+
+    def _visit(self, op: Operation) -> None:
+        if op not in self.given or rejection(op) or self._needs_repair(op):
+            super()._visit(op)
+
+    def _needs_repair(self, op: Operation) -> bool:
+        return any(
+            self._call(rule, op, arguments) is not None
+            for rule in _REPAIRS.by_root.get(op.definition, ())
+            for arguments, _ in rule.matches(op)
+        )
+
+
+def _for_runtime(version: str) -> AbstractContextManager[None]:
+    return targeting(version) if version else nullcontext()
+
+
+@register_pass("tfl-fit-runtime")
+def fit_runtime(module: Module, *, min_runtime_version: str = "") -> None:
+    """Replace the `tfl` ops that the runtime would refuse by forms that it runs, where it can."""
+    with _for_runtime(min_runtime_version):
+        _Fitter(module).run(module)
 
 
 @register_pass("tfl-runtime-verify")
-def verify_for_runtime(module: Module) -> None:
-    """Reject the `tfl` ops that LiteRT's kernels would refuse."""
-    require_legal(module, Target(LITERT.name, _rejection, lambda _: False))
+def verify_for_runtime(module: Module, *, min_runtime_version: str = "") -> None:
+    """Reject the `tfl` ops that LiteRT's kernels, or those of an older release, would refuse."""
+    with _for_runtime(min_runtime_version):
+        require_legal(module, Target(LITERT.name, rejection, lambda _: False))
 
 
 @register_pass("tfl-require-builtins")

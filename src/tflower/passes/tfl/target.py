@@ -19,6 +19,11 @@ _REASONS = {
 _CONSEQUENCES = {tf.VarHandleOp, tf.ReadVariableOp}
 
 
+def rejection(op: Operation) -> str | None:
+    """Why the runtime would refuse a builtin. Other ops are not its concern."""
+    return op.definition.rejection(op) if isinstance(op.definition, tfl.BuiltinOp) else None
+
+
 def _objection(op: Operation) -> str | None:
     definition = op.definition
     if definition in _STRUCTURAL:

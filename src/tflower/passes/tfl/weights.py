@@ -5,9 +5,20 @@ import numpy as np
 from tflower.dialects import tfl
 from tflower.ir import Array, Const, Dense, Operation, Val, Value, dense, is_static, one_of
 from tflower.ir.types import ABSENT
-from tflower.passes.tfl.constants import PLAIN, is_ordinary, per_channel, reciprocal, scales_safely
+from tflower.passes.tfl.constants import (
+    PLAIN,
+    is_ordinary,
+    only_number,
+    per_channel,
+    reciprocal,
+    scales_safely,
+)
+from tflower.passes.tfl.rebuilding import with_operand
+from tflower.passes.tfl.target import LITERT
 from tflower.rewrite import Replacement, RuleSet
+from tflower.rewrite.folding import Reader, fold
 
+canonical = RuleSet(tfl.DIALECT)
 rules = RuleSet(tfl.DIALECT)
 
 _LINEAR = one_of(tfl.conv_2d, tfl.depthwise_conv_2d, tfl.transpose_conv, tfl.fully_connected)
@@ -24,10 +35,13 @@ def _is_widely_shared(weights: Value) -> bool:
 
 
 def _bias(linear: Operation) -> Array | None:
+    """None also for an op that is hybrid or ill-formed, whose weights are best left alone."""
+    if not LITERT.accepts(linear):
+        return None
     bias = linear.operands[-1]
     if bias.element is ABSENT:
         return np.zeros((), np.float32)
-    return None if bias.constant is None else bias.constant.array()
+    return None if bias.constant is None else bias.constant.array().ravel()
 
 
 def _activation_of(op: Operation) -> dict[str, str]:
@@ -37,6 +51,21 @@ def _activation_of(op: Operation) -> dict[str, str]:
 def _factors(scale: Operation, k: Dense, scaled: Value) -> Array | None:
     factors = per_channel(k, scaled.shape)
     return factors if factors is None or scale.definition is tfl.mul else reciprocal(factors)
+
+
+@canonical(tfl.fully_connected(Val.x, Val.weights, Const.k))
+def drop_zero_bias(op: Operation, k: Dense) -> Replacement:
+    return with_operand(op, 2, None) if only_number(k) == 0 and LITERT.accepts(op) else None
+
+
+@canonical(tfl.fully_connected(Const.rows, Const.w, Val.bias))
+def fold_without_bias(op: Operation, rows: Dense, w: Dense, bias: Value) -> Replacement:
+    """The folder takes an absent operand for one that is not known."""
+    if bias.element is not ABSENT or len(op.results) > 1:
+        return None
+    zeros = np.zeros(w.shape[0], rows.element.dtype)
+    folded = fold(op.definition.build([rows, w, zeros], op.attrs), Reader())
+    return None if folded is None else tfl.DIALECT.make_constant(folded[0])
 
 
 @rules(_SHIFT(_SOLE_LINEAR, Const.k))
@@ -80,7 +109,7 @@ def fold_input_factor_into_weights(
     op: Operation, scale: Operation, source: Value, k: Dense, w: Dense, bias: Value
 ) -> Replacement:
     """linear(x * k, w, b) = linear(x, w * k, b), for k that varies by channel only."""
-    factors = _factors(scale, k, source)
+    factors = _factors(scale, k, source) if LITERT.accepts(op) else None
     if factors is None or len(factors) != w.shape[-1] or _is_widely_shared(op.operands[1]):
         return None
     # Here even one tiny factor counts: it may be what brings its channel's input into range.

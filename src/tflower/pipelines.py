@@ -12,6 +12,7 @@ FRONT_END = (
 
 TO_TFLITE = (
     *FRONT_END,
+    "tf-use-nhwc",
     "tfl-prepare-tf",
     "tfl-legalize-tf=require-all",
     "cse",

@@ -214,6 +214,31 @@ def record_images():
             case(name, lambda x, f=normalize: f(x, *vectors)[0], floats(2, 3, 2, 3))
 
 
+def record_training_ops():
+    strides = [1, 2, 3, 1]
+    op("MaxPoolV2", floats(1, 5, 5, 2), [1, 2, 3, 1], strides, padding="SAME")
+    op("DataFormatVecPermute", ints(4))
+    op("DataFormatVecPermute", ints(4, 2), src_format="NCHW", dst_format="HWNC")
+    op("DataFormatVecPermute", ints(2), src_format="NHWC", dst_format="NCWH")
+    image, slopes = floats(2, 5, 5, 2), floats(2, 3, 2, 3)
+    op("Conv2DBackpropFilter", image, [2, 3, 2, 3], slopes, strides=strides, padding="SAME")
+    vectors = floats(2), floats(2), floats(2, low=1), floats(2)
+    for training in (False, True):
+        gradient = raw("FusedBatchNormGradV3", is_training=training, epsilon=0.01)
+        case("FusedBatchNormGradV3", lambda *xs, f=gradient: f(*xs)[:3], image, image, *vectors)
+
+
+def record_fake_quantization():
+    x = floats(40, 3)
+    for how in ({}, {"num_bits": 3, "narrow_range": True}, {"num_bits": 16}):
+        op("FakeQuantWithMinMaxArgs", x, min=-1.3, max=2.9, **how)
+        for low, high in ((-3.1, 0.7), (0.4, 2.1), (-2.2, -0.3), (0, 0)):
+            op("FakeQuantWithMinMaxVars", x, Fed(low), Fed(high), **how)
+        op("FakeQuantWithMinMaxVarsPerChannel", x, Fed([-1.1, 0, 0.2]), Fed([2.3, 0, 3.1]), **how)
+    op("FakeQuantWithMinMaxArgs", Fed([-1.5, -0.5, 0.5, 1.5, 2.5]), min=-3.5, max=3.5, num_bits=3)
+    op("FakeQuantWithMinMaxArgs", Fed([-7, -1, 0.3, 7]))
+
+
 def record_products():
     op("MatMul", floats(None, 3), weights(3, 2))
     op("MatMul", floats(3, 2), floats(4, 3), transpose_a=True, transpose_b=True)
@@ -335,6 +360,8 @@ if __name__ == "__main__":
         record_activations,
         record_windows,
         record_images,
+        record_training_ops,
+        record_fake_quantization,
         record_products,
         record_reductions,
         record_shapes,

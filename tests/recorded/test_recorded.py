@@ -4,12 +4,14 @@ import pytest
 
 from tests.harness import LiteRT, assert_close, interpret, to_bytes
 from tests.recorded import archive
+from tflower import Error
 from tflower.dialects import tf
 from tflower.formats.tensorflow import Request, read_tensorflow
 from tflower.pipelines import TO_TFLITE
 from tflower.rewrite import run_passes
 
 CASES = archive.load()
+REFUSED = ("FakeQuant", "Conv2DBackpropFilter", "FusedBatchNormGradV3")
 
 
 def named(prefix, arrays):
@@ -31,6 +33,10 @@ def test_results_are_tensorflows(name, tmp_path, rewrite_checker):
         for got, expected in zip(interpret(module, *inputs), outputs, strict=True):
             assert_close(got, expected, "on the reference interpreter")
     rewrite_checker.expect_inputs_like(calls[0][0])
+    if name.startswith(REFUSED):
+        with pytest.raises(Error, match=rf"LiteRT:\n  {name.partition('-')[0]} \(1 node"):
+            run_passes(module, TO_TFLITE)
+        return
     run_passes(module, TO_TFLITE)
     converted = LiteRT(to_bytes(module))
     for inputs, outputs in calls:

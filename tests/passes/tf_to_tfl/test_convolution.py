@@ -61,3 +61,10 @@ def test_transposed_convolution(attrs, expected):
     small = tf.Conv2D(random(*sizes), weights, **WINDOW | attrs).type
     ops = builtins(lambda x: tf.Conv2DBackpropInput(sizes, weights, x, **WINDOW | attrs), small)
     assert ops == expected
+
+
+def test_strides_along_the_batch_are_refused():
+    def body(x):
+        return tf.Conv2D(x, random(1, 1, 2, 2), strides=(2, 1, 1, 1), padding="SAME")
+
+    assert "strides along the batch or channels" in refusal(body, tensor(2, 3, 3, 2))

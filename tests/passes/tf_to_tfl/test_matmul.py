@@ -49,3 +49,12 @@ def test_a_transpose_of_the_matrices_is_absorbed(order, expected):
 
 def test_integers_are_refused():
     assert "does not take i32" in refusal(tf.BatchMatMulV2, *[tensor(2, 2, element=I32)] * 2)
+
+
+@pytest.mark.parametrize("transpose_a", [False, True])
+def test_the_transposes_of_preparing_are_absorbed_even_as_reshapes(transpose_a):
+    def product(x, y):
+        return tf.MatMul(x, y, transpose_a=transpose_a)
+
+    first = tensor(3, 1) if transpose_a else tensor(1, 3)
+    assert builtins(product, first, tensor(3, 1)) == "BATCH_MATMUL"

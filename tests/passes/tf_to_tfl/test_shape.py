@@ -48,3 +48,7 @@ def test_a_function_of_each_element_needs_no_rank():
 
 def test_an_unknown_rank_is_refused_with_the_remedy():
     assert "--input-shape" in refusal(lambda x: tf.Softmax(tf.Squeeze(x)), tensor(None, 1, 2))
+
+
+def test_a_vector_needs_no_transpose_whatever_the_permutation():
+    assert builtins(lambda x, p: -tf.Transpose(x, p), tensor(3), np.int32([0])) == "NEG"

@@ -23,7 +23,12 @@ from tflower.dialects.tf.control_flow import (
     WhileRegion,
     Yield,
 )
-from tflower.dialects.tf.convolution import Conv2D, Conv2DBackpropInput, DepthwiseConv2dNative
+from tflower.dialects.tf.convolution import (
+    Conv2D,
+    Conv2DBackpropFilter,
+    Conv2DBackpropInput,
+    DepthwiseConv2dNative,
+)
 from tflower.dialects.tf.creation import (
     Const,
     Fill,
@@ -107,12 +112,19 @@ from tflower.dialects.tf.matmul import BatchMatMul, BatchMatMulV2, BatchMatMulV3
 from tflower.dialects.tf.normalization import (
     LRN,
     FusedBatchNorm,
+    FusedBatchNormGradV3,
     FusedBatchNormV2,
     FusedBatchNormV3,
 )
 from tflower.dialects.tf.padding import MirrorPad, Pad, PadV2
-from tflower.dialects.tf.pooling import AvgPool, MaxPool
+from tflower.dialects.tf.pooling import AvgPool, MaxPool, MaxPoolV2
+from tflower.dialects.tf.quantization import (
+    FakeQuantWithMinMaxArgs,
+    FakeQuantWithMinMaxVars,
+    FakeQuantWithMinMaxVarsPerChannel,
+)
 from tflower.dialects.tf.reduction import (
+    REDUCTIONS,
     All,
     Any,
     ArgMax,
@@ -127,6 +139,7 @@ from tflower.dialects.tf.reduction import (
 from tflower.dialects.tf.shape import (
     BroadcastArgs,
     BroadcastTo,
+    DataFormatVecPermute,
     ExpandDims,
     Rank,
     Reshape,

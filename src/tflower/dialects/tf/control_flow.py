@@ -6,7 +6,7 @@ from typing import Any
 
 from tflower.dialects import func
 from tflower.dialects.tf.dialect import declare
-from tflower.dialects.tf.type_lists import TypeList, require_match, types_of
+from tflower.dialects.tf.type_checks import TypeList, require_match, types_of
 from tflower.errors import quote
 from tflower.interpreter import Interpreter
 from tflower.ir import Effect, Inferred, OpDef, Operation, Region, Semantics, Value

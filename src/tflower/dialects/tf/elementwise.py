@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tflower.dialects.tf.dialect import DIALECT, declare
-from tflower.dialects.tf.layout import channel_axis
+from tflower.dialects.tf.layout import Layout, channel_axis, declare_with_layout
 from tflower.ir import Array, ElementType, Inferred, InvalidOp, Semantics, Value
 from tflower.ir.attributes import result_element
 from tflower.ir.types import BOOL
@@ -13,7 +13,7 @@ from tflower.kernels import elementwise as k
 from tflower.kernels.checks import equal_shape, equal_size, of_rank, require, same_element
 
 
-def _equality(semantics: Semantics) -> Semantics:
+def _equality(semantics: Semantics, of_unlike_shapes: bool) -> Semantics:
     def infer(x: Value, y: Value, incompatible_shape_error: bool) -> Inferred:
         same_element(x, y)
         try:
@@ -23,7 +23,16 @@ def _equality(semantics: Semantics) -> Semantics:
                 raise
             return BOOL, None
 
-    return semantics._replace(infer=infer)
+    def kernel(x: Array, y: Array, incompatible_shape_error: bool) -> Any:
+        assert semantics.kernel
+        try:
+            return semantics.kernel(x, y)
+        except ValueError:
+            if incompatible_shape_error:
+                raise
+            return of_unlike_shapes
+
+    return semantics._replace(infer=infer, kernel=kernel)
 
 
 def _infer_bias_add(x: Value, bias: Value, data_format: str) -> Inferred:
@@ -93,15 +102,20 @@ SquaredDifference = declare("SquaredDifference", "x y", k.SQUARED_DIFFERENCE)
 LogicalAnd = declare("LogicalAnd", "x y", k.LOGICAL_AND)
 LogicalOr = declare("LogicalOr", "x y", k.LOGICAL_OR)
 
-Equal = declare("Equal", "x y", _equality(k.EQUAL), incompatible_shape_error=True)
-NotEqual = declare("NotEqual", "x y", _equality(k.NOT_EQUAL), incompatible_shape_error=True)
+Equal = declare("Equal", "x y", _equality(k.EQUAL, False), incompatible_shape_error=True)
+NotEqual = declare("NotEqual", "x y", _equality(k.NOT_EQUAL, True), incompatible_shape_error=True)
 Less = declare("Less", "x y", k.LESS)
 LessEqual = declare("LessEqual", "x y", k.LESS_EQUAL)
 Greater = declare("Greater", "x y", k.GREATER)
 GreaterEqual = declare("GreaterEqual", "x y", k.GREATER_EQUAL)
 
 AddN = declare("AddN", "terms*", k.ADD_N)
-BiasAdd = declare("BiasAdd", "x bias", Semantics(_infer_bias_add, _bias_add), data_format="NHWC")
+BiasAdd = declare_with_layout(
+    "BiasAdd",
+    "x bias",
+    Semantics(_infer_bias_add, _bias_add),
+    Layout(fastest=lambda *_: "NHWC", is_pointwise=True, any_rank=True),
+)
 ClipByValue = declare(
     "ClipByValue", "x low high", k.binary(lambda x, low, high: np.maximum(np.minimum(x, high), low))
 )

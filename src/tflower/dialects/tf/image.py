@@ -3,7 +3,14 @@
 from collections.abc import Callable
 
 from tflower.dialects.tf.dialect import declare
-from tflower.dialects.tf.layout import array_as_nhwc, array_from_nhwc, as_nhwc, from_nhwc
+from tflower.dialects.tf.layout import (
+    Layout,
+    array_as_nhwc,
+    array_from_nhwc,
+    as_nhwc,
+    declare_with_layout,
+    from_nhwc,
+)
 from tflower.ir import Array, Inferred, OpDef, Semantics, Shape, Value
 from tflower.ir.types import F32
 from tflower.kernels import image as k
@@ -20,7 +27,7 @@ def _block_op(
     def kernel(x: Array, block_size: int, data_format: str) -> Array:
         return array_from_nhwc(move(array_as_nhwc(x, data_format), block_size), data_format)
 
-    return declare(name, "x", Semantics(infer, kernel), block_size=int, data_format="NHWC")
+    return declare_with_layout(name, "x", Semantics(infer, kernel), Layout(), block_size=int)
 
 
 ResizeBilinear = declare(

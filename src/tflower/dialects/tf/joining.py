@@ -3,14 +3,25 @@
 import numpy as np
 
 from tflower.dialects.tf.dialect import declare
+from tflower.dialects.tf.type_checks import require_alike
 from tflower.ir import Array, Inferred, Semantics, Value
 from tflower.ir.attributes import RESULT_COUNT
 from tflower.kernels import joining as k
-from tflower.kernels.checks import indices
+from tflower.kernels.checks import indices, require
 
 
 def _infer_concat(*operands: Value) -> Inferred:
-    return k.infer_concatenation(operands[:-1], *indices(operands[-1], 1))
+    *values, axis = operands
+    require((axis.rank or 0) <= 1, "its axis must be a scalar, or a vector of one")
+    (along,) = indices(axis, 1)
+    require_alike(values, along)
+    return k.infer_concatenation(values, along)
+
+
+def _infer_pack(*values: Value, axis: int) -> Inferred | list[Inferred]:
+    require_alike(values)
+    assert k.PACK.infer
+    return k.PACK.infer(*values, axis=axis)
 
 
 def _concat(*operands: Array) -> Array:
@@ -20,7 +31,7 @@ def _concat(*operands: Array) -> Array:
 ConcatV2 = declare(
     "ConcatV2", "values* axis", Semantics(_infer_concat, _concat, size_operands=slice(-1))
 )
-Pack = declare("Pack", "values*", k.PACK, axis=0)
+Pack = declare("Pack", "values*", k.PACK._replace(infer=_infer_pack), axis=0)
 Unpack = declare("Unpack", "x", k.UNPACK, num=RESULT_COUNT, axis=0)
 Split = declare(
     "Split",

@@ -1,9 +1,13 @@
-"""The `data_format` and window attributes of `tf` ops, read as NHWC."""
+"""Ops with a `data_format`: what of them depends on it, and their windows read as NHWC."""
 
-from collections.abc import Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
 
-from tflower.ir import Array
+from tflower.dialects.tf.devices import Gpus
+from tflower.dialects.tf.dialect import DIALECT
+from tflower.dialects.tf.permutations import Order, permuted
+from tflower.ir import Array, OpDef, Operation, Semantics
+from tflower.ir.types import F16
 from tflower.kernels.checks import integers, one_of_choices, require
 from tflower.kernels.windows import Window
 
@@ -11,6 +15,63 @@ _T = TypeVar("_T")
 
 TO_NHWC = {"NHWC": (0, 1, 2, 3), "NCHW": (0, 2, 3, 1)}
 FROM_NHWC = {"NHWC": (0, 1, 2, 3), "NCHW": (0, 3, 1, 2)}
+BETWEEN: Mapping[tuple[str, str], Order] = {
+    ("NCHW", "NHWC"): TO_NHWC["NCHW"],
+    ("NHWC", "NCHW"): FROM_NHWC["NCHW"],
+}
+"""The transpose that takes an image from one format to another."""
+
+_ENTRIES_PER_AXIS = {"ksize": 1, "strides": 1, "dilations": 1, "explicit_paddings": 2}
+
+
+class Layout(NamedTuple):
+    """What depends on an op's `data_format`, besides the attributes with entries for each axis."""
+
+    images: str = "x"
+    """The operands that are laid out in it."""
+    vectors: str = ""
+    """The operands that have an entry for each axis."""
+    results: tuple[int, ...] = (0,)
+    fastest: Callable[[Operation, Gpus], str | None] = lambda *_: None
+    """The format that GPUs prefer, if any."""
+    folds: Callable[[Operation], bool] = lambda _: False
+    """Whether the op should take on whichever format saves a transpose."""
+    is_pointwise: bool = False
+    """It only broadcasts along the channels, so it needs no kernel for each format."""
+    any_rank: bool = False
+
+
+class LayoutSensitiveOp(OpDef):
+    layout: Layout
+
+    def places(self, names: str) -> list[int]:
+        return [self.operand_names.index(name) for name in names.split()]
+
+
+def declare_with_layout(
+    name: str, operands: str, semantics: Semantics, layout: Layout, results: str = "", **attrs: Any
+) -> LayoutSensitiveOp:
+    attrs["data_format"] = "NHWC"
+    definition = LayoutSensitiveOp(DIALECT, name, operands, semantics, attrs, results)
+    definition.layout = layout
+    DIALECT.ops[name] = definition
+    return definition
+
+
+def attributes_in(data_format: str, op: Operation) -> dict[str, Any]:
+    """The attributes that `op` has once it is changed to this other format."""
+    order = BETWEEN[op.attrs["data_format"], data_format]
+    return {
+        name: permuted(value, order, _ENTRIES_PER_AXIS[name])
+        if name in _ENTRIES_PER_AXIS
+        else value
+        for name, value in op.attrs.items()
+    } | {"data_format": data_format}
+
+
+def fastest_for_cudnn(op: Operation, gpus: Gpus) -> str:
+    """Tensor cores work on f16 in NHWC. Everything else is faster in NCHW."""
+    return "NHWC" if op.result.element is F16 and gpus.have_tensor_cores else "NCHW"
 
 
 def as_nhwc(items: Sequence[_T], data_format: str) -> tuple[_T, ...]:
@@ -36,13 +97,11 @@ def channel_axis(data_format: str, rank: int) -> int:
     return rank - 1 if data_format.endswith("C") else 1
 
 
-def spatial(values: Sequence[int], data_format: str, attribute: str) -> tuple[int, ...]:
-    batch, *sizes, channels = as_nhwc(integers(values, 4, 1, attribute), data_format)
-    require(batch == channels == 1, f"{attribute} along the batch or channels is not supported")
-    return tuple(sizes)
+def per_axis(values: Sequence[int], data_format: str, attribute: str) -> tuple[int, ...]:
+    return as_nhwc(integers(values, 4, 1, attribute), data_format)
 
 
-def window_of(
+def spatial_window(
     strides: Sequence[int],
     padding: str,
     data_format: str,
@@ -50,12 +109,25 @@ def window_of(
     explicit_paddings: Sequence[int] = (),
     **_: Any,
 ) -> Window:
+    """The window along the height and width, whatever is asked for along the other axes."""
     one_of_choices(padding, ("SAME", "VALID", "EXPLICIT"), "padding")
-    steps = spatial(strides, data_format, "strides"), spatial(dilations, data_format, "dilations")
+    steps = per_axis(strides, data_format, "strides")[1:3]
+    rates = per_axis(dilations, data_format, "dilations")[1:3]
     if padding != "EXPLICIT":
-        return Window(*steps, padding)
+        return Window(steps, rates, padding)
     amounts = integers(explicit_paddings, 8, 0, "explicit_paddings")
     pairs = list(zip(amounts[::2], amounts[1::2], strict=True))
-    batch, *borders, channels = as_nhwc(pairs, data_format)
-    require(batch == channels == (0, 0), "cannot pad the batch or channels")
-    return Window(*steps, tuple(borders))
+    return Window(steps, rates, as_nhwc(pairs, data_format)[1:3])
+
+
+def window_of(**attrs: Any) -> Window:
+    """The whole of an op's window. Others are valid IR, but there is no kernel for them."""
+    window, layout = spatial_window(**attrs), attrs["data_format"]
+    for name in ("ksize", "strides", "dilations"):
+        if name in attrs:
+            batch, _, _, channels = per_axis(attrs[name], layout, name)
+            require(batch == channels == 1, f"{name} along the batch or channels is not supported")
+    if not isinstance(window.padding, str):
+        is_spatial = sum(attrs["explicit_paddings"]) == sum(map(sum, window.padding))
+        require(is_spatial, "cannot pad the batch or channels")
+    return window

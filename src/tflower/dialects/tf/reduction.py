@@ -1,17 +1,51 @@
 """Ops that combine the elements along axes."""
 
 from tflower.dialects.tf.dialect import declare
+from tflower.ir import Inferred, InvalidOp, OpDef, Operation, Semantics, Value
 from tflower.ir.attributes import result_element
 from tflower.ir.types import I64
 from tflower.kernels import reduction as k
 
-All = declare("All", "x axes", k.ALL, keep_dims=False)
-Any = declare("Any", "x axes", k.ANY, keep_dims=False)
-Max = declare("Max", "x axes", k.MAX, keep_dims=False)
-Mean = declare("Mean", "x axes", k.MEAN, keep_dims=False)
-Min = declare("Min", "x axes", k.MIN, keep_dims=False)
-Prod = declare("Prod", "x axes", k.PROD, keep_dims=False)
-Sum = declare("Sum", "x axes", k.SUM, keep_dims=False)
+
+def _stray_axis(x: Value, axes: Value) -> str | None:
+    if x.shape is None or not axes.element.is_integer:
+        return None
+    rank = len(x.shape)
+    for position, axis in enumerate(axes.ints() or ()):
+        if not -rank <= axis < rank:
+            return f"its axis at position {position} is {axis}, outside [{-rank}, {rank})"
+    return None
+
+
+def _verify(op: Operation) -> None:
+    x, axes = op.operands
+    if (axes.rank or 0) > 1:
+        raise InvalidOp(f"its axes must have rank 0 or 1, but are {axes.type}")
+    if problem := _stray_axis(x, axes):
+        raise InvalidOp(problem)
+
+
+def _reduction(name: str, semantics: Semantics) -> OpDef:
+    """Inference says nothing of the shape where the verifier has something to say."""
+
+    def infer(x: Value, axes: Value, keep_dims: bool) -> Inferred | list[Inferred]:
+        if (axes.rank or 0) > 1 or _stray_axis(x, axes):
+            return x.element, None
+        assert semantics.infer
+        return semantics.infer(x, axes, keep_dims)
+
+    return declare(name, "x axes", semantics._replace(infer=infer, verify=_verify), keep_dims=False)
+
+
+All = _reduction("All", k.ALL)
+Any = _reduction("Any", k.ANY)
+Max = _reduction("Max", k.MAX)
+Mean = _reduction("Mean", k.MEAN)
+Min = _reduction("Min", k.MIN)
+Prod = _reduction("Prod", k.PROD)
+Sum = _reduction("Sum", k.SUM)
+REDUCTIONS = (All, Any, Max, Mean, Min, Prod, Sum)
+
 ArgMax = declare("ArgMax", "x axis", k.ARG_MAX, output_type=result_element(I64))
 ArgMin = declare("ArgMin", "x axis", k.ARG_MIN, output_type=result_element(I64))
 Cumsum = declare("Cumsum", "x axis", k.CUMSUM, exclusive=False, reverse=False)

@@ -1,4 +1,4 @@
-"""Variables. A handle names its variable, and carries the value that it starts with."""
+"""Variables. A handle names its variable, and may carry the value that it starts with."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,21 +7,37 @@ import numpy as np
 
 from tflower.dialects.tf.dialect import declare
 from tflower.interpreter import Interpreter
-from tflower.ir import Array, Dense, Effect, ElementType, Inferred, Operation, Semantics, Value
-from tflower.ir.attributes import result_element
+from tflower.ir import (
+    Array,
+    Dense,
+    Effect,
+    ElementType,
+    Inferred,
+    Operation,
+    Semantics,
+    Value,
+    dense,
+)
+from tflower.ir.attributes import Derived, result_element
 from tflower.ir.graph import shape_of_type
-from tflower.ir.types import ResourceType, TensorType, resource_type
+from tflower.ir.types import ABSENT, UNTYPED, ResourceType, TensorType, resource_type
 from tflower.kernels import slicing
 from tflower.kernels.checks import require
 
+NO_VALUE = dense(np.empty(0), ABSENT)
+"""The initial value of a variable that gets one from elsewhere, as in upstream's text."""
 
-def _infer_handle(shared_name: str, initial_value: Dense) -> Inferred:
+
+def _infer_handle(initial_value: Dense, **_: str) -> Inferred:
+    if initial_value is NO_VALUE:
+        return UNTYPED, None  # Only the text tells the type.
     return resource_type(TensorType(initial_value.element, initial_value.shape)), ()
 
 
 def _open(interpreter: Interpreter, op: Operation) -> list[Any]:
     name = op.attrs["shared_name"]
     if name not in interpreter.variables:
+        require(op.attrs["initial_value"] is not NO_VALUE, "its variable has no value")
         interpreter.variables[name] = op.attrs["initial_value"].array()
     return [name]
 
@@ -54,9 +70,11 @@ def _update(combine: Callable[[Array, Array], Any]) -> Semantics:
 VarHandleOp = declare(
     "VarHandleOp",
     "",
-    Semantics(_infer_handle, interpret=_open),
-    shared_name=str,
-    initial_value=Dense,
+    # Two handles of one name are one variable, unless that name stands for an anonymous one.
+    Semantics(_infer_handle, interpret=_open, effects=Effect.RANDOM),
+    container="",
+    shared_name="",
+    initial_value=Derived(Dense, lambda _: NO_VALUE),
 )
 ReadVariableOp = declare(
     "ReadVariableOp",

@@ -171,7 +171,10 @@ class Body:
             raise InvalidOp("it is given a variable's handle in place of a tensor")
         if any(operand.element is UNTYPED for operand in operands):
             return Operation(definition, operands, [], definition.defaults | attrs, (), location)
-        return definition.build(operands, attrs, (), location)
+        op = definition.build(operands, attrs, (), location)
+        if definition.semantics.verify:
+            definition.semantics.verify(op)
+        return op
 
     def _undeclared(
         self, node: Message, operands: list[Value], location: Location, why: str = ""

@@ -1,40 +1,72 @@
-"""Passes within the `tf` dialect, which every back end starts with."""
+"""Passes within the `tf` dialect, which every back end starts with.
 
+An op family has `canonical` rules, which keep every check and go by the types, and `rules` for a
+model that is to be converted, which drop the checks and use all that is known of sizes.
+"""
+
+from tflower.dialects import tf
 from tflower.ir import Module
 from tflower.passes.tf import (
+    channels_last,
     control_flow,
     creation,
+    data_format,
     elementwise,
     functional,
     identity,
+    idioms,
     joining,
+    optimizing,
     reduction,
     shape,
     slicing,
     state,
+    transposes,
 )
-from tflower.rewrite import apply_greedily, register_pass
+from tflower.rewrite import RuleSet, apply_greedily, register_pass
 
-CANONICAL = (
-    identity.rules
-    + control_flow.rules
-    + state.rules
-    + elementwise.rules
-    + shape.rules
-    + joining.rules
-    + slicing.rules
-    + creation.rules
-    + reduction.rules
+_FAMILIES = (
+    identity,
+    control_flow,
+    state,
+    elementwise,
+    shape,
+    joining,
+    slicing,
+    creation,
+    reduction,
 )
+_FORMATS = ("NHWC", "NCHW")
+
+
+def _collect(stage: str) -> RuleSet:
+    sets = [getattr(family, stage) for family in _FAMILIES if hasattr(family, stage)]
+    return sum(sets, RuleSet(tf.DIALECT))
+
+
+CANONICAL = _collect("canonical") + elementwise.spelling + idioms.rules
+SIMPLIFY = _collect("canonical") + _collect("rules")
+SPELLING = _collect("spelling")
+OPTIMIZE = optimizing.rules
+
+_FOR_CONVERSION = SIMPLIFY + SPELLING
 
 
 @register_pass("tf-canonicalize")
 def canonicalize(module: Module) -> None:
-    apply_greedily(module, CANONICAL)
+    """Simplify `tf` ops for inference: also drop identities and checks, and fold shapes."""
+    apply_greedily(module, _FOR_CONVERSION)
+
+
+@register_pass("tf-optimize")
+def optimize(module: Module) -> None:
+    """Fold factors into convolutions, and lower the rank of broadcasts."""
+    apply_greedily(module, OPTIMIZE)
 
 
 @register_pass("tf-freeze-variables")
 def freeze_variables(module: Module) -> None:
+    """Turn the variables that have a value and are never written into constants."""
     if not state.freeze_unwritten(module):
         # Handles reach their reads through identities or loops, or some variable is written.
         canonicalize(module)
@@ -45,3 +77,36 @@ def freeze_variables(module: Module) -> None:
 def use_regions(module: Module) -> None:
     """Turn tf.If and tf.While into ops with regions, and partitioned calls into func.call."""
     apply_greedily(module, functional.to_regions)
+
+
+@register_pass("tf-layout-assignment", force_data_format=_FORMATS)
+def assign_layouts(module: Module, *, force_data_format: str = "") -> None:
+    """Give each op the data format that is fastest on the module's devices, between transposes."""
+    data_format.assign_formats(module, force_data_format)
+
+
+@register_pass("tf-move-transposes", direction=("begin", "end"))
+def move_transposes(
+    module: Module, *, direction: str = "begin", fold_transpose_in_ops: bool = True
+) -> None:
+    """Move transposes to the beginning or the end of their block, and cancel those that meet."""
+    if direction == "begin":
+        transposes.move_to_beginning(module)
+    else:
+        transposes.move_to_end(module, fold_transpose_in_ops)
+
+
+@register_pass("tf-layout-optimization", force_data_format=_FORMATS)
+def optimize_layouts(
+    module: Module, *, force_data_format: str = "", skip_fold_transpose_in_ops: bool = False
+) -> None:
+    """Assign data formats, then move the transposes to the beginning and to the end."""
+    data_format.assign_formats(module, force_data_format)
+    transposes.move_to_beginning(module)
+    transposes.move_to_end(module, not skip_fold_transpose_in_ops, bool(force_data_format))
+
+
+@register_pass("tf-use-nhwc")
+def use_nhwc(module: Module) -> None:
+    """Run a channels-first graph with its channels last, and transpose only at its edges."""
+    channels_last.use_nhwc(module)

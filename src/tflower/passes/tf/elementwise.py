@@ -6,10 +6,16 @@ import numpy as np
 
 from tflower.dialects import tf
 from tflower.ir import Const, Dense, ElementType, Operation, Val, Value, dense, is_static, one_of
+from tflower.ir.types import STRING
 from tflower.kernels.checks import broadcast
 from tflower.rewrite import Replacement, RuleSet
 
+canonical = RuleSet(tf.DIALECT)
 rules = RuleSet(tf.DIALECT)
+spelling = RuleSet(tf.DIALECT)
+"""Canonical too, but kept apart: `tfl-prepare-tf` writes batch norm with `tf.Add`."""
+
+_IDENTITIES = {tf.AddV2: 0, tf.Sub: 0, tf.Mul: 1, tf.Div: 1, tf.RealDiv: 1}
 
 
 def is_splat_of(constant: Dense, number: float) -> bool:
@@ -23,9 +29,21 @@ def _keeps_shape(x: Value, other: Dense) -> bool:
     return not other.shape or (x.shape is not None and broadcast(x.shape, other.shape) == x.shape)
 
 
-@rules(tf.Add)
+@spelling(tf.Add)
 def use_add_v2(x: Value, y: Value) -> Replacement:
-    return x + y
+    return None if x.element is STRING else x + y
+
+
+@canonical(one_of(*_IDENTITIES)(Val.x, Const.k))
+def drop_identity_operand(op: Operation, x: Value, k: Dense) -> Replacement:
+    """The types alone must show that no broadcast is lost, nor an error of one."""
+    is_real = x.element.is_float or x.element.is_integer
+    if not (is_real and is_splat_of(k, _IDENTITIES[op.definition])):
+        return None
+    written = x.written_type
+    is_fixed = written.shape is not None and None not in written.shape
+    fits = not k.shape or (is_fixed and _keeps_shape(x, k))
+    return x if fits and written == op.result.written_type else None
 
 
 @rules(tf.Div)
@@ -61,7 +79,7 @@ def decide_with_constant(op: Operation, x: Value, k: Dense) -> Replacement:
     return tf.BroadcastTo(x if is_neutral else k, op.result.shape)
 
 
-@rules(tf.SelectV2(Const.k, Val.x, Val.y))
+@canonical(tf.SelectV2(Const.k, Val.x, Val.y))
 def select_with_constant(op: Operation, k: Dense, x: Value, y: Value) -> Replacement:
     condition = k.splat()
     if condition is None:
@@ -70,7 +88,7 @@ def select_with_constant(op: Operation, k: Dense, x: Value, y: Value) -> Replace
     return chosen if chosen.has_shape_of(op.result) else None
 
 
-@rules(tf.Cast)
+@canonical(tf.Cast)
 def drop_cast_to_same_type(x: Value, DstT: ElementType) -> Replacement:
     return x if x.element is DstT else None
 

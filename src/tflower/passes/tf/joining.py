@@ -4,10 +4,11 @@ from tflower.dialects import tf
 from tflower.ir import Operation, Value, dense
 from tflower.rewrite import Replacement, RuleSet
 
+canonical = RuleSet(tf.DIALECT)
 rules = RuleSet(tf.DIALECT)
 
 
-@rules(tf.ConcatV2)
+@canonical(tf.ConcatV2)
 def drop_empty_parts(values: list[Value], axis: Value) -> Replacement:
     at = axis.ints()
     if at is None:
@@ -18,7 +19,7 @@ def drop_empty_parts(values: list[Value], axis: Value) -> Replacement:
     return tf.ConcatV2(*parts, axis) if len(parts) < len(values) else None
 
 
-@rules(tf.Split, tf.SplitV)
+@canonical(tf.Split, tf.SplitV)
 def drop_split_into_one(x: Value, num_split: int) -> Replacement:
     return x if num_split == 1 else None
 

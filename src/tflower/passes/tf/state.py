@@ -1,6 +1,7 @@
 """Turning variables that nothing writes into constants."""
 
 from tflower.dialects import tf
+from tflower.dialects.tf.state import NO_VALUE
 from tflower.ir import Dense, ElementType, Module, Operation, Value
 from tflower.rewrite import Replacement, RuleSet
 
@@ -21,7 +22,8 @@ def freeze_unwritten(module: Module) -> bool:
     in_doubt = {
         handle.attrs["shared_name"]
         for handle in handles
-        if any(user.definition is not tf.ReadVariableOp for user in handle.result.users)
+        if handle.attrs["initial_value"] is NO_VALUE
+        or any(user.definition is not tf.ReadVariableOp for user in handle.result.users)
     }
     for handle in handles:
         if handle.attrs["shared_name"] not in in_doubt:

@@ -6,7 +6,7 @@ and `legalize` rules, which replace one op at a time.
 
 from tflower.dialects import tf, tfl
 from tflower.ir import Module, UndeclaredOp
-from tflower.passes.tf import CANONICAL
+from tflower.passes.tf import OPTIMIZE, SIMPLIFY, SPELLING
 from tflower.passes.tf_to_tfl import (
     activation,
     broadcasting,
@@ -24,6 +24,7 @@ from tflower.passes.tf_to_tfl import (
     normalization,
     padding,
     pooling,
+    quantization,
     reduction,
     shape,
     slicing,
@@ -48,6 +49,7 @@ _FAMILIES = (
     normalization,
     padding,
     pooling,
+    quantization,
     reduction,
     shape,
     slicing,
@@ -61,9 +63,9 @@ def _collect(stage: str) -> RuleSet:
     return sum(sets, RuleSet(tf.DIALECT))
 
 
-PREPARE = CANONICAL + _collect("prepare")
+PREPARE = SIMPLIFY + OPTIMIZE + _collect("prepare") + matmul.weights_by_output
 # The earlier rules too: lowerings build `tf` ops, and a rule that declines says why.
-LEGALIZE = PREPARE + _collect("legalize")
+LEGALIZE = SIMPLIFY + SPELLING + _collect("prepare") + _collect("legalize")
 
 
 @register_pass("tfl-prepare-tf")

@@ -6,11 +6,15 @@ from typing import Any
 import numpy as np
 
 from tflower.dialects import tf, tfl
-from tflower.dialects.tf.layout import window_of
 from tflower.ir import Dense, Operation, Value, dense, is_static
 from tflower.kernels.checks import of_rank
 from tflower.passes.tf_to_tfl.direct import build_builtin
-from tflower.passes.tf_to_tfl.layout import explicit_borders, run_in_nhwc, stride_attributes
+from tflower.passes.tf_to_tfl.layout import (
+    explicit_borders,
+    run_in_nhwc,
+    stride_attributes,
+    window_for,
+)
 from tflower.rewrite import Replacement, RuleSet, Unsupported
 
 prepare = RuleSet(tf.DIALECT)
@@ -21,7 +25,7 @@ prepare(tf.Conv2D, tf.DepthwiseConv2dNative, tf.Conv2DBackpropInput)(run_in_nhwc
 
 @prepare(tf.Conv2D, tf.DepthwiseConv2dNative)
 def pad_before_convolving(op: Operation, x: Value, weights: Value) -> Replacement:
-    borders = explicit_borders(window_of(**op.attrs))
+    borders = explicit_borders(window_for(op))
     if borders is None:
         return None
     return op.rebuild(tf.Pad(x, borders), weights, padding="VALID", explicit_paddings=())
@@ -43,7 +47,7 @@ def group_per_channel_as_depthwise(op: Operation, x: Value, weights: Value) -> R
 def crop_after_transposed_conv(
     op: Operation, sizes: Value, weights: Value, x: Value
 ) -> Replacement:
-    borders = explicit_borders(window_of(**op.attrs))
+    borders = explicit_borders(window_for(op))
     if borders is None:
         return None
     padded = sizes + list(map(sum, borders))
@@ -54,7 +58,7 @@ def crop_after_transposed_conv(
 @prepare(tf.Conv2DBackpropInput)
 def dilate_transposed_filter(op: Operation, sizes: Value, weights: Value, x: Value) -> Replacement:
     """LiteRT's kernel has no dilation, so zeros go between the taps."""
-    down, across = window_of(**op.attrs).dilations
+    down, across = window_for(op).dilations
     if down == across == 1:
         return None
     height, width, *channels = _filter_shape(weights)
@@ -84,7 +88,7 @@ def _zero_bias(weights: Value, channels: int) -> Dense:
 
 
 def _attributes(op: Operation) -> dict[str, Any]:
-    window = window_of(**op.attrs)
+    window = window_for(op)
     height, width = window.dilations
     return stride_attributes(window) | {"dilation_h_factor": height, "dilation_w_factor": width}
 
@@ -106,7 +110,7 @@ def lower_depthwise_conv(op: Operation, x: Value, weights: Value) -> Replacement
 
 @legalize(tf.Conv2DBackpropInput)
 def lower_transposed_conv(op: Operation, sizes: Value, weights: Value, x: Value) -> Replacement:
-    window = window_of(**op.attrs)
+    window = window_for(op)
     _filter_shape(weights)
     operands = sizes, _rearranged(weights, (2, 0, 1, 3)), x, None
     return build_builtin(tfl.transpose_conv, *operands, **stride_attributes(window)).results

@@ -1,9 +1,9 @@
 """Recognising a dilated convolution in the three ops that TensorFlow writes for one."""
 
 from tflower.dialects import tf
-from tflower.dialects.tf.layout import window_of
 from tflower.ir import Const, Dense, Operation, Val, Value, is_static, one_of
 from tflower.kernels.windows import Window
+from tflower.passes.tf_to_tfl.layout import window_for
 from tflower.rewrite import Replacement, RuleSet
 
 prepare = RuleSet(tf.DIALECT)
@@ -75,7 +75,7 @@ def _dilate(
     conv: Operation, x: Value, weights: Value, rates: list[int], borders: list[tuple[int, int]]
 ) -> Value | None:
     plain = Window((1, 1), (1, 1), "VALID")
-    if window_of(**conv.attrs) != plain or conv.attrs["data_format"] != "NHWC":
+    if window_for(conv) != plain or conv.attrs["data_format"] != "NHWC":
         return None
     if min(map(min, borders)) < 0 or not is_static(weights.shape):
         return None

@@ -41,17 +41,12 @@ EQUALITIES = {tf.Equal: tfl.equal, tf.NotEqual: tfl.not_equal}
 _LOG1P_SWITCH = 0.012
 
 
-def along_channels(vector: Value, x: Value, data_format: str) -> Value:
-    """`vector`, shaped to broadcast along the channels of `x`."""
-    if data_format.endswith("C"):
-        return vector
-    rank = len(ranked_shape(x))
-    return tf.Reshape(vector, [-1] + [1] * (rank - 1 - channel_axis(data_format, rank)))
-
-
 @prepare(tf.BiasAdd)
 def bias_add_as_add(x: Value, bias: Value, data_format: str) -> Replacement:
-    return x + along_channels(bias, x, data_format)
+    if data_format.endswith("C"):
+        return x + bias
+    rank = len(ranked_shape(x))
+    return x + tf.Reshape(bias, [-1] + [1] * (rank - 1 - channel_axis(data_format, rank)))
 
 
 @prepare(tf.AddN)

@@ -2,29 +2,23 @@
 
 from typing import Any
 
-from tflower.dialects import tf
-from tflower.dialects.tf.layout import FROM_NHWC, TO_NHWC, as_nhwc
-from tflower.ir import Operation, Value
+from tflower.dialects.tf.layout import window_of
+from tflower.ir import InvalidOp, Operation
 from tflower.kernels.windows import Window
-from tflower.rewrite import Replacement
+from tflower.passes.tf.data_format import in_format
+from tflower.rewrite import Replacement, Unsupported
 
 
-def run_in_nhwc(op: Operation, x: Value, data_format: str) -> Replacement:
+def run_in_nhwc(op: Operation) -> Replacement:
     """The same op in NHWC, between two transposes."""
-    if data_format == "NHWC":
-        return None
-    attrs: dict[str, Any] = {"data_format": "NHWC"}
-    for name in ("strides", "dilations", "ksize"):
-        if name in op.attrs:
-            attrs[name] = as_nhwc(op.attrs[name], data_format)
-    if amounts := op.attrs.get("explicit_paddings"):
-        pairs = as_nhwc([amounts[i : i + 2] for i in range(0, 8, 2)], data_format)
-        attrs["explicit_paddings"] = sum(pairs, ())
-    operands = op.definition.named_operands(op.operands)
-    operands["x"] = tf.Transpose(x, TO_NHWC[data_format])
-    if "sizes" in operands:
-        operands["sizes"] = tf.Gather(operands["sizes"], TO_NHWC[data_format])
-    return tf.Transpose(op.rebuild(*operands.values(), **attrs), FROM_NHWC[data_format])
+    return in_format("NHWC", op)
+
+
+def window_for(op: Operation) -> Window:
+    try:
+        return window_of(**op.attrs)
+    except InvalidOp as problem:
+        raise Unsupported(str(problem)) from None
 
 
 def explicit_borders(window: Window) -> list[tuple[int, int]] | None:

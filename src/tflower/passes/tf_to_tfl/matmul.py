@@ -7,17 +7,35 @@ from tflower.rewrite import Replacement, RuleSet
 
 prepare = RuleSet(tf.DIALECT)
 legalize = RuleSet(tf.DIALECT)
+weights_by_output = RuleSet(tf.DIALECT)
+"""For `tfl-prepare-tf` only: lowering takes any flags, and absorbs these transposes again."""
 
 
 def _swap_last_two(rank: int) -> list[int]:
     return [*range(rank - 2), rank - 1, rank - 2]
 
 
-@prepare(tf.MatMul)
+def _reversed_axes(x: Value) -> Value | Dense:
+    if x.constant is not None:
+        return x.constant.transpose((1, 0))
+    return tf.Transpose(x, tf.Range(tf.Rank(x), 0, -1) - 1 if x.rank is None else [1, 0])
+
+
+@legalize(tf.MatMul)
 def use_batch_matmul(x: Value, y: Value, transpose_a: bool, transpose_b: bool) -> Replacement:
     if not x.element.is_float:  # For complex numbers the two ops' flags differ.
         return None
     return tf.BatchMatMulV2(x, y, adj_x=transpose_a, adj_y=transpose_b)
+
+
+@weights_by_output(tf.MatMul)
+def transpose_only_the_second_matrix(
+    x: Value, y: Value, transpose_a: bool, transpose_b: bool
+) -> Replacement:
+    """That is the form of a dense layer."""
+    if transpose_a:
+        return tf.MatMul(_reversed_axes(x), y, transpose_b=transpose_b)
+    return None if transpose_b else tf.MatMul(x, _reversed_axes(y), transpose_b=True)
 
 
 @prepare(tf.BatchMatMul)
@@ -32,14 +50,24 @@ def cast_before_multiplying(
     return tf.BatchMatMulV2(tf.Cast(x, DstT=Tout), tf.Cast(y, DstT=Tout), adj_x=adj_x, adj_y=adj_y)
 
 
+def _before_transposing(matrices: Value) -> Value | None:
+    """By now the transpose may be lowered and, of a single row or column, be a reshape."""
+    if transpose := matrices.defined_by(tf.Transpose, tfl.transpose):
+        order = transpose.operands[1].ints()
+        return transpose.operands[0] if order and [*order] == _swap_last_two(len(order)) else None
+    if reshape := matrices.defined_by(tfl.reshape):
+        shape = reshape.operands[0].shape or ()
+        if len(shape) == 2 and shape.count(1) == 1 and matrices.shape == shape[::-1]:
+            return reshape.operands[0]
+    return None
+
+
 @prepare(tf.BatchMatMulV2)
 def absorb_transpose(x: Value, y: Value, adj_x: bool, adj_y: bool) -> Replacement:
     operands, flags = [x, y], [adj_x, adj_y]
     for side, operand in enumerate(operands):
-        transpose = operand.defined_by(tf.Transpose)
-        order = transpose and transpose.operands[1].ints()
-        if transpose and order and list(order) == _swap_last_two(len(order)) and x.element.is_float:
-            operands[side], flags[side] = transpose.operands[0], not flags[side]
+        if x.element.is_float and (source := _before_transposing(operand)):
+            operands[side], flags[side] = source, not flags[side]
             return tf.BatchMatMulV2(*operands, adj_x=flags[0], adj_y=flags[1])
     return None
 

@@ -3,10 +3,14 @@
 import math
 
 from tflower.dialects import tf, tfl
-from tflower.dialects.tf.layout import window_of
 from tflower.ir import Operation, Value, dense
-from tflower.passes.tf_to_tfl.layout import explicit_borders, run_in_nhwc, stride_attributes
-from tflower.rewrite import Replacement, RuleSet
+from tflower.passes.tf_to_tfl.layout import (
+    explicit_borders,
+    run_in_nhwc,
+    stride_attributes,
+    window_for,
+)
+from tflower.rewrite import Replacement, RuleSet, Unsupported
 
 prepare = RuleSet(tf.DIALECT)
 legalize = RuleSet(tf.DIALECT)
@@ -14,9 +18,16 @@ legalize = RuleSet(tf.DIALECT)
 prepare(tf.AvgPool, tf.MaxPool)(run_in_nhwc)
 
 
+@prepare(tf.MaxPoolV2)
+def use_window_attributes(op: Operation, x: Value, ksize: Value, strides: Value) -> Replacement:
+    if ksize.ints() is None or strides.ints() is None:
+        raise Unsupported("its window is not a constant")
+    return tf.MaxPool(x, ksize=ksize.ints(), strides=strides.ints(), **op.attrs)
+
+
 @prepare(tf.MaxPool)
 def pad_before_pooling(op: Operation, x: Value) -> Replacement:
-    borders = explicit_borders(window_of(**op.attrs))
+    borders = explicit_borders(window_for(op))
     if borders is None or not x.element.is_float:
         return None
     padded = tf.PadV2(x, borders, dense(-math.inf, x.element))
@@ -25,7 +36,7 @@ def pad_before_pooling(op: Operation, x: Value) -> Replacement:
 
 @legalize(tf.AvgPool, tf.MaxPool)
 def lower_pool(op: Operation, x: Value, ksize: tuple[int, ...]) -> Replacement:
-    window = window_of(**op.attrs)
+    window = window_for(op)
     if explicit_borders(window):
         return None
     pool = tfl.max_pool_2d if op.definition is tf.MaxPool else tfl.average_pool_2d

@@ -4,6 +4,7 @@ import itertools
 
 from tflower.dialects import tf, tfl
 from tflower.ir import Const, Dense, Operation, Val, Value, one_of
+from tflower.kernels.checks import wrap_axis
 from tflower.passes.tf.sizes import multiply, reshape_to, sizes_of
 from tflower.passes.tf_to_tfl.direct import lower_directly
 from tflower.rewrite import Replacement, RuleSet
@@ -28,7 +29,7 @@ def merge_reduced_axes(op: Operation, x: Value, over: Dense, keep_dims: bool) ->
     rank, limit = x.rank or 0, _KERNELS[op.definition].max_rank
     if rank <= limit:
         return None
-    reduced = {axis % rank for axis in over.array().ravel().tolist()}
+    reduced = {wrap_axis(axis, rank) for axis in over.array().ravel().tolist()}
     runs = [list(run) for _, run in itertools.groupby(range(rank), reduced.__contains__)]
     if len(runs) > limit:
         return None

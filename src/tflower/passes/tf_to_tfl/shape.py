@@ -1,7 +1,10 @@
 """Lowering ops that read or change shapes."""
 
 from tflower.dialects import tf, tfl
+from tflower.dialects.tf.permutations import constant_order
+from tflower.dialects.tf.shape import format_order
 from tflower.ir import Const, Dense, ElementType, Val, Value
+from tflower.passes.tf.sizes import ranked_shape
 from tflower.passes.tf_to_tfl.direct import lower_directly
 from tflower.rewrite import Replacement, RuleSet
 
@@ -23,11 +26,19 @@ def reverse_one_axis_at_a_time(x: Value, over: Dense) -> Replacement:
     return x
 
 
-@prepare(tf.Transpose(Val.x, Const.order))
-def count_axes_from_the_front(x: Value, order: Dense) -> Replacement:
+@prepare(tf.Transpose)
+def count_axes_from_the_front(x: Value, perm: Value) -> Replacement:
     """Only recent runtimes take negative axes."""
-    axes = order.array()
-    return tf.Transpose(x, axes % order.size) if (axes < 0).any() else None
+    order = constant_order(perm)
+    return None if order in (None, perm.ints()) else tf.Transpose(x, order)
+
+
+@prepare(tf.DataFormatVecPermute)
+def permute_by_gathering(x: Value, src_format: str, dst_format: str) -> Replacement:
+    length = ranked_shape(x)[0]
+    if not isinstance(length, int):
+        return None
+    return tf.GatherV2(x, format_order(length, src_format, dst_format), 0)
 
 
 @prepare(tf.Transpose)

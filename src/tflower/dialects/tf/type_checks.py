@@ -1,12 +1,13 @@
-"""Checking that lists of types, such as a loop's operands and its body's arguments, match."""
+"""Checks on the types of operands, and on lists of types that must match."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tflower.ir import ElementType, InvalidOp, TensorType, Value
+from tflower.ir import UNKNOWN, ElementType, InvalidOp, Shape, Size, TensorType, Value
 from tflower.ir.graph import shape_of_type
-from tflower.ir.sizes import compatible
+from tflower.ir.sizes import compatible, differ, most_precise
 from tflower.ir.types import UNTYPED, ReferenceType, ResourceType
+from tflower.kernels.checks import of_rank, wrap_axis
 
 _VARIANT = "!tf_type.variant"
 
@@ -52,3 +53,40 @@ def require_match(first: TypeList, second: TypeList) -> None:
                 f"its {first.role} type {a} is incompatible with "
                 f"its {second.role} type {b} at index {index}"
             )
+
+
+def float_of_rank(value: Value, rank: int, role: str) -> Shape:
+    if not without_reference(value.element).is_float:
+        raise InvalidOp(f"its {role} must be a float tensor of rank {rank}, but is {value.type}")
+    return of_rank(value, rank, role)
+
+
+def require_alike(values: Sequence[Value], joined_along: Size | None = None) -> None:
+    """All have one shape, but for an axis along which they are joined.
+
+    If that axis is not known, it is taken to be the first along which they differ.
+    """
+    known: list[Size] | None = None
+    for value in values:
+        if value.shape is None:
+            continue
+        if known is None:
+            known = [UNKNOWN] * len(value.shape)
+            if isinstance(joined_along, int):
+                joined_along = wrap_axis(joined_along, len(known))
+        if len(value.shape) != len(known):
+            raise _unlike(value, f"rank {len(known)}")
+        for axis, size in enumerate(value.shape):
+            if not differ(size, known[axis]):
+                known[axis] = most_precise(known[axis], size)
+            elif not isinstance(joined_along, int | None):
+                joined_along = axis
+            elif axis != joined_along:
+                raise _unlike(value, f"size {known[axis]} at axis {axis}")
+
+
+def _unlike(value: Value, expected: str) -> InvalidOp:
+    return InvalidOp(
+        f"its operand of type {value.type} is not compatible with those before it: "
+        f"expected {expected}"
+    )

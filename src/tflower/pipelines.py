@@ -1,25 +1,56 @@
 """Which passes run, in which order."""
 
+from collections.abc import Sequence
+
 import tflower.passes  # noqa: F401  (registers them)
+from tflower.errors import Error, quote
+from tflower.plugins import added_steps
+
+_INLINE = "inline=default-pipeline="
 
 FRONT_END = (
     "merge-functions",
-    "inline",
+    _INLINE,
     "tf-freeze-variables",
     "tf-canonicalize",
     "cse",
+    "plugin-rules",
 )
-
-TO_TFLITE = (
-    *FRONT_END,
-    "tf-use-nhwc",
-    "tfl-prepare-tf",
-    "tfl-legalize-tf=require-all",
-    "cse",
-    "tfl-optimize",
-    "cse",
+_LOWER = ("tf-use-nhwc", "tfl-prepare-tf", "tfl-legalize-tf=require-all", "cse")
+_OPTIMIZE = ("tfl-optimize", "plugin-rules", "cse")
+# These work around faults of LiteRT, and any optimisation after them would undo that.
+_FINISH = (
+    "tfl-fit-runtime",
     "tfl-separate-outputs",
     "tfl-protect-shared-memory",
-    "tfl-require-builtins",
     "tfl-runtime-verify",
 )
+
+TO_TFLITE = (*FRONT_END, *_LOWER, *_OPTIMIZE, *_FINISH, "tfl-require-builtins")
+
+# Importers give regions and precise types. Text may have neither.
+_FROM_TEXT = ("tf-functional-control-flow-to-regions", _INLINE, "tf-shape-inference")
+TEXT_TO_TF = (*_FROM_TEXT, *FRONT_END)
+TEXT_TO_TFLITE = (*TEXT_TO_TF, *_LOWER, *_OPTIMIZE, *_FINISH)
+ASSEMBLE = (*_FROM_TEXT, "plugin-rules", *_FINISH)
+"""For text that is all `tfl`: its ops are written as they are."""
+
+NARROW = ("symbol-dce", "tf-shape-inference")
+"""After a signature or input shapes are chosen in a `.tflite` file."""
+REOPTIMIZE = (*_OPTIMIZE, *_FINISH)
+
+
+def with_plugin_passes(pipeline: Sequence[str]) -> list[str]:
+    """Each follows the last run of the pass that it names, if this pipeline has that pass."""
+    steps = list(pipeline)
+    known = {_name(step) for step in (*TO_TFLITE, *TEXT_TO_TFLITE, *NARROW)}
+    for name, after in reversed(added_steps()):
+        if after not in known:
+            raise Error(f"convert runs no pass {quote(after)} for {quote(name)} to follow")
+        if places := [index for index, step in enumerate(steps) if _name(step) == after]:
+            steps.insert(places[-1] + 1, name)
+    return steps
+
+
+def _name(step: str) -> str:
+    return step.partition("=")[0]

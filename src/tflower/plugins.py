@@ -155,7 +155,7 @@ def _check_names(plugin: Plugin) -> None:
         raise Error(f"a plugin defines the pass {quote(name)}, which exists")
 
 
-def places() -> list[tuple[str, str]]:
+def added_steps() -> list[tuple[str, str]]:
     """Each pass that a plugin adds to `convert`, and the pass that it follows."""
     return [place for plugin in _in_use.get() for place in plugin._places]
 

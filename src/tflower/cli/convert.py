@@ -4,30 +4,41 @@ from __future__ import annotations
 
 import argparse
 
+from tflower.cli.options import add_plugin_option, add_runtime_option
 from tflower.errors import Error, quote
 
 _EXAMPLES = """examples:
   tflower convert saved_model/ -o model.tflite
   tflower convert saved_model/ -o model.tflite --input-shape image=1,224,224,3
   tflower convert frozen.pb -o model.tflite --inputs image --outputs boxes,scores
+  tflower convert model.tflite -o model.mlir --to tfl
 """
 
 
 def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
     parser = commands.add_parser(
         "convert",
-        help="convert a model to .tflite",
-        description="Convert a SavedModel or a frozen GraphDef to a .tflite file.",
+        help="convert a model to .tflite, or to MLIR text",
+        description="Convert a model to a .tflite file, or to MLIR text.",
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,  # A later flag must not break a command that works today.
     )
     parser.set_defaults(command=_convert)
     add = parser.add_argument
-    add("model", metavar="MODEL", help="a SavedModel folder, or a .pb or .pbtxt file")
+    add(
+        "model",
+        metavar="MODEL",
+        help="a SavedModel folder, or a .pb, .pbtxt, .tflite or .mlir file",
+    )
     add("-o", "--output", required=True, metavar="FILE", help="the file to write")
-    add("--to", choices=["tflite"], help="the output format (default: by the suffix of FILE)")
-    add("--signature", metavar="KEY", help="a SavedModel's signature (default: all)")
+    add(
+        "--to",
+        choices=["tflite", "tfl", "tf"],
+        type=str.lower,
+        help="the output format; tfl and tf are MLIR text (default: by the suffix of FILE)",
+    )
+    add("--signature", metavar="KEY", help="the one signature to convert (default: all)")
     add("--inputs", type=_names, metavar="A,B", help="a GraphDef's inputs (default: placeholders)")
     add(
         "--outputs",
@@ -43,6 +54,8 @@ def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -
         metavar="NAME=SIZES",
         help="an input's shape, such as x=1,8; -1 is dynamic, and x= a scalar; repeatable",
     )
+    add_runtime_option(parser)
+    add_plugin_option(parser)
 
 
 def _names(text: str) -> list[str]:
@@ -76,4 +89,6 @@ def _convert(options: argparse.Namespace) -> None:
         inputs=options.inputs,
         outputs=options.outputs,
         input_shapes=shapes,
+        min_runtime_version=options.min_runtime_version,
+        plugins=options.plugin,
     )

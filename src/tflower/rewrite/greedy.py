@@ -128,6 +128,9 @@ class Rewriter:
         else:
             assert replacement is not None
             values = [replacement] if isinstance(replacement, Value) else replacement
+            if not isinstance(values, list | tuple) or not all(map(_is_value_or_none, values)):
+                kind = type(replacement).__name__
+                raise op.location.error(f"rule {rule} gives a {kind}, not values")
             new_ops = detached_ops(value.op for value in values if value)
         _check_replacement(rule, op, values)
         for old, value in zip(op.results, values, strict=True):
@@ -173,6 +176,10 @@ class Rewriter:
                 inputs = _inputs(op)
                 op.erase()
                 doomed += [value.op for value in inputs if value.op and is_dead(value.op)]
+
+
+def _is_value_or_none(item: object) -> bool:
+    return item is None or isinstance(item, Value)
 
 
 def _keep_declared_type(op: Operation, declared: TensorType, value: Value) -> None:

@@ -13,7 +13,7 @@ MOST_OPS = 2_000_000
 
 
 @register_pass("inline")
-def inline_calls(module: Module, *, default_pipeline: str = "") -> None:
+def inline_calls(module: Module, *, default_pipeline: str = "canonicalize") -> None:
     """Replace calls by the bodies of their functions, then run the passes in default-pipeline."""
     functions = func.functions(module)
     kept = _needed_by_name(module, functions, through_calls=False)

@@ -29,15 +29,16 @@ RUNS = [
 class ValueChecker(Observer):
     def __init__(self, rewrite_checker):
         self.rewrite_checker = rewrite_checker
+        self.before = []
         self.on_rewrite = rewrite_checker.on_rewrite
 
     def before_pass(self, name, module):
         self.rewrite_checker.before_pass(name, module)
-        self.before = module.clone()
+        self.before.append(module.clone())
 
     def after_pass(self, name, module):
         self.rewrite_checker.after_pass(name, module)
-        compare_functions(self.before, module)
+        compare_functions(self.before.pop(), module)
         text = print_module(module)
         assert print_module(parse(text)) == text
 

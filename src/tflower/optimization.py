@@ -57,7 +57,7 @@ class Session(Observer):
         self.log = log
         self.diagnostics: list[Diagnostic] = []
         self._seconds: dict[str, float] = defaultdict(float)
-        self._started = 0.0
+        self._starts: list[float] = []
         self._outer = current_observer.get() or Observer()
 
     def run(self, source: Source) -> str:
@@ -72,6 +72,7 @@ class Session(Observer):
     def _run_part(self, source: Source) -> str:
         text = ""
         found: Sequence[Diagnostic] = ()
+        self._starts.clear()
         try:
             text = self._transform(source)
         except Diagnosed as problem:
@@ -101,10 +102,13 @@ class Session(Observer):
 
     def before_pass(self, name: str, module: Module) -> None:
         self._outer.before_pass(name, module)
-        self._started = time.perf_counter()
+        self._starts.append(time.perf_counter())
 
     def after_pass(self, name: str, module: Module) -> None:
-        self._seconds[name] += time.perf_counter() - self._started
+        spent = time.perf_counter() - self._starts.pop()
+        if self._starts:  # Another pass ran this one, and answers for it.
+            return self._outer.after_pass(name, module)
+        self._seconds[name] += spent
         if self.settings.print_after_all:
             self.log(f"// -----// IR Dump After {name} //----- //\n{self._print(module)}")
         if self.settings.verify:

@@ -295,12 +295,14 @@ class Region:
         return ops
 
     def find_symbol(self, name: str) -> Operation | None:
-        """The op here whose `sym_name` is `name`; of several, the first."""
-        found = self.symbols and self.symbols.get(name)
-        if found and found.parent is self and found.attrs["sym_name"] == name:
-            return found
-        named = [op for op in self if "sym_name" in op.attrs]
-        self.symbols = {op.attrs["sym_name"]: op for op in reversed(named)}
+        """The op here whose `sym_name` is `name`; of several, the first.
+
+        The answers are cached, so an op must be out of its region while it is renamed.
+        """
+        found = self.symbols.get(name) if self.symbols else None
+        if self.symbols is None or (found and found.parent is not self):
+            named = [op for op in self if "sym_name" in op.attrs]
+            self.symbols = {op.attrs["sym_name"]: op for op in reversed(named)}
         return self.symbols.get(name)
 
     def captures(self) -> list[Value]:
@@ -324,6 +326,8 @@ class Region:
         else:
             self.last = op
         op._add_uses()
+        if self.symbols is not None and "sym_name" in op.attrs:
+            self.symbols.setdefault(op.attrs["sym_name"], op)
 
     def add(self, op: Operation) -> Operation:
         """Append `op`, after those of the ops it depends on that are not yet in a region."""
@@ -332,6 +336,12 @@ class Region:
                 new.location = op.location
             self.insert(new)
         return op
+
+
+def replace_all_uses(replacements: Mapping[Value, Value]) -> None:
+    """As `replace_uses` on each, but visiting an op that uses many of them only once."""
+    for user in {user: None for old in replacements for user in old.users}:
+        user.set_operands([replacements.get(operand, operand) for operand in user.operands])
 
 
 def detached_ops(roots: Iterable[Operation | None]) -> list[Operation]:

@@ -9,6 +9,7 @@ from tflower.ir.types import ABSENT
 
 def verify_body(body: Region, refine: bool) -> None:
     """Raise Error at the first fault or, for IR from text, at the first in each function."""
+    body.symbols = None  # A pass may have renamed a function.
     visible: set[Value] = set()
     diagnostics: list[Diagnostic] = []
     for op in body:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 
 from tflower.ir import Effect, InvalidOp, Module, Operation, Region, TensorType, Value, effects_of
-from tflower.ir.graph import arithmetic_dialect, detached_ops, shape_of_type
+from tflower.ir.graph import arithmetic_dialect, detached_ops, replace_all_uses, shape_of_type
 from tflower.ir.locations import NOWHERE, Location
 from tflower.ir.module import reinfer
 from tflower.ir.sizes import compatible
@@ -157,10 +157,13 @@ class Rewriter:
             op.parent.insert(new, before=op)
         if self.observer:
             self.observer.on_rewrite(rule, op, values)
-        for old, value in zip(op.results, values, strict=True):
-            if value:
-                self._queue(list(old.users))
+        replaced = {old: value for old, value in zip(op.results, values, strict=True) if value}
+        for old, value in replaced.items():
+            self._queue(list(old.users))
+            if len(replaced) == 1:
                 old.replace_uses(value)
+        if len(replaced) > 1:
+            replace_all_uses(replaced)
         self._erase(op)
         self._queue([o for new in new_ops for o in (*new.walk(), new)])
         self.rewrites += 1

@@ -1,4 +1,4 @@
-// RUN: tflower opt %s --split-input-file --inline --verify-diagnostics | filecheck %s
+// RUN: tflower opt %s --split-input-file --inline=default-pipeline= --verify-diagnostics | filecheck %s
 
 // CHECK-NOT: func.func private @twice
 // CHECK-LABEL: func.func @call_in_a_loop_body

@@ -11,6 +11,7 @@ from tflower.ir import types as t
 from tflower.kernels.checks import HIGHEST_RANK
 
 _SIZE = re.compile(r"(\?|[0-9]+)\s*x")
+_PLAIN_TENSOR = re.compile(r"tensor<[\w?*]{1,80}>", re.ASCII)
 _UNRANKED = re.compile(r"\*\s*x")
 _SCALAR = re.compile(r"[su]?i[0-9]+|f[0-9]+(?:E[0-9A-Z]+)?|bf16|tf32|index")
 _CONTAINERS = ("complex", "memref", "tuple", "vector")
@@ -48,6 +49,7 @@ class TypeParser:
     def __init__(self, scanner: Scanner, aliases: Aliases) -> None:
         self.scanner = scanner
         self.aliases = aliases
+        self._seen: dict[str, TensorType] = {}
 
     def sees_type(self) -> bool:
         word = self.scanner.next_word()
@@ -55,8 +57,16 @@ class TypeParser:
         return bool(is_named) or self.scanner.sees(("!", "("))
 
     def value_type(self) -> TensorType:
+        scanner = self.scanner
+        plain = _PLAIN_TENSOR.match(scanner.text, scanner.at)
+        if plain and plain[0] in self._seen:  # Most of a text is the same few types.
+            scanner.advance_to(plain.end())
+            return self._seen[plain[0]]
         parsed = self.any_type()
-        return parsed if isinstance(parsed, TensorType) else whole_type(parsed)
+        tensor = parsed if isinstance(parsed, TensorType) else whole_type(parsed)
+        if plain:
+            self._seen[plain[0]] = tensor
+        return tensor
 
     def function_type(self) -> FunctionType:
         inputs = self.scanner.bracketed("(", self.value_type)

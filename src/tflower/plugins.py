@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import tflower.passes  # noqa: F401  (so that a plugin cannot take their names)
-from tflower.dialects import tf, tfl
+from tflower.dialects import arith, tf, tfl
 from tflower.errors import Error, quote, quote_all
 from tflower.ir import Effect, Module, OpDef, Semantics
 from tflower.ir.declarations import added_ops, dialect_named
@@ -51,7 +51,9 @@ class Plugin:
         if not (prefix and short_name):
             raise Error(f"the op {quote(name)} needs a dialect in its name, as in 'tf.{prefix}'")
         semantics = Semantics(infer, kernel, effects=Effect.NONE if pure else Effect.STATEFUL)
-        self._ops[name] = OpDef(dialect_named(prefix), short_name, operands, semantics, attributes)
+        dialect = dialect_named(prefix)
+        dialect.constant = getattr(dialect, "constant", arith.constant)
+        self._ops[name] = OpDef(dialect, short_name, operands, semantics, attributes)
         return self._ops[name]
 
     def rule(self, *patterns: OpDef | OpPattern) -> Callable[[_Function], _Function]:

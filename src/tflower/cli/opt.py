@@ -17,6 +17,7 @@ _EXAMPLES = """passes run in the order given:
   tflower opt model.mlir --tf-layout-optimization=force-data-format=NHWC
   tflower opt - --split-input-file --verify-diagnostics < cases.mlir
 """
+_HIDDEN_SPACE = "\0"
 _SWITCHES = {
     "--list-passes": "list the passes and their options",
     "--split-input-file": "treat the parts between lines of '// -----' as separate files",
@@ -62,10 +63,10 @@ def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -
 
 
 def normalized(arguments: Sequence[str]) -> list[str]:
-    """Upstream's tools also take `-cse`. A space in `--pass=a=1 b=2` would make it a file name."""
+    """Upstream's tools also take `-cse`. To argparse, `--pass=a=1 b=2` is a file for its space."""
     doubled = [f"-{word}" if re.match(r"-[a-z][a-z]", word) else word for word in arguments]
     is_pass = re.compile(r"--(?!output=|plugin=)[\w-]+=").match
-    return [word.replace(" ", "\t") if is_pass(word) else word for word in doubled]
+    return [word.replace(" ", _HIDDEN_SPACE) if is_pass(word) else word for word in doubled]
 
 
 def _optimize(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
@@ -102,7 +103,7 @@ def _passes(parser: argparse.ArgumentParser, flags: Sequence[str]) -> list[str]:
 
     requests = []
     try:
-        for flag in flags:
+        for flag in (hidden.replace(_HIDDEN_SPACE, " ") for hidden in flags):
             if not flag.startswith("--"):
                 parser.error(f"unrecognized argument: {quote(flag)}")
             name, _, pipeline = flag[2:].partition("=")

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from tflower.dialects.tfl.dialect import BuiltinOp, Check, omitted_if, type_name
+from tflower.dialects.tfl.state import require_tensors
 from tflower.ir import (
     UNKNOWN,
     Effect,
@@ -212,6 +213,7 @@ def _stateful(
 ) -> Semantics:
     def verify(op: Operation) -> None:
         _verify_attributes(op)
+        require_tensors(op)
         if check:
             check(op)
 

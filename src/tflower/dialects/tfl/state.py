@@ -1,15 +1,21 @@
 """Variables and hash tables."""
 
-from typing import Any
-
 from tflower.dialects import func
 from tflower.dialects.tfl.custom import UNKNOWN_CODE
-from tflower.dialects.tfl.dialect import DIALECT, EVERY_TYPE, BuiltinOp, Check, type_name
-from tflower.ir import Effect, ElementType, Operation, Semantics, Value
-from tflower.ir.types import I64
+from tflower.dialects.tfl.dialect import DIALECT, BuiltinOp, Check, type_name
+from tflower.ir import Effect, ElementType, Inferred, InvalidOp, Operation, Semantics, Value
+from tflower.ir.types import ABSENT, I64
 from tflower.kernels.checks import require
 
 _TABLE_KEYS = ("i32", "i64", "string")
+
+
+def require_tensors(op: Operation) -> None:
+    """The verifier asks this only of ops that infer their results."""
+    for index, operand in enumerate(op.operands):
+        is_optional = operand.element is ABSENT and index in op.definition.optional
+        if not (operand.element.in_tensor or is_optional):
+            raise InvalidOp(f"its operand {index} must be a tensor, not {operand.type}")
 
 
 def _giving(count: int, effects: Effect) -> Semantics:
@@ -17,6 +23,7 @@ def _giving(count: int, effects: Effect) -> Semantics:
 
     def verify(op: Operation) -> None:
         require(len(op.results) == count, f"has {len(op.results)} results, but should have {count}")
+        require_tensors(op)
 
     return Semantics(None, verify=verify, effects=effects)
 
@@ -46,7 +53,7 @@ def _verify_call_once(op: Operation) -> None:
         require(is_closed, "its function must take and give nothing")
 
 
-def _infer_find(table: Value, keys: Value, default_value: Value) -> Any:
+def _infer_find(table: Value, keys: Value, default_value: Value) -> Inferred:
     return default_value.element, keys.shape
 
 
@@ -74,7 +81,6 @@ call_once = BuiltinOp(
     "",
     UNKNOWN_CODE._replace(verify=_verify_call_once),
     "",
-    also=EVERY_TYPE,
     attributes={"session_init_function": str},
     options="CallOnce",
     fields={"session_init_function": "init_subgraph_index"},

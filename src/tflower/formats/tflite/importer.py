@@ -65,7 +65,7 @@ class Importer:
         self._buffers: dict[Place, Dense] = {}
         self._constants: dict[tuple[Place, TensorType], Dense] = {}
         # A subgraph is read for each op that uses it, so nested uses multiply.
-        self._allowance = 100_000 + _MOST_COPIES * sum(map(_extent, subgraphs))
+        self._allowance = 10_000 + _MOST_COPIES * sum(map(_extent, subgraphs))
 
     def entry(self, index: int, attrs: Mapping[str, Any]) -> Operation:
         graph = self.subgraphs[index]
@@ -268,8 +268,8 @@ class _Body:
     ) -> None:
         if code.builtin not in builtins_by_code():
             raise Error(f"the model has the unknown builtin op {code.builtin}")
-        inputs, tensors = operator.ints("inputs"), list(map(self._written, outputs))
-        operands = list(map(self._value, inputs))
+        operands = list(map(self._value, operator.ints("inputs")))
+        tensors = list(map(self._written, outputs))
         definition, attrs = _declaration(operator, code)
         extra: dict[str, Any] = {}
         regions: list[Region] = []
@@ -424,11 +424,13 @@ def _infer(op: Operation, tensors: list[TensorRecord]) -> None:
     for name, from_results in definition.derived.items():
         if name not in op.attrs and (told := from_results(op.results)) is not None:
             op.attrs[name] = told
+    op.attrs = definition.defaults | op.attrs
     definition.check_form(len(op.operands), op.attrs)
     for index, operand in enumerate(op.operands):
         may_lack = index in definition.optional or not definition.semantics.infer
         require(operand.element is not ABSENT or may_lack, f"lacks its input {index}")
     definition.reinfer(op)
+    require(len(op.results) == len(tensors), "has no results")
 
 
 def _retyped(tensor: TensorRecord, operand: Value) -> TensorRecord:

@@ -156,7 +156,11 @@ def uniform(
     storage: ElementType, scales: Array, zero_points: Array, axis: int
 ) -> ElementType | None:
     """None if such a type cannot hold the parameters."""
-    if scales.size != zero_points.size or axis < 0:
+    if (
+        scales.size != zero_points.size
+        or axis < 0
+        or (zero_points.astype(np.int32) != zero_points).any()
+    ):
         return None
     if not np.isfinite(scales).all() or np.signbit(scales).any():
         return None

@@ -45,7 +45,7 @@ def convolve_transposed(x: Array, weights: Array, wanted: Array, window: Window)
     shape = transposed_convolution_shape(x.shape, weights.shape, tuple(wanted.tolist()), window)
     assert is_static(shape)
     borders = ((0, 0), *window.borders(shape[1:-1], weights.shape[:-2]), (0, 0))
-    total = np.pad(np.zeros(shape), borders)
+    total = window.pad(np.zeros(shape), weights.shape[:-2])
     for tap in np.ndindex(weights.shape[:-2]):
         total[window.places(tap, x.shape[1:-1])] += x.astype(float) @ weights[tap].T
     return total[tuple(slice(b, b + size) for (b, _), size in zip(borders, shape, strict=True))]

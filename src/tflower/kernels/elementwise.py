@@ -36,6 +36,8 @@ def _infer_comparison(x: Value, y: Value, **_: Any) -> Inferred:
 def _infer_select(condition: Value, x: Value, y: Value) -> Inferred:
     require(condition.element is BOOL, "its condition must be boolean")
     element, shape = infer_broadcast(x, y)
+    if shape is None:  # The other two must still fit.
+        broadcast(condition.shape, y.shape if x.shape is None else x.shape)
     return element, broadcast(condition.shape, shape)
 
 

@@ -27,7 +27,7 @@ def _sample_points(old: int, new: int, align_corners: bool, half_pixel_centers: 
 
 def resize_bilinear(x: Array, size: Array, align_corners: bool, half_pixel_centers: bool) -> Any:
     result: Any = x.astype(np.float32)
-    for axis, new in enumerate(size.tolist(), 1):
+    for axis, new in enumerate(size.reshape(2).tolist(), 1):
         old = x.shape[axis]
         points = _sample_points(old, new, align_corners, half_pixel_centers)
         points = points - 0.5 * half_pixel_centers
@@ -40,7 +40,7 @@ def resize_bilinear(x: Array, size: Array, align_corners: bool, half_pixel_cente
 
 
 def _resize_nearest(x: Array, size: Array, align_corners: bool, half_pixel_centers: bool) -> Array:
-    for axis, new in enumerate(size.tolist(), 1):
+    for axis, new in enumerate(size.reshape(2).tolist(), 1):
         points = _sample_points(x.shape[axis], new, align_corners, half_pixel_centers)
         pixels = np.floor(points.astype(float) + 0.5 * align_corners).astype(int)
         x = x.take(np.minimum(pixels, x.shape[axis] - 1), axis)
@@ -118,6 +118,7 @@ def _infer_batch_to_space(x: Value, block: Value, crops: Value) -> Inferred:
 
 def _batch_to_space(x: Array, block: Array, crops: Array) -> Array:
     count = len(block)
+    crops = crops.reshape(count, 2)
     parts = np.split(x, block.prod())
     spatial = block * x.shape[1 : 1 + count]
     whole = np.empty((len(parts[0]), *spatial, *x.shape[1 + count :]), x.dtype)

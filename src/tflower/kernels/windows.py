@@ -1,5 +1,6 @@
 """The sliding windows of convolution and pooling, over the H and W of an NHWC tensor."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +9,9 @@ from tflower.ir import Array, InvalidOp, Shape, Size
 from tflower.ir.sizes import ceil_div
 
 Borders = tuple[tuple[int, int], ...]
+
+_MOST_GROWTH = 256
+_SMALL_INPUT = 1024
 
 
 class Window(NamedTuple):
@@ -35,11 +39,18 @@ class Window(NamedTuple):
         axes = zip(tap, counts, self.strides, self.dilations, strict=True)
         return (slice(None), *(slice(t * d, t * d + n * s, s) for t, n, s, d in axes))
 
+    def pad(self, x: Array, taps: tuple[int, ...], fill: Any = 0) -> Array:
+        """Raises InvalidOp for a window that dwarfs the input, which one attribute can ask for."""
+        borders = ((0, 0), *self.borders(x.shape[1:-1], taps), (0, 0))
+        size = math.prod(n + sum(border) for n, border in zip(x.shape, borders, strict=True))
+        if size > _MOST_GROWTH * max(x.size, _SMALL_INPUT):
+            raise InvalidOp("its window is too large to evaluate")
+        return np.pad(x, borders, constant_values=fill)
+
     def views(self, x: Array, taps: tuple[int, ...], fill: Any = 0) -> dict[Any, Array]:
         """For each tap, the input elements that it meets, in the shape of the output."""
         counts = self.output_sizes(x.shape[1:-1], taps)
-        borders = ((0, 0), *self.borders(x.shape[1:-1], taps), (0, 0))
-        padded = np.pad(x, borders, constant_values=fill)
+        padded = self.pad(x, taps, fill)
         return {tap: padded[self.places(tap, counts)] for tap in np.ndindex(taps)}
 
     def _output_size(self, axis: int, size: Size, taps: Size) -> Size:

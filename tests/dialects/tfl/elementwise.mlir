@@ -18,6 +18,14 @@ func.func @a_condition_that_cannot_broadcast(%a: tensor<2xi1>, %b: tensor<3xf32>
 
 // -----
 
+func.func @the_ranked_operands_must_broadcast(%a: tensor<2xi1>, %b: tensor<*xf32>, %c: tensor<3xf32>) -> tensor<*xf32> {
+  // expected-error @+1 {{do not broadcast}}
+  %0 = "tfl.select_v2"(%a, %b, %c) : (tensor<2xi1>, tensor<*xf32>, tensor<3xf32>) -> tensor<*xf32>
+  return %0 : tensor<*xf32>
+}
+
+// -----
+
 func.func @a_condition_of_integers(%a: tensor<3xi32>, %b: tensor<3xf32>, %c: tensor<3xf32>) -> tensor<3xf32> {
   // expected-error @+1 {{must be boolean}}
   %0 = "tfl.select"(%a, %b, %c) : (tensor<3xi32>, tensor<3xf32>, tensor<3xf32>) -> tensor<3xf32>

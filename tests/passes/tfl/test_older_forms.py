@@ -3,11 +3,14 @@
 import numpy as np
 import pytest
 
-from tests.harness import check_conversion, random, tensor
+from tests.harness import build, check_conversion, random, tensor
+from tests.harness.running import LiteRT, interpret, to_bytes
 from tests.passes.tf_to_tfl.lowering import builtins, refusal
 from tflower.dialects import tf, tfl
 from tflower.dialects.tfl.activation import relu_0_to_1
 from tflower.dialects.tfl.runtime import targeting
+from tflower.ir import types as t
+from tflower.rewrite import run_passes
 
 FIT = ["tfl-fit-runtime", "tfl-runtime-verify"]
 IMAGE = (2, 4, 4, 4)
@@ -41,6 +44,7 @@ def transposed(x):
         (transposed, "2.2", "TRANSPOSE_CONV ADD RELU6", "2.3", "TRANSPOSE_CONV RELU6"),
         (lambda x: tfl.broadcast_to(x, (3, *IMAGE)), "2.4", "RESHAPE TILE", "2.5", "BROADCAST_TO"),
         (tfl.hard_swish, "1.14", "ADD RELU6 DIV MUL", "1.15", "HARD_SWISH"),
+        (tfl.sign, "2.10", "GREATER LESS SELECT_V2 SELECT_V2", "2.11", "SIGN"),
         (relu_0_to_1, "2.9", "RELU MINIMUM", "2.10", "RELU_0_TO_1"),
         (lambda x: tfl.pad(x, np.ones((4, 2), np.int64)), "2.15", "PAD", "2.16", "PAD"),
         (
@@ -113,5 +117,54 @@ def test_the_optimiser_builds_no_op_that_the_release_lacks():
 
 
 def test_what_has_no_older_form_is_refused():
-    with targeting("2.10"):
-        assert "needs runtime 2.11" in refusal(tf.Sign, tensor(2))
+    with targeting("2.3"):
+        assert "needs runtime 2.4" in refusal(lambda x: tf.Cumsum(x, 0), tensor(2))
+
+
+def test_booleans_are_padded_as_integers_before_the_kernel_had_them():
+    def body(x):
+        return tf.Pad(x, [[1, 2]])
+
+    with targeting("2.19"):
+        assert builtins(body, random(3, dtype=bool)) == "CAST PAD CAST"
+    with targeting("2.20"):
+        assert builtins(body, random(3, dtype=bool)) == "PAD"
+
+
+def test_exact_gelu_is_spelled_out_to_single_precision():
+    x = np.concatenate([np.linspace(-12, 12, 2001), [-1e30, 1e30]]).astype(np.float32)
+    module = build(tfl.gelu, x, dialect=tfl.DIALECT)
+    (expected,) = interpret(module, x)
+    run_passes(module, ["tfl-fit-runtime=min-runtime-version=2.8"])
+    converted = LiteRT(to_bytes(module))
+    assert "GELU" not in converted.ops
+    for interpreter in converted.interpreters:
+        got = interpreter.get_signature_runner()(in0=x)["out0"]
+        np.testing.assert_allclose(got, expected, rtol=2e-7, atol=4e-7)
+
+
+@pytest.mark.parametrize(
+    ("release", "storage", "shapes", "expected"),
+    [
+        (None, "i16", [(2, 3), (3,)], "BROADCAST_TO ADD"),
+        (None, "i8", [(2,) * 7, (2,)], "RESHAPE RESHAPE ADD RESHAPE"),
+        ("2.3", "ui8", [(2, 1, 2, 1, 2), (2, 2, 1, 2, 1)], "TILE TILE ADD"),
+    ],
+)
+def test_quantized_operands_keep_their_scales(release, storage, shapes, expected):
+    def quantized(scale):
+        return t.quantized_type(t.Quantization(t.BY_NAME[storage], t.F32, (scale,), (0,)))
+
+    def body(x, y):
+        total = tfl.add(x, y)
+        total.element = quantized(0.75)
+        return total
+
+    inputs = tensor(*shapes[0], element=quantized(1.5)), tensor(*shapes[1], element=quantized(3.0))
+    module = build(body, *inputs, dialect=tfl.DIALECT)
+    with targeting(release):
+        run_passes(module, FIT)
+    converted = LiteRT(to_bytes(module))
+    x, y = (random(*shape, dtype=t.BY_NAME[storage].dtype, high=20) for shape in shapes)
+    converted.check({"in0": x, "in1": y}, {"out0": 2 * x + 4 * y})
+    assert " ".join(converted.ops) == expected

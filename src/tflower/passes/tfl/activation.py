@@ -2,7 +2,7 @@
 
 from tflower.dialects import tfl
 from tflower.ir import Const, Dense, OpDef, Operation, Val, Value, one_of
-from tflower.passes.tfl.constants import PLAIN, scalar
+from tflower.passes.tfl.constants import PLAIN, keeps_shape, scalar
 from tflower.passes.tfl.target import LITERT
 from tflower.rewrite import Replacement, RuleSet
 
@@ -55,19 +55,20 @@ def activate_before_moving(
     tfl.maximum(tfl.minimum(Val.inner, Const.high).once(), Const.low),
     tfl.minimum(tfl.maximum(Val.inner, Const.low).once(), Const.high),
 )
-def clamp_as_relu(op: Operation, inner: Value, low: Dense, high: Dense) -> Replacement:
+def clamp_as_relu(inner: Value, low: Dense, high: Dense) -> Replacement:
     activation = _CLAMPS.get((scalar(low), scalar(high)))
-    return activation(inner) if activation and inner.shape == op.result.shape else None
+    fits = keeps_shape(inner, low) and keeps_shape(inner, high)
+    return activation(inner) if activation and fits else None
 
 
 @rules(tfl.maximum(Val.inner, Const.low))
-def maximum_as_relu(op: Operation, inner: Value, low: Dense) -> Replacement:
-    return tfl.relu(inner) if scalar(low) == 0 and inner.shape == op.result.shape else None
+def maximum_as_relu(inner: Value, low: Dense) -> Replacement:
+    return tfl.relu(inner) if scalar(low) == 0 and keeps_shape(inner, low) else None
 
 
 @rules(tfl.minimum(tfl.relu(Val.inner).once(), Const.high))
-def capped_relu_as_relu6(op: Operation, inner: Value, high: Dense) -> Replacement:
-    return tfl.relu6(inner) if scalar(high) == 6 and inner.shape == op.result.shape else None
+def capped_relu_as_relu6(inner: Value, high: Dense) -> Replacement:
+    return tfl.relu6(inner) if scalar(high) == 6 and keeps_shape(inner, high) else None
 
 
 @rules(
@@ -75,19 +76,15 @@ def capped_relu_as_relu6(op: Operation, inner: Value, high: Dense) -> Replacemen
         _TAKES_ACTIVATION(fused_activation_function="RELU").once().named("producer"), Const.high
     )
 )
-def cap_fused_relu(op: Operation, producer: Operation, high: Dense) -> Replacement:
-    if (
-        scalar(high) != 6
-        or producer.result.shape != op.result.shape
-        or not LITERT.accepts(producer)
-    ):
+def cap_fused_relu(producer: Operation, high: Dense) -> Replacement:
+    if scalar(high) != 6 or not keeps_shape(producer.result, high) or not LITERT.accepts(producer):
         return None
     return producer.rebuild(*producer.operands, fused_activation_function="RELU6")
 
 
 @rules(tfl.maximum(Val.inner, tfl.mul(Val.inner, Const.slope, **PLAIN).once()))
-def maximum_as_leaky_relu(op: Operation, inner: Value, slope: Dense) -> Replacement:
+def maximum_as_leaky_relu(inner: Value, slope: Dense) -> Replacement:
     alpha = scalar(slope)
-    if alpha is None or not 0 < alpha < 1 or inner.shape != op.result.shape:
+    if alpha is None or not 0 < alpha < 1 or not keeps_shape(inner, slope):
         return None
     return tfl.leaky_relu(inner, alpha=alpha)

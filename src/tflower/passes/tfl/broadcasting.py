@@ -94,8 +94,8 @@ def _spans(target: Value, operands: Sequence[Value]) -> bool:
 
 def with_expanded_operands(op: Operation) -> Value | None:
     """`op` on operands that all have the shape of its result."""
-    shape = ranked_shape(op.result)
-    if len(shape) > _HIGHEST_RANK:
+    shape = op.result.shape
+    if shape is None or len(shape) > _HIGHEST_RANK or not _can_be_reshaped(op):
         return None
     target = _shape_of(op.result) if is_static(shape) else _broadcast_shapes(op.operands)
     expanded = [

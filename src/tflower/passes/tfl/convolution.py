@@ -19,7 +19,7 @@ _CONVOLUTION = one_of(tfl.conv_2d, tfl.depthwise_conv_2d)
 @repairs(_CONVOLUTION(), opaque=True)
 def supply_zero_bias(op: Operation, x: Value, weights: Value, bias: Value) -> Replacement:
     """The schema lets the bias be absent, but the kernels do not."""
-    if bias.element is not ABSENT or not is_static(weights.shape):
+    if bias.element is not ABSENT or x.element.is_integer or not is_static(weights.shape):
         return None
     channels = weights.shape[0 if op.definition is tfl.conv_2d else 3]
     element = x.element if x.element.is_float else I64 if stored_as(x) == "i16" else I32

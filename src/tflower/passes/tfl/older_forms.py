@@ -21,6 +21,10 @@ from tflower.rewrite import Replacement, RuleSet
 fitting = RuleSet(tfl.DIALECT)
 
 _MOST_GROUPS = 64
+# Abramowitz and Stegun's formula 7.1.26, highest power first. It is within 1.5e-7 of erfc.
+_ERFC_SERIES = (1.061405429, -1.453152027, 1.421413741, -0.284496736, 0.254829592)
+_ERFC_SCALE = 0.3275911
+_END_OF_TAIL = 20.0
 
 
 def _is_too_new(op: Operation) -> bool:
@@ -73,7 +77,7 @@ def finish_transposed_convolution_apart(op: Operation, bias: Value) -> Replaceme
 @fitting(tfl.broadcast_to, opaque=True)
 def broadcast_by_tiling(op: Operation, x: Value) -> Replacement:
     shape = op.result.shape
-    if not (_is_too_new(op) and is_static(x.shape) and is_static(shape)) or 0 in shape:
+    if not (_is_too_new(op) and is_static(x.shape) and is_static(shape)) or 0 in shape + x.shape:
         return None
     sizes = (1,) * (len(shape) - len(x.shape)) + x.shape
     multiples = [wanted // size for wanted, size in zip(shape, sizes, strict=True)]
@@ -105,10 +109,29 @@ def reduce_all_as_none_false(op: Operation) -> Replacement:
     return tfl.logical_not(tfl.reduce_any(tfl.logical_not(x), axes, **op.attrs))
 
 
-@fitting(tfl.gelu(Val.x, approximate=True))
-def spell_out_gelu(op: Operation, x: Value) -> Replacement:
+@fitting(tfl.sign)
+def select_sign(op: Operation, x: Value) -> Replacement:
+    if x.element not in (F32, I32) or not _is_too_new(op):
+        return None
+    return tfl.select_v2(tfl.greater(x, 0), 1, tfl.select_v2(tfl.less(x, 0), -1, x))
+
+
+def _normal_tail(a: Value) -> Value:
+    """The chance that a standard normal number is above `a`, which is not negative."""
+    t = 1.0 / (a * (_ERFC_SCALE / math.sqrt(2)) + 1.0)
+    series = t * (_ERFC_SERIES[0] / 2)
+    for coefficient in _ERFC_SERIES[1:]:
+        series = (series + coefficient / 2) * t
+    return series * tfl.exp(a * a * -0.5)
+
+
+@fitting(tfl.gelu)
+def spell_out_gelu(op: Operation, x: Value, approximate: bool) -> Replacement:
     if x.element is not F32 or not _is_too_new(op):
         return None
+    if not approximate:
+        distance = tfl.minimum(tfl.abs_(x), _END_OF_TAIL)
+        return tfl.relu(x) - distance * _normal_tail(distance)
     inner = (x * x * GELU_CUBIC + 1.0) * x * math.sqrt(2 / math.pi)
     return (tfl.tanh(inner) + 1.0) * 0.5 * x
 

@@ -162,3 +162,23 @@ func.func @vector_of_no_format(%v: tensor<3xi32>) {
   %0 = "tf.DataFormatVecPermute"(%v) : (tensor<3xi32>) -> tensor<3xi32>
   return
 }
+func.func @paddings_in_a_vector(%x: tensor<3xf32>, %v: tensor<2xi32>) {
+  // expected-error@+1 {{its paddings must have rank 2, but is tensor<2xi32>}}
+  %0 = "tf.Pad"(%x, %v) : (tensor<3xf32>, tensor<2xi32>) -> tensor<?xf32>
+  return
+}
+func.func @reshape_to_more_elements(%x: tensor<3xf32>, %v: tensor<2xi32>) {
+  // expected-error@+1 {{cannot reshape [3] to [2, 2]}}
+  %0 = "tf.Reshape"(%x, %v) : (tensor<3xf32>, tensor<2xi32>) -> tensor<2x2xf32>
+  return
+}
+func.func @variable_of_no_type() {
+  // expected-error@+1 {{must give a handle with the type of its variable}}
+  %0 = "tf.VarHandleOp"() {shared_name = "v"} : () -> tensor<!tf_type.resource>
+  return
+}
+func.func @arithmetic_on_strings(%x: tensor<!tf_type.string>) {
+  // expected-error@+1 {{computes on numbers, not on !tf_type.string}}
+  %0 = "tf.Log1p"(%x) : (tensor<!tf_type.string>) -> tensor<!tf_type.string>
+  return
+}

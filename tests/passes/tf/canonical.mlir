@@ -241,3 +241,12 @@ func.func @strings_keep_the_old_addition(%x: tensor<!tf_type.string>) -> tensor<
   %0 = "tf.Add"(%x, %x) : (tensor<!tf_type.string>, tensor<!tf_type.string>) -> tensor<!tf_type.string>
   return %0 : tensor<!tf_type.string>
 }
+
+// CHECK-LABEL: @a_pack_of_one_is_a_reshape_if_its_shape_is_static
+// CHECK: "tf.Reshape"(%arg0, {{.*}} -> tensor<2x1x3xf32>
+// CHECK-NEXT: "tf.Pack"(%arg1)
+func.func @a_pack_of_one_is_a_reshape_if_its_shape_is_static(%x: !m, %y: !any) -> (tensor<2x1x3xf32>, !any) {
+  %0 = "tf.Pack"(%x) {axis = 1} : (!m) -> tensor<2x1x3xf32>
+  %1 = "tf.Pack"(%y) : (!any) -> !any
+  return %0, %1 : tensor<2x1x3xf32>, !any
+}

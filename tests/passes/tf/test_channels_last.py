@@ -215,6 +215,13 @@ def test_a_transpose_that_would_only_change_places_stays():
     assert print_module(module) == before
 
 
+def test_new_ops_take_the_location_of_the_op_that_they_serve():
+    module = build(lambda x: tf.Tanh(conv(x)), IMAGE)
+    run_passes(module, ["tf-use-nhwc"])
+    kinds = [op.location.op_type for op in body_of(module) if op.operands]
+    assert kinds == ["Conv2D", "Conv2D", "Tanh", "Tanh", "return"]
+
+
 def test_a_long_chain_needs_no_recursion():
     def body(x):
         y = conv(x)

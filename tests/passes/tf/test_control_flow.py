@@ -3,8 +3,10 @@ import pytest
 
 from tests.harness import body_of, build, rewritten, tensor
 from tests.harness.regions import branch, loop
+from tests.harness.text import parse
 from tflower.dialects import tf
-from tflower.rewrite import run_passes
+from tflower.passes.tf import CANONICAL
+from tflower.rewrite import apply_greedily, run_passes
 
 
 @pytest.mark.parametrize(("limit", "taken"), [(1, "Exp"), (5, "Sin")])
@@ -28,3 +30,16 @@ def test_a_loop_carries_only_what_changes():
     region = body_of(module)
     assert region.yielded[1] is region.arguments[0]
     assert len(region.yielded[0].op.results) == 3
+
+
+def test_stripping_output_shapes_is_a_change_only_once_and_keeps_the_location():
+    module = parse("""
+        func.func @main(%c: tensor<i1>) {
+          "tf.If"(%c) {then_branch = @f, else_branch = @f, output_shapes = []}
+            : (tensor<i1>) -> () loc("choice")
+          return
+        }
+        func.func private @f()""")
+    before = body_of(module).first.location
+    assert [apply_greedily(module, CANONICAL) for _ in range(2)] == [True, False]
+    assert (body_of(module).first.location, body_of(module).first.extra) == (before, {})

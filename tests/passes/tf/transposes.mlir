@@ -75,6 +75,35 @@ func.func @transposes_that_meet_cancel(%x: !first) -> !first {
   return %2 : !first
 }
 
+// CHECK-LABEL: @transposes_cancel_after_other_ops
+// CHECK-NEXT: %[[A:.*]] = "tf.Tanh"(%arg0)
+// CHECK-NEXT: %[[B:.*]] = "tf.Relu"(%[[A]])
+// CHECK-NEXT: return %[[B]]
+func.func @transposes_cancel_after_other_ops(%x: !first) -> !first {
+  %p = "tf.Const"() {value = dense<[0, 2, 3, 1]> : !order} : () -> !order
+  %q = "tf.Const"() {value = dense<[0, 3, 1, 2]> : !order} : () -> !order
+  %0 = "tf.Tanh"(%x) : (!first) -> !first
+  %1 = "tf.Transpose"(%0, %p) : (!first, !order) -> !last
+  %2 = "tf.Relu"(%1) : (!last) -> !last
+  %3 = "tf.Transpose"(%2, %q) : (!last, !order) -> !first
+  return %3 : !first
+}
+
+// CHECK-LABEL: @two_transposes_in_a_row_both_move
+// BEGIN: %[[A:.*]] = "tf.Tanh"
+// BEGIN-NEXT: %[[B:.*]] = "tf.Relu"(%[[A]])
+// BEGIN-NEXT: return %[[B]]
+// END: %[[A:.*]] = "tf.Tanh"(%arg0)
+// END-NEXT: "tf.Relu"(%[[A]])
+func.func @two_transposes_in_a_row_both_move(%x: !first) -> !any {
+  %p = "tf.Const"() {value = dense<[0, 2, 3, 1]> : !order} : () -> !order
+  %0 = "tf.Tanh"(%x) : (!first) -> !first
+  %1 = "tf.Transpose"(%0, %p) : (!first, !order) -> !last
+  %2 = "tf.Transpose"(%1, %p) : (!last, !order) -> !any
+  %3 = "tf.Relu"(%2) : (!any) -> !any
+  return %3 : !any
+}
+
 // CHECK-LABEL: @pooling_takes_on_nchw
 // FOLD-NEXT: %[[Y:.*]] = "tf.MaxPool"(%arg0) <{data_format = "NCHW", explicit_paddings = [], ksize = [1, 1, 2, 3], padding = "VALID", strides = [1, 1, 2, 1]}> {{.*}} -> tensor<2x3x2x4xf32>
 // FOLD: "tf.Transpose"(%[[Y]], {{.*}} -> tensor<2x2x4x3xf32>

@@ -3,6 +3,7 @@
 import numpy as np
 
 from tflower.dialects.tf.dialect import DIALECT, declare
+from tflower.dialects.tf.type_checks import with_ranks
 from tflower.ir import Dense, Effect, Semantics
 from tflower.ir.attributes import result_element
 from tflower.kernels import creation as k
@@ -12,7 +13,9 @@ from tflower.kernels.elementwise import unary
 Const = declare("Const", "", k.CONSTANT, value=Dense)
 DIALECT.constant = DIALECT.loose_constant = Const
 Fill = declare("Fill", "dims value", k.FILL)
-OneHot = declare("OneHot", "labels depth on off", k.ONE_HOT, axis=-1)
+OneHot = declare(
+    "OneHot", "labels depth on off", with_ranks(k.ONE_HOT, depth=[0], on=[0], off=[0]), axis=-1
+)
 OnesLike = declare("OnesLike", "x", unary(np.ones_like))
 Range = declare("Range", "start limit delta", k.RANGE)
 ZerosLike = declare("ZerosLike", "x", unary(np.zeros_like))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tflower.dialects.tf.dialect import declare
-from tflower.dialects.tf.type_checks import require_alike
+from tflower.dialects.tf.type_checks import require_alike, with_ranks
 from tflower.ir import Array, Inferred, Semantics, Value
 from tflower.ir.attributes import RESULT_COUNT
 from tflower.kernels import joining as k
@@ -36,20 +36,27 @@ Unpack = declare("Unpack", "x", k.UNPACK, num=RESULT_COUNT, axis=0)
 Split = declare(
     "Split",
     "axis x",
-    Semantics(
-        lambda axis, x, num_split: k.infer_split(x, axis, num_split),
-        lambda axis, x, num_split: k.split(axis, x, num_split),
-        size_operands=slice(1, 2),
+    with_ranks(
+        Semantics(
+            lambda axis, x, num_split: k.infer_split(x, axis, num_split),
+            lambda axis, x, num_split: k.split(axis, x, num_split),
+            size_operands=slice(1, 2),
+        ),
+        axis=[0],
     ),
     num_split=RESULT_COUNT,
 )
 SplitV = declare(
     "SplitV",
     "x sizes axis",
-    Semantics(
-        lambda x, sizes, axis, num_split: k.infer_split(x, axis, num_split, sizes),
-        k.split_sizes,
-        size_operands=slice(1),
+    with_ranks(
+        Semantics(
+            lambda x, sizes, axis, num_split: k.infer_split(x, axis, num_split, sizes),
+            k.split_sizes,
+            size_operands=slice(1),
+        ),
+        sizes=[1],
+        axis=[0, 1],
     ),
     num_split=RESULT_COUNT,
 )

@@ -2,10 +2,13 @@
 
 from typing import Any
 
+import numpy as np
+
 from tflower.dialects.tf.dialect import declare
-from tflower.ir import Array, Inferred, Semantics, Value
+from tflower.dialects.tf.type_checks import with_ranks
+from tflower.ir import Array, Inferred, InvalidOp, Operation, Semantics, Value
 from tflower.ir.attributes import result_element
-from tflower.ir.sizes import differ
+from tflower.ir.sizes import differ, product, show_shape
 from tflower.ir.types import I32
 from tflower.kernels import shape as k
 from tflower.kernels.checks import indices, require
@@ -18,6 +21,17 @@ def _infer_expand_dims(x: Value, axis: Value) -> Inferred | list[Inferred]:
         return x.element, None
     assert k.EXPAND_DIMS.infer
     return k.EXPAND_DIMS.infer(x, axis)
+
+
+def _broadcast_to(x: Array, shape: Array) -> Any:
+    require(shape.ndim == 1, "its shape must be a vector")
+    return np.broadcast_to(x, shape.tolist())
+
+
+def _verify_reshape(op: Operation) -> None:
+    before, after = op.operands[0].shape, op.result.shape
+    if before is not None and after is not None and differ(product(before), product(after)):
+        raise InvalidOp(f"cannot reshape {show_shape(before)} to {show_shape(after)}")
 
 
 def format_order(length: int, src_format: str, dst_format: str) -> list[int]:
@@ -46,7 +60,9 @@ def _vector_permute(x: Array, **formats: str) -> Any:
 
 
 BroadcastArgs = declare("BroadcastArgs", "first second", k.BROADCAST_ARGS)
-BroadcastTo = declare("BroadcastTo", "x shape", k.BROADCAST_TO)
+BroadcastTo = declare(
+    "BroadcastTo", "x shape", with_ranks(k.BROADCAST_TO._replace(kernel=_broadcast_to), shape=[1])
+)
 ExpandDims = declare("ExpandDims", "x axis", k.EXPAND_DIMS._replace(infer=_infer_expand_dims))
 DataFormatVecPermute = declare(
     "DataFormatVecPermute",
@@ -56,10 +72,12 @@ DataFormatVecPermute = declare(
     dst_format="NCHW",
 )
 Rank = declare("Rank", "x", k.RANK)
-Reshape = declare("Reshape", "x shape", k.RESHAPE)
+Reshape = declare(
+    "Reshape", "x shape", with_ranks(k.RESHAPE._replace(verify=_verify_reshape), shape=[0, 1])
+)
 ReverseV2 = declare("ReverseV2", "x axes", k.REVERSE)
 Shape = declare("Shape", "x", k.SHAPE, out_type=result_element(I32))
 Size = declare("Size", "x", k.SIZE, out_type=result_element(I32))
 Squeeze = declare("Squeeze", "x", k.SQUEEZE, squeeze_dims=())
-Tile = declare("Tile", "x multiples", k.TILE)
-Transpose = declare("Transpose", "x perm", k.TRANSPOSE)
+Tile = declare("Tile", "x multiples", with_ranks(k.TILE, multiples=[1]))
+Transpose = declare("Transpose", "x perm", with_ranks(k.TRANSPOSE, perm=[1]))

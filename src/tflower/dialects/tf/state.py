@@ -34,6 +34,12 @@ def _infer_handle(initial_value: Dense, **_: str) -> Inferred:
     return resource_type(TensorType(initial_value.element, initial_value.shape)), ()
 
 
+def _verify_handle(op: Operation) -> None:
+    element = op.result.element
+    is_typed = isinstance(element, ResourceType) and element.held
+    require(is_typed, f"must give a handle with the type of its variable, not {element}")
+
+
 def _open(interpreter: Interpreter, op: Operation) -> list[Any]:
     name = op.attrs["shared_name"]
     if name not in interpreter.variables:
@@ -71,7 +77,7 @@ VarHandleOp = declare(
     "VarHandleOp",
     "",
     # Two handles of one name are one variable, unless that name stands for an anonymous one.
-    Semantics(_infer_handle, interpret=_open, effects=Effect.RANDOM),
+    Semantics(_infer_handle, interpret=_open, verify=_verify_handle, effects=Effect.RANDOM),
     container="",
     shared_name="",
     initial_value=Derived(Dense, lambda _: NO_VALUE),

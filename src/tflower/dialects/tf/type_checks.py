@@ -1,9 +1,21 @@
 """Checks on the types of operands, and on lists of types that must match."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
 
-from tflower.ir import UNKNOWN, ElementType, InvalidOp, Shape, Size, TensorType, Value
+from tflower.dialects.tf.dialect import declare
+from tflower.ir import (
+    UNKNOWN,
+    ElementType,
+    InvalidOp,
+    OpDef,
+    Operation,
+    Semantics,
+    Shape,
+    Size,
+    TensorType,
+    Value,
+)
 from tflower.ir.graph import shape_of_type
 from tflower.ir.sizes import compatible, differ, most_precise
 from tflower.ir.types import UNTYPED, ReferenceType, ResourceType
@@ -59,6 +71,33 @@ def float_of_rank(value: Value, rank: int, role: str) -> Shape:
     if not without_reference(value.element).is_float:
         raise InvalidOp(f"its {role} must be a float tensor of rank {rank}, but is {value.type}")
     return of_rank(value, rank, role)
+
+
+def _verify_numbers(op: Operation) -> None:
+    for operand in op.operands:
+        if not (operand.element.is_number or operand.element.is_opaque):
+            raise InvalidOp(f"computes on numbers, not on {operand.element}")
+
+
+def declare_numeric(name: str, operands: str, semantics: Semantics, **attributes: Any) -> OpDef:
+    """An op that takes no strings, handles or variants."""
+    assert semantics.verify is None
+    return declare(name, operands, semantics._replace(verify=_verify_numbers), **attributes)
+
+
+def with_ranks(semantics: Semantics, **ranks: Collection[int]) -> Semantics:
+    """Also verifies that each operand that is named has one of these ranks."""
+
+    def verify(op: Operation) -> None:
+        operands = op.definition.named_operands(op.operands)
+        for name, allowed in ranks.items():
+            if operands[name].rank not in (None, *allowed):
+                listed = " or ".join(map(str, allowed))
+                raise InvalidOp(f"its {name} must have rank {listed}, but is {operands[name].type}")
+        if semantics.verify:
+            semantics.verify(op)
+
+    return semantics._replace(verify=verify)
 
 
 def require_alike(values: Sequence[Value], joined_along: Size | None = None) -> None:

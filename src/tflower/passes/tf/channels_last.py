@@ -32,7 +32,10 @@ def use_nhwc(module: Module) -> None:
     if channels_first := [op for op in layers if op.attrs.get("data_format") == "NCHW"]:
         for op in channels_first:
             with reporting_at(op):
-                _replace_and_merge(op, in_format("NHWC", op) or op.results)
+                results = in_format("NHWC", op)
+            assert results
+            replace(op, results)
+        _merge_transposes(module.body.walk())
         ops = module.body.walk()
     if seeds := [
         value for op in ops if op.definition is tf.Transpose for value in _first_sides(op)
@@ -91,7 +94,9 @@ class _Islands:
         best = min(choices, key=lambda chosen: sum(_cost(value, chosen) for value in values))
         for op in ops:
             if op in best:
-                _replace_and_merge(op, best[op].carry_out(op, _moved))
+                users = list(_users(op))
+                best[op].carry_out(op, _moved)
+                _merge_transposes(users)
 
     def _grow(self, seed: Value) -> dict[Operation, Plan]:
         plans: dict[Operation, Plan] = {}
@@ -199,15 +204,10 @@ def _moved(x: Value, order: Order) -> Value:
     return x if is_identity(order) else transposed(x, order)
 
 
-def _replace_and_merge(op: Operation, values: list[Value]) -> None:
-    users = list(_users(op))
-    replace(op, values)
-    made = [v.op.operands[0] if v.op and v.op.definition is tf.Transpose else v for v in values]
-    inputs = [x.op for value in made if value.op for x in value.op.operands]
-    for near in (*inputs, *users):
-        order = order_of(near)
-        if near and near.parent and order and order_of(near.operands[0].op):
-            replace(near, [_moved(near.operands[0], order)])
+def _merge_transposes(ops: list[Operation]) -> None:
+    for op in ops:
+        if op.parent and (order := order_of(op)) and order_of(op.operands[0].op):
+            replace(op, [_moved(op.operands[0], order)])
 
 
 def _plan(op: Operation) -> Plan | None:

@@ -39,9 +39,13 @@ def transposed(x: Value, order: Order, element: ElementType = I32) -> Value:
     return result
 
 
-def uncovered(x: Value, order: Order) -> Value | None:
-    """What `x` is a transpose of, if transposing `x` by `order` undoes that."""
-    return x.op.operands[0] if x.op and order_of(x.op) == inverse(order) else None
+def uncovered(x: Value, order: Order, user: Operation) -> Value | None:
+    """What `x` is a transpose of, if transposing `x` by `order` undoes that.
+
+    Not from another region than `user`'s: that may be on another device, for which it prepares.
+    """
+    is_near = x.op and x.op.parent is user.parent
+    return x.op.operands[0] if x.op and is_near and order_of(x.op) == inverse(order) else None
 
 
 def permuted_twin(
@@ -98,5 +102,5 @@ def drop_if_idle(transpose: Operation) -> None:
         return
     if is_identity(order):
         replace(transpose, [x])
-    elif x.op and x.op.parent is transpose.parent and (source := uncovered(x, order)):
+    elif source := uncovered(x, order, transpose):
         replace(transpose, [source])

@@ -1,7 +1,7 @@
 """Forms that are canonical in the `tf` dialect, though a lowering may want others."""
 
 from tflower.dialects import tf
-from tflower.ir import Operation, Val, Value, one_of
+from tflower.ir import Operation, Val, Value, is_static, one_of
 from tflower.rewrite import Replacement, RuleSet
 
 rules = RuleSet(tf.DIALECT)
@@ -71,3 +71,9 @@ def use_plainest_product(
 @rules(tf.AddN)
 def drop_sum_of_one_term(terms: list[Value]) -> Replacement:
     return terms[0] if len(terms) == 1 else None
+
+
+@rules(tf.Pack)
+def pack_one_by_reshaping(op: Operation, values: list[Value]) -> Replacement:
+    shape = op.result.shape
+    return tf.Reshape(values[0], shape) if len(values) == 1 and is_static(shape) else None

@@ -19,22 +19,28 @@ def _factors(conv: Operation, w: Dense, k: Dense) -> Array | None:
     return factors if scales_safely(w, factors) else None
 
 
+def _scaled(conv: Operation, w: Dense, factors: Array) -> Value:
+    scaled = tf.Conv2D.build([conv.operands[0], w.scaled(factors)], conv.attrs)
+    scaled.extra = conv.extra
+    return scaled.result
+
+
 @rules(tf.Mul(_CONV, Const.k))
-def fold_factor_into_filter(conv: Operation, image: Value, w: Dense, k: Dense) -> Replacement:
+def fold_factor_into_filter(conv: Operation, w: Dense, k: Dense) -> Replacement:
     factors = _factors(conv, w, k)
-    return None if factors is None else conv.rebuild(image, w.scaled(factors))
+    return None if factors is None else _scaled(conv, w, factors)
 
 
 @rules(tf.Mul(one_of(tf.BiasAdd, tf.AddV2, tf.Add)(_CONV, Const.b).once().named("total"), Const.k))
 def fold_factor_into_filter_and_bias(
-    total: Operation, conv: Operation, image: Value, w: Dense, b: Dense, k: Dense
+    total: Operation, conv: Operation, w: Dense, b: Dense, k: Dense
 ) -> Replacement:
     factors, terms = _factors(conv, w, k), per_channel(b, conv.result.shape)
     if factors is None or terms is None or total.attrs.get("data_format", "NHWC") != "NHWC":
         return None
     if not scales_safely(b, factors):
         return None
-    return conv.rebuild(image, w.scaled(factors)) + terms * factors
+    return _scaled(conv, w, factors) + terms * factors
 
 
 @rules(tf.Reshape(tf.BroadcastTo(Val.small, Val.unused).once().named("broadcast"), Val.shape))

@@ -10,7 +10,7 @@ from tflower.ir import OpDef, Operand, Operation, Value, dense
 from tflower.ir.types import I32, ElementType
 from tflower.kernels.slicing import MASKS, slice_steps
 from tflower.passes.tf.data_format import vector_in
-from tflower.passes.tf.editing import permuted_twin, transposed
+from tflower.passes.tf.editing import permuted_twin, replace, transposed
 
 
 class Plan(NamedTuple):
@@ -27,8 +27,8 @@ class Plan(NamedTuple):
 
     def carry_out(
         self, op: Operation, transpose: Callable[[Value, Order], Value], perm: ElementType = I32
-    ) -> list[Value]:
-        """Values that equal `op`'s results."""
+    ) -> Operation:
+        """Replace `op` by the like op, which is returned, and transposes by `perm` tensors."""
         inputs = {(op.operands[place], order): None for place, order in self.inputs.items()}
         moved = {(value, order): transpose(value, order) for value, order in inputs}
         operands = [
@@ -36,12 +36,14 @@ class Plan(NamedTuple):
             for i, value in enumerate(op.operands)
         ]
         twin = permuted_twin(op, operands, {**op.attrs, **self.attrs}, self.results)
-        if self.lists_axes:
-            return [tf.GatherV2(twin.result, inverse(self.inputs[0]), 0)]
-        return [
+        values = [
             transposed(result, inverse(order), perm) if order and not is_identity(order) else result
             for result, order in zip(twin.results, self.results, strict=True)
         ]
+        if self.lists_axes:
+            values = [tf.GatherV2(twin.result, inverse(self.inputs[0]), 0)]
+        replace(op, values)
+        return twin
 
 
 Planner: TypeAlias = Callable[[Operation, Order], Plan | None]

@@ -46,14 +46,10 @@ def merge_reshapes(inner: Operation, shape: Value) -> Replacement:
 
 @canonical(tf.Transpose)
 def drop_idle_transpose(op: Operation, x: Value) -> Replacement:
-    """Another region may be on another device, which the first transpose prepares for."""
     order = order_of(op)
     if order is None:
         return None
-    if is_identity(order):
-        return x
-    source = through_identities(x)
-    return uncovered(source, order) if source.op and source.op.parent is op.parent else None
+    return x if is_identity(order) else uncovered(through_identities(x), order, op)
 
 
 @rules(tf.Transpose(tf.Transpose(Val.inner, Val.first), Val.second))
@@ -74,7 +70,7 @@ def transpose_unit_axes_by_reshaping(op: Operation, x: Value) -> Replacement:
 
 @rules(
     tf.Transpose(
-        one_of(tf.Softmax, tf.LogSoftmax)(tf.Transpose(Val.inner, Val.first))
+        one_of(tf.Softmax, tf.LogSoftmax)(tf.Transpose(Val.inner, Val.first).once())
         .once()
         .named("softmax"),
         Val.second,

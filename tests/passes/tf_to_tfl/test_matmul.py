@@ -58,3 +58,12 @@ def test_the_transposes_of_preparing_are_absorbed_even_as_reshapes(transpose_a):
 
     first = tensor(3, 1) if transpose_a else tensor(1, 3)
     assert builtins(product, first, tensor(3, 1)) == "BATCH_MATMUL"
+
+
+@pytest.mark.parametrize("transpose_a", [False, True])
+def test_an_unranked_operand_is_refused_for_itself_and_not_for_its_transpose(transpose_a):
+    def body(x):
+        return tf.MatMul(tf.Squeeze(x), tf.Squeeze(x), transpose_a=transpose_a)
+
+    _, reason = refusal(body, tensor(3, None, 1)).splitlines()
+    assert "BATCH_MATMUL needs inputs of known rank" in reason

@@ -21,11 +21,27 @@ def _reversed_axes(x: Value) -> Value | Dense:
     return tf.Transpose(x, tf.Range(tf.Rank(x), 0, -1) - 1 if x.rank is None else [1, 0])
 
 
+def _before_reversing(matrix: Value) -> Value | None:
+    """The unranked operand of `_reversed_axes`, some of whose ops are lowered by now."""
+    transpose = matrix.defined_by(tf.Transpose, tfl.transpose)
+    less_one = transpose and transpose.operands[1].defined_by(tf.Sub, tfl.sub)
+    countdown = less_one and less_one.operands[0].defined_by(tf.Range, tfl.range_)
+    rank = countdown and countdown.operands[0].defined_by(tf.Rank)
+    if not (transpose and less_one and countdown and rank):
+        return None
+    numbers = [value.ints() for value in (*countdown.operands[1:], less_one.operands[1])]
+    source = transpose.operands[0]
+    return source if rank.operands[0] is source and numbers == [(0,), (-1,), (1,)] else None
+
+
 @legalize(tf.MatMul)
 def use_batch_matmul(x: Value, y: Value, transpose_a: bool, transpose_b: bool) -> Replacement:
     if not x.element.is_float:  # For complex numbers the two ops' flags differ.
         return None
-    return tf.BatchMatMulV2(x, y, adj_x=transpose_a, adj_y=transpose_b)
+    a, b = _before_reversing(x), _before_reversing(y)
+    return tf.BatchMatMulV2(
+        a or x, b or y, adj_x=transpose_a ^ bool(a), adj_y=transpose_b ^ bool(b)
+    )
 
 
 @weights_by_output(tf.MatMul)

@@ -3,8 +3,8 @@ import pytest
 
 from tests.harness import assert_close, body_of, build, ops_of, random, rewritten, tensor
 from tflower import Error
-from tflower.dialects import tf
-from tflower.ir import dense
+from tflower.dialects import tf, tfl
+from tflower.ir import Effect, OpDef, Semantics, dense
 from tflower.ir.dense import SMALL, Deferred, Stored
 from tflower.ir.types import F32
 from tflower.rewrite import observing, run_passes
@@ -81,3 +81,39 @@ def test_a_computed_table_is_computed_once_for_all_its_rows(rows):
     _, first = folded(lambda: rows(tf.Tanh(stored)))
     assert len(reads) == 1
     assert_close(first.array(), np.tanh(values[0]))
+
+
+def test_huge_splats_fold_element_by_element():
+    ones = dense(np.broadcast_to(np.float32(1), (1 << 20, 1 << 20)))
+    assert folded(lambda: tf.Neg(ones))[1].splat() == -1
+
+
+def shared_weights():
+    weights = tfl.DIALECT.make_constant(dense(random(256, 256)))
+    return tfl.transpose(weights, [1, 0]), weights
+
+
+@pytest.mark.parametrize(
+    ("body", "folds"),
+    [
+        (lambda: tfl.fill([64, 64], 1.0), True),
+        (lambda: tfl.fill([512, 512], 1.0), False),
+        (lambda: tfl.cast(random(8).astype(np.float16), element=F32), True),
+        (lambda: tfl.cast(random(64, 64).astype(np.float16), element=F32), False),
+        (lambda: tfl.transpose(random(256, 256), [1, 0]), True),
+        (shared_weights, False),
+    ],
+)
+def test_a_builtin_folds_only_if_the_file_stays_about_as_small(body, folds):
+    assert (folded(body)[1] is not None) == folds
+
+
+@pytest.mark.parametrize("size", [0, 2])
+@pytest.mark.parametrize(
+    ("effects", "stateful_operands"), [(Effect.READS, ()), (Effect.RANDOM, ()), (Effect.NONE, (0,))]
+)
+def test_state_is_never_folded(size, effects, stateful_operands):
+    semantics = Semantics(lambda x: (x.element, x.shape), np.negative, effects=effects)
+    definition = OpDef(tfl.DIALECT, "update", "x", semantics, {})
+    definition.stateful_operands = stateful_operands
+    assert folded(lambda: definition(random(size)))[1] is None

@@ -6,7 +6,6 @@ from typing import Any
 from tflower.interpreter import Interpreter
 from tflower.ir import UNKNOWN, Inferred, InvalidOp, Operation, Region, Semantics, Value
 from tflower.ir.graph import shape_of_type
-from tflower.ir.sizes import compatible
 from tflower.ir.types import UNTYPED, Kind
 from tflower.kernels.checks import require
 
@@ -17,7 +16,8 @@ def _either(a: Value, b: Value) -> Inferred:
         return UNTYPED, None
     if a.element.kind is Kind.RESOURCE and a.element is not b.element:
         return UNTYPED, None
-    require(a.element is b.element, "its branches give different types")
+    both_quantized = a.element.kind is b.element.kind is Kind.QUANTIZED
+    require(a.element is b.element or both_quantized, "its branches give different types")
     if a.shape is None or b.shape is None or len(a.shape) != len(b.shape):
         return a.element, None
     return a.element, tuple(m if m == n else UNKNOWN for m, n in zip(a.shape, b.shape, strict=True))
@@ -42,13 +42,10 @@ def _infer_while(*initial: Value, regions: Sequence[Region]) -> list[Inferred]:
     """The regions' argument types are the loop's invariants: they hold in every iteration."""
     condition, body = regions
     require(len(condition.yielded) == 1, "its condition must give one result")
-    for values in (initial, condition.arguments, body.yielded):
-        require(len(values) == len(body.arguments), "its parts disagree on the number of values")
-        for value, argument in zip(values, body.arguments, strict=True):
-            if UNTYPED in (value.element, argument.element):
-                continue
-            if value.element is not argument.element or not compatible(value.shape, argument.shape):
-                raise InvalidOp(f"a loop value is both {value.type} and {argument.type}")
+    parts = {"inputs": initial, "condition arguments": condition.arguments, "yields": body.yielded}
+    for role, values in parts.items():
+        if len(values) != len(body.arguments):
+            raise InvalidOp(f"has {len(values)} {role}, but {len(body.arguments)} body arguments")
     return [(argument.element, shape_of_type(argument.type)) for argument in body.arguments]
 
 
@@ -58,6 +55,11 @@ def _run_while(interpreter: Interpreter, op: Operation, *initial: Any) -> list[A
     while truth(interpreter.run_region(condition, values)[0]):
         values = interpreter.run_region(body, values)
     return values
+
+
+def loop_body(op: Operation) -> Region | None:
+    """The region that `op` repeats, if it is a loop of any dialect."""
+    return op.regions[1] if op.definition.semantics.interpret is _run_while else None
 
 
 IF = Semantics(_infer_if, interpret=_run_if, regions=2)

@@ -27,6 +27,8 @@ def _infer_fill(dims: Value, value: Value) -> Inferred:
 
 
 def _range_length(start: Array, limit: Array, delta: Array) -> int:
+    if start.dtype.kind in "bcO":
+        raise InvalidOp("needs real numbers for its bounds")
     if delta == 0 or not np.isfinite([start, limit, delta]).all():
         raise InvalidOp("needs finite bounds, and a step that is not 0")
     if (limit > start and delta < 0) or (limit < start and delta > 0):

@@ -86,7 +86,7 @@ def split(axis: Array, x: Array, count: int) -> list[Array]:
 
 def split_sizes(x: Array, sizes: Array, axis: Array, **_: int) -> list[Array]:
     whole = x.shape[axis.item()]
-    parts = as_shape(_part_sizes(whole, sizes.tolist()))
+    parts = as_shape(_part_sizes(whole, sizes.ravel().tolist()))
     require(sum(parts) == whole, "its sizes do not add up")
     return np.split(x, np.cumsum(np.array(parts))[:-1], axis.item())
 

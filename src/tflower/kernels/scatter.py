@@ -87,7 +87,7 @@ def _infer_sparse_to_dense(
 def _sparse_to_dense(
     positions: Array, shape: Array, values: Array, default: Array, **_: bool
 ) -> Array:
-    result = np.full(shape.tolist(), default.reshape(()))
+    result = np.full(shape.ravel().tolist(), default.reshape(()))
     rows = positions if positions.ndim == 2 else positions.reshape(-1, 1)
     require(rows.shape[1] == result.ndim, "needs a coordinate for each axis")
     _require_inside(rows, result.shape)

@@ -139,8 +139,13 @@ def _reverse_sequence(x: Array, lengths: Array, seq_dim: int, batch_dim: int) ->
     return np.moveaxis(rows, (0, 1), (batch_dim, seq_dim))
 
 
+def _flat(sizes: Array) -> tuple[Any, ...]:
+    """As inference reads such an operand, whatever its rank."""
+    return tuple(sizes.ravel().tolist())
+
+
 def _reshape(x: Array, shape: Array) -> Any:
-    return x.reshape(shape.ravel().tolist())
+    return x.reshape(_flat(shape))
 
 
 SHAPE = Semantics(
@@ -157,13 +162,13 @@ EXPAND_DIMS = Semantics(
     _infer_expand_dims, lambda x, axis: np.expand_dims(x, axis.item()), size_operands=_FIRST
 )
 SQUEEZE = Semantics(_infer_squeeze, _squeeze, size_operands=_FIRST)
-TRANSPOSE = Semantics(_infer_transpose, lambda x, perm: x.transpose(perm.tolist()))
-BROADCAST_TO = Semantics(_infer_broadcast_to, lambda x, shape: np.broadcast_to(x, shape.tolist()))
+TRANSPOSE = Semantics(_infer_transpose, lambda x, perm: x.transpose(_flat(perm)))
+BROADCAST_TO = Semantics(_infer_broadcast_to, lambda x, shape: np.broadcast_to(x, _flat(shape)))
 BROADCAST_ARGS = Semantics(
     _infer_broadcast_args,
-    lambda a, b: np.array(np.broadcast_shapes(a.tolist(), b.tolist()), a.dtype),
+    lambda a, b: np.array(np.broadcast_shapes(_flat(a), _flat(b)), a.dtype),
     contents=lambda a, b: broadcast(shape_operand(a), shape_operand(b)),
 )
-TILE = Semantics(_infer_tile, lambda x, multiples: np.tile(x, multiples.tolist()))
-REVERSE = Semantics(_infer_reverse, lambda x, axes: np.flip(x, axes.tolist()), size_operands=_FIRST)
+TILE = Semantics(_infer_tile, lambda x, multiples: np.tile(x, _flat(multiples)))
+REVERSE = Semantics(_infer_reverse, lambda x, axes: np.flip(x, _flat(axes)), size_operands=_FIRST)
 REVERSE_SEQUENCE = Semantics(_infer_reverse_sequence, _reverse_sequence, effects=Effect.MAY_FAIL)

@@ -16,9 +16,12 @@ from tflower.rewrite.rules import has_opaque_values
 
 MOST_GROWTH = 1 << 20
 """A fold may give this many more elements than it takes. Past that, the op is the smaller form."""
+MOST_BUILTIN_GROWTH = 1 << 16
+"""The bytes that folding may add to a file in place of an op that the runtime can run itself."""
 MOST_ELEMENTS = 1 << 31
 """The most that a fold reads. A splat can claim any size in a few bytes."""
 
+_FEWEST_WEIGHTS = 1 << 10
 _NOT_DATA = (Kind.ABSENT, Kind.RESOURCE, Kind.VARIANT)
 
 
@@ -42,21 +45,27 @@ def fold(op: Operation, read: Reader) -> list[Dense] | None:
     semantics = op.definition.semantics
     if not semantics.kernel or not op.operands or not op.results:
         return None
+    # Only the declaration of a runtime's builtin has this, be it empty.
+    stateful_operands = getattr(op.definition, "stateful_operands", None)
+    if stateful_operands or semantics.effects & Effect.STATEFUL:
+        return None
+    sources = [operand.constant for operand in op.operands if operand.constant is not None]
+    is_known = len(sources) == len(op.operands)
     if len(op.results) == 1 and (known := _known_from_shapes(op.result)) is not None:
-        return None if semantics.effects & Effect.WRITES else [known]
-    sources = []
-    for operand in op.operands:
-        if operand.constant is None:
-            return None
-        sources.append(operand.constant)
-    if semantics.effects & Effect.STATEFUL or has_opaque_values(op):
+        # Having no elements to give does not make constants valid, so the kernel must see them.
+        may_fail = is_known and semantics.effects & Effect.MAY_FAIL and not known.size
+        if not may_fail or any(source.size > SMALL for source in sources):
+            return [known]
+    if not is_known or has_opaque_values(op):
         return None
     shapes = [result.shape for result in op.results if is_static(result.shape)]
     if len(shapes) < len(op.results):
         return None
     size = sum(map(math.prod, shapes))
     taken = sum(source.size for source in {id(s): s for s in sources}.values())
-    if taken > MOST_ELEMENTS or size > taken + MOST_GROWTH:
+    if size > taken + MOST_GROWTH or (taken > MOST_ELEMENTS and not _maps_splats(op, sources)):
+        return None
+    if stateful_operands is not None and _enlarges_file(op, shapes):
         return None
     try:
         return _evaluate(op, sources, shapes, read)
@@ -64,9 +73,31 @@ def fold(op: Operation, read: Reader) -> list[Dense] | None:
         return None  # The op fails at run time, as it does in the source model.
 
 
+def _enlarges_file(op: Operation, shapes: list[tuple[int, ...]]) -> bool:
+    """Weights that are stored narrow stay so, and those that other ops need are not doubled."""
+    width = max(result.element.dtype.itemsize for result in op.results)
+    size = sum(map(math.prod, shapes))
+    freed = 0
+    for operand in set(op.operands):
+        source = operand.constant
+        assert source is not None
+        own_width = source.element.dtype.itemsize
+        # A file spells every element out, so a large splat comes from elsewhere.
+        is_free = source.size > SMALL and source.splat() is not None
+        if own_width < width and _FEWEST_WEIGHTS < source.size <= size and not is_free:
+            return True
+        if is_free or len(operand.users) <= 1:
+            freed += source.size * (width if is_free else own_width)
+    return size * width > freed + MOST_BUILTIN_GROWTH
+
+
+def _maps_splats(op: Operation, sources: list[Dense]) -> bool:
+    return op.definition.semantics.elementwise and all(s.splat() is not None for s in sources)
+
+
 def _known_from_shapes(result: Value) -> Dense | None:
-    if result.contents is not None and result.ints() is not None:
-        return dense(result.contents, result.element)
+    if result.contents is not None and result.ints() is not None and is_static(result.shape):
+        return dense(result.contents.reshape(result.shape), result.element)
     if result.shape and 0 in result.shape and is_static(result.shape):
         if result.element.is_opaque or result.element.kind in _NOT_DATA:
             return None
@@ -85,7 +116,7 @@ def _evaluate(
             for a, r in zip(arrays, op.results, strict=True)
         ]
     if all(source.size <= SMALL or source.splat() is not None for source in sources):
-        if op.definition.semantics.elementwise and all(s.splat() is not None for s in sources):
+        if _maps_splats(op, sources):
             one = _detached(op, [()])
             value = run_kernel(one, [np.asarray(s.splat(), s.element.dtype) for s in sources])[0]
             return [dense(np.broadcast_to(value, shapes[0]), op.result.element)]

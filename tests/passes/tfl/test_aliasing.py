@@ -1,7 +1,10 @@
+import numpy as np
 import pytest
 
-from tests.harness import check_conversion, tensor
-from tflower.dialects import tf
+from tests.harness import check_conversion, random, tensor
+from tflower.dialects import tf, tfl
+from tflower.dialects.tfl.scatter import dynamic_update_slice
+from tflower.ir import dense
 
 
 def residual(make_shared, overwrite):
@@ -25,3 +28,24 @@ def test_a_tensor_survives_arithmetic_on_its_reshape(batch, make_shared, overwri
 )
 def test_no_copy_is_made_where_litert_needs_none(make_shared, overwrite):
     assert "MAXIMUM" not in check_conversion(residual(make_shared, overwrite), tensor(2, 6)).ops
+
+
+def updated_twice(x):
+    shared = dynamic_update_slice(tfl.tile(x, [1]), dense([1], x.element), [0])
+    changed = dynamic_update_slice(tfl.reshape(shared, [1, -1]), dense([[0]], x.element), [0, 0])
+    return tfl.tile(changed, [1, 1]), tfl.tile(shared, [1])
+
+
+@pytest.mark.parametrize(
+    ("x", "copies"),
+    [
+        (random(8), {"MAXIMUM": 1, "TILE": 3}),
+        (random(8, dtype=bool), {"MAXIMUM": 0, "TILE": 4}),
+        (random(1, dtype=np.int64), {"MAXIMUM": 1, "TILE": 3}),
+        (random(1), {"MAXIMUM": 0, "TILE": 3}),
+    ],
+)
+def test_one_copy_that_suits_the_type_is_made_however_often_the_pass_runs(x, copies):
+    passes = ["tfl-protect-shared-memory"] * 2 + ["tfl-runtime-verify"]
+    ops = check_conversion(updated_twice, x, passes=passes, dialect=tfl.DIALECT).ops
+    assert {name: ops.count(name) for name in copies} == copies

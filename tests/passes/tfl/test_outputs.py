@@ -61,3 +61,13 @@ def test_branches_whose_shapes_agree_in_one_call_and_not_in_the_next():
         [np.array(taken), random(size)] for size in (3, 24, 4000, 2) for taken in (False, True)
     ]
     assert "IF" in check_conversion(body, tensor(element=BOOL), tensor(None), calls=calls).ops
+
+
+@pytest.mark.parametrize("x", [random(2).astype(np.float64), random(*[2] * 6)], ids=["f64", "6-D"])
+def test_branches_may_yield_what_select_does_not_take(x):
+    def body(condition, x):
+        constant = tf.Const(value=dense(np.ones(x.shape, x.element.dtype)))
+        return branch(condition, lambda: x, lambda: constant)
+
+    calls = [[np.array(taken), x] for taken in (True, False, False, True)]
+    assert "IF" in check_conversion(body, *calls[0], calls=calls).ops

@@ -1,13 +1,63 @@
 """Branches and loops. Their regions become subgraphs in the file."""
 
-from tflower.dialects.tfl.dialect import ANY_TYPE, DIALECT, EVERY_TYPE, BuiltinOp
-from tflower.ir import Operation, Value
-from tflower.ir.types import BOOL
+from itertools import combinations
+
+from tflower.dialects.tfl.dialect import ANY_TYPE, DIALECT, EVERY_TYPE, BuiltinOp, type_name
+from tflower.ir import InvalidOp, Operation, Value
+from tflower.ir.sizes import compatible, differ
+from tflower.ir.types import BOOL, UNTYPED
 from tflower.kernels import control_flow as k
+from tflower.kernels.checks import require
+
+
+def _require_yields(op: Operation) -> None:
+    for region in op.regions:
+        ends_in = region.terminator.definition
+        require(ends_in is yield_, f"its regions must end in tfl.yield, not {ends_in}")
+
+
+def _verify_if(op: Operation) -> None:
+    _require_yields(op)
+    require(not any(r.arguments for r in op.regions), "its regions must have no arguments")
+
+
+def _verify_while(op: Operation) -> None:
+    _require_yields(op)
+    condition, body = op.regions
+    if any(value.element is UNTYPED for value in op.operands):
+        return
+    (flag,) = condition.yielded
+    require(flag.element in (BOOL, UNTYPED), f"its condition must give i1, not {flag.type}")
+    parts = {
+        "input": op.operands,
+        "condition argument": condition.arguments,
+        "body argument": body.arguments,
+        "yield": body.yielded,
+        "result": op.results,
+    }
+    for (role, values), (other_role, others) in combinations(parts.items(), 2):
+        # Where the arguments' types allow it, the first turn may change a value's shape.
+        may_differ = (role, other_role) == ("input", "yield")
+        for index, (a, b) in enumerate(zip(values, others, strict=True)):
+            if UNTYPED in (a.element, b.element):
+                continue
+            fits = may_differ or compatible(a.shape, b.shape)
+            if not fits or type_name(a.element) != type_name(b.element):
+                ours = f"its {role} {index} is {a.type}"
+                raise InvalidOp(f"{ours}, but its {other_role} {index} is {b.type}")
+
+
+def _condition(op: Operation) -> Value:
+    return op.operands[0] if op.definition is if_ else op.regions[0].yielded[0]
+
+
+def _rejects(op: Operation) -> str | None:
+    has_others = any(differ(size, 1) for size in _condition(op).shape or ())
+    return "needs a boolean scalar for its condition" if has_others else None
 
 
 def _limit(op: Operation) -> str | None:
-    condition = op.operands[0] if op.definition is if_ else op.regions[0].yielded[0]
+    condition = _condition(op)
     if condition.element is not BOOL or condition.shape != ():
         return "needs a boolean scalar for its condition"
     if any(result.shape is None for result in op.results):
@@ -24,9 +74,24 @@ def _grows_from_empty(initial: Value, yielded: Value) -> bool:
     return initial.shape[0] == 0 and yielded.shape[0] != 0
 
 
-if_ = BuiltinOp("if", "condition", k.IF, "i1", options="If", limit=_limit)
+if_ = BuiltinOp(
+    "if",
+    "condition",
+    k.IF._replace(verify=_verify_if),
+    "i1",
+    options="If",
+    limit=_limit,
+    rejects=_rejects,
+)
 while_ = BuiltinOp(
-    "while", "initial*", k.WHILE, ANY_TYPE, also=EVERY_TYPE, options="While", limit=_limit
+    "while",
+    "initial*",
+    k.WHILE._replace(verify=_verify_while),
+    ANY_TYPE,
+    also=EVERY_TYPE,
+    options="While",
+    limit=_limit,
+    rejects=_rejects,
 )
 yield_ = DIALECT.declare("yield", "results*", k.TERMINATOR)
 

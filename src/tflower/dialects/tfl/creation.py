@@ -1,6 +1,6 @@
 """Ops that make a tensor from a few numbers."""
 
-from tflower.dialects.tfl.data_op import WHOLE_BYTES, DataOp, float8, rescaling
+from tflower.dialects.tfl.data_op import WHOLE_BYTES, DataOp, float8, rescaling, takes_numbers
 from tflower.dialects.tfl.dialect import DIALECT
 from tflower.ir import Dense
 from tflower.ir.types import I64
@@ -38,6 +38,9 @@ range_ = DataOp(
     k.STEPPED_RANGE,
     "f32 i32 i64:2",
     like_result="start limit delta",
+    checks=[takes_numbers],
     loose=True,
 )
-zeros_like = DataOp("zeros_like", "x", k.ZEROS_LIKE, "", also="f32 i32 i64", like_result="x")
+zeros_like = DataOp(
+    "zeros_like", "x", k.ZEROS_LIKE, "", also="f32 i32 i64", like_result="x", checks=[takes_numbers]
+)

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from tflower.dialects.tfl.dialect import ANY_TYPE, BuiltinOp, type_name
+from tflower.dialects.tfl.dialect import ANY_TYPE, BuiltinOp, Check, first_problem, type_name
 from tflower.ir import ElementType, InvalidOp, Operation, Semantics, Value
-from tflower.ir.types import I32, QuantizedType
-from tflower.kernels.checks import of_rank
+from tflower.ir.types import I32, Kind, QuantizedType
+from tflower.kernels.checks import of_rank, require
 
 FLOAT8 = "f8E4M3FN f8E5M2"
 WHOLE_BYTES = f"{ANY_TYPE} {FLOAT8}"
@@ -45,6 +45,7 @@ class DataOp(BuiltinOp):
         checks: Sequence[Verifier] = (),
         loose: bool = False,
         results_alike: bool = False,
+        rejects: Check | None = None,
         **rest: Any,
     ) -> None:
         verifiers = [semantics.verify, *checks] if semantics.verify else checks
@@ -56,19 +57,23 @@ class DataOp(BuiltinOp):
         integers = [entry for entry in f"{also} {types}".split() if entry.startswith(("i", "ui"))]
         also = " ".join([also, *(f"q{entry}" for entry in integers)])
         semantics = semantics._replace(verify=verify, loose_shape=loose)
-        super().__init__(name, operands, semantics, types, also=also, **rest)
-        self._results_alike = results_alike
         names, self._other_index_type = also_indices
+        rejects = first_problem(self._index_problem, rejects) if rejects else self._index_problem
+        super().__init__(
+            name, operands, semantics, types, also=also, any_integer=names, rejects=rejects, **rest
+        )
+        self._results_alike = results_alike
         self._other_indices = list(map(self.operand_names.index, names.split()))
 
-    def rejection(self, op: Operation) -> str | None:
-        places = self._other_indices
-        if not places or any(op.operands[i].element is not self._other_index_type for i in places):
-            return super().rejection(op)
-        usual = [Value(I32, v.shape) if i in places else v for i, v in enumerate(op.operands)]
-        stand_in = Operation(self, usual, [], op.attrs)
-        stand_in.results = op.results
-        return super().rejection(stand_in)
+    def _index_problem(self, op: Operation) -> str | None:
+        elements = {index: op.operands[index].element for index in self._other_indices}
+        if set(elements.values()) <= {self._other_index_type}:
+            return None
+        for index, element in elements.items():
+            if element not in self.index_types[index]:
+                mixed = " beside another type" if element is self._other_index_type else ""
+                return f"does not take {element} {self.operand_names[index]}{mixed}"
+        return None
 
     def _verify_elements(self, op: Operation) -> None:
         operands = self.named_operands(op.operands) if self.like_result else {}
@@ -93,6 +98,12 @@ def ranks(**wanted: int) -> Verifier:
     return verify
 
 
+def takes_numbers(op: Operation) -> None:
+    """For an op that computes with its elements, where others only move them."""
+    for value in op.operands:
+        require(value.element.kind is not Kind.STRING, f"takes numbers, not {value.type}")
+
+
 def scales_differ(values: Sequence[Value]) -> bool:
     """Whether two are quantized per tensor in different ways. A file holds scales as f32."""
     found = [v.element.quantization for v in values if isinstance(v.element, QuantizedType)]
@@ -105,7 +116,7 @@ def rescaling(values: Sequence[Value]) -> str | None:
     return "cannot change the scale or the zero point" if scales_differ(values) else None
 
 
-def giving(*elements: ElementType, index: int = 0) -> Callable[[Operation], str | None]:
+def giving(*elements: ElementType, index: int = 0) -> Check:
     """As `rejects`: the result at `index` has one of these types."""
 
     def check(op: Operation) -> str | None:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tflower.dialects.tfl.data_op import DataOp, giving, rescaling
+from tflower.dialects.tfl.data_op import DataOp, giving, rescaling, takes_numbers
 from tflower.dialects.tfl.dialect import XNNPACK_RANK
 from tflower.ir import Array, Inferred, Operand, Operation, Semantics, Value
 from tflower.ir.attributes import result_element
@@ -49,6 +49,7 @@ def _reducer(
         attributes={"keep_dims": keep_dims},
         options="Reducer",
         like_result="x",
+        checks=[takes_numbers],
         i32="axes",
         max_rank=XNNPACK_RANK,
         **rest,
@@ -74,6 +75,7 @@ def _position(name: str, semantics: Semantics, options: str) -> DataOp:
         "f32 i32 ui8 i8:2 i1:3",
         attributes={"output_type": result_element(I64)},
         options=options,
+        checks=[takes_numbers],
         loose=True,
         i32="axis",
         also_indices=("axis", I64),
@@ -99,5 +101,6 @@ cumsum = DataOp(
     attributes={"exclusive": False, "reverse": False},
     options="Cumsum",
     like_result="x",
+    checks=[takes_numbers],
     i32="axis",
 )

@@ -1,6 +1,7 @@
 """Ops that write elements to given positions."""
 
-from tflower.dialects.tfl.data_op import WHOLE_BYTES, DataOp
+from tflower.dialects.tfl.data_op import WHOLE_BYTES, DataOp, takes_numbers
+from tflower.dialects.tfl.dialect import omitted_if
 from tflower.ir import Operation, Semantics
 from tflower.ir.types import I64
 from tflower.kernels import scatter as k
@@ -24,6 +25,7 @@ def _unsorted_segments(name: str, semantics: Semantics) -> DataOp:
         "",
         also="f32 i32",
         like_result="x",
+        checks=[takes_numbers],
         loose=True,
         i32="segment_ids num_segments",
     )
@@ -46,6 +48,7 @@ matrix_diag = DataOp(
     "",
     also=_MATRIX_TYPES,
     like_result="diagonal",
+    checks=[takes_numbers],
     loose=True,
 )
 matrix_set_diag = DataOp(
@@ -65,6 +68,7 @@ scatter_nd = DataOp(
     also="i1 f32 i8 i32 i64 ui8",
     data="updates",
     like_result="updates",
+    checks=[takes_numbers],
     i32="positions shape",
 )
 segment_sum = DataOp(
@@ -74,6 +78,7 @@ segment_sum = DataOp(
     "",
     also="f32 i32",
     like_result="x",
+    checks=[takes_numbers],
     loose=True,
     i32="segment_ids",
 )
@@ -83,7 +88,7 @@ sparse_to_dense = DataOp(
     k.SPARSE_TO_DENSE,
     "",
     also="f32 i32 i64:2 i8:3 ui8:3",
-    attributes={"validate_indices": False},
+    attributes={"validate_indices": omitted_if(False)},
     options="SparseToDense",
     data="values",
     like_result="values default",

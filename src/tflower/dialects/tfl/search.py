@@ -1,6 +1,6 @@
 """Ops that find, rank or suppress elements."""
 
-from tflower.dialects.tfl.data_op import DataOp, giving
+from tflower.dialects.tfl.data_op import DataOp, giving, takes_numbers
 from tflower.ir import Operation
 from tflower.ir.attributes import List, result_element
 from tflower.ir.types import F32, I16, I32, I64
@@ -34,6 +34,7 @@ bucketize = DataOp(
     also="f32 f64 i32 i64",
     attributes={"boundaries": List},
     options="Bucketize",
+    checks=[takes_numbers],
 )
 non_max_suppression_v4 = _suppression("non_max_suppression_v4", "iou_threshold score_threshold")
 non_max_suppression_v5 = _suppression(
@@ -47,6 +48,7 @@ topk_v2 = DataOp(
     also="f32 i32 i64 ui8 i8:2 i16:3",
     attributes={"index_type": result_element(I32, index=1)},
     like_result="x",
+    checks=[takes_numbers],
     i32="k",
     also_indices=("k", I16),
     version=lambda op: 3 if I16 in (op.operands[1].element, op.results[1].element) else 1,
@@ -61,6 +63,7 @@ unique = DataOp(
     attributes={"idx_out_type": result_element(I32, index=1)},
     options="Unique",
     like_result="x",
+    checks=[takes_numbers],
     loose=True,
     rejects=giving(I32, I64, index=1),
 )

@@ -2,7 +2,7 @@
 
 from tflower.dialects.tfl.data_op import WHOLE_BYTES, DataOp, float8, giving, ranks, rescaling
 from tflower.dialects.tfl.dialect import ANY_TYPE, EVERY_TYPE, above_rank
-from tflower.dialects.tfl.runtime import oldest_runtime
+from tflower.dialects.tfl.runtime import needs_release
 from tflower.ir import InvalidOp, Operation, Value, is_static
 from tflower.ir.attributes import result_element
 from tflower.ir.sizes import differ, product, show_shape
@@ -12,7 +12,6 @@ from tflower.kernels.checks import wrap_axis
 
 _HIGHEST_RANK = 8
 """Of the kernels here that have a bound."""
-_FIRST_WITH_NEGATIVE_PERMUTATIONS = (2, 13, 0)
 
 
 def _quantized_axes(value: Value) -> dict[int, int]:
@@ -64,11 +63,9 @@ def _too_many_axes(op: Operation) -> str | None:
 
 
 def _transpose_rejects(op: Operation) -> str | None:
-    oldest = oldest_runtime.get()
-    is_old = oldest is not None and oldest < _FIRST_WITH_NEGATIVE_PERMUTATIONS
-    if is_old and min(op.operands[1].ints() or (0,)) < 0:
-        return "takes no negative axis in a runtime older than 2.13"
-    return _too_many_axes(op)
+    is_negative = min(op.operands[1].ints() or (0,)) < 0
+    too_new = needs_release("2.13", "for a negative axis") if is_negative else None
+    return too_new or _too_many_axes(op)
 
 
 def _reshape_limit(op: Operation) -> str | None:

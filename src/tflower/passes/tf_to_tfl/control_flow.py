@@ -1,18 +1,24 @@
 """Lowering branches and loops."""
 
 from tflower.dialects import tf, tfl
-from tflower.ir import Operation, Region, clone_region
-from tflower.rewrite import Replacement, RuleSet
+from tflower.ir import Module, Operation, Region, clone_region
+from tflower.ir.types import BOOL
+from tflower.passes.tf.functional import use_while_region
+from tflower.rewrite import Replacement, RuleSet, register_pass
 
 legalize = RuleSet(tf.DIALECT)
 
 
-def _with_tfl_yield(region: Region) -> Region:
-    copy = clone_region(region)
-    old = copy.terminator
-    old.unlink()
-    copy.insert(tfl.yield_.build(old.operands, location=old.location))
-    return copy
+def _with_tfl_yields(op: Operation) -> list[Region]:
+    regions = list(map(clone_region, op.regions))
+    for region in regions:
+        old = region.terminator
+        old.unlink()
+        # A loop's condition may pass its arguments on after its answer.
+        is_condition = op.definition is tf.WhileRegion and region is regions[0]
+        values = old.operands[:1] if is_condition else old.operands
+        region.insert(tfl.yield_.build(values, location=old.location))
+    return regions
 
 
 @legalize(tf.IfRegion, tf.WhileRegion)
@@ -20,4 +26,30 @@ def lower_control_flow(op: Operation) -> Replacement:
     if not op.results:
         return None
     target = tfl.if_ if op.definition is tf.IfRegion else tfl.while_
-    return target.build(op.operands, {}, [_with_tfl_yield(region) for region in op.regions]).results
+    return target.build(op.operands, {}, _with_tfl_yields(op)).results
+
+
+@register_pass("tfl-legalize-tf-while")
+def legalize_while(module: Module) -> None:
+    """Replace each `tf.While` by a `tfl.while` whose regions call its functions."""
+    for op in module.body.walk():
+        if op.definition is tf.While:
+            _legalize_while(op)
+
+
+def _legalize_while(op: Operation) -> None:
+    """A loop stays if it needs casts, or if its condition is true by TensorFlow's wider rule."""
+    holder = use_while_region(op, op.operands, op.attrs["cond"], op.attrs["body"])
+    if not isinstance(holder, Region):
+        return
+    assert holder.first and op.parent
+    source = holder.first
+    source.unlink()
+    if source.regions[0].yielded[0].element is not BOOL:
+        return
+    loop = tfl.while_.build(op.operands, {}, _with_tfl_yields(source), op.location, source.results)
+    loop.extra = {"is_stateless": op.attrs["is_stateless"]}
+    op.parent.insert(loop, before=op)
+    for old, new in zip(op.results, loop.results, strict=True):
+        old.replace_uses(new)
+    op.erase()

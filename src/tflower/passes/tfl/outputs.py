@@ -1,44 +1,85 @@
 """Giving every output of a subgraph a tensor of its own."""
 
 from tflower.dialects import func, tfl
+from tflower.dialects.tfl.dialect import type_name
+from tflower.dialects.tfl.shape import rank
 from tflower.ir import Module, Operand, Operation, Region, Value, dense, is_static
 from tflower.ir.types import I32
+from tflower.passes.tfl.replacing import insert_before
 from tflower.rewrite import register_pass
+
+_HIGHEST_SELECT_RANK = 5
 
 
 @register_pass("tfl-separate-outputs")
 def separate_outputs(module: Module) -> None:
-    """A tensor has one name, so an output that is an input or another output is copied."""
+    """Copy each output that is also an input or another output, where LiteRT needs two tensors."""
     for op in module.body.walk():
-        for region in op.regions:
-            _separate(region, op)
+        if op.definition is func.func:
+            _set_outputs(op.regions[0], _named_outputs(op))
+        elif op.definition in (tfl.if_, tfl.while_):
+            for region in op.regions:
+                _set_outputs(region, _region_outputs(region, op))
 
 
-def _separate(region: Region, owner: Operation) -> None:
-    terminator = region.terminator
+def _set_outputs(region: Region, values: list[Value]) -> None:
+    for old, new in zip(region.yielded, values, strict=True):
+        new.declared = old.declared
+    if values != region.yielded:
+        insert_before(region.terminator, values)
+        region.terminator.set_operands(values)
+
+
+def _named_outputs(function: Operation) -> list[Value]:
+    """A tensor has one name. Where a file gave the names, it may be the same in two places."""
+    body, attrs = function.regions[0], function.attrs
+    values = list(body.yielded)
+    if not func.is_entry(function) or not (attrs["output_tensors"] or attrs["output_names"]):
+        return values
+    inputs, outputs = (
+        attrs[f"{role}_tensors"] or (() if attrs["signatures"] else attrs[f"{role}_names"])
+        for role in ("input", "output")
+    )
+    # A position stands for a name that no other place has.
+    names = dict(zip(body.arguments, inputs or range(-len(body.arguments), 0), strict=True))
+    for index, name in enumerate(outputs or range(len(values))):
+        value = values[index]
+        if names.setdefault(value, name) != name and _can_copy(value):
+            values[index] = tfl.reshape(value, _shape_of(value))
+    return values
+
+
+def _region_outputs(region: Region, owner: Operation) -> list[Value]:
     values = list(region.yielded)
     # IF takes over its branches' output buffers, and would free twice one that holds a result
     # which LiteRT computed ahead of the run.
     taken = _known_ahead(region) if owner.definition is tfl.if_ else set()
-    for index, value in enumerate(values):
-        if owner.definition is tfl.while_ and region.arguments[index : index + 1] == [value]:
+    copyable = [index for index, value in enumerate(values) if _can_copy(value)]
+    for index in copyable:
+        value = values[index]
+        if region.arguments[index : index + 1] == [value]:
             continue  # A loop passes such a value on without a copy.
         if value in taken or value.op is None or value.op.parent is not region:
-            values[index] = _reshaped(value) if owner.definition is func.func else _selected(value)
+            values[index] = _copied_in_the_run(value)
         taken.add(value)
-    if owner.definition is tfl.if_ and _shapes_may_change(owner):
-        values[0] = _sized_at_run_time(values[0])
-    if values != region.yielded:
-        terminator.unlink()
-        region.add(terminator.definition.build(values, location=terminator.location))
+    if owner.definition is tfl.if_ and copyable and _shapes_may_change(owner):
+        values[copyable[0]] = _sized_at_run_time(values[copyable[0]])
+    return values
+
+
+def _can_copy(value: Value) -> bool:
+    """A handle stands for something that a copy of its bytes would not be."""
+    return value.element.in_tensor and type_name(value.element) not in ("resource", "variant")
 
 
 def _known_ahead(region: Region) -> set[Value]:
-    """The values that depend on constants and shapes alone."""
+    """The values that LiteRT may compute from constants and shapes alone."""
     known: set[Value] = set()
     for op in region:
         fixed = (value in known or value.constant is not None for value in op.operands)
-        if op.definition is tfl.shape or all(fixed):
+        if op.definition in (tfl.shape, rank) or (
+            op.definition is not tfl.select_v2 and all(fixed)
+        ):
             known.update(op.results)
     return known
 
@@ -52,6 +93,10 @@ def _sized_at_run_time(value: Value) -> Value:
     """IF has one way to run for fixed shapes and one for changing ones, and corrupts memory if a
     later call makes it switch. A tensor that is sized at run time forces the second throughout.
     """
+    outer = value.defined_by(tfl.reshape)
+    inner = outer and outer.operands[0].defined_by(tfl.reshape)
+    if inner and inner.operands[1].defined_by(tfl.select_v2):
+        return value
     flat = tfl.reshape(value, _selected(tfl.DIALECT.make_constant(dense([-1], I32))))
     return tfl.reshape(flat, _shape_of(value))
 
@@ -60,8 +105,14 @@ def _shape_of(value: Value) -> Operand:
     return value.shape if is_static(value.shape) else tfl.shape(value)
 
 
-def _reshaped(value: Value) -> Value:
-    return tfl.reshape(value, _shape_of(value))
+def _copied_in_the_run(value: Value) -> Value:
+    """A reshape takes every type, but with a shape that is made in the run it is slower."""
+    copy = _selected(value)
+    assert copy.op
+    # We write no quantized op of our own accord, but this one only copies bytes.
+    is_quantized = value.element.is_opaque and (value.rank or 0) <= _HIGHEST_SELECT_RANK
+    problem = tfl.select_v2.rejection if is_quantized else tfl.select_v2.objection
+    return tfl.reshape(value, _selected(tfl.shape(value))) if problem(copy.op) else copy
 
 
 def _selected(value: Value) -> Value:

@@ -1,20 +1,82 @@
-"""Removing reshapes."""
+"""Removing reshapes, and the ops that amount to one."""
+
+import math
 
 from tflower.dialects import tfl
-from tflower.ir import Const, Dense, Operation, Val, Value
+from tflower.ir import Const, Dense, Operation, Val, Value, is_static
+from tflower.ir.types import I32
+from tflower.passes.tfl.constants import is_small
+from tflower.passes.tfl.replacing import if_same_type, in_place_of
 from tflower.rewrite import Replacement, RuleSet
 
+canonical = RuleSet(tfl.DIALECT)
 rules = RuleSet(tfl.DIALECT)
+
+_HIGHEST_COMMON_RANK = 6
+"""Of a transpose that XNNPACK and older runtimes take."""
+
+
+@canonical(tfl.reshape, opaque=True)
+def drop_reshape_to_same_type(op: Operation, x: Value) -> Replacement:
+    return if_same_type(op, x) if is_static(x.shape) and x.has_shape_of(op.result) else None
+
+
+@canonical(tfl.reshape(tfl.reshape(Val.inner, Val.unused), Val.shape), opaque=True)
+def merge_reshapes(op: Operation, inner: Value, shape: Value) -> Replacement:
+    return in_place_of(op, tfl.reshape, inner, shape)
+
+
+@canonical(tfl.reshape(Const.source, Val.shape))
+def reshape_constant_to_its_result(op: Operation, x: Value, source: Dense) -> Replacement:
+    """A static result tells the shape, even if the operand for it is not known."""
+    shape = op.result.shape
+    if not is_static(shape) or math.prod(shape) != source.size:
+        return None
+    if not (is_small(source) or x.has_one_use):
+        return None
+    return tfl.DIALECT.make_constant(source.reshape(shape))
+
+
+@canonical(tfl.squeeze, opaque=True)
+def drop_squeeze_of_no_axis(op: Operation, x: Value) -> Replacement:
+    return if_same_type(op, x) if x.rank is not None and x.rank == op.result.rank else None
+
+
+@canonical(tfl.broadcast_to, opaque=True)
+def broadcast_of_no_element_as_reshape(op: Operation, x: Value, shape: Value) -> Replacement:
+    """Not in front of ops that broadcast by themselves, where it can go altogether."""
+    if all(u.definition.semantics.elementwise and len(u.operands) > 1 for u in op.result.users):
+        return None
+    before, after = x.shape, op.result.shape
+    if not (is_static(before) and is_static(after)) or math.prod(before) != math.prod(after):
+        return None
+    sizes = shape if shape.element is I32 else tfl.cast(shape, element=I32)
+    return in_place_of(op, tfl.reshape, x, sizes)
+
+
+@canonical(tfl.transpose(Val.x, Const.order), opaque=True)
+def drop_transpose_in_order(op: Operation, x: Value, order: Dense) -> Replacement:
+    axes = [axis % order.size for axis in order.array().tolist()]
+    return if_same_type(op, x) if axes == sorted(axes) else None
+
+
+@canonical(tfl.transpose(Val.x, Const.order))
+def transpose_without_axes_of_one(op: Operation, x: Value, order: Dense) -> Replacement:
+    shape = x.shape
+    if not is_static(shape) or len(shape) <= _HIGHEST_COMMON_RANK:
+        return None
+    kept = [axis for axis, size in enumerate(shape) if size != 1]
+    if not 0 < len(kept) <= _HIGHEST_COMMON_RANK:
+        return None
+    axes = [axis % len(shape) for axis in order.array().tolist()]
+    squeezed = tfl.reshape(x, [shape[axis] for axis in kept])
+    moved = tfl.transpose(squeezed, [kept.index(axis) for axis in axes if axis in kept])
+    return tfl.reshape(moved, [shape[axis] for axis in axes])
 
 
 @rules(tfl.reshape)
 def drop_reshape_to_same_shape(op: Operation, x: Value) -> Replacement:
     return x if x.has_shape_of(op.result) else None
-
-
-@rules(tfl.reshape(tfl.reshape(Val.inner, Val.unused), Val.shape))
-def merge_reshapes(inner: Value, shape: Value) -> Replacement:
-    return tfl.reshape(inner, shape)
 
 
 @rules(

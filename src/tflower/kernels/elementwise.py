@@ -93,7 +93,7 @@ def cast(x: Array, element: ElementType) -> Any:
     return x.astype(element.dtype)
 
 
-def integer_range(element: ElementType) -> tuple[int, int]:
+def _integer_range(element: ElementType) -> tuple[int, int]:
     bits = NARROW_BITS.get(element, 8 * element.dtype.itemsize)
     least = -(2 ** (bits - 1)) if element.dtype.kind == "i" else 0
     return least, least + 2**bits - 1
@@ -103,7 +103,7 @@ def saturating_cast(x: Array, element: ElementType) -> Any:
     """A float out of an integer's range gives the nearer end, and NaN the upper one."""
     if x.dtype == object or not element.is_integer:
         return cast(x, element)
-    least, most = integer_range(element)
+    least, most = _integer_range(element)
     if x.dtype.kind in "biu":
         low_bits = x.astype(element.dtype)
         is_narrow = element in NARROW_BITS

@@ -44,17 +44,21 @@ elu = _curve("elu", k.ELU, "f16 i8 qi8")
 gelu = _curve(
     "gelu",
     k.GELU,
-    "f16:3 qi8:2 qui8:2 qi16:2",
+    "f16:3 i8:2 ui8:2 i16:2 qi8:2 qui8:2 qi16:2",
     attributes={"approximate": False},
     options="Gelu",
 )
-hard_swish = _curve("hard_swish", k.HARD_SWISH, "f16 qi8 qui8")
+hard_swish = _curve("hard_swish", k.HARD_SWISH, "f16 i8 ui8 qi8 qui8")
 leaky_relu = _curve(
-    "leaky_relu", k.LEAKY_RELU, "qi8 qui8 qi16:2", attributes={"alpha": float}, options="LeakyRelu"
+    "leaky_relu",
+    k.LEAKY_RELU,
+    "i8 ui8 i16:2 qi8 qui8 qi16:2",
+    attributes={"alpha": float},
+    options="LeakyRelu",
 )
 log_softmax = _curve("log_softmax", k.LOG_SOFTMAX, "qui8 qi8:2")
 logistic = _curve("logistic", k.SIGMOID, "f16 bf16 qui8 qi8:2 qi16:3")
-tanh = _curve("tanh", k.TANH, "f16 bf16 qui8 qi8:2 qi16:3")
+tanh = _curve("tanh", k.TANH, "f16 bf16 ui8 i8:2 qui8 qi8:2 qi16:3")
 relu = _clamp("relu", k.RELU, "f16 i8:2 ui8:2 i16:3 qi8:2 qui8:2 qi16:3")
 relu6 = _clamp("relu6", k.RELU6, "f16 ui8 i8:2 i16:3 qui8 qi8:2 qi16:3")
 relu_0_to_1 = _clamp("relu_0_to_1", k.RELU_0_TO_1, "i8 ui8 qi8 qui8")
@@ -64,7 +68,7 @@ softmax = BuiltinOp(
     "x",
     only_for(FLOATS, k.SOFTMAX),
     "f32",
-    also="qui8 qi8:2 qi16:3 f16:4",
+    also="ui8 qui8 qi8:2 qi16:3 f16:4",
     attributes={"beta": 1.0},
     options="Softmax",
     max_rank=XNNPACK_RANK,
@@ -75,7 +79,7 @@ prelu = BuiltinOp(
     "x alpha",
     only_for(FLOATS, k.PRELU)._replace(verify=_verify_prelu),
     "f32",
-    also="qi8 qui8 qi16",
+    also="i8 ui8 i16 qi8 qui8 qi16",
     like_result="x alpha",
     max_rank=4,
     rejects=broadcast_rejection,

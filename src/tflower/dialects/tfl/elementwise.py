@@ -157,7 +157,7 @@ def _cast_rejects(op: Operation) -> str | None:
 abs_ = unary("abs", only_for(REALS, k.ABS), "f32 i32:5", "f16 qi8:2 qi16:3 i16:4")
 ceil = unary("ceil", only_for(REALS, k.CEIL), "f32", "f16")
 cos = unary("cos", only_for(_INEXACT, k.COS), "f32", "f16:2")
-exp = unary("exp", only_for(_INEXACT, k.EXP), "f32", "f16 qi8:2 qi16:2")
+exp = unary("exp", only_for(_INEXACT, k.EXP), "f32", "f16 i8:2 i16:2 qi8:2 qi16:2")
 floor = unary("floor", only_for(REALS, k.FLOOR), "f32", "f16 bf16")
 log = unary("log", only_for(_INEXACT, k.LOG), "f32", "f16 qi8:2 qi16:2")
 logical_not = unary("logical_not", only_for("b", k.LOGICAL_NOT), "i1", "")
@@ -201,7 +201,7 @@ div = _arithmetic(
     k.DIV,
     "f32 i32",
     5,
-    also=f"f16 {_QUANTIZED}",
+    also=f"f16 i8 ui8 i16 {_QUANTIZED}",
     like_result="x y",
     version=_when_broadcasting_above_4(2),
 )

@@ -104,7 +104,8 @@ def with_expanded_operands(op: Operation) -> Value | None:
         else tfl.broadcast_to.build([x, target], results=[Value(x.element, shape)]).result
         for x in op.operands
     ]
-    return select(*expanded) if op.definition is tfl.select_v2 else rebuild(op, *expanded)
+    plain = select if op.definition is tfl.select_v2 else op.definition
+    return plain.build(expanded, op.attrs, results=[Value(op.result.element, shape)]).result
 
 
 def _shape_of(x: Value) -> Value:

@@ -90,7 +90,8 @@ def select_without_broadcasting(op: Operation) -> Replacement:
     if not _is_too_new(op):
         return None
     if all(operand.has_shape_of(op.result) for operand in op.operands):
-        return select(*op.operands)
+        result = Value(op.result.element, op.result.shape)
+        return select.build(op.operands, results=[result]).result
     return with_expanded_operands(op) if is_static(op.result.shape) else None
 
 

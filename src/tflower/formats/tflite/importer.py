@@ -171,7 +171,7 @@ def _details(tensor: TensorRecord, value: Value, named: bool = False) -> Diction
     if claimed is not None and (inferred is None or None in inferred):
         if inferred is None or tensor.shape != tuple(1 if n is None else n for n in inferred):
             details["shape"] = tensor.shape
-        if claimed != inferred:
+        if claimed != inferred and (inferred is not None or None in claimed):
             details["shape_signature"] = tuple(-1 if n is None else n for n in claimed)
     return Dictionary(details)
 

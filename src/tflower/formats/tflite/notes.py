@@ -51,6 +51,8 @@ def note(notes: Mapping[str, Any], name: str, kind: type[_T], default: _T) -> _T
 
 
 def listed(notes: Mapping[str, Any], name: str, kind: type) -> tuple[Any, ...]:
+    if name not in notes:
+        return ()
     items: tuple[Any, ...] = note(notes, name, tuple, ())
     if not all(isinstance(item, kind) for item in items):
         raise Error(f"the attribute {name} has an item of the wrong type")

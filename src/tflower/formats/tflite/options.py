@@ -34,14 +34,10 @@ _SUBGRAPH_FIELDS = ("SubgraphIndex", "SubgraphIndices", "calledComputations", "s
 _UNIONS = {"builtin_options": generated.BuiltinOptions, "options_2": generated.BuiltinOptions2}
 
 
-def field_name(name: str) -> str:
+def _field_name(name: str) -> str:
     """The object API's spelling of a field of the schema."""
     first, *rest = name.split("_")
     return first + "".join(map(str.title, rest))
-
-
-def is_subgraph_field(field: str) -> bool:
-    return field.endswith(_SUBGRAPH_FIELDS)
 
 
 @cache
@@ -54,8 +50,13 @@ def fields_of(definition: tfl.BuiltinOp) -> dict[str, str]:
     """The field for each attribute that has one. The file holds the others in its tensors."""
     known = defaults_of(definition.options) if definition.options else {}
     names = [*definition.attribute_types, *tfl.SUBGRAPH_FIELDS.get(definition, ())]
-    fields = {name: field_name(definition.fields.get(name, name)) for name in names}
+    fields = {name: _field_name(definition.fields.get(name, name)) for name in names}
     return {name: field for name, field in fields.items() if field in known}
+
+
+@cache
+def subgraph_attributes(definition: tfl.BuiltinOp) -> list[str]:
+    return [n for n, field in fields_of(definition).items() if field.endswith(_SUBGRAPH_FIELDS)]
 
 
 @cache
@@ -131,8 +132,10 @@ def read_attributes(
     Attributes that the op's results tell are left out, unless the options give them.
     """
     declared = fields_of(definition)
-    for field, default in defaults_of(definition.options or "").items() if fields else ():
-        if fields and field not in declared.values() and np.any(fields[field] != default):
+    for field, value in (fields or {}).items():
+        if value is None or field in declared.values():
+            continue
+        if np.any(value != defaults_of(definition.options)[field]):
             raise InvalidOp(f"its option {field} is not supported")
     attrs = {k: v for k, v in definition.defaults.items() if k not in definition.derived}
     for name, field in declared.items():
@@ -140,7 +143,7 @@ def read_attributes(
         if kind is ElementType and name in definition.derived and not fields:
             continue
         value = fields[field] if fields else None
-        if not is_subgraph_field(field):
+        if name not in subgraph_attributes(definition):
             attrs[name] = _attribute(field, value, kind)
         elif kind is List:
             attrs[name] = tuple(map(refer, _attribute(field, value, tuple)))

@@ -12,7 +12,7 @@ from tflower.dialects import func, tfl
 from tflower.dialects.tfl import quantization, recurrent, state
 from tflower.errors import Error, quote
 from tflower.formats.tflite import notes
-from tflower.formats.tflite.options import fields_of, is_subgraph_field
+from tflower.formats.tflite.options import subgraph_attributes
 from tflower.ir import Dense, InvalidOp, Location, Module, Operation, Region, TensorType, Value
 from tflower.ir.attributes import Dictionary
 from tflower.ir.types import ABSENT, I8, QuantizedType
@@ -274,8 +274,8 @@ class _Filler:
             return self.flattener.of_function(func.lookup(op, name))
 
         attrs = op.attrs
-        for name, field in fields_of(definition).items():
-            if name in attrs and is_subgraph_field(field):
+        for name in subgraph_attributes(definition):
+            if name in attrs:
                 given = attrs[name]
                 found = tuple(map(subgraph, given)) if isinstance(given, tuple) else subgraph(given)
                 attrs = attrs | {name: found}
@@ -306,6 +306,8 @@ class _Filler:
         if recurrent.INTERMEDIATES[0] in op.attrs:
             named = (op.attrs[attribute] for attribute in recurrent.INTERMEDIATES)
             types += tuple(tensor for tensor in named if tensor != recurrent.NO_TENSOR)
+        if not types:
+            return ()
         values = list(map(Value.of_type, types))
         self.details.update(zip(values, details, strict=False))
         return tuple(self._new_tensor(value, f"{name}/intermediate") for value in values)
@@ -334,7 +336,7 @@ class _Filler:
             return self.indices[value]
         op = value.op
         assert op
-        details = dict(next(iter(notes.listed(op.extra, notes.TENSORS, Mapping)), _NOTHING))
+        details = dict(*notes.listed(op.extra, notes.TENSORS, Mapping)[:1])
         self.details[value] = details
         name = op.location.name
         if not (self.flattener.is_from_file and name and name != user):

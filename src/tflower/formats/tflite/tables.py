@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import flatbuffers
 
@@ -10,7 +10,7 @@ from tflower.dialects.tfl.custom import custom
 from tflower.errors import Error, quote
 from tflower.formats.tflite import metadata, notes, parameters
 from tflower.formats.tflite.buffers import encoded
-from tflower.formats.tflite.options import fields_of, pack_options, union_of
+from tflower.formats.tflite.options import fields_of, pack_options, subgraph_attributes, union_of
 from tflower.formats.tflite.schema import VERSION, storage_of, tensor_type
 from tflower.formats.tflite.schema import generated as schema
 from tflower.formats.tflite.subgraphs import Operator, Signature, Subgraph, Tensor, flatten
@@ -160,7 +160,8 @@ class _Tables:
         schema.TensorAddShape(builder, shape)
         schema.TensorAddName(builder, name)
         if tensor.constant is not None:
-            schema.TensorAddBuffer(builder, self._buffer_index(_data_of(tensor, tensor.constant)))
+            data = _data_of(tensor, tensor.constant, starting)
+            schema.TensorAddBuffer(builder, self._buffer_index(data))
         if dynamic:
             schema.TensorAddShapeSignature(builder, signature)
         for add, part in parts:
@@ -220,7 +221,9 @@ class _Tables:
 
     def _options(self, operator: Operator) -> int:
         definition = operator.definition
-        attrs = {name: self._numbered(operator.attrs[name]) for name in fields_of(definition)}
+        attrs = {name: operator.attrs[name] for name in fields_of(definition)}
+        for name in subgraph_attributes(definition):
+            attrs[name] = self._numbered(attrs[name])
         key = definition.options, frozenset(attrs.items())
         if key not in self.options:
             try:
@@ -229,10 +232,10 @@ class _Tables:
                 raise problem.at(operator.location) from None
         return self.options[key]
 
-    def _numbered(self, value: Any) -> Any:
-        if isinstance(value, Subgraph):
-            return self.numbers[value]
-        return tuple(map(self._numbered, value)) if isinstance(value, tuple) else value
+    def _numbered(self, graphs: Subgraph | tuple[Subgraph, ...]) -> int | tuple[int, ...]:
+        if isinstance(graphs, Subgraph):
+            return self.numbers[graphs]
+        return tuple(self.numbers[graph] for graph in graphs)
 
     def _code(self, name: str, version: int, custom_code: str) -> int:
         code = schema.OperatorCodeT()
@@ -288,11 +291,8 @@ def _in_32_bits(number: int) -> int:
     return number
 
 
-def _data_of(tensor: Tensor, constant: Dense) -> Dense:
-    shape = tensor.type.shape
-    if shape is None or None in shape:
-        raise Error(f"the constant {quote(tensor.name)} has no static shape")
-    if constant.size != math.prod(size or 0 for size in shape) and "sparsity" not in tensor.details:
+def _data_of(tensor: Tensor, constant: Dense, shape: tuple[int, ...]) -> Dense:
+    if constant.size != math.prod(shape) and "sparsity" not in tensor.details:
         raise Error(f"{quote(tensor.name)} has {constant.size} values, but the type {tensor.type}")
     return encoded(constant, storage_of(tensor.type.element))
 
@@ -303,8 +303,9 @@ def _shapes(tensor: Tensor) -> tuple[tuple[int, ...], tuple[int, ...]]:
     A dynamic size starts as 1, unless the tensor came from a file that said otherwise.
     """
     sizes, details = tensor.type.shape, tensor.details
-    starting = notes.listed(details, "shape", int) if details else ()
-    claimed = notes.listed(details, "shape_signature", int) if details else ()
+    if sizes is not None and None not in sizes:
+        return cast(tuple[int, ...], sizes), ()
+    starting, claimed = (notes.listed(details, n, int) for n in ("shape", "shape_signature"))
     if sizes is None:
         return starting, claimed
 

@@ -107,6 +107,24 @@ def foreign_type(name: str, in_tensor: bool = True) -> ElementType:
     return ElementType(name, Kind.UNKNOWN, in_tensor=in_tensor)
 
 
+class Signature(ElementType):
+    """The type of a function."""
+
+    def __init__(
+        self, name: str, inputs: tuple[TensorType, ...], results: tuple[TensorType, ...]
+    ) -> None:
+        super().__init__(name, Kind.UNKNOWN)
+        self.inputs = inputs
+        self.results = results
+
+
+@cache
+def signature_type(
+    name: str, inputs: tuple[TensorType, ...], results: tuple[TensorType, ...]
+) -> Signature:
+    return Signature(name, inputs, results)
+
+
 class ReferenceType(ElementType):
     """The elements of a TF1 variable that ops may write in place, such as `!tf_type.f32ref`."""
 

@@ -123,6 +123,12 @@ func.func @branch_with_another_result(%i: tensor<i32>, %x: tensor<?xf32>) {
   %0 = "tf.Case"(%i, %x) {branches = [@keep, @three]} : (tensor<i32>, tensor<?xf32>) -> tensor<2xf32>
   return
 }
+func.func private @elsewhere(tensor<2xf32>, tensor<2xf32>)
+func.func @function_without_a_body(%x: tensor<2xf32>) {
+  // expected-error@+1 {{its inputs (size = 1) should have the same number of values as its function inputs (size = 2)}}
+  "tf.PartitionedCall"(%x) {f = @elsewhere} : (tensor<2xf32>) -> ()
+  return
+}
 func.func @missing_function(%x: tensor<2xf32>) {
   // expected-error@+1 {{there is no function 'nowhere'}}
   "tf.PartitionedCall"(%x) {f = @nowhere} : (tensor<2xf32>) -> ()

@@ -12,7 +12,7 @@ from tflower.interpreter import Interpreter
 from tflower.ir import Effect, Inferred, OpDef, Operation, Region, Semantics, Value
 from tflower.ir.attributes import List, Symbol
 from tflower.ir.graph import shape_of_type
-from tflower.ir.types import I32
+from tflower.ir.types import I32, Signature
 from tflower.kernels import control_flow as k
 from tflower.kernels.checks import of_rank, require
 
@@ -20,6 +20,9 @@ from tflower.kernels.checks import of_rank, require
 def signature(user: Operation, name: str, role: str) -> tuple[TypeList, TypeList]:
     """The input and result types of the function that `user` calls by `name`."""
     function = func.lookup(user, name)
+    given = function.attrs.get("function_type", function.extra.get("function_type"))
+    if isinstance(given, Signature):
+        return TypeList(f"{role} input", given.inputs), TypeList(f"{role} result", given.results)
     if function.definition is not func.func or not (function.regions and function.regions[0].last):
         return TypeList(f"{role} input", None), TypeList(f"{role} result", None)
     return _region_signature(function.regions[0], role)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from tflower.formats.mlir.operations import OpText, attributes_of_each
 from tflower.formats.mlir.scanner import IDENTIFIER
-from tflower.formats.mlir.types import spell_function_type, whole_type
+from tflower.formats.mlir.types import signature_of, whole_type
 from tflower.ir import Dense, Region, TensorType
 from tflower.ir.attributes import OpaqueBytes, TypedFloat, TypedInt, Verbatim
 from tflower.ir.types import BOOL, I64, foreign_type
@@ -71,9 +71,7 @@ def _function(parser: Parser, op: OpText) -> None:
     if scanner.take_word("attributes"):
         op.attributes = attributes.dictionary()
     inputs = [argument.type for argument in arguments]
-    op.properties["function_type"] = foreign_type(
-        spell_function_type(inputs, [tensor for tensor, _ in results])
-    )
+    op.properties["function_type"] = signature_of(inputs, [tensor for tensor, _ in results])
     for name, each in (
         ("arg_attrs", [argument.attributes for argument in arguments]),
         ("res_attrs", [given for _, given in results]),

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tflower.dialects import func
-from tflower.formats.mlir.types import spell_function_type
+from tflower.formats.mlir.types import signature_of
 from tflower.ir import (
     Dense,
     Effect,
@@ -28,7 +28,7 @@ from tflower.ir.attributes import (
     Verbatim,
 )
 from tflower.ir.declarations import find_op, undeclared_op
-from tflower.ir.types import F32, foreign_type
+from tflower.ir.types import F32
 
 OWN_PREFIX = "tflower."
 """In text, this marks the attributes of a function that upstream's `func.func` lacks."""
@@ -102,7 +102,7 @@ def function_type_of(body: Region) -> Any:
     inputs, results = (
         [v.written_type for v in values] for values in (body.arguments, body.yielded)
     )
-    return foreign_type(spell_function_type(inputs, results))
+    return signature_of(inputs, results)
 
 
 def _function_attributes(given: dict[str, Any], body: Region) -> dict[str, Any]:

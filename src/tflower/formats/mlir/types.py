@@ -40,6 +40,10 @@ def spell_function_type(inputs: list[TensorType], results: list[TensorType]) -> 
     return f"({', '.join(map(repr, inputs))}) -> {spell_results(results)}"
 
 
+def signature_of(inputs: list[TensorType], results: list[TensorType]) -> t.Signature:
+    return t.signature_type(spell_function_type(inputs, results), tuple(inputs), tuple(results))
+
+
 def spell_results(types: list[TensorType]) -> str:
     listed = ", ".join(map(repr, types))
     return listed if len(types) == 1 and not listed.startswith("(") else f"({listed})"
@@ -84,7 +88,7 @@ class TypeParser:
                 return self._tensor(start)
         if scanner.sees("("):
             with scanner.nested():
-                return t.foreign_type(spell_function_type(*self.function_type()))
+                return signature_of(*self.function_type())
         if scanner.sees("!"):
             aliased: TensorType | ElementType | None = self.aliases.take_use()
             return aliased or self._dialect_type()

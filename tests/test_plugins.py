@@ -7,9 +7,11 @@ import pytest
 
 import tflower
 from tests.formats.tensorflow.graphs import FLOAT, graph, node, placeholder
+from tests.formats.tflite.files import unpacked
 from tests.harness import LiteRT, random
 from tflower.cli import main
-from tflower.experimental import Const, Plugin, Val, tf, tfl
+from tflower.experimental import Const, Plugin, Val, Value, tf, tfl
+from tflower.rewrite import observing
 
 PAGE = (Path(__file__).parents[1] / "docs" / "extending.md").read_text()
 BLOCKS = dict(re.findall(r"```(\w+)\n(.*?)```", PAGE, re.DOTALL))
@@ -83,6 +85,23 @@ def test_a_plugin_object_rewrites_tfl_ops():
     plugin.rule(tf.Mul(Val.a, Const.k))(lambda a, k: None)
     tflower.convert("negation.mlir", "model.tflite", plugins=[plugin])
     assert written().ops == ["MUL"]
+
+
+def test_a_rule_can_make_a_custom_op():
+    plugin = Plugin()
+
+    @plugin.rule(tf.Neg)
+    def use_own_kernel(x):
+        attrs = {"custom_code": "Negate", "custom_option": b""}
+        return tfl.custom.build([x], attrs, results=[Value(x.element, x.shape)]).results
+
+    Path("graph.pb").write_bytes(
+        graph(placeholder("x", 4), node("y", "Neg", "x")).SerializeToString()
+    )
+    with observing(None):
+        tflower.convert("graph.pb", "model.tflite", plugins=[plugin])
+    (code,) = unpacked(Path("model.tflite").read_bytes()).operatorCodes
+    assert code.customCode == b"Negate"
 
 
 def test_a_plugins_op_takes_the_place_of_ours():

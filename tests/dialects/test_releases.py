@@ -9,7 +9,7 @@ from tflower.dialects.tfl.releases import NEWEST, first_release
 from tflower.dialects.tfl.runtime import parse_release, targeting
 from tflower.rewrite import run_passes
 
-OLDER, CURRENT = "2.3", None
+OLDER, CURRENT = "2.4", None
 PLAIN = 'fused_activation_function = "NONE"'
 QUANTIZED = {
     "qi8": "!quant.uniform<i8:f32, 0.5>",
@@ -170,6 +170,7 @@ def test_operands_that_were_broadcast_to_one_shape_may_have_any_rank():
             "2.14",
             "2.15",
         ),
+        ("sub", "2xi64 2xi64", "2xi64", "", "2.3", "2.4"),
         ("cumsum", "2xf32 i32", "2xf32", "", "2.3", "2.4"),
     ],
 )
@@ -178,12 +179,6 @@ def test_the_release_that_an_op_needs_is_named(op, operands, result, attributes,
     assert refusal(text, release) is None
     assert f"needs runtime {release} " in refusal(text, before)
     assert f"meant for {before}" in refusal(text, before)
-
-
-def test_we_write_no_op_version_that_the_release_lacks():
-    (op, _) = parse(function("sub", "2xi64 2xi64", "2xi64")).body.first.walk()
-    with targeting("2.3"):
-        assert "needs runtime 2.4" in tfl.sub.objection(op)
 
 
 def test_the_pass_takes_the_release_as_an_option():

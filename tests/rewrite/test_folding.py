@@ -117,3 +117,12 @@ def test_state_is_never_folded(size, effects, stateful_operands):
     definition = OpDef(tfl.DIALECT, "update", "x", semantics, {})
     definition.stateful_operands = stateful_operands
     assert folded(lambda: definition(random(size)))[1] is None
+
+
+def test_a_large_op_in_a_form_that_the_kernel_lacks_stays():
+    weights = random(200, 200)
+    assert folded(lambda: tfl.add(weights, 1.0))[1] is not None
+    assert folded(lambda: tfl.add(weights, 1.0, fused_activation_function="TANH"))[1] is None
+    narrow = np.ones((200, 200), np.int8)
+    assert folded(lambda: tfl.batch_matmul(weights, narrow))[1] is None
+    assert folded(lambda: tfl.fully_connected(weights, narrow, random(200)))[1] is None

@@ -28,7 +28,7 @@ def test_an_observer_sees_passes_and_rewrites_in_order():
 
 
 def test_names_must_be_known_and_unique():
-    with pytest.raises(Error, match=r"no pass 'nope'; the passes are .*'cse'"):
+    with pytest.raises(Error, match=r"no pass 'nope'; .*--list-passes"):
         run_passes(build(tf.Exp, tensor(2)), ["nope"])
     with pytest.raises(Error, match="already a pass named 'cse'"):
         register_pass("cse")(print)

@@ -68,6 +68,10 @@ class Semantics(NamedTuple):
     commutative: bool = False
     is_constant: bool = False
     is_terminator: bool = False
+    is_mutable: bool = False
+    """Other ops update the result in place, so it matters where it is read."""
+    is_foldable: Callable[[Operation], bool] | None = None
+    """Whether the kernel knows this form of the op. A large fold runs too late to find out."""
     loose_shape: bool = False
     """Text may declare a result shape that the operands do not give. With as many elements, the
     result is reshaped to it; otherwise it is only printed, and the inferred shape holds."""
@@ -143,6 +147,11 @@ class OpDef:
     `attributes` is a default value or, for a required attribute, a Python type; either may be
     `Derived`. A `tuple` is of integers, and a `List` of anything.
     """
+
+    is_builtin = False
+    """A runtime has a kernel for it, so it need not be folded."""
+    stateful_operands: tuple[int, ...] = ()
+    """The positions of the variables that it updates in place."""
 
     def __init__(
         self,
@@ -283,7 +292,7 @@ class OpDef:
         if not isinstance(literal, np.ndarray):
             typed = [sibling.element for sibling in siblings if isinstance(sibling, Value)]
             default = F32 if isinstance(literal, float) else I32
-            element = typed[-1] if self.semantics.elementwise else default
+            element = typed[-1] if typed and self.semantics.elementwise else default
         return self.dialect.make_constant(dense(literal, element))
 
     def __repr__(self) -> str:
@@ -344,5 +353,5 @@ def _compute_on_sizes(op: Operation) -> list[Any]:
     return computed if isinstance(computed, list) else [computed]
 
 
-KERNEL_FAILURES = (InvalidOp, ValueError, IndexError, ArithmeticError)
-"""What a kernel raises for values that the op does not accept."""
+KERNEL_FAILURES = (InvalidOp, ValueError, TypeError, IndexError, ArithmeticError)
+"""What a kernel raises for values or types that the op does not accept."""

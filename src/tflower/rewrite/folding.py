@@ -45,9 +45,7 @@ def fold(op: Operation, read: Reader) -> list[Dense] | None:
     semantics = op.definition.semantics
     if not semantics.kernel or not op.operands or not op.results:
         return None
-    # Only the declaration of a runtime's builtin has this, be it empty.
-    stateful_operands = getattr(op.definition, "stateful_operands", None)
-    if stateful_operands or semantics.effects & Effect.STATEFUL:
+    if op.definition.stateful_operands or semantics.effects & Effect.STATEFUL:
         return None
     sources = [operand.constant for operand in op.operands if operand.constant is not None]
     is_known = len(sources) == len(op.operands)
@@ -58,6 +56,8 @@ def fold(op: Operation, read: Reader) -> list[Dense] | None:
             return [known]
     if not is_known or has_opaque_values(op):
         return None
+    if semantics.is_foldable and not semantics.is_foldable(op):
+        return None
     shapes = [result.shape for result in op.results if is_static(result.shape)]
     if len(shapes) < len(op.results):
         return None
@@ -65,7 +65,7 @@ def fold(op: Operation, read: Reader) -> list[Dense] | None:
     taken = sum(source.size for source in {id(s): s for s in sources}.values())
     if size > taken + MOST_GROWTH or (taken > MOST_ELEMENTS and not _maps_splats(op, sources)):
         return None
-    if stateful_operands is not None and _enlarges_file(op, shapes):
+    if op.definition.is_builtin and _enlarges_file(op, shapes):
         return None
     try:
         return _evaluate(op, sources, shapes, read)
@@ -101,7 +101,7 @@ def _known_from_shapes(result: Value) -> Dense | None:
     if result.shape and 0 in result.shape and is_static(result.shape):
         if result.element.is_opaque or result.element.kind in _NOT_DATA:
             return None
-        return dense(np.empty(result.shape, result.element.dtype))
+        return dense(np.empty(result.shape, result.element.dtype), result.element)
     return None
 
 

@@ -52,10 +52,12 @@ class Rewriter:
         self.reader = Reader()
         self.rewrites = 0
         self.last_rule = ""
+        self.has_mutables = False
 
     def run(self, module: Module) -> bool:
         # A change queues only its neighbours, so a sweep that changes nothing ends the work.
         ops = module.body.walk()
+        self.has_mutables = any(op.definition.semantics.is_mutable for op in ops)
         budget = _REWRITES_PER_OP * (len(ops) + sum(len(op.operands) for op in ops))
         while True:
             before = self.rewrites
@@ -132,6 +134,8 @@ class Rewriter:
                 kind = type(replacement).__name__
                 raise op.location.error(f"rule {rule} gives a {kind}, not values")
             new_ops = detached_ops(value.op for value in values if value)
+        if self.has_mutables and _moves_a_read(op, new_ops, values):
+            return False
         _check_replacement(rule, op, values)
         for old, value in zip(op.results, values, strict=True):
             if value and value.op and not value.op.parent:
@@ -179,6 +183,13 @@ class Rewriter:
                 inputs = _inputs(op)
                 op.erase()
                 doomed += [value.op for value in inputs if value.op and is_dead(value.op)]
+
+
+def _moves_a_read(op: Operation, new_ops: list[Operation], values: Sequence[Value | None]) -> bool:
+    """Whether a tensor that is updated in place would be read later than it was."""
+    read = {value for new in new_ops for value in new.operands}.difference(op.operands)
+    later = (value.op for value in (*read, *values) if value and value.op)
+    return any(source.definition.semantics.is_mutable for source in later)
 
 
 def _is_value_or_none(item: object) -> bool:

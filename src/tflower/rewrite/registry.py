@@ -97,7 +97,7 @@ def resolve_pass(request: str) -> tuple[Pass, dict[str, Any]]:
     name, _, options = request.partition("=")
     passes = known_passes()
     if name not in passes:
-        raise Error(f"there is no pass {quote(name)}; the passes are {quote_all(passes)}")
+        raise Error(f"there is no pass {quote(name)}; tflower opt --list-passes shows them")
     return passes[name], passes[name].parse_options(options)
 
 

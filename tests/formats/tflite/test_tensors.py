@@ -228,3 +228,19 @@ def test_weights_are_not_copied(tmp_path):
     assert peak < weights.nbytes / 8
     constant = body_of(module).yielded[0].defined_by(tfl.fully_connected).operands[1].constant
     np.testing.assert_array_equal(constant.array(), weights)
+
+
+@pytest.mark.parametrize("is_constant", [True, False])
+@pytest.mark.parametrize("shape", [(3,), (1, 1, 1, 3), ()])
+def test_an_alpha_of_another_rank(tmp_path, shape, is_constant):
+    graph = File().graph()
+    x, alpha = graph.input([2, 2, 2, 3]), graph.constant(random(*shape))
+    alpha = alpha if is_constant else graph.op("ABS", [alpha])
+    file, call = graph.give(graph.op("PRELU", [x, alpha])), [random(2, 2, 2, 3)]
+    check(file, tmp_path, call)
+
+
+def test_a_fill_in_a_vector(tmp_path):
+    graph = File().graph()
+    operands = [graph.input([2]), graph.constant([[1, 2]]), graph.constant(np.float32([7]))]
+    check(graph.give(graph.op("PADV2", operands)), tmp_path, [random(2)])

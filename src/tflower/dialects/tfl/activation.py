@@ -99,6 +99,7 @@ def activation_limit(op: Operation) -> str | None:
 def then_activation(semantics: Semantics) -> Semantics:
     """The same op, with a `fused_activation_function` attribute that applies to its result."""
     infer, compute, own_check = semantics.infer, semantics.kernel, semantics.verify
+    own_foldable = semantics.is_foldable
     assert infer and compute
 
     def infer_fused(*operands: Any, fused_activation_function: str, **attrs: Any) -> Any:
@@ -120,4 +121,11 @@ def then_activation(semantics: Semantics) -> Semantics:
         if own_check:
             own_check(op)
 
-    return semantics._replace(infer=infer_fused, kernel=kernel, verify=verify, size_operands=None)
+    def is_foldable(op: Operation) -> bool:
+        if own_foldable and not own_foldable(op):
+            return False
+        return not activation_limit(op)
+
+    return semantics._replace(
+        is_foldable=is_foldable, infer=infer_fused, kernel=kernel, verify=verify, size_operands=None
+    )

@@ -59,6 +59,11 @@ def weighted_element(x: Value, weights: Value, *bias: Value) -> ElementType:
     return same_element(x, *bias) if is_hybrid else same_element(x, weights, *bias)
 
 
+def has_plain_weights(op: Operation) -> bool:
+    x: Value = op.definition.named_operands(op.operands)["x"]
+    return op.operands[1].element is x.element
+
+
 def require_plain_weights(x: Array, weights: Array) -> None:
     require(x.dtype == weights.dtype, "a hybrid kernel rounds its input in its own way")
 
@@ -132,7 +137,9 @@ def _convolution(to_hwio: tuple[int, ...], **traits: Any) -> Semantics:
         require_plain_weights(x, weights)
         return add_bias(k.convolve(x, weights.transpose(to_hwio), window_of(**attrs)), bias)
 
-    return then_activation(only_for(REALS, Semantics(infer, kernel, **traits)))
+    return then_activation(
+        only_for(REALS, Semantics(infer, kernel, is_foldable=has_plain_weights, **traits))
+    )
 
 
 def _channels_rejection(to_hwio: tuple[int, ...]) -> Check:
@@ -159,7 +166,7 @@ def _transposed(to_hwoi: tuple[int, ...], **traits: Any) -> Semantics:
         window = window_of(**attrs)
         return add_bias(k.convolve_transposed(x, weights.transpose(to_hwoi), sizes, window), bias)
 
-    return then_activation(Semantics(infer, kernel, **traits))
+    return then_activation(Semantics(infer, kernel, is_foldable=has_plain_weights, **traits))
 
 
 def _transposed_rejection(to_hwoi: tuple[int, ...]) -> Check:

@@ -1,8 +1,10 @@
 """Ops whose kernels are not builtin, and builtins that are only carried through."""
 
 import math
+from typing import Any
 
 from tflower.dialects.tfl.dialect import DIALECT, EVERY_TYPE, BuiltinOp
+from tflower.interpreter import Interpreter
 from tflower.ir import Effect, InvalidOp, Operation, Semantics
 from tflower.ir.attributes import OpaqueBytes, Symbol
 from tflower.kernels.checks import require
@@ -29,6 +31,10 @@ def _verify_wrapper(op: Operation) -> None:
     require(len(body.yielded) == len(op.results), "its region must yield each of its results")
 
 
+def _run_wrapped(interpreter: Interpreter, op: Operation, *inputs: Any) -> list[Any]:
+    return interpreter.run_region(op.regions[0], inputs)
+
+
 custom = BuiltinOp(
     "custom",
     "inputs*",
@@ -39,7 +45,9 @@ custom = BuiltinOp(
 )
 # Holds one op of another dialect, which sees its operands only as the region's arguments.
 custom_tf = DIALECT.declare(
-    "custom_tf", "inputs*", Semantics(None, verify=_verify_wrapper, regions=1)
+    "custom_tf",
+    "inputs*",
+    Semantics(None, interpret=_run_wrapped, verify=_verify_wrapper, regions=1),
 )
 call = BuiltinOp(
     "call",

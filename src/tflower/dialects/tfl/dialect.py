@@ -29,17 +29,13 @@ XNNPACK_RANK = 6
 """For the ops that XNNPACK takes on at higher ranks too, only to fail."""
 
 _LARGEST_SIZE = 2**31 - 1
-# The rules for older runtimes admit an i64 subtraction, whose op version came one release later.
-_ADMITTED_EARLY = {("SUB", 4): "2.3"}
 _KIND_NAMES = {Kind.STRING: "string", Kind.RESOURCE: "resource", Kind.VARIANT: "variant"}
 _FOREIGN_NAMES = {
     "!tf_type.variant<": "variant",
     "!tf_type.resource<": "resource",
     "!tf_type.quint8": "qui8",
-    "!quant.any<i8": "qi8",
-    "!quant.any<u8": "qui8",
-    "!quant.any<ui8": "qui8",
-    "!quant.any<i16": "qi16",
+    **{f"!quant.any<i{bits}": f"qi{bits}" for bits in (2, 4, 8, 16, 32)},
+    **{f"!quant.any<{sign}{bits}": f"qui{bits}" for sign in ("u", "ui") for bits in (4, 8, 16)},
 }
 
 Check = Callable[[Operation], str | None]
@@ -91,6 +87,8 @@ class BuiltinOp(OpDef):
     `fields` gives the table's field for an attribute that has another name. `given_results` tells
     the forms whose result types do not follow from the operands.
     """
+
+    is_builtin = True
 
     def __init__(
         self,
@@ -163,24 +161,23 @@ class BuiltinOp(OpDef):
 
     def rejection(self, op: Operation) -> str | None:
         """Why LiteRT would refuse `op`, if what is known of it shows that."""
-        problem = self._refusal(op) or self._too_new(op, _ADMITTED_EARLY)
+        problem = self._refusal(op) or self._too_new(op)
         return problem and f"LiteRT's {self.code} {problem}"
 
     def objection(self, op: Operation) -> str | None:
         """Why we would not write `op` of our own accord."""
         doubt = self._doubt(op) if op.operands else None
-        problem = doubt or self._refusal(op) or self._too_new(op, {})
+        problem = doubt or self._refusal(op) or self._too_new(op)
         return problem and f"LiteRT's {self.code} {problem}"
 
     def _data_type(self, op: Operation) -> str:
         return type_name(op.operands[self.data_index].element)
 
-    def _too_new(self, op: Operation, exceptions: Mapping[tuple[str, int], str]) -> str | None:
+    def _too_new(self, op: Operation) -> str | None:
         if oldest_runtime.get() is None:
             return None
         version = self.version(op)
-        release = exceptions.get((self.code, version)) or first_release(self.code, version)
-        return needs_release(release, f"for op version {version}")
+        return needs_release(first_release(self.code, version), f"for op version {version}")
 
     def _verify_elements(self, op: Operation) -> None:
         if not (self.like_result and op.results):

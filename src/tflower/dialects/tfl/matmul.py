@@ -11,6 +11,7 @@ from tflower.dialects.tfl.convolution import (
     add_bias,
     chooses_bias_type,
     has_channel_scales,
+    has_plain_weights,
     hybrid_limit,
     require_plain_weights,
     stored_as,
@@ -152,7 +153,11 @@ def _batch_matmul_version(op: Operation) -> int:
 
 
 _FULLY_CONNECTED = Semantics(
-    _infer_fully_connected, _fully_connected, verify=_verify_fully_connected, loose_shape=True
+    _infer_fully_connected,
+    _fully_connected,
+    verify=_verify_fully_connected,
+    loose_shape=True,
+    is_foldable=has_plain_weights,
 )
 fully_connected = BuiltinOp(
     "fully_connected",
@@ -177,7 +182,9 @@ fully_connected = BuiltinOp(
 batch_matmul = BuiltinOp(
     "batch_matmul",
     "x y",
-    only_for(REALS + "c", Semantics(_infer_batch_matmul, _batch_matmul)),
+    only_for(
+        REALS + "c", Semantics(_infer_batch_matmul, _batch_matmul, is_foldable=has_plain_weights)
+    ),
     "f32",
     also="f16 i8:2 qi8:2 i16:3 qi16:3",
     attributes={"adj_x": False, "adj_y": False, **_ASYMMETRIC},

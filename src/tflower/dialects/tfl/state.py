@@ -4,6 +4,7 @@ from tflower.dialects import func
 from tflower.dialects.tfl.custom import UNKNOWN_CODE
 from tflower.dialects.tfl.dialect import DIALECT, BuiltinOp, Check, type_name
 from tflower.ir import Effect, ElementType, Inferred, InvalidOp, Operation, Semantics, Value
+from tflower.ir.attributes import Symbol
 from tflower.ir.types import ABSENT, I64
 from tflower.kernels.checks import require
 
@@ -59,7 +60,9 @@ def _infer_find(table: Value, keys: Value, default_value: Value) -> Inferred:
 
 # A tensor that keeps its value from one run to the next, and that recurrent ops update in place.
 # It starts as zeros. Every op with the same `id` gives the same tensor, as it is at that point.
-variable = DIALECT.declare("variable", "", _giving(1, Effect.READS), id=int)
+variable = DIALECT.declare(
+    "variable", "", _giving(1, Effect.READS)._replace(is_mutable=True), id=int
+)
 
 var_handle = BuiltinOp(
     "var_handle",
@@ -81,7 +84,7 @@ call_once = BuiltinOp(
     "",
     UNKNOWN_CODE._replace(verify=_verify_call_once),
     "",
-    attributes={"session_init_function": str},
+    attributes={"session_init_function": Symbol},
     options="CallOnce",
     fields={"session_init_function": "init_subgraph_index"},
 )

@@ -22,6 +22,7 @@ from tflower.ir import (
 from tflower.ir.attributes import (
     Dictionary,
     List,
+    Symbol,
     TypedArray,
     TypedFloat,
     TypedInt,
@@ -122,6 +123,8 @@ def _as_declared(value: Any, definition: OpDef, name: str) -> Any:
     if wanted is tuple and isinstance(value, TypedArray | tuple):
         items = value.items if isinstance(value, TypedArray) else value
         return tuple(int(item) if isinstance(item, TypedInt) else item for item in items)
+    if wanted is Symbol and isinstance(value, str):  # Upstream names some functions by a string.
+        return Symbol(value)
     if wanted is int and isinstance(value, TypedInt):
         return int(value)
     if wanted is float and isinstance(value, TypedFloat):

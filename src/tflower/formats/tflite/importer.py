@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tflower.dialects import func, tfl
-from tflower.dialects.tfl import custom, quantization, recurrent, stablehlo, state
+from tflower.dialects.tfl import quantization, recurrent, stablehlo, state
 from tflower.errors import Error, quote
 from tflower.formats.files import MappedFile
 from tflower.formats.tflite import buffers, notes, options
@@ -31,6 +31,7 @@ from tflower.ir import (
     TensorType,
     Value,
     dense,
+    is_static,
 )
 from tflower.ir.attributes import Dictionary, Symbol
 from tflower.ir.types import ABSENT, I32, NARROW_BITS, U8, QuantizedType
@@ -275,7 +276,9 @@ class _Body:
         regions: list[Region] = []
         if definition is tfl.reshape:
             operands = self._reshape_operands(operator, operands)
-        elif definition is custom.custom:
+        elif definition in (tfl.prelu, tfl.padv2) and len(operands) > 1:
+            operands[-1] = self._in_usual_shape(definition, operands, operator.ints("inputs")[-1])
+        elif definition is tfl.custom:
             attrs |= {"custom_code": code.custom, "custom_option": _custom_option(operator)}
         elif definition is quantization.quantize and operands and tensors:
             attrs["qtype"] = TensorType(tensors[0].type.element, operands[0].type.shape)
@@ -317,6 +320,23 @@ class _Body:
         # Old files say [0] for a scalar.
         shape = dense(() if sizes is None or sizes.tolist() == [0] else np.array(sizes), I32)
         return [*operands[:1], self._add(tfl.DIALECT.constant.build([], {"value": shape}))]
+
+    def _in_usual_shape(self, definition: OpDef, operands: list[Value], index: int) -> Value:
+        """The kernels take PRELU's alpha and PADV2's fill with more or fewer leading 1s."""
+        last, rank = operands[-1], operands[0].rank
+        if last.element is ABSENT or not is_static(last.shape) or not rank:
+            return last
+        wanted = rank - 1 if definition is tfl.prelu else 0
+        shape = ((1,) * wanted + last.shape)[len(last.shape) :]
+        if shape == last.shape or math.prod(shape) != math.prod(last.shape):
+            return last
+        if last.constant is None:
+            sizes = self._add(tfl.DIALECT.constant.build([], {"value": dense(shape, I32)}))
+            return self._add(tfl.reshape.build([last, sizes]))
+        tensor = self.graph.tensor(index)
+        op = self._constant(tensor._replace(shape=shape))
+        op.location = Location(tensor.name)
+        return self._add(op)
 
     def _branches(self, indices: Sequence[int], operands: list[Value]) -> list[Region]:
         passed, regions = operands[1:], [Region(), Region()]

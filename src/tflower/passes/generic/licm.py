@@ -36,7 +36,7 @@ def _may_run_early(op: Operation) -> bool:
     semantics = op.definition.semantics
     if op.regions or not op.results or semantics.effects & Effect.STATEFUL:
         return False
-    if getattr(op.definition, "stateful_operands", ()):
+    if op.definition.stateful_operands:
         return False
     if semantics.effects & Effect.MAY_FAIL:
         return _passes_trial(op)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 
-from tflower.dialects import func
+from tflower.dialects import func, tfl
 from tflower.dialects.tfl.runtime import targeting
 from tflower.errors import Error, quote
 from tflower.ir import Module, Operation
@@ -60,10 +60,16 @@ def verify_for_runtime(module: Module, *, min_runtime_version: str = "") -> None
         require_legal(module, Target(LITERT.name, rejection, lambda _: False))
 
 
+def _objection_unless_carried(op: Operation) -> str | None:
+    """A builtin that we never lower to comes from a plugin, and is its author's choice."""
+    is_carried = isinstance(op.definition, tfl.BuiltinOp) and not op.definition.versions
+    return rejection(op) if is_carried else LITERT.objection(op)
+
+
 @register_pass("tfl-require-builtins")
 def require_builtins(module: Module) -> None:
     """Reject every op that is not a LiteRT builtin in a form known to give the right values."""
-    require_legal(module, LITERT)
+    require_legal(module, LITERT._replace(objection=_objection_unless_carried))
     for function in func.entries(module):
         names, values = function.attrs["input_names"], function.regions[0].arguments
         for name, value in zip(names, values, strict=False):

@@ -60,7 +60,7 @@ def drop_zero_bias(op: Operation, k: Dense) -> Replacement:
 
 @canonical(tfl.fully_connected(Const.rows, Const.w, Val.bias))
 def fold_without_bias(op: Operation, rows: Dense, w: Dense, bias: Value) -> Replacement:
-    """The folder takes an absent operand for one that is not known."""
+    """The folder takes an absent operand for one that is not known, so it gets zeros."""
     if bias.element is not ABSENT or len(op.results) > 1:
         return None
     zeros = np.zeros(w.shape[0], rows.element.dtype)

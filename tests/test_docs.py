@@ -1,7 +1,13 @@
 import re
 from pathlib import Path
 
+import pytest
+
+import tflower.passes  # noqa: F401
+import tflower.plugins  # noqa: F401
+from tflower.cli import main
 from tflower.dialects import tf
+from tflower.rewrite.registry import PASSES
 
 ROOT = Path(__file__).parents[1]
 
@@ -11,3 +17,14 @@ def test_the_op_tables_list_every_op_as_converted_or_refused():
     unlisted = set(tf.DIALECT.ops) - set(re.findall(r"`(\w+)`", listed))
     internal = {"IfRegion", "WhileRegion", "Yield"}
     assert {name for name in unlisted if not name.startswith("Assign")} == internal
+
+
+def test_every_pass_and_option_is_documented(capsys):
+    for command, page in (("opt", "mlir.md"), ("convert", "converting.md")):
+        with pytest.raises(SystemExit):
+            main([command, "--help"])
+        listed = capsys.readouterr().out.partition("options:")[2].partition("\n\n")[0]
+        flags = set(re.findall(r"^  (?:-\w.*?, )?(--[\w-]+)", listed, re.MULTILINE)) - {"--help"}
+        assert len(flags) > 5
+        assert flags <= set(re.findall(r"--[\w-]+", (ROOT / "docs" / page).read_text()))
+    assert set(PASSES) <= set(re.findall(r"`([\w-]+)`", (ROOT / "docs" / "mlir.md").read_text()))

@@ -18,7 +18,7 @@ from tflower.formats.mlir import print_module
 from tflower.rewrite import Observer, observing
 
 ROOT = Path(__file__).parent
-FILES = sorted(ROOT.rglob("*.mlir"))
+FILES = sorted(set(ROOT.rglob("*.mlir")) - set(ROOT.glob("stored/*/*.mlir")))
 RUNS = [
     pytest.param(path, line, id=f"{path.relative_to(ROOT).as_posix()}-{number}")
     for path in FILES

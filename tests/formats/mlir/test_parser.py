@@ -166,6 +166,7 @@ def test_a_long_line_is_cut_and_control_characters_are_inert():
         ('%a = "x.y"() : () -> f32\n"x.z"(%a) : (i32) -> ()', "is used as i32, but is f32"),
         ('%a = "x.y"() : () -> f32\nfunc.func @f() { return %a : f32 }', "'%a' is not defined"),
         ('"x.y"() ({ %a = "x.y"() : () -> f32 }) : () -> ()\nreturn %a : f32', "is not defined"),
+        ("module attributes {tflower.format = 2} {}", "the format of a later release"),
         ("acme.op 1", "no custom form of 'acme.op' is known"),
         ("func.func @f() {\n^a:\n return\n^b:\n return\n}", "branches between blocks"),
         ('"x.y"() {a = 1, a = 2} : () -> ()', "'a' is given twice"),

@@ -21,6 +21,7 @@ from tflower.ir.locations import Position, Source
 RESOURCES = "{-#"
 """Opens the section that holds the data of `dense_resource` attributes."""
 
+_FORMAT = 1
 _VALUE = re.compile(r"%[\w$.-]+", re.ASCII)
 _USE = re.compile(r"(%[\w$.-]+)(?:#([0-9]{1,9}))?", re.ASCII)
 _DEFINITION = re.compile(r"%[\w$.-]+\s*(?::\s*[0-9]+\s*)?=", re.ASCII)
@@ -77,6 +78,8 @@ class Parser:
             module.body.owner = None
             if module.body.arguments:
                 scanner.fail("a module takes no arguments", 0)
+        if module.attrs.get("tflower.format", _FORMAT) != _FORMAT:
+            scanner.fail("this text is in the format of a later release of tflower", 0)
         module.aliases = self.aliases.texts() | ({RESOURCES: resources} if resources else {})
         return module
 

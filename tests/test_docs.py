@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-import tflower.passes  # noqa: F401
+import tflower.passes
 import tflower.plugins  # noqa: F401
 from tflower.cli import main
 from tflower.dialects import tf

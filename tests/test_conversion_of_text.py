@@ -106,6 +106,16 @@ def test_upstreams_attributes_name_the_signatures():
     assert first.tensors[first.inputs[0]].name == b"serving_default_image:0"
 
 
+def test_each_public_function_is_an_entry_and_casts_vanish():
+    other = """func.func @other(%x: tensor<2xf32>) -> tensor<?xf32> {
+      %0 = tensor.cast %x : tensor<2xf32> to tensor<?xf32>
+      return %0 : tensor<?xf32>
+    }"""
+    result, x = converted(text_file(other + SCALED)), random(2)
+    result.check({"input_0": x}, {"output_0": x}, "other")
+    assert result.ops[:2] == ["MUL", "RELU"]
+
+
 def test_a_functional_loop_on_unranked_values():
     result = converted(text_file(LOOP))
     result.check({"input_0": np.array(3, np.float32)}, {"output_0": np.array(12, np.float32)})
@@ -142,6 +152,8 @@ def test_an_op_whose_attributes_were_not_read_stays_refused_in_text():
         ),
         (SCALED.replace("tfl.relu", "tfl.relu7"), {}, "tfl.relu7"),
         (SCALED.replace("func.func", "func.func private"), {}, "no public function"),
+        (EXPORTED.replace('inputs = "a"', 'inputs = "a,b"'), {}, "has 1 inputs, but .* names 2"),
+        (EXPORTED.replace('["serving_default"]', '["other"]'), {}, "two of its signatures"),
         (SCALED, {"to": "tf"}, "cannot be turned back"),
         (SCALED, {"outputs": ["y"]}, "are for a GraphDef"),
         (SCALED, {"signature": "a"}, "no signature 'a'; the signatures are 'serving_default'"),

@@ -17,6 +17,9 @@ PAGE = (Path(__file__).parents[1] / "docs" / "extending.md").read_text()
 BLOCKS = dict(re.findall(r"```(\w+)\n(.*?)```", PAGE, re.DOTALL))
 NEGATION = BLOCKS["mlir"].replace("Addons>Mish", "Neg")
 START = "from tflower.experimental import *\nplugin = Plugin()\n"
+FOLDING = (
+    "Op = plugin.op('a.b', 'x', kernel=lambda x: {})\nplugin.rule(tf.Neg)(lambda x: x * Op(2.0))"
+)
 
 
 @pytest.fixture(autouse=True)
@@ -64,14 +67,14 @@ def test_an_op_with_a_kernel_folds_and_a_pass_takes_options(capsys):
     Path("own.py").write_text(
         START + "plugin.op('acme.scale', 'x', kernel=lambda x, by: x * by, by=int)\n"
         "@plugin.module_pass('label')\n"
-        "def label(module, *, text='', loud=False):\n"
-        "    module.attrs['acme.label'] = text.upper() if loud else text\n"
+        "def label(module, *, text='', loud=0.0):\n"
+        "    module.attrs['acme.label'] = text.upper() if loud > 0.25 else text\n"
     )
     Path("in.mlir").write_text(
         "func.func @f() -> tensor<i32> {\n %k = arith.constant dense<3> : tensor<i32>\n"
         '%0 = "acme.scale"(%k) {by = 5} : (tensor<i32>) -> tensor<i32>\n return %0 : tensor<i32>}'
     )
-    flags = ["--canonicalize", "--label=text='a b' loud", "--plugin", "own.py"]
+    flags = ["--canonicalize", "--label=text='a b' loud=.5", "--plugin", "own.py"]
     assert main(["opt", "in.mlir", *flags]) == 0
     out = capsys.readouterr().out
     assert 'acme.label = "A B"' in out
@@ -122,6 +125,18 @@ def test_a_plugins_op_takes_the_place_of_ours():
         (START + "plugin.op('tf.Addons>Mish', 'x')", "two plugins declare the op"),
         (START + "plugin.module_pass('cse')(lambda m: None)", "the pass 'cse', which exists"),
         (START + "plugin.module_pass('a', after='b')(lambda m: None)", "runs no pass 'b'"),
+        (START + "plugin.module_pass(lambda m: None)", "module_pass needs a name"),
+        (START + "plugin.module_pass('a', after='cse')(lambda: 0)", "the pass a: TypeError"),
+        (
+            START + "plugin.module_pass('a', after='cse')(lambda m: m.body.walk()[0].erase())",
+            "uses a value that is not defined",
+        ),
+        (START + "plugin.op('tf.Neg', 'x', infer=lambda x: 3)", "infer of tf.Neg cannot give 3"),
+        (START + "plugin.op('tf.Neg', 'x', infer=lambda x: x.oops)", "bad.py:3: AttributeError"),
+        (START + "plugin.op('tf.Neg', 'x', infer=lambda x: 0, k=1)", "keyword argument 'k'"),
+        (START + FOLDING.format("None"), "the kernel of a.b cannot give None"),
+        (START + FOLDING.format("x + ''"), "the kernel of a.b: bad.py:3: "),
+        (START + "plugin.rule(tf.Neg)(lambda op: op.result)", "gives the op's own result"),
         (START + "plugin.rule(tf.Neg)(lambda y: y)", "takes 'y', but its pattern gives 'op', 'x'"),
         (START + "plugin.rule(tf.Neg)(lambda x: 1 / 0)", "bad.py:3: ZeroDivisionError"),
         (START + "plugin.rule(tf.Neg)(lambda x: 1.0)", "gives a float, not values"),

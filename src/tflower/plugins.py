@@ -8,12 +8,15 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
+
 import tflower.passes  # noqa: F401  (so that a plugin cannot take their names)
 from tflower.dialects import arith, tf, tfl
 from tflower.errors import Error, quote, quote_all
-from tflower.ir import Effect, Module, OpDef, Semantics
+from tflower.ir import Effect, ElementType, InvalidOp, Module, OpDef, Semantics
 from tflower.ir.declarations import added_ops, dialect_named
 from tflower.ir.patterns import OpPattern
+from tflower.ir.sizes import Symbolic
 from tflower.kernels.elementwise import infer_broadcast
 from tflower.rewrite import RuleSet, apply_greedily, register_pass
 from tflower.rewrite.registry import Pass, added_passes, known_passes
@@ -50,7 +53,11 @@ class Plugin:
             raise Error(f"a plugin cannot add ops to the dialect {prefix}")
         if not (prefix and short_name):
             raise Error(f"the op {quote(name)} needs a dialect in its name, as in 'tf.{prefix}'")
-        semantics = Semantics(infer, kernel, effects=Effect.NONE if pure else Effect.STATEFUL)
+        semantics = Semantics(
+            _guarded(f"the infer of {name}", infer, _are_types),
+            kernel and _guarded(f"the kernel of {name}", kernel, _are_arrays),
+            effects=Effect.NONE if pure else Effect.STATEFUL,
+        )
         dialect = dialect_named(prefix)
         dialect.constant = getattr(dialect, "constant", arith.constant)
         self._ops[name] = OpDef(dialect, short_name, operands, semantics, attributes)
@@ -71,14 +78,65 @@ class Plugin:
 
     def module_pass(self, name: str, after: str | None = None) -> Callable[[_Function], _Function]:
         """Decorates a function of a module. `convert` runs it only if `after` names a pass."""
+        if not isinstance(name, str):
+            raise Error('module_pass needs a name, as in @plugin.module_pass("my-pass")')
 
         def add(function: _Function) -> _Function:
-            self._passes[name] = Pass(name, function)
+            def run(module: Module, **options: Any) -> None:
+                _guarded(f"the pass {name}", function)(module, **options)
+                module.verify()
+
+            run.__doc__, run.__kwdefaults__ = function.__doc__, function.__kwdefaults__
+            self._passes[name] = Pass(name, run)
             if after is not None:
                 self._places.append((name, after))
             return function
 
         return add
+
+
+def _guarded(
+    role: str, function: Callable[..., Any], is_valid: Callable[[Any], bool] = lambda _: True
+) -> Callable[..., Any]:
+    """Else a user's mistake would pass for a fault of ours, or for an op that cannot fold."""
+
+    def call(*operands: Any, **attributes: Any) -> Any:
+        try:
+            result = function(*operands, **attributes)
+        except (Error, InvalidOp, MemoryError):
+            raise
+        except Exception as problem:
+            raise Error(
+                f"{role}: {_described(problem, getattr(function, '__module__', ''))}"
+            ) from problem
+        if not all(map(is_valid, result if isinstance(result, list) else [result])):
+            raise Error(f"{role} cannot give {result!r:.80}")
+        return result
+
+    return call
+
+
+def _are_types(result: Any) -> bool:
+    match result:
+        case (ElementType(), tuple() | None as shape):
+            return all(isinstance(size, int | Symbolic) for size in shape or ())
+    return False
+
+
+def _are_arrays(result: Any) -> bool:
+    return isinstance(result, np.ndarray | np.generic | int | float | complex | bytes)
+
+
+def _described(problem: Exception, module: str) -> str:
+    """With the last line of that Python module which it passed through, if any."""
+    import traceback
+
+    places = [
+        f"{Path(frame.f_code.co_filename).name}:{line}: "
+        for frame, line in traceback.walk_tb(problem.__traceback__)
+        if frame.f_globals.get("__name__") == module
+    ]
+    return f"{''.join(places[-1:])}{type(problem).__name__}: {problem}"
 
 
 def _check_parameters(function: Callable[..., Any], pattern: OpDef | OpPattern) -> None:

@@ -49,6 +49,7 @@ def test_standard_input_and_a_diagnostic_from_a_real_process():
     "flags",
     [
         ["--cse", "--tf-shape-inference=input-arg-shapes=4 max-iterations=2"],
+        ["--pass-pipeline", "cse, tf-shape-inference{input-arg-shapes=4}"],
         ["-cse", "-tf-shape-inference={input-arg-shapes=4}"],
         ["--pass-pipeline=builtin.module(func.func(cse), tf-shape-inference{input-arg-shapes=4})"],
     ],
@@ -64,7 +65,7 @@ def test_passes_and_options_as_upstream_spells_them(flags, opt):
     [
         ("--canonicalise", "did you mean --canonicalize?"),
         ("--cse=depth=1", "cse has no option 'depth'"),
-        ("--tf-shape-inference=max-iterations=x", "must be a number, not 'x'"),
+        ("--tf-shape-inference=max-iterations=-3", "must be a count, not '-3'"),
         ("--tfl-legalize-tf=require-all=maybe", "must be true or false"),
         ("other.mlir", "unrecognized argument: 'other.mlir'"),
     ],

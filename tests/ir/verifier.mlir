@@ -68,3 +68,11 @@ func.func @region_count(%x: tensor<f32>) {
   }) : (tensor<f32>) -> tensor<f32>
   return
 }
+
+func.func @shrinking_backwards(%x: tensor<3xf32>) {
+  %zero = arith.constant dense<0> : tensor<1xi32>
+  %back = arith.constant dense<-1> : tensor<1xi32>
+  // expected-error@+1 {{shrinks an axis whose stride is negative}}
+  %0 = "tf.StridedSlice"(%x, %zero, %zero, %back) {shrink_axis_mask = 1} : (tensor<3xf32>, tensor<1xi32>, tensor<1xi32>, tensor<1xi32>) -> tensor<f32>
+  return
+}

@@ -1,5 +1,7 @@
 // RUN: tflower opt %s --split-input-file --tf-shape-inference | filecheck %s
+// RUN: tflower opt %s --split-input-file --tf-shape-inference=max-iterations=1 | filecheck %s --check-prefix ONCE
 
+// ONCE: @through_calls({{.*}}) -> (tensor<*xf32>, tensor<*xf32>)
 // CHECK-LABEL: @through_calls(%arg0: tensor<2x3xf32>, %arg1: tensor<5x3xf32>) -> (tensor<?x3xf32>, tensor<*xf32>)
 // CHECK-NEXT: "tf.Exp"(%arg0) : (tensor<2x3xf32>) -> tensor<2x3xf32>
 // CHECK: private @all_callers_known(%arg0: tensor<?x3xf32>) -> tensor<?x3xf32>
@@ -41,4 +43,37 @@ func.func @through_a_loop(%x: tensor<2x3xf32>) -> (tensor<*xf32>, tensor<*xf32>)
     "tf.Yield"(%next, %grown, %a) : (tensor<*xi32>, tensor<*xf32>, tensor<*xf32>) -> ()
   }) {is_stateless = true} : (tensor<i32>, tensor<2x3xf32>, tensor<2x3xf32>) -> (tensor<*xi32>, tensor<*xf32>, tensor<*xf32>)
   return %0#1, %0#2 : tensor<*xf32>, tensor<*xf32>
+}
+
+// -----
+
+// CHECK-LABEL: @through_functional_ops({{.*}}) -> tensor<?xf32>
+// CHECK-NEXT: "tf.PartitionedCall"{{.*}} -> tensor<2xf32>
+// CHECK-NEXT: "tf.While"{{.*}} -> tensor<2xf32>
+// CHECK-NEXT: "tf.If"{{.*}} -> tensor<?xf32>
+// CHECK: private @body(%arg0: tensor<2xf32>) -> tensor<2xf32>
+!any = tensor<*xf32>
+func.func @through_functional_ops(%x: tensor<2xf32>, %c: tensor<i1>) -> !any {
+  %0 = "tf.PartitionedCall"(%x) {f = @same} : (tensor<2xf32>) -> !any
+  %1 = "tf.While"(%0) {cond = @never, body = @body, is_stateless = true} : (!any) -> !any
+  %2 = "tf.If"(%c, %1) {then_branch = @keep, else_branch = @three, is_stateless = true} : (tensor<i1>, !any) -> !any
+  return %2 : !any
+}
+func.func private @same(%x: !any) -> !any {
+  return %x : !any
+}
+func.func private @keep(%x: !any) -> !any {
+  return %x : !any
+}
+func.func private @never(%x: !any) -> tensor<i1> {
+  %0 = arith.constant dense<false> : tensor<i1>
+  return %0 : tensor<i1>
+}
+func.func private @body(%x: !any) -> !any {
+  %0 = "tf.Neg"(%x) : (!any) -> !any
+  return %0 : !any
+}
+func.func private @three(%x: !any) -> tensor<3xf32> {
+  %0 = arith.constant dense<1.0> : tensor<3xf32>
+  return %0 : tensor<3xf32>
 }

@@ -65,6 +65,9 @@ def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -
 def normalized(arguments: Sequence[str]) -> list[str]:
     """Upstream's tools also take `-cse`. To argparse, `--pass=a=1 b=2` is a file for its space."""
     doubled = [f"-{word}" if re.match(r"-[a-z][a-z]", word) else word for word in arguments]
+    while "--pass-pipeline" in doubled[:-1]:
+        place = doubled.index("--pass-pipeline")
+        doubled[place : place + 2] = ["=".join(doubled[place : place + 2])]
     is_pass = re.compile(r"--(?!output=|plugin=)[\w-]+=").match
     return [word.replace(" ", _HIDDEN_SPACE) if is_pass(word) else word for word in doubled]
 

@@ -47,7 +47,7 @@ def _types(values: Sequence[Value]) -> str:
 
 
 def _verify_call(op: Operation) -> None:
-    callee = lookup(op, op.attrs["callee"])
+    callee = callee_of(op)
     if callee.definition is not func or not callee.regions or not callee.regions[0].last:
         return
     body = callee.regions[0]
@@ -66,7 +66,7 @@ def _may_be_same(a: Value, b: Value) -> bool:
 
 
 def _run_call(interpreter: Interpreter, op: Operation, *arguments: Any) -> list[Any]:
-    callee = lookup(op, op.attrs["callee"])
+    callee = callee_of(op)
     require(callee.definition is func, "calls a function that has no body")
     return interpreter.call(callee, arguments)
 
@@ -89,7 +89,11 @@ call = DIALECT.declare(
     "call",
     "arguments*",
     Semantics(
-        None, interpret=_run_call, verify=_verify_call, effects=Effect.STATEFUL | Effect.MAY_FAIL
+        None,
+        interpret=_run_call,
+        verify=_verify_call,
+        effects=Effect.STATEFUL | Effect.MAY_FAIL,
+        callee="callee",
     ),
     callee=Symbol,
 )
@@ -104,6 +108,10 @@ def lookup(user: Operation, name: str) -> Operation:
             return found
         op = op.parent.owner
     raise InvalidOp(f"there is no function {quote(name)}")
+
+
+def callee_of(call: Operation) -> Operation:
+    return lookup(call, call.attrs[call.definition.semantics.callee])
 
 
 def define(module: Module, name: str, body: Region, **attrs: Any) -> Operation:

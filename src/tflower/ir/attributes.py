@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Self
 from tflower.ir.types import ElementType, TensorType
 
 if TYPE_CHECKING:
-    from tflower.ir.graph import Value
+    from tflower.ir.graph import Operation, Value
 
 _REFERENCE = re.compile(r'@("[^"]*"|[\w$.-]+)')
 
@@ -141,3 +141,10 @@ def symbols_in(attribute: Any) -> Iterator[Symbol]:
     elif isinstance(attribute, tuple | Mapping):
         for item in attribute.values() if isinstance(attribute, Mapping) else attribute:
             yield from symbols_in(item)
+
+
+def symbols_of(op: Operation) -> list[Symbol]:
+    """The functions that an op's attributes name."""
+    if not (op.attrs or op.extra):
+        return []
+    return list(symbols_in((*op.attrs.values(), *op.extra.values())))

@@ -68,6 +68,8 @@ class Semantics(NamedTuple):
     commutative: bool = False
     is_constant: bool = False
     is_terminator: bool = False
+    callee: str = ""
+    """For a plain call, the attribute that names its function."""
     is_mutable: bool = False
     """Other ops update the result in place, so it matters where it is read."""
     is_foldable: Callable[[Operation], bool] | None = None

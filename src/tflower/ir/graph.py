@@ -103,7 +103,10 @@ class Value:
 
     def replace_uses(self, new: Value) -> None:
         for user, count in self.users.items():
-            user.operands = [new if operand is self else operand for operand in user.operands]
+            user.operands, place = list(user.operands), -1
+            for _ in range(count):  # Far quicker than a loop over the operands of a wide op.
+                place = user.operands.index(self, place + 1)
+                user.operands[place] = new
             new.users[user] = new.users.get(user, 0) + count
             user.stale = True
         self.users = {}

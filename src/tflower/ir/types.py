@@ -92,6 +92,20 @@ class TensorType(NamedTuple):
     element: ElementType
     shape: tuple[int | None, ...] | None
 
+    def either(self, other: TensorType) -> TensorType:
+        """With the sizes that hold whichever of the two shapes a tensor has."""
+        if self.shape is None or other.shape is None or len(self.shape) != len(other.shape):
+            return TensorType(self.element, None)
+        pairs = zip(self.shape, other.shape, strict=True)
+        return TensorType(self.element, tuple(m if m == n else None for m, n in pairs))
+
+    def both(self, other: TensorType) -> TensorType:
+        """With the sizes that a compatible `other` adds."""
+        if self.shape is None or other.shape is None:
+            return TensorType(self.element, other.shape if self.shape is None else self.shape)
+        pairs = zip(self.shape, other.shape, strict=True)
+        return TensorType(self.element, tuple(n if m is None else m for m, n in pairs))
+
     def __repr__(self) -> str:
         if not self.element.in_tensor:
             return self.element.name

@@ -70,6 +70,8 @@ def infer_strided_slice(
             continue
         size, start, pace = next(sizes), starts[i], paces[i]
         require(pace != 0, "has a stride of 0")
+        is_backwards = isinstance(pace, int) and pace < 0
+        require(not (step.shrink and is_backwards), "shrinks an axis whose stride is negative")
         if not step.shrink:
             bounds = None if step.from_start else start, None if step.to_end else stops[i]
             shape.append(_sliced_size(size, *bounds, pace))

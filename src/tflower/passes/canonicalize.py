@@ -8,9 +8,9 @@ _RULES = tf.CANONICAL + tfl.CANONICAL
 
 
 @register_pass("canonicalize")
-def canonicalize(module: Module, *, test_convergence: bool = True) -> None:
+def canonicalize(module: Module, *, test_convergence: bool = True, top_down: bool = True) -> None:
     """Fold constants, remove dead ops, and bring ops to their simplest forms.
 
-    It always runs to a fixed point or fails, which is what upstream's option asks for.
+    Upstream's options change nothing, since it always runs to a fixed point or fails.
     """
     apply_greedily(module, _RULES)

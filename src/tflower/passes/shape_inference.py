@@ -2,18 +2,24 @@
 
 import re
 from collections.abc import Sequence
+from functools import reduce
 
 from tflower.dialects import func, tf, tfl
 from tflower.errors import Error, quote
 from tflower.ir import Module, Operation, Region, TensorType, Value, clone_region
-from tflower.ir.attributes import symbols_in
+from tflower.ir.attributes import symbols_in, symbols_of
 from tflower.ir.graph import shape_of_type
 from tflower.ir.module import reinfer
 from tflower.ir.sizes import compatible
+from tflower.passes.generic.symbols import users_of_functions
 from tflower.rewrite import register_pass
 
 _LOOPS = (tf.WhileRegion, tfl.while_)
+_BRANCHES = (tf.If, tf.Case)
+_MOST_TRIALS = 16
 _SHAPE = re.compile(r"(?:(?:\?|-1|[0-9]{1,18})(?:,|$))*")
+
+Callers = dict[Operation, list[Operation]]
 
 
 @register_pass("tf-shape-inference")
@@ -21,13 +27,16 @@ def infer_shapes(module: Module, *, max_iterations: int = 10, input_arg_shapes: 
     """Refine types, from those of @main's arguments in input-arg-shapes (1,8:?,3) if given."""
     if input_arg_shapes:
         _set_argument_shapes(module, input_arg_shapes.split(":"))
-    calls = _calls_by_callee(module)
+    users = _known_callers(module)
     for _ in range(max_iterations):
-        changed = _infer_region(module.body)
-        for callee, its_calls in calls.items():
-            for index, argument in enumerate(callee.regions[0].arguments):
-                changed |= _refine(argument, _either([c.operands[index].type for c in its_calls]))
-        if not (changed and any(op.definition is func.call for op in module.body.walk())):
+        changed = _infer_region(module.body, users)
+        for function, calls in users.items():
+            if calls and tf.While not in (call.definition for call in calls):
+                for argument, *given in zip(
+                    function.regions[0].arguments, *map(_passed, calls), strict=True
+                ):
+                    changed |= _refine(argument, given)
+        if not (changed and any(map(symbols_of, module.body.walk()))):
             return
 
 
@@ -42,36 +51,41 @@ def _set_argument_shapes(module: Module, shapes: list[str]) -> None:
         tensor = TensorType(argument.element, tuple(sizes))
         if not compatible(shape_of_type(tensor), argument.shape):
             raise main.location.error(f"its argument of type {argument.type} cannot be {tensor}")
-        _refine(argument, tensor)
+        argument.refine(shape_of_type(tensor))
 
 
-def _calls_by_callee(module: Module) -> dict[Operation, list[Operation]]:
-    """The functions whose callers are all known, and their calls."""
-    calls: dict[Operation, list[Operation]] = {}
+def _known_callers(module: Module) -> Callers:
+    """The functions that only calls, branches and loops refer to, and those ops."""
     named = set(symbols_in(module.attrs))
-    for op in module.body.walk():
-        if op.definition is func.call:
-            calls.setdefault(func.lookup(op, op.attrs["callee"]), []).append(op)
-        else:
-            named.update(symbols_in((*op.attrs.values(), op.extra)))
     return {
-        callee: its_calls
-        for callee, its_calls in calls.items()
-        if callee.definition is func.func
-        and not (func.is_entry(callee) or callee.attrs["sym_name"] in named)
+        function: users
+        for function, users in users_of_functions(module).items()
+        if not (func.is_entry(function) or function.attrs["sym_name"] in named)
+        and all(function in _callees(user) for user in users)
     }
 
 
-def _infer_region(region: Region) -> bool:
+def _callees(op: Operation) -> list[Operation]:
+    if op.definition.semantics.callee:
+        return [func.callee_of(op)]
+    if op.definition not in (tf.While, *_BRANCHES):
+        return []
+    return [func.lookup(op, name) for name in symbols_in(op.attrs)]
+
+
+def _passed(call: Operation) -> list[Value]:
+    return call.operands[1:] if call.definition in _BRANCHES else call.operands
+
+
+def _infer_region(region: Region, users: Callers) -> bool:
     changed = False
     for op in region:
         if op.definition in _LOOPS:
-            changed |= _refine_loop_values(op)
+            changed |= _refine_loop_values(op.operands, *op.regions)
         for nested in op.regions:
-            changed |= _infer_region(nested)
+            changed |= _infer_region(nested, users)
         changed |= reinfer(op)
-        if op.definition is func.call:
-            changed |= _refine_call_results(op)
+        changed |= _refine_through_functions(op, users)
         if not _is_reshaped(op):
             for result in op.results:
                 result.declared = None
@@ -86,30 +100,37 @@ def _is_reshaped(op: Operation) -> bool:
     return not all(compatible(a.shape, b.shape) for a, b in zip(inferred, op.results, strict=True))
 
 
-def _refine_call_results(call: Operation) -> bool:
-    callee = func.lookup(call, call.attrs["callee"])
-    given = callee.regions[0].yielded if callee.definition is func.func else []
-    return sum(_refine(own, its.type) for own, its in zip(call.results, given, strict=False)) > 0
+def _refine_through_functions(op: Operation, users: Callers) -> bool:
+    callees = _callees(op)
+    if not callees or any(callee.definition is not func.func for callee in callees):
+        return False
+    changed, given = False, [callee.regions[0].yielded for callee in callees]
+    if op.definition is tf.While:
+        condition, body = (func.lookup(op, op.attrs[name]) for name in ("cond", "body"))
+        if users.get(condition) == users.get(body) == [op]:
+            changed = _refine_loop_values(op.operands, condition.regions[0], body.regions[0])
+        given = [op.operands, body.regions[0].yielded]
+    for result, *choices in zip(op.results, *given, strict=True):
+        changed |= _refine(result, choices)
+    return changed
 
 
-def _refine_loop_values(loop: Operation) -> bool:
+def _refine_loop_values(initial: Sequence[Value], condition: Region, body: Region) -> bool:
     """Suppose that each value keeps its first shape, and give up what the body does not keep."""
-    arguments = loop.regions[1].arguments
-    supposed = [_both(first, own) for first, own in zip(loop.operands, arguments, strict=True)]
-    while supposed != [argument.type for argument in arguments]:
+    own = [argument.type for argument in body.arguments]
+    supposed = [t.both(first.type) for t, first in zip(own, initial, strict=True)]
+    for _ in range(_MOST_TRIALS):
+        if supposed == own:
+            return False
         try:
-            yielded = _yielded_for(loop.regions[1], supposed)
+            later = map(TensorType.either, supposed, _yielded_for(body, supposed))
         except Error:  # The body fails on the first shapes, so the loop must end before it runs.
             return False
-        kept = [
-            _both(Value.of_type(_either([before, after])), argument)
-            for before, after, argument in zip(supposed, yielded, arguments, strict=True)
-        ]
-        if kept == supposed:
-            break
-        supposed = kept
-    pairs = (pair for r in loop.regions for pair in zip(r.arguments, supposed, strict=True))
-    return sum(_refine(argument, tensor) for argument, tensor in pairs) > 0
+        supposed, before = list(map(TensorType.both, own, later)), supposed
+        if supposed == before:
+            pairs = (p for r in (condition, body) for p in zip(r.arguments, supposed, strict=True))
+            return sum(_refine(argument, [Value.of_type(t)]) for argument, t in pairs) > 0
+    return False
 
 
 def _yielded_for(body: Region, types: Sequence[TensorType]) -> list[TensorType]:
@@ -120,20 +141,7 @@ def _yielded_for(body: Region, types: Sequence[TensorType]) -> list[TensorType]:
     return yielded
 
 
-def _both(value: Value, other: Value) -> TensorType:
-    merged = Value.of_type(other.type)
-    merged.refine(shape_of_type(value.type))
-    return merged.type
-
-
-def _either(types: Sequence[TensorType]) -> TensorType:
-    shapes = [tensor.shape for tensor in types if tensor.shape is not None]
-    if len(shapes) < len(types) or len(set(map(len, shapes))) > 1:
-        return TensorType(types[0].element, None)
-    sizes = (set(alike) for alike in zip(*shapes, strict=True))
-    return TensorType(types[0].element, tuple(n.pop() if len(n) == 1 else None for n in sizes))
-
-
-def _refine(value: Value, tensor: TensorType) -> bool:
-    shape = shape_of_type(tensor)
+def _refine(value: Value, choices: Sequence[Value]) -> bool:
+    """Of a value that is always one of `choices`."""
+    shape = shape_of_type(reduce(TensorType.either, (choice.type for choice in choices)))
     return compatible(shape, value.shape) and value.refine(shape)

@@ -154,10 +154,10 @@ class Rewriter:
 
         assert op.parent
         for new in new_ops:
-            if new.location is NOWHERE:
+            if is_own := new.location is NOWHERE:
                 new.location = location
-                if op.extra:
-                    _inherit_attributes(op, new)
+            if op.extra and (is_own or not isinstance(replacement, Region)):
+                _inherit_attributes(op, new)
             op.parent.insert(new, before=op)
         if self.observer:
             self.observer.on_rewrite(rule, op, values)
@@ -220,6 +220,8 @@ def _check_replacement(rule: str, op: Operation, values: Sequence[Value | None])
     if len(values) != len(op.results):
         raise op.location.error(f"rule {rule} gives {len(values)} values, not {len(op.results)}")
     for old, new in zip(op.results, values, strict=True):
+        if new and new.op is op:
+            raise op.location.error(f"rule {rule} gives the op's own result; to decline, give None")
         if new is None and not old.users:
             continue
         if new and UNTYPED in (old.element, new.element):

@@ -11,13 +11,15 @@ from tflower.ir import Module
 from tflower.rewrite.observation import current_observer
 
 _Function = TypeVar("_Function", bound=Callable[..., None])
+_DECIMAL = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _TRUTH = {"": True, "true": True, "1": True, "false": False, "0": False}
 
 
 class Pass(NamedTuple):
     """A function of a module. Its keyword-only parameters are its options.
 
-    The default of each tells its type: bool, int, str, or a tuple of str. `choices` limits some.
+    The default of each tells its type: bool, int, float, str, or a tuple of str.
+    `choices` limits some.
     """
 
     name: str
@@ -37,7 +39,7 @@ class Pass(NamedTuple):
         default, choices = self.defaults[name], self.choices.get(name.replace("-", "_"))
         if isinstance(default, bool):
             return f"{name}=true|false (default: {str(default).lower()})"
-        kinds = {int: "N", tuple: "A,B"}
+        kinds = {int: "N", float: "X", tuple: "A,B"}
         shown = "|".join(choices) if choices else kinds.get(type(default), "TEXT")
         return f"{name}={shown}" + (f" (default: {default})" if default else "")
 
@@ -58,7 +60,9 @@ class Pass(NamedTuple):
             value: Any = _TRUTH.get(text.lower())
             wanted = "true or false"
         elif isinstance(default, int):
-            value, wanted = int(text) if re.fullmatch(r"-?[0-9]{1,18}", text) else None, "a number"
+            value, wanted = int(text) if re.fullmatch(r"[0-9]{1,18}", text) else None, "a count"
+        elif isinstance(default, float):
+            value, wanted = float(text) if _DECIMAL.fullmatch(text) else None, "a number"
         elif choices:
             value = next((c for c in (default, *choices) if c.lower() == text.lower()), None)
             wanted = f"one of {quote_all(choices)}"

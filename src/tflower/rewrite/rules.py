@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from types import ModuleType
 from typing import Any, TypeAlias, TypeVar
 
 from tflower.ir import Dialect, OpDef, Operation, Region, Value
@@ -82,6 +83,12 @@ class RuleSet:
         for rule in self.rules + other.rules:
             total._add(rule)
         return total
+
+    @staticmethod
+    def gathered(dialect: Dialect, families: Sequence[ModuleType], name: str) -> RuleSet:
+        """The sets of this name in those of the families that have one."""
+        sets = [getattr(family, name) for family in families if hasattr(family, name)]
+        return sum(sets, RuleSet(dialect))
 
     def _add(self, rule: Rule) -> None:
         self.rules.append(rule)

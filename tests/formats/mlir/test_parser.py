@@ -130,6 +130,12 @@ def test_an_op_is_named_by_its_location():
     assert module.body.first.location.name == "a/b"
 
 
+def test_what_is_kept_as_written_cannot_act_on_a_terminal():
+    text = '"x.y"() {a = #x.y<"\x1b]0\x9b">} : () -> !x.y<"\u202e"> loc("\x07")'
+    printed = print_module(parse(text), locations=True)
+    assert r'#x.y<"\1B]0\C2\9B">} : () -> !x.y<"\E2\80\AE"> loc("\07")' in printed
+
+
 def test_resources_are_kept():
     section = '{-#\n  dialect_resources: { builtin: { blob: "0x0400000001" } }\n#-}'
     text = print_module(
@@ -167,6 +173,9 @@ def test_a_long_line_is_cut_and_control_characters_are_inert():
         ('%a = "x.y"() : () -> f32\nfunc.func @f() { return %a : f32 }', "'%a' is not defined"),
         ('"x.y"() ({ %a = "x.y"() : () -> f32 }) : () -> ()\nreturn %a : f32', "is not defined"),
         ("module attributes {tflower.format = 2} {}", "the format of a later release"),
+        ('"x.y"() <{a = 1}> {a = 2} : () -> ()', "'a' is given twice"),
+        ("arith.constant dense<[[], []]> : tensor<0x7xf32>", "have the shape [2, 0], not [0, 7]"),
+        ("#a = #x.y<a\x1bc>", "this control character is not in a string"),
         ("acme.op 1", "no custom form of 'acme.op' is known"),
         ("func.func @f() {\n^a:\n return\n^b:\n return\n}", "branches between blocks"),
         ('"x.y"() {a = 1, a = 2} : () -> ()', "'a' is given twice"),

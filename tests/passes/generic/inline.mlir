@@ -63,3 +63,26 @@ func.func @recursive() {
   call @recursive() : () -> ()
   return
 }
+
+// -----
+
+// CHECK-LABEL: module @outer
+// CHECK-NEXT: "builtin.module"
+// CHECK-NEXT: func.func @in_a_nested_module
+// CHECK-NEXT: %[[A:.*]] = "tf.Neg"(%arg0)
+// CHECK-NEXT: %[[B:.*]] = "tf.Neg"(%[[A]])
+// CHECK-NEXT: return %[[B]]
+// CHECK-NOT: @negate
+module @outer {
+  module @inner {
+    func.func @in_a_nested_module(%x: tensor<f32>) -> tensor<f32> {
+      %0 = call @negate(%x) : (tensor<f32>) -> tensor<f32>
+      %1 = "tf.PartitionedCall"(%0) {f = @negate} : (tensor<f32>) -> tensor<f32>
+      return %1 : tensor<f32>
+    }
+    func.func private @negate(%x: tensor<f32>) -> tensor<f32> {
+      %0 = "tf.Neg"(%x) : (tensor<f32>) -> tensor<f32>
+      return %0 : tensor<f32>
+    }
+  }
+}

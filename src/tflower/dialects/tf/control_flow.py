@@ -148,7 +148,9 @@ def _run_while(interpreter: Interpreter, op: Operation, *initial: Any) -> Any:
     return values
 
 
-def _calling(name: str, operands: str, run: Any, verify: Any, **attributes: Any) -> OpDef:
+def _calling(
+    name: str, operands: str, run: Any, verify: Any, callee: str = "", **attributes: Any
+) -> OpDef:
     """An op that calls functions. They may do anything, and tell the types of its results."""
 
     def verify_with_tensors(op: Operation) -> None:
@@ -157,7 +159,9 @@ def _calling(name: str, operands: str, run: Any, verify: Any, **attributes: Any)
         verify(op)
 
     effects = Effect.STATEFUL | Effect.MAY_FAIL
-    semantics = Semantics(None, interpret=run, verify=verify_with_tensors, effects=effects)
+    semantics = Semantics(
+        None, interpret=run, verify=verify_with_tensors, effects=effects, callee=callee
+    )
     return declare(name, operands, semantics, **attributes)
 
 
@@ -190,6 +194,7 @@ PartitionedCall, StatefulPartitionedCall = (
         "arguments*",
         _run_call,
         _verify_call,
+        callee="f",
         f=Symbol,
         config="",
         config_proto="",

@@ -57,7 +57,8 @@ def _elements(scanner: Scanner, element: ElementType, shape: tuple[int, ...]) ->
         return values.reshape(shape) if len(values) == count else np.broadcast_to(values[0], shape)
     literals: list[Any] = []
     found = (0,) if scanner.sees(">") else _nested(scanner, element, literals)
-    if found and found != shape and (literals or count):
+    is_empty = not count and found in ((0,), shape[: len(found)]) and 0 in found
+    if found and found != shape and not is_empty:
         scanner.fail(f"these elements have the shape {list(found)}, not {list(shape)}", start)
     if element is STRING:
         values = np.array(literals, object)

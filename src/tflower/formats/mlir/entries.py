@@ -1,5 +1,6 @@
 """Reading a text as a model: which functions users call, and under which names."""
 
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from tflower.errors import Error, quote
 from tflower.formats.mlir.parser import parse_module
 from tflower.formats.mlir.sources import read_source
 from tflower.ir import Module, Operation, UndeclaredOp
-from tflower.ir.attributes import List, symbols_in
+from tflower.ir.attributes import List, Symbol, symbols_of
 
 _DEFAULT_KEY = "serving_default"
 _NAMES = ("signatures", "input_names", "output_names", "input_tensors", "output_tensors")
@@ -22,13 +23,23 @@ def read_mlir(path: Path) -> Module:
     ops = module.body.walk()
     for op in ops:
         _refuse_unknown_attributes(op)
+        if op.definition.name == "tensor.cast":
+            _drop_cast(op)
     if not any(map(_is_named, func.entries(module))):
-        used = {name for op in ops for name in symbols_in((*op.attrs.values(), op.extra))}
-        _name_entries(module, used)
+        _name_entries(module, {name for op in ops for name in symbols_of(op)})
     if not func.entries(module):
         raise Error("it has no public function to convert")
     module.verify()
+    keys = Counter(key for entry in func.entries(module) for key in entry.attrs["signatures"])
+    if repeated := [key for key, count in keys.items() if count > 1]:
+        raise Error(f"two of its signatures have the key {quote(repeated[0])}")
     return module
+
+
+def _drop_cast(op: Operation) -> None:
+    if len(op.operands) == len(op.results) == 1 and op.operands[0].element is op.result.element:
+        op.result.replace_uses(op.operands[0])
+        op.erase()
 
 
 def _refuse_unknown_attributes(op: Operation) -> None:
@@ -45,12 +56,12 @@ def _is_named(function: Operation) -> bool:
     return any(function.attrs[names] for names in _NAMES)
 
 
-def _name_entries(module: Module, used: set[Any]) -> None:
+def _name_entries(module: Module, used: set[Symbol]) -> None:
     """By upstream's attributes, or else by position. Upstream's helpers are often public too."""
     public = func.entries(module)
     marks = {"tf.entry_function", "tf_saved_model.exported_names"}
-    entries = [f for f in public if marks & f.extra.keys() or f.attrs["sym_name"] == "main"]
-    entries = entries or [f for f in public if f.attrs["sym_name"] not in used]
+    helpers = used - {"main"}
+    entries = [f for f in public if marks & f.extra.keys() or f.attrs["sym_name"] not in helpers]
     for function in set(public) - set(entries):
         function.attrs["sym_visibility"] = "private"
     for function in entries:
@@ -69,9 +80,11 @@ def _name_values(function: Operation) -> None:
     body = function.regions[0]
     for (role, each), values in zip(_ROLES, (body.arguments, body.yielded), strict=True):
         listed = _entry(function.extra.get("tf.entry_function"), f"{role}s")
-        tensors = [name.strip() for name in listed.split(",")] if isinstance(listed, str) else []
-        if len(tensors) == len(values):
-            function.attrs[f"{role}_tensors"] = List(tensors)
+        tensors = [name.strip() for name in listed.split(",")] if _is_name(listed) else []
+        if len(tensors) not in (0, len(values)):
+            problem = f"has {len(values)} {role}s, but tf.entry_function names {len(tensors)}"
+            raise function.location.error(problem)
+        function.attrs[f"{role}_tensors"] = List(tensors)
         attributes = function.extra.get(each)
         paths = [
             _entry(given, "tf_saved_model.index_path")

@@ -104,6 +104,8 @@ class Parser:
             scanner.expect("=")
         position = Position(scanner.source, scanner.at)
         text = self._generic_form() if scanner.sees('"') else self._custom_form()
+        if twice := sorted(text.properties.keys() & text.attributes.keys()):
+            scanner.fail(f"the attribute {quote(twice[0])} is given twice", position.offset)
         written = self.locations.optional()
         op = make_op(text, Location("", text.name, (), position, written))
         if written:

@@ -15,6 +15,8 @@ NUMBER = re.compile(r"-?(?:0x[0-9A-Fa-f]+|[0-9]+(?:\.[0-9]*(?:[eE][-+]?[0-9]+)?)
 _NATURAL = re.compile(r"[0-9]{1,18}(?![0-9])")
 _SPACE = re.compile(r"(?:\s+|//[^\n]*)*+")
 _STRING = re.compile(r'"(?:[^"\\\n]+|\\.)*+"')
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u200e\u200f\u202a-\u202e\u2066-\u2069]")
+_STRING_OR_CONTROL = re.compile(f"{_STRING.pattern}|{_CONTROL.pattern}")
 _ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|.)")
 _ESCAPED = {b"n": b"\n", b"t": b"\t", b'"': b'"', b"\\": b"\\"}
 _BRACKETING = re.compile(_STRING.pattern + r'|//[^\n]*|->|>=|[][(){}<>"]')
@@ -89,7 +91,15 @@ class Scanner:
         return int(self.need(_NATURAL, "a whole number"))
 
     def since(self, start: int) -> str:
-        return self.text[start : self.last_end]
+        """The text from `start` on, to be printed again. So nothing in it may act on a terminal."""
+
+        def inert(found: re.Match[str]) -> str:
+            if not found[0].startswith('"'):
+                self.fail("this control character is not in a string", start + found.start())
+            return _CONTROL.sub(lambda c: "".join(f"\\{b:02X}" for b in c[0].encode()), found[0])
+
+        text = self.text[start : self.last_end]
+        return _STRING_OR_CONTROL.sub(inert, text) if _CONTROL.search(text) else text
 
     def byte_string(self) -> bytes:
         start = self.at

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,10 +35,9 @@ from tflower.ir import (
     is_static,
 )
 from tflower.ir.attributes import Dictionary, Symbol
+from tflower.ir.graph import shape_of_type
 from tflower.ir.types import ABSENT, I32, NARROW_BITS, U8, QuantizedType
 from tflower.kernels.checks import require
-
-_Sizes = tuple[int | None, ...] | None
 
 _ABSENT_INDEX = -1
 _DEEPEST_NESTING = 32
@@ -153,12 +153,6 @@ class Importer:
 
 def _extent(graph: SubgraphRecord) -> int:
     return 1 + len(graph.operators) + len(graph.inputs) + len(graph.outputs)
-
-
-def _either(a: _Sizes, b: _Sizes) -> _Sizes:
-    if a is None or b is None or len(a) != len(b):
-        return None
-    return tuple(m if m == n else None for m, n in zip(a, b, strict=True))
 
 
 def _details(tensor: TensorRecord, value: Value, named: bool = False) -> Dictionary:
@@ -353,21 +347,23 @@ class _Body:
     def _loop(self, indices: Sequence[int], operands: list[Value]) -> list[Region]:
         """The body is read again, with vaguer types, until it gives what it takes."""
         of_condition, of_body = (self.importer.inputs_of(index, operands) for index in indices)
-        shapes = [value.type.shape for value in operands]
-        shapes = [_either(s, t.type.shape) or s for s, t in zip(shapes, of_body, strict=True)]
+        types = [value.type for value in operands]
+        joined = (own.either(tensor.type) for own, tensor in zip(types, of_body, strict=True))
+        types = [wide if wide.shape else own for wide, own in zip(joined, types, strict=True)]
 
         def read(index: int, inputs: Sequence[TensorRecord]) -> Region:
-            region = Region(map(TensorType, (tensor.type.element for tensor in inputs), shapes))
+            pairs = zip(inputs, types, strict=True)
+            region = Region(TensorType(tensor.type.element, own.shape) for tensor, own in pairs)
             self.importer.fill(region, index, region.arguments, tfl.yield_)
             return region
 
         while True:
             body = read(indices[1], of_body)
-            require(len(body.yielded) == len(shapes), "its body must give each of its inputs")
-            widened = [_either(s, v.type.shape) for s, v in zip(shapes, body.yielded, strict=True)]
-            if widened == shapes:
+            require(len(body.yielded) == len(types), "its body must give each of its inputs")
+            widened = [t.either(value.type) for t, value in zip(types, body.yielded, strict=True)]
+            if widened == types:
                 return [read(indices[0], of_condition), body]
-            shapes = widened
+            types = widened
 
     def _resolve_functions(self, op: Operation) -> None:
         first = stablehlo.FIRST_ARGUMENT.get(op.definition)
@@ -385,10 +381,7 @@ class _Body:
             given = [callee.regions[0].yielded for callee in callees]
             require({len(op.results)} == set(map(len, given)), "must give its subgraph's results")
             for result, *choices in zip(op.results, *given, strict=True):
-                shape = choices[0].type.shape
-                for choice in choices:
-                    shape = _either(shape, choice.type.shape)
-                result.shape = Value.of_type(TensorType(result.element, shape)).shape
+                result.refine(shape_of_type(reduce(TensorType.either, (c.type for c in choices))))
 
     def _intermediates(self, op: Operation, operator: Table) -> list[Dictionary]:
         """Gives `op` their types, and returns their details."""

@@ -5,118 +5,96 @@ from collections import Counter
 from tflower.dialects import func
 from tflower.errors import Error, quote
 from tflower.ir import Module, Operation, UndeclaredOp, clone_region
-from tflower.ir.attributes import symbols_in
+from tflower.ir.graph import replace_all_uses
+from tflower.ir.types import UNTYPED
+from tflower.passes.generic.symbols import needed_functions, symbol_tables
 from tflower.rewrite import register_pass, run_passes
 from tflower.rewrite.registry import split_pipeline
 
 MOST_OPS = 2_000_000
 
+Calls = dict[Operation, dict[Operation, Operation]]
+"""For each function, its calls and the function that each calls."""
+
 
 @register_pass("inline")
 def inline_calls(module: Module, *, default_pipeline: str = "canonicalize") -> None:
     """Replace calls by the bodies of their functions, then run the passes in default-pipeline."""
-    functions = func.functions(module)
-    kept = _needed_by_name(module, functions, through_calls=False)
-    order = _callees_first(functions, kept)
-    _check_size(order)
-    calls_left = Counter(call.attrs["callee"] for function in order for call in _calls(function))
-    stays = set(kept)
-    for function in order:
-        for call in _calls(function):
-            name = call.attrs["callee"]
-            calls_left[name] -= 1
-            callee = functions[name]
-            _inline(call, callee, take_body=not calls_left[name] and callee not in stays)
-    for function in functions.values():
-        if function not in stays:
-            function.erase()
+    for table in symbol_tables(module):
+        _inline_within(table)
     run_passes(module, split_pipeline(default_pipeline))
 
 
-@register_pass("symbol-dce")
-def remove_unused_functions(module: Module) -> None:
-    """Remove the private functions that nothing refers to."""
-    functions = func.functions(module)
-    stays = set(_needed_by_name(module, functions, through_calls=True))
-    for function in functions.values():
-        if function not in stays:
+def _inline_within(table: Module) -> None:
+    kept = dict.fromkeys(needed_functions(table, despite=_inlined_callee))
+    calls = _callees_first(list(kept))
+    _check_size(calls)
+    uses = Counter(callee for own in calls.values() for callee in own.values())
+    # Callers first, so that the ops of a long chain of calls move only once.
+    for own in reversed(calls.values()):
+        for call, callee in own.items():
+            if uses[callee] == 1 and callee not in kept:
+                _inline(call, callee, take_body=True)
+    for function in calls:
+        for call, callee in _calls(function).items():
+            uses[callee] -= 1
+            _inline(call, callee, take_body=not uses[callee] and callee not in kept)
+    for function in func.functions(table).values():
+        if function not in kept:
             function.erase()
 
 
-def _needed_by_name(
-    module: Module, functions: dict[str, Operation], through_calls: bool
-) -> list[Operation]:
-    """The public functions, and those that what they reach refers to, other than by a call."""
-    roots = [op for op in module.body if op.definition is not func.func or func.is_entry(op)]
-    needed = {op: None for op in roots if op.definition is func.func}
-    needed |= {functions[n]: None for n in symbols_in(module.attrs) if n in functions}
-    reached, todo = {*roots, *needed}, [*roots, *needed]
-    while todo:
-        owner = todo.pop()
-        for op in (owner, *owner.walk()):
-            for name in _references(op, functions):
-                if through_calls or not _is_inlined(op):
-                    needed[functions[name]] = None
-                if functions[name] not in reached:
-                    reached.add(functions[name])
-                    todo.append(functions[name])
-    return list(needed)
-
-
-def _references(op: Operation, functions: dict[str, Operation]) -> list[str]:
-    if op.definition is func.call:
-        names: list[str] = [op.attrs["callee"]]
-    else:
-        attributes = (*op.attrs.values(), *op.extra.values())
-        names = list(symbols_in(attributes))
-    return [name for name in names if name in functions]
-
-
-def _is_inlined(op: Operation) -> bool:
-    """An unknown op's regions are left as they are, and so is a call of a function with no body."""
-    if op.definition is not func.call:
-        return False
+def _inlined_callee(op: Operation) -> Operation | None:
+    """An unknown op's regions are left as they are, and so is a call that would need casts."""
+    if not op.definition.semantics.callee:
+        return None
     owner = op.parent and op.parent.owner
-    while owner:
+    while owner and owner.definition is not func.func:
         if isinstance(owner.definition, UndeclaredOp):
-            return False
+            return None
         owner = owner.parent and owner.parent.owner
-    return func.lookup(op, op.attrs["callee"]).definition is func.func
+    callee = func.callee_of(op)
+    if not owner or callee.definition is not func.func or callee.parent is not owner.parent:
+        return None
+    body = callee.regions[0]
+    pairs = zip(op.operands + op.results, body.arguments + body.yielded, strict=True)
+    fits = all(a.element is b.element or UNTYPED in (a.element, b.element) for a, b in pairs)
+    return callee if fits else None
 
 
-def _calls(function: Operation) -> list[Operation]:
-    return list(filter(_is_inlined, function.walk()))
+def _calls(function: Operation) -> dict[Operation, Operation]:
+    if not function.regions[0].last:  # Its body has been taken.
+        return {}
+    found = ((op, _inlined_callee(op)) for op in function.walk())
+    return {op: callee for op, callee in found if callee and callee.parent is function.parent}
 
 
-def _callees_first(functions: dict[str, Operation], roots: list[Operation]) -> list[Operation]:
-    done: dict[Operation, None] = {}
+def _callees_first(roots: list[Operation]) -> Calls:
+    done: Calls = {}
     for root in roots:
-        stack = [] if root in done else [(root, iter(_calls(root)))]
-        active = {root}
+        active = {} if root in done else {root: _calls(root)}
+        stack = [iter(own.items()) for own in active.values()]
         while stack:
-            for call in stack[-1][1]:
-                callee = functions[call.attrs["callee"]]
+            for call, callee in stack[-1]:
                 if callee in active:
-                    problem = f"function {quote(call.attrs['callee'])} calls itself"
+                    problem = f"function {quote(callee.attrs['sym_name'])} calls itself"
                     raise call.location.error(problem) if call.location.position else Error(problem)
                 if callee not in done:
-                    active.add(callee)
-                    stack.append((callee, iter(_calls(callee))))
+                    active[callee] = _calls(callee)
+                    stack.append(iter(active[callee].items()))
                     break
             else:
-                finished, _ = stack.pop()
-                active.remove(finished)
-                done[finished] = None
-    return list(done)
+                stack.pop()
+                done.update([active.popitem()])
+    return done
 
 
-def _check_size(order: list[Operation]) -> None:
-    sizes: dict[str, int] = {}
-    for function in order:
-        size = sum(sizes[op.attrs["callee"]] if _is_inlined(op) else 1 for op in function.walk())
-        if size > MOST_OPS:
+def _check_size(calls: Calls) -> None:
+    sizes: dict[Operation, int] = {}
+    for function, own in calls.items():
+        sizes[function] = len(function.walk()) + sum(sizes[callee] - 1 for callee in own.values())
+        if sizes[function] > MOST_OPS:
             raise Error(f"with its calls written out, the model has over {MOST_OPS:,} ops")
-        sizes[function.attrs["sym_name"]] = size
 
 
 def _inline(call: Operation, callee: Operation, take_body: bool) -> None:
@@ -124,8 +102,7 @@ def _inline(call: Operation, callee: Operation, take_body: bool) -> None:
     body = callee.regions[0]
     bindings = dict(zip(body.arguments, call.operands, strict=True))
     if take_body:
-        for argument, operand in bindings.items():
-            argument.replace_uses(operand)
+        replace_all_uses(bindings)
     else:
         body = clone_region(body, bindings)
     results = body.yielded
@@ -133,6 +110,5 @@ def _inline(call: Operation, callee: Operation, take_body: bool) -> None:
     for op in body:
         op.unlink()
         call.parent.insert(op, before=call)
-    for result, value in zip(call.results, results, strict=True):
-        result.replace_uses(value)
+    replace_all_uses(dict(zip(call.results, results, strict=True)))
     call.erase()

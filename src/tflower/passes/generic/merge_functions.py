@@ -4,13 +4,14 @@ Keras exports each model under two signatures, through two copies of one wrapper
 inlining, they are converted once and share a subgraph.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Hashable
 
 from tflower.dialects import func
 from tflower.ir import Module, Operation, Region, UndeclaredOp, Value
 from tflower.ir.attributes import Symbol, identity_of, symbols_in
 from tflower.passes.generic.cse import attribute_key
+from tflower.passes.generic.symbols import symbol_tables, users_of_functions
 from tflower.rewrite import register_pass
 
 
@@ -19,13 +20,10 @@ def merge_functions(module: Module) -> None:
     """Merge functions that differ only in their names and signature keys."""
     functions = {function: function.walk() for function in func.functions(module).values()}
     lengths = Counter(map(len, functions.values()))
-    calls: dict[Operation, list[Operation]] = defaultdict(list)
+    if len(lengths) == len(functions) or len(symbol_tables(module)) > 1:
+        return
+    users = users_of_functions(module)
     named = set(symbols_in(module.attrs))
-    for op in module.body.walk():
-        if op.definition is func.call:
-            calls[func.lookup(op, op.attrs["callee"])].append(op)
-        elif op.attrs or op.extra:
-            named.update(symbols_in((*op.attrs.values(), *op.extra.values())))
     kept: dict[Hashable, Operation] = {}
     # Importers define a function before its callers, so one sweep merges chains of wrappers.
     for function, ops in functions.items():
@@ -33,13 +31,15 @@ def merge_functions(module: Module) -> None:
         name, keys = attrs.pop("sym_name"), attrs.pop("signatures")
         if lengths[len(ops)] == 1 or name in named or (func.is_entry(function) and not keys):
             continue
+        if any(user.definition is not func.call for user in users[function]):
+            continue
         if any(isinstance(op.definition, UndeclaredOp) for op in ops):
             continue  # Its attributes may not have been read.
         key = identity_of(attrs), identity_of(function.extra), _structure(function.regions[0], {})
         twin = kept.setdefault(key, function)
         if twin is not function:
             twin.attrs["signatures"] += keys
-            for call in calls[function]:
+            for call in users[function]:
                 call.attrs["callee"] = Symbol(twin.attrs["sym_name"])
             function.erase()
 

@@ -4,6 +4,8 @@ An op family has `canonical` rules, which keep every check and go by the types, 
 model that is to be converted, which drop the checks and use all that is known of sizes.
 """
 
+from functools import partial
+
 from tflower.dialects import tf
 from tflower.ir import Module
 from tflower.passes.tf import (
@@ -37,12 +39,7 @@ _FAMILIES = (
     reduction,
 )
 _FORMATS = ("NHWC", "NCHW")
-
-
-def _collect(stage: str) -> RuleSet:
-    sets = [getattr(family, stage) for family in _FAMILIES if hasattr(family, stage)]
-    return sum(sets, RuleSet(tf.DIALECT))
-
+_collect = partial(RuleSet.gathered, tf.DIALECT, _FAMILIES)
 
 CANONICAL = _collect("canonical") + elementwise.spelling + idioms.rules
 SIMPLIFY = _collect("canonical") + _collect("rules")

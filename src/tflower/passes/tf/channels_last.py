@@ -91,7 +91,8 @@ class _Islands:
             [plans, after, before, ()] if after or before else [(), plans]
         )
         choices = [{op: plans[op] for op in part} for part in parts]
-        best = min(choices, key=lambda chosen: sum(_cost(value, chosen) for value in values))
+        wants = {op: _orders_by_operand(op, plans[op]) for op in ops}
+        best = min(choices, key=lambda chosen: sum(_cost(v, chosen, wants) for v in values))
         for op in ops:
             if op in best:
                 users = list(_users(op))
@@ -168,7 +169,17 @@ def _borders_layer(
     )
 
 
-def _cost(value: Value, chosen: dict[Operation, Plan]) -> int:
+_Wants = dict[Value, set[Order | None]]
+
+
+def _orders_by_operand(op: Operation, plan: Plan) -> _Wants:
+    wants: _Wants = {}
+    for place, value in enumerate(op.operands):
+        wants.setdefault(value, set()).add(plan.inputs.get(place))
+    return wants
+
+
+def _cost(value: Value, chosen: dict[Operation, Plan], wants: dict[Operation, _Wants]) -> int:
     """Of the transposes that give each user of `value` the order that it wants."""
     if value.constant is not None or not value.shape:
         return 0
@@ -180,8 +191,7 @@ def _cost(value: Value, chosen: dict[Operation, Plan]) -> int:
     wanted = set()
     for user in value.users:
         if user in chosen:
-            inputs = chosen[user].inputs
-            wanted |= {inputs.get(i, plain) for i, x in enumerate(user.operands) if x is value}
+            wanted |= {order or plain for order in wants[user][value]}
         elif not (made[0] == 0 and dense_layer_after(user)):
             wanted.add(order_of(user) or plain)
 

@@ -87,25 +87,12 @@ def use_while_region(
         return None
     first, last = ([value.type for value in values] for values in (initial, op.results))
     later = signature(op, body, "body")[1].types or last
-    either = list(map(_either, first, later))
+    either = list(map(TensorType.either, first, later))
     # The condition sees every value that the loop ever has, so its types hold throughout too.
-    types = list(map(_both, either, signature(op, cond, "condition")[0].types or either))
+    types = list(map(TensorType.both, either, signature(op, cond, "condition")[0].types or either))
     regions = []
     for name, expected in ((cond, [TensorType(BOOL, ())]), (body, last)):
         region = Region(types)
         regions.append(_ending_in(region, _call(op, name, region.arguments, expected)))
     results = list(map(Value.of_type, last))
     return _with_attributes_of(op, tf.WhileRegion.build(initial, {}, regions, results=results))
-
-
-def _either(a: TensorType, b: TensorType) -> TensorType:
-    if a.shape is None or b.shape is None or len(a.shape) != len(b.shape):
-        return TensorType(a.element, None)
-    sizes = zip(a.shape, b.shape, strict=True)
-    return TensorType(a.element, tuple(m if m == n else None for m, n in sizes))
-
-
-def _both(a: TensorType, b: TensorType) -> TensorType:
-    value = Value.of_type(a)
-    value.refine(Value.of_type(b).shape)
-    return value.type

@@ -4,6 +4,8 @@ An op family has `prepare` rules, which rewrite subgraphs and express ops in sim
 and `legalize` rules, which replace one op at a time.
 """
 
+from functools import partial
+
 from tflower.dialects import tf, tfl
 from tflower.ir import Module, UndeclaredOp
 from tflower.passes.tf import OPTIMIZE, SIMPLIFY, SPELLING
@@ -56,12 +58,7 @@ _FAMILIES = (
     broadcasting,
     widening,
 )
-
-
-def _collect(stage: str) -> RuleSet:
-    sets = [getattr(family, stage) for family in _FAMILIES if hasattr(family, stage)]
-    return sum(sets, RuleSet(tf.DIALECT))
-
+_collect = partial(RuleSet.gathered, tf.DIALECT, _FAMILIES)
 
 PREPARE = SIMPLIFY + OPTIMIZE + _collect("prepare") + matmul.weights_by_output
 # The earlier rules too: lowerings build `tf` ops, and a rule that declines says why.

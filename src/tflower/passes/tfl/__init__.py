@@ -4,6 +4,8 @@ An op family has `canonical` rules, which bring its ops to their simplest forms,
 fuse them.
 """
 
+from functools import partial
+
 from tflower.dialects import tfl
 from tflower.ir import Module
 from tflower.passes.tfl import (
@@ -47,12 +49,7 @@ _FAMILIES = (
     recurrent,
     control_flow,
 )
-
-
-def _collect(stage: str) -> RuleSet:
-    sets = [getattr(family, stage) for family in _FAMILIES if hasattr(family, stage)]
-    return sum(sets, RuleSet(tfl.DIALECT))
-
+_collect = partial(RuleSet.gathered, tfl.DIALECT, _FAMILIES)
 
 CANONICAL = _collect("canonical")
 OPTIMIZE = _collect("rules")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextvars import ContextVar
 from functools import cache
 from types import MappingProxyType
@@ -71,7 +71,7 @@ class Semantics(NamedTuple):
     callee: str = ""
     """For a plain call, the attribute that names its function."""
     is_mutable: bool = False
-    """Other ops update the result in place, so it matters where it is read."""
+    """Other ops may update the result in place."""
     is_foldable: Callable[[Operation], bool] | None = None
     """Whether the kernel knows this form of the op. A large fold runs too late to find out."""
     loose_shape: bool = False
@@ -126,6 +126,8 @@ class Dialect:
         self.neutral_attributes: frozenset[str] = frozenset()
         # Whether an op that is made in another's place takes this extra attribute from it.
         self.is_inherited: Callable[[str], bool] = lambda _: False
+        # The extra attribute that lists a note on each result, which goes to its replacement.
+        self.result_notes = ""
         if registered:
             DIALECTS[name] = self
 
@@ -323,6 +325,18 @@ def effects_of(op: Operation) -> Effect:
         for nested in op.walk():
             effects |= nested.definition.semantics.effects
     return effects
+
+
+def mutable_values(ops: Iterable[Operation]) -> set[Value]:
+    """The tensors that are updated in place. It matters where in the order of ops each is read."""
+    found: set[Value] = set()
+    for op in ops:
+        if op.definition.semantics.is_mutable:
+            found.update(op.results)
+        for index in op.definition.stateful_operands:
+            if op.operands[index].constant is None:
+                found.add(op.operands[index])
+    return found
 
 
 def _is_shape_tensor(value: Value) -> bool:

@@ -69,7 +69,9 @@ def wrap_axis(axis: int, rank: int) -> int:
     return axis % rank
 
 
-def index_entries(value: Value, count: int | None = None) -> list[Size] | None:
+def index_entries(
+    value: Value, count: int | None = None, role: str = "an input"
+) -> list[Size] | None:
     """The elements of an operand that holds sizes or positions: `count` of them, if given."""
     if not value.element.is_integer:
         raise InvalidOp(f"needs integers for sizes and positions, not {value.element}")
@@ -77,12 +79,12 @@ def index_entries(value: Value, count: int | None = None) -> list[Size] | None:
     if count is None:
         return entries
     if entries is not None and len(entries) != count:
-        raise InvalidOp(f"needs {count} sizes or positions in an input that has {len(entries)}")
+        raise InvalidOp(f"needs {count} sizes or positions in {role}, which has {len(entries)}")
     return [UNKNOWN] * count if entries is None else entries
 
 
-def indices(value: Value, count: int) -> list[Size]:
-    return index_entries(value, count) or []
+def indices(value: Value, count: int, role: str = "an input") -> list[Size]:
+    return index_entries(value, count, role) or []
 
 
 def axis_operand(value: Value, rank: int) -> int | None:

@@ -46,7 +46,7 @@ def _infer_pack(*values: Value, axis: int, **_: Any) -> Inferred:
 
 
 def _check_count(count: int) -> None:
-    require(0 < count <= MOST_PARTS, f"must give between 1 and {MOST_PARTS} results")
+    require(0 < count <= MOST_PARTS, f"must give between 1 and {MOST_PARTS} results, not {count}")
 
 
 def _infer_unpack(x: Value, num: int, axis: int) -> list[Inferred]:
@@ -67,9 +67,11 @@ def infer_split(x: Value, axis: Value, count: int, sizes: Value | None = None) -
     if at is None:
         return [(x.element, (UNKNOWN,) * len(x.shape))] * count
     whole = x.shape[at]
-    parts = _part_sizes(whole, indices(sizes, count)) if sizes else [whole // count] * count
-    if differ(whole, sum(parts)):
-        raise InvalidOp(f"cannot split a size of {whole} into {count} such parts")
+    given = indices(sizes, count, "size_splits") if sizes else None
+    parts = _part_sizes(whole, given) if given else [whole // count] * count
+    if differ(whole, sum(parts)) or any(isinstance(part, int) and part < 0 for part in parts):
+        into = f"parts of {given}" if given else f"{count} equal parts"
+        raise InvalidOp(f"cannot split a size of {whole} into {into}")
     return [(x.element, as_shape(with_size(x.shape, at, part))) for part in parts]
 
 

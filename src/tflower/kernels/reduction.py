@@ -44,6 +44,8 @@ def _mean(x: Array, axis: tuple[int, ...], keepdims: bool) -> Any:
 
 
 def extreme(dtype: np.dtype[Any], largest: bool) -> Any:
+    if dtype.kind == "b":
+        return largest
     if dtype.kind in "iu":
         return np.iinfo(dtype).max if largest else np.iinfo(dtype).min
     return np.inf if largest else -np.inf

@@ -78,7 +78,7 @@ def _squeeze(x: Array, squeeze_dims: tuple[int, ...]) -> Array:
 
 
 def _infer_transpose(x: Value, perm: Value) -> Inferred:
-    order = index_entries(perm, x.rank)
+    order = index_entries(perm, x.rank, "perm")
     if order is None:
         return x.element, None
     axes = tuple(order)

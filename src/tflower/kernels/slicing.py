@@ -102,9 +102,13 @@ def strided_slice(x: Array, begin: Array, end: Array, strides: Array, **masks: i
 
 
 def _slice_size(whole: Size, start: Size, size: Size) -> Size:
+    if isinstance(start, int) and start < 0:
+        raise InvalidOp(f"its begin must not be negative, but has {start}")
+    if isinstance(size, int) and size < -1:
+        raise InvalidOp(f"its size must be -1 or more, but has {size}")
     length = whole - start if size == -1 else size
     room = whole - start - length
-    if any(isinstance(n, int) and n < 0 for n in (start, length, room)):
+    if any(isinstance(n, int) and n < 0 for n in (length, room)):
         raise InvalidOp(f"cannot take {size} elements from position {start} of {whole}")
     return length
 
@@ -115,7 +119,9 @@ def _infer_slice(x: Value, begin: Value, size: Value) -> Inferred:
     if x.shape is None:
         return x.element, None
     rank = len(x.shape)
-    return x.element, tuple(map(_slice_size, x.shape, indices(begin, rank), indices(size, rank)))
+    return x.element, tuple(
+        map(_slice_size, x.shape, indices(begin, rank, "begin"), indices(size, rank, "size"))
+    )
 
 
 def _slice(x: Array, begin: Array, size: Array) -> Any:

@@ -2,7 +2,8 @@
 
 from tflower.ir import Module
 from tflower.passes import tf, tfl
-from tflower.rewrite import apply_greedily, register_pass
+from tflower.rewrite import register_pass
+from tflower.rewrite.greedy import Rewriter
 
 _RULES = tf.CANONICAL + tfl.CANONICAL
 
@@ -13,4 +14,6 @@ def canonicalize(module: Module, *, test_convergence: bool = True, top_down: boo
 
     Upstream's options change nothing, since it always runs to a fixed point or fails.
     """
-    apply_greedily(module, _RULES)
+    rewriter = Rewriter(_RULES)
+    rewriter.for_file = False
+    rewriter.run(module)

@@ -40,8 +40,8 @@ class Reader:
         return self._last[1]
 
 
-def fold(op: Operation, read: Reader) -> list[Dense] | None:
-    """The op's results as constants, if they can be known now."""
+def fold(op: Operation, read: Reader, for_file: bool = True) -> list[Dense] | None:
+    """The op's results as constants, if they can be known now. A file spells splats out."""
     semantics = op.definition.semantics
     if not semantics.kernel or not op.operands or not op.results:
         return None
@@ -63,9 +63,11 @@ def fold(op: Operation, read: Reader) -> list[Dense] | None:
         return None
     size = sum(map(math.prod, shapes))
     taken = sum(source.size for source in {id(s): s for s in sources}.values())
-    if size > taken + MOST_GROWTH or (taken > MOST_ELEMENTS and not _maps_splats(op, sources)):
+    if size > taken + MOST_GROWTH and (for_file or not _maps_splats(op, sources)):
         return None
-    if op.definition.is_builtin and _enlarges_file(op, shapes):
+    if taken > MOST_ELEMENTS and not _maps_splats(op, sources):
+        return None
+    if for_file and op.definition.is_builtin and _enlarges_file(op, shapes):
         return None
     try:
         return _evaluate(op, sources, shapes, read)
@@ -123,6 +125,13 @@ def _evaluate(
         arrays = run_kernel(op, [source.array() for source in sources])
         if not any(any(array.strides) for array in arrays):
             return [dense(a, r.element) for a, r in zip(arrays, op.results, strict=True)]
+    semantics = op.definition.semantics
+    if (
+        semantics.elementwise
+        and semantics.effects & Effect.MAY_FAIL
+        and op.result.element.is_integer
+    ):
+        run_kernel(op, [source.array() for source in sources])  # Only to see that it succeeds.
     twin = _detached(op, shapes)
     return [_defer(twin, index, sources, shape) for index, shape in enumerate(shapes)]
 

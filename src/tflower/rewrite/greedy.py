@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 
 from tflower.ir import Effect, InvalidOp, Module, Operation, Region, TensorType, Value, effects_of
+from tflower.ir.declarations import mutable_values
 from tflower.ir.graph import arithmetic_dialect, detached_ops, replace_all_uses, shape_of_type
 from tflower.ir.locations import NOWHERE, Location
 from tflower.ir.module import reinfer
@@ -40,6 +41,9 @@ def apply_greedily(
 
 
 class Rewriter:
+    for_file = True
+    """Whether folding must not make a file much larger."""
+
     def __init__(
         self, rules: RuleSet | None, accepts: Callable[[Operation], bool] | None = None
     ) -> None:
@@ -52,12 +56,12 @@ class Rewriter:
         self.reader = Reader()
         self.rewrites = 0
         self.last_rule = ""
-        self.has_mutables = False
+        self.mutables: set[Value] = set()
 
     def run(self, module: Module) -> bool:
         # A change queues only its neighbours, so a sweep that changes nothing ends the work.
         ops = module.body.walk()
-        self.has_mutables = any(op.definition.semantics.is_mutable for op in ops)
+        self.mutables = mutable_values(ops)
         budget = _REWRITES_PER_OP * (len(ops) + sum(len(op.operands) for op in ops))
         while True:
             before = self.rewrites
@@ -90,7 +94,7 @@ class Rewriter:
             return
         if (op.stale or op.regions) and reinfer(op):
             self._queue([user for result in op.results for user in result.users])
-        if constants := fold(op, self.reader):
+        if constants := fold(op, self.reader, self.for_file):
             values = [op.definition.dialect.make_constant(value) for value in constants]
             self._replace(FOLD, op, values, op.location)
             return
@@ -134,12 +138,14 @@ class Rewriter:
                 kind = type(replacement).__name__
                 raise op.location.error(f"rule {rule} gives a {kind}, not values")
             new_ops = detached_ops(value.op for value in values if value)
-        if self.has_mutables and _moves_a_read(op, new_ops, values):
+        if self.mutables and self._moves_a_read(op, new_ops, values):
             return False
         _check_replacement(rule, op, values)
         for old, value in zip(op.results, values, strict=True):
             if value and value.op and not value.op.parent:
                 value.refine(old.shape)
+                if op.extra:
+                    _keep_note(op, value.op)
                 if old.declared and not isinstance(replacement, Region):
                     _keep_declared_type(op, old.declared, value)
         if (
@@ -174,6 +180,13 @@ class Rewriter:
         self.last_rule = rule
         return True
 
+    def _moves_a_read(
+        self, op: Operation, new_ops: list[Operation], values: Sequence[Value | None]
+    ) -> bool:
+        """Whether a tensor that is updated in place would be read later than it was."""
+        read = {value for new in new_ops for value in new.operands}.difference(op.operands)
+        return not self.mutables.isdisjoint((*read, *values))
+
     def _erase(self, op: Operation) -> None:
         """Erase `op` and all that only it needed, so that use counts are always exact."""
         doomed = [op]
@@ -183,13 +196,6 @@ class Rewriter:
                 inputs = _inputs(op)
                 op.erase()
                 doomed += [value.op for value in inputs if value.op and is_dead(value.op)]
-
-
-def _moves_a_read(op: Operation, new_ops: list[Operation], values: Sequence[Value | None]) -> bool:
-    """Whether a tensor that is updated in place would be read later than it was."""
-    read = {value for new in new_ops for value in new.operands}.difference(op.operands)
-    later = (value.op for value in (*read, *values) if value and value.op)
-    return any(source.definition.semantics.is_mutable for source in later)
 
 
 def _is_value_or_none(item: object) -> bool:
@@ -205,6 +211,13 @@ def _keep_declared_type(op: Operation, declared: TensorType, value: Value) -> No
             return
         value.op.definition = op.definition.dialect.loose_constant
     value.declared = declared
+
+
+def _keep_note(op: Operation, new: Operation) -> None:
+    name = op.definition.dialect.result_notes
+    notes = op.extra.get(name)
+    if isinstance(notes, tuple) and len(op.results) == len(new.results) == 1:
+        new.extra = {name: notes[:1], **new.extra}
 
 
 def _inherit_attributes(op: Operation, new: Operation) -> None:

@@ -262,7 +262,7 @@ func.func @split_v_axis_outside_the_rank(%arg0: tensor<7xf32>, %arg1: tensor<1xi
 func.func @split_v_with_more_sizes(%arg0: tensor<7xf32>) {
   %c0 = arith.constant dense<[2, 2, 3]> : tensor<3xi32>
   %c1 = arith.constant dense<0> : tensor<i32>
-  // expected-error@+1 {{needs 2 sizes or positions in an input that has 3}}
+  // expected-error@+1 {{needs 2 sizes or positions in size_splits, which has 3}}
   %0:2 = "tfl.split_v"(%arg0, %c0, %c1) {num_splits = 2 : i32} : (tensor<7xf32>, tensor<3xi32>, tensor<i32>) -> (tensor<?xf32>, tensor<?xf32>)
   return
 }
@@ -277,7 +277,7 @@ func.func @split_v_with_unranked_sizes(%arg0: tensor<7xf32>, %arg1: tensor<*xi32
 func.func @split_v_with_a_size_below_minus_one(%arg0: tensor<7xf32>) {
   %c0 = arith.constant dense<[9, -2]> : tensor<2xi32>
   %c1 = arith.constant dense<0> : tensor<i32>
-  // expected-error@+1 {{[-2], with a negative size}}
+  // expected-error@+1 {{into parts of [9, -2]}}
   %0:2 = "tfl.split_v"(%arg0, %c0, %c1) {num_splits = 2 : i32} : (tensor<7xf32>, tensor<2xi32>, tensor<i32>) -> (tensor<?xf32>, tensor<?xf32>)
   return
 }
@@ -301,7 +301,7 @@ func.func @split_v_with_another_sum(%arg0: tensor<7xf32>) {
 func.func @split_v_with_nothing_left_for_the_rest(%arg0: tensor<7xf32>) {
   %c0 = arith.constant dense<[9, -1]> : tensor<2xi32>
   %c1 = arith.constant dense<0> : tensor<i32>
-  // expected-error@+1 {{with a negative size}}
+  // expected-error@+1 {{into parts of [9, -1]}}
   %0:2 = "tfl.split_v"(%arg0, %c0, %c1) {num_splits = 2 : i32} : (tensor<7xf32>, tensor<2xi32>, tensor<i32>) -> (tensor<?xf32>, tensor<?xf32>)
   return
 }

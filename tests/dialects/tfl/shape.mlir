@@ -64,7 +64,7 @@ func.func @transpose_by_negative_axes(%arg0: tensor<2x3xf32>) {
 }
 
 func.func @transpose_by_too_many_axes(%arg0: tensor<2x3xf32>, %arg1: tensor<3xi32>) {
-  // expected-error@+1 {{needs 2 sizes or positions in an input that has 3}}
+  // expected-error@+1 {{needs 2 sizes or positions in perm, which has 3}}
   %0 = "tfl.transpose"(%arg0, %arg1) : (tensor<2x3xf32>, tensor<3xi32>) -> tensor<3x2xf32>
   return
 }

@@ -48,13 +48,13 @@ func.func @slice_from_the_very_end(%arg0: tensor<4xf32>) {
 }
 
 func.func @slice_with_too_few_starts(%arg0: tensor<4x4xf32>, %arg1: tensor<1xi32>, %arg2: tensor<2xi32>) {
-  // expected-error@+1 {{needs 2 sizes or positions in an input that has 1}}
+  // expected-error@+1 {{needs 2 sizes or positions in begin, which has 1}}
   %0 = "tfl.slice"(%arg0, %arg1, %arg2) : (tensor<4x4xf32>, tensor<1xi32>, tensor<2xi32>) -> tensor<?x?xf32>
   return
 }
 
 func.func @slice_with_too_many_sizes(%arg0: tensor<4x4xf32>, %arg1: tensor<2xi32>, %arg2: tensor<3xi32>) {
-  // expected-error@+1 {{needs 2 sizes or positions in an input that has 3}}
+  // expected-error@+1 {{needs 2 sizes or positions in size, which has 3}}
   %0 = "tfl.slice"(%arg0, %arg1, %arg2) : (tensor<4x4xf32>, tensor<2xi32>, tensor<3xi32>) -> tensor<?x?xf32>
   return
 }

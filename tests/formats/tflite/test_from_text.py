@@ -74,7 +74,7 @@ def test_a_constant_state_becomes_a_variable_for_each_op():
         (function(unary("tfl.abs")) + '"my.global"() : () -> ()', "my.global: only functions"),
         (function(unary("tfl.abs")).replace("@", "private @"), "no public function"),
         (function(unary("tfl.abs"), attributes="tflower.subgraph = 3"), "must be a dictionary"),
-        (function(unary("tfl.abs").replace(":", '{tflower.version = "2"} :')), "wrong type"),
+        (function(unary("tfl.abs").replace(":", '{tflower.input_count = "2"} :')), "wrong type"),
         (function(unary("tfl.abs")).replace("f32", "!quant.any<i8:f32>"), "has no scale"),
     ],
 )

@@ -180,3 +180,14 @@ def test_random_ops_keep_their_seeds_and_are_not_merged(tmp_path, name):
     file = graph.give(*(graph.op(name, [shape], None, seeds) for _ in range(2)))
     check(file, tmp_path, [], [])
     assert len(unpacked(optimized(file.pack(), tmp_path)).subgraphs[0].operators) == 2
+
+
+def test_state_that_is_an_input_is_read_before_and_after_its_update(tmp_path):
+    graph = File().graph()
+    x, memory = graph.input([1, 2]), graph.input([1, 3], isVariable=True)
+    shape = graph.constant([1, 3])
+    before, size = graph.op("RESHAPE", [memory, shape]), graph.op("ABS", [memory])
+    cell = [*weights(graph, (3, 2), (3, 3), (3,)), memory]
+    y = graph.op("RNN", [x, *cell], options=schema.RNNOptionsT(TANH))
+    changes = graph.op("SUB", [y, before]), graph.op("SUB", [graph.op("ABS", [memory]), size])
+    check(graph.give(*changes), tmp_path, [random(1, 2), random(1, 3)])

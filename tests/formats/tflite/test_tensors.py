@@ -18,6 +18,7 @@ from tests.formats.tflite.files import (
     unpacked,
 )
 from tests.harness import body_of, random, to_bytes
+from tflower import Error
 from tflower.dialects import tfl
 from tflower.formats.tflite import read_tflite, write_tflite
 from tflower.ir.dense import SMALL
@@ -244,3 +245,23 @@ def test_a_fill_in_a_vector(tmp_path):
     graph = File().graph()
     operands = [graph.input([2]), graph.constant([[1, 2]]), graph.constant(np.float32([7]))]
     check(graph.give(graph.op("PADV2", operands)), tmp_path, [random(2)])
+
+
+def test_a_fused_op_keeps_what_the_file_said_of_its_result(tmp_path):
+    graph = File().graph()
+    moved = graph.op("RESHAPE", [graph.input([6]), graph.input([2], "INT32")])
+    ranged = schema.QuantizationParametersT(min=[0], max=[6])
+    result = graph.tensor([2, 3], quantization=ranged)
+    graph.op("RELU", [graph.op("ADD", [moved, moved], options=schema.AddOptionsT())], [result])
+    (written,) = unpacked(optimized(graph.give(result).pack(), tmp_path)).subgraphs
+    output = written.tensors[written.outputs[0]]
+    assert len(written.operators) == 2
+    assert (list(output.shape), list(output.quantization.max)) == ([2, 3], [6])
+
+
+def test_a_recorded_op_version_counts_against_an_older_runtime(tmp_path):
+    graph = File().graph()
+    content = graph.give(graph.op("ABS", [graph.input([2])], version=5)).pack()
+    optimized(content, tmp_path, ["tfl-runtime-verify=min-runtime-version=2.12"])
+    with pytest.raises(Error, match=r"needs runtime 2\.12 for op version 5"):
+        optimized(content, tmp_path, ["tfl-runtime-verify=min-runtime-version=2.11"])

@@ -11,10 +11,11 @@ func.func @constants_join_on_a_negative_axis() -> tensor<2x3xi32> {
   return %0 : tensor<2x3xi32>
 }
 
-// CHECK-LABEL: func.func @activation_is_applied_to_joined_constants(
-// CHECK-NEXT: %[[C:.*]] = arith.constant dense<[0.000000e+00, 2.000000e+00]> : tensor<2xf32>
-// CHECK-NEXT: return %[[C]]
-func.func @activation_is_applied_to_joined_constants() -> tensor<2xf32> {
+// LiteRT's kernel applies none, and XNNPACK's might.
+// CHECK-LABEL: func.func @constants_with_an_activation_stay_apart(
+// CHECK: %[[R:.*]] = "tfl.concatenation"
+// CHECK-NEXT: return %[[R]]
+func.func @constants_with_an_activation_stay_apart() -> tensor<2xf32> {
   %c0 = arith.constant dense<-1.0> : tensor<1xf32>
   %c1 = arith.constant dense<2.0> : tensor<1xf32>
   %0 = "tfl.concatenation"(%c0, %c1) {axis = 0 : i32, fused_activation_function = "RELU"} : (tensor<1xf32>, tensor<1xf32>) -> tensor<2xf32>

@@ -7,7 +7,13 @@ from collections.abc import Callable
 from typing import Any
 
 from tflower.dialects.tfl.activation import FUSED, activation_limit, then_activation
-from tflower.dialects.tfl.dialect import BuiltinOp, Check, first_problem, omitted_if, type_name
+from tflower.dialects.tfl.dialect import (
+    BuiltinOp,
+    Check,
+    first_problem,
+    omitted_if,
+    stored_as,
+)
 from tflower.ir import UNKNOWN, Array, ElementType, Inferred, InvalidOp, Operation, Semantics, Value
 from tflower.ir.sizes import Shape, Size, differ, most_precise, product
 from tflower.ir.types import ABSENT, F16, F32, QuantizedType
@@ -70,11 +76,6 @@ def require_plain_weights(x: Array, weights: Array) -> None:
 
 def add_bias(result: Array, bias: Array | None) -> Any:
     return result if bias is None else result + bias.reshape(result.shape[-1])
-
-
-def stored_as(value: Value) -> str:
-    """The name of the element type, or of its storage if it is quantized."""
-    return type_name(value.element).removeprefix("q")
 
 
 def has_channel_scales(value: Value) -> bool:

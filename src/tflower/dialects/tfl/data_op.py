@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tflower.dialects.tfl.dialect import ANY_TYPE, BuiltinOp, Check, first_problem, type_name
+from tflower.dialects.tfl.dialect import ANY_TYPE, BuiltinOp, Check, first_problem, stored_as
 from tflower.ir import ElementType, InvalidOp, Operation, Semantics, Value
 from tflower.ir.types import I32, Kind, QuantizedType
 from tflower.kernels.checks import of_rank, require
@@ -19,10 +19,6 @@ Verifier = Callable[[Operation], None]
 
 def float8(version: int) -> str:
     return " ".join(f"{name}:{version}" for name in FLOAT8.split())
-
-
-def _storage_name(element: ElementType) -> str:
-    return type_name(element).removeprefix("q")
 
 
 class DataOp(BuiltinOp):
@@ -82,7 +78,7 @@ class DataOp(BuiltinOp):
             named: Value | list[Value] = operands[name]
             for value in named if isinstance(named, list) else [named]:
                 for result in results:
-                    if _storage_name(value.element) != _storage_name(result.element):
+                    if stored_as(value) != stored_as(result):
                         ours = f"its {name} is of {value.element}"
                         raise InvalidOp(f"{ours}, but its result of {result.element}")
 

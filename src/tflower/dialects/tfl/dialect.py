@@ -1,5 +1,6 @@
 """The `tfl` dialect itself, and what an op declares of its LiteRT builtin."""
 
+import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -19,6 +20,12 @@ DIALECT.neutral_attributes = frozenset(["is_stateless", "minmax", "name", "devic
 no_value = DIALECT.absent = DIALECT.declare(
     "no_value", "", Semantics(lambda value: (ABSENT, ()), lambda value: None), value=UNIT
 )
+
+RECORDED_VERSION = "tflower.version"
+"""An op version from a file, higher than the one that we can see a reason for."""
+TENSOR_NOTES = "tflower.tensors"
+"""The details of an op's results and then of its intermediates: fields that their types lack."""
+DIALECT.result_notes = TENSOR_NOTES
 
 ANY_TYPE = "i1 f16 bf16 f32 f64 i8 i16 i32 i64 ui8 ui16 ui32 ui64 complex<f32>"
 """For kernels that only copy bytes."""
@@ -50,6 +57,17 @@ def type_name(element: ElementType) -> str:
         names = (name for start, name in _FOREIGN_NAMES.items() if element.name.startswith(start))
         return next(names, element.name)
     return _KIND_NAMES.get(element.kind, element.name)
+
+
+def stored_as(value: Value) -> str:
+    """The name of the element type, or of its storage if it is quantized."""
+    return type_name(value.element).removeprefix("q")
+
+
+def has_no_nan(op: Operation) -> bool:
+    """As `is_foldable`, for kernels that compare: where they meet NaN, numpy's results differ."""
+    floats = (v.constant for v in op.operands if v.constant is not None and v.element.is_float)
+    return not any(math.isnan(constant.bound()) for constant in floats)
 
 
 def omitted_if(default: Any) -> Derived:
@@ -157,7 +175,9 @@ class BuiltinOp(OpDef):
     def version(self, op: Operation) -> int:
         """The lowest op version whose kernel can run `op`."""
         by_type = self.kernel_versions.get(self._data_type(op), 1) if op.operands else 1
-        return max(by_type, self._version(op)) if self._version else by_type
+        recorded = op.extra.get(RECORDED_VERSION)
+        least = max(by_type, recorded) if isinstance(recorded, int) else by_type
+        return max(least, self._version(op)) if self._version else least
 
     def rejection(self, op: Operation) -> str | None:
         """Why LiteRT would refuse `op`, if what is known of it shows that."""

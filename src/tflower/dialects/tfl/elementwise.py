@@ -14,6 +14,7 @@ from tflower.dialects.tfl.dialect import (
     BuiltinOp,
     broadcasts_above,
     first_problem,
+    has_no_nan,
     omitted_if,
     type_name,
 )
@@ -216,8 +217,8 @@ floor_mod = _closed(
     "floor_mod", only_for(REALS, k.FLOOR_MOD), "f32 i32 i64", 4, "i8:2 i16:2 qi8:2 qi16:2"
 )
 pow_ = _closed("pow", only_for(_NUMBERS, k.POW), "f32 i32", 4, "")
-maximum = _extreme("maximum", k.MAXIMUM)
-minimum = _extreme("minimum", k.MINIMUM)
+maximum = _extreme("maximum", k.MAXIMUM._replace(is_foldable=has_no_nan))
+minimum = _extreme("minimum", k.MINIMUM._replace(is_foldable=has_no_nan))
 squared_difference = _closed(
     "squared_difference", only_for(_NUMBERS, k.SQUARED_DIFFERENCE), "f32 i32", 4, "f16 qi8:2"
 )

@@ -85,7 +85,11 @@ concatenation = DataOp(
     "concatenation",
     "values*",
     then_activation(
-        Semantics(_infer_concatenation, lambda *values, axis: np.concatenate(values, axis))
+        Semantics(
+            _infer_concatenation,
+            lambda *values, axis: np.concatenate(values, axis),
+            is_foldable=lambda op: not _concatenation_limit(op),
+        )
     ),
     "i1 f32 i32 i64 i8:2 i16:3",
     also=f"bf16 ui8 ui32:4 i4:5 f16:6 {float8(7)}",

@@ -14,11 +14,16 @@ from tflower.dialects.tfl.convolution import (
     has_plain_weights,
     hybrid_limit,
     require_plain_weights,
-    stored_as,
     weighted_element,
     weights_rejection,
 )
-from tflower.dialects.tfl.dialect import XNNPACK_RANK, BuiltinOp, first_problem, omitted_if
+from tflower.dialects.tfl.dialect import (
+    XNNPACK_RANK,
+    BuiltinOp,
+    first_problem,
+    omitted_if,
+    stored_as,
+)
 from tflower.ir import UNKNOWN, Array, Inferred, InvalidOp, Operation, Semantics, Value, is_static
 from tflower.ir.graph import shape_of_type
 from tflower.ir.sizes import differ, product, show_shape

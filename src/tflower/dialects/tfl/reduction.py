@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tflower.dialects.tfl.data_op import DataOp, giving, rescaling, takes_numbers
-from tflower.dialects.tfl.dialect import XNNPACK_RANK
+from tflower.dialects.tfl.dialect import XNNPACK_RANK, has_no_nan
 from tflower.ir import Array, Inferred, Operand, Operation, Semantics, Value
 from tflower.ir.attributes import result_element
 from tflower.ir.types import I32, I64
@@ -59,7 +59,7 @@ def _reducer(
 def _extreme(name: str, semantics: Semantics) -> DataOp:
     return _reducer(
         name,
-        semantics,
+        semantics._replace(is_foldable=has_no_nan),
         "f32 i32 i64",
         also="i1 f16 ui8 i8:2 i16:3",
         loose=True,
@@ -71,7 +71,7 @@ def _position(name: str, semantics: Semantics, options: str) -> DataOp:
     return DataOp(
         name,
         "x axis",
-        semantics,
+        semantics._replace(is_foldable=has_no_nan),
         "f32 i32 ui8 i8:2 i1:3",
         attributes={"output_type": result_element(I64)},
         options=options,

@@ -36,7 +36,7 @@ class Flatbuffer:
     def __init__(self, data: memoryview) -> None:
         self.data = data
         # Tables may share parts, so a small file could otherwise take very long to read.
-        self.allowance = _MOST_REREADING * len(data) + (1 << 20)
+        self.allowance = _MOST_REREADING * len(data) + (1 << 22)
 
     def scalar(self, code: str, position: int) -> Any:
         layout = _SCALARS[code]

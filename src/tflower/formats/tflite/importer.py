@@ -42,6 +42,8 @@ from tflower.kernels.checks import require
 _ABSENT_INDEX = -1
 _DEEPEST_NESTING = 32
 _MOST_COPIES = 16
+_FREE_COPIES = 30_000
+_PRECISE_READINGS = 3
 
 
 class Code(NamedTuple):
@@ -66,7 +68,7 @@ class Importer:
         self._buffers: dict[Place, Dense] = {}
         self._constants: dict[tuple[Place, TensorType], Dense] = {}
         # A subgraph is read for each op that uses it, so nested uses multiply.
-        self._allowance = 10_000 + _MOST_COPIES * sum(map(_extent, subgraphs))
+        self._allowance = _FREE_COPIES + _MOST_COPIES * sum(map(_extent, subgraphs))
 
     def entry(self, index: int, attrs: Mapping[str, Any]) -> Operation:
         graph = self.subgraphs[index]
@@ -357,13 +359,16 @@ class _Body:
             self.importer.fill(region, index, region.arguments, tfl.yield_)
             return region
 
+        readings = 0
         while True:
             body = read(indices[1], of_body)
             require(len(body.yielded) == len(types), "its body must give each of its inputs")
             widened = [t.either(value.type) for t, value in zip(types, body.yielded, strict=True)]
             if widened == types:
                 return [read(indices[0], of_condition), body]
-            types = widened
+            types, readings = widened, readings + 1
+            if readings == _PRECISE_READINGS:  # A change may move on by one value a reading.
+                types = [t._replace(shape=t.shape and (None,) * len(t.shape)) for t in types]
 
     def _resolve_functions(self, op: Operation) -> None:
         first = stablehlo.FIRST_ARGUMENT.get(op.definition)

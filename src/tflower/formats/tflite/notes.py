@@ -6,6 +6,7 @@ Text can change any of it, so whoever reads a note says what kind it must be.
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
+from tflower.dialects.tfl.dialect import RECORDED_VERSION, TENSOR_NOTES
 from tflower.errors import Error
 
 SCHEMA_VERSION = "tfl.schema_version"
@@ -28,10 +29,9 @@ SUBGRAPHS = "tflower.subgraphs"
 """On an op with regions: the same for each."""
 SIGNATURE_MAPS = "tflower.signature_maps"
 """On a function, by key: the names and positions of a signature that differs from the function."""
-TENSORS = "tflower.tensors"
-"""The details of an op's results and then of its intermediates: fields that their types lack."""
+TENSORS = TENSOR_NOTES
 INTERMEDIATES = "tflower.intermediates"
-VERSION = "tflower.version"
+VERSION = RECORDED_VERSION
 INPUT_COUNT = "tflower.input_count"
 """The op lists only this many inputs. The others are absent."""
 MUTATING_INPUTS = "tflower.mutating_variable_inputs"

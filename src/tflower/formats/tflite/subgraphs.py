@@ -258,7 +258,7 @@ class _Filler:
         self.subgraph.operators.append(
             Operator(
                 definition,
-                max(definition.version(op), notes.note(op.extra, notes.VERSION, int, 1)),
+                definition.version(op),
                 tuple(inputs),
                 tuple(outputs),
                 self._intermediates(op, name, details[len(op.results) :]),

@@ -2,29 +2,33 @@
 
 from collections.abc import Hashable
 
-from tflower.ir import Effect, Module, Operation, Region, UndeclaredOp
+from tflower.ir import Effect, Module, Operation, Region, UndeclaredOp, Value
 from tflower.ir.attributes import identity_of
+from tflower.ir.declarations import mutable_values
 from tflower.rewrite import register_pass
 
 
 @register_pass("cse")
 def eliminate_common_subexpressions(module: Module) -> None:
     """Merge ops that compute the same from the same operands."""
+    mutables = mutable_values(module.body.walk())
     for function in module.body:
         for region in function.regions:
-            _visit(region, {})
+            _visit(region, {}, mutables)
 
 
-def _visit(region: Region, seen: dict[Hashable, Operation]) -> None:
+def _visit(region: Region, seen: dict[Hashable, Operation], mutables: set[Value]) -> None:
     added = []
     for op in region:
         for nested in op.regions:
             # The regions of an unknown op may be closed to values from outside.
-            _visit(nested, {} if isinstance(op.definition, UndeclaredOp) else seen)
+            _visit(nested, {} if isinstance(op.definition, UndeclaredOp) else seen, mutables)
         if op.regions or not op.results or op.definition.semantics.effects & Effect.STATEFUL:
             continue
         if isinstance(op.definition, UndeclaredOp):
             continue  # Two constants whose values are elided look alike.
+        if mutables and not mutables.isdisjoint(op.operands):
+            continue
         # The operands do not tell the scale of a quantized result.
         results = tuple([result.declared or result.element for result in op.results])
         key = (op.definition, tuple(op.operands), attribute_key(op), results)

@@ -6,7 +6,7 @@ import numpy as np
 
 from tflower.interpreter import run_kernel
 from tflower.ir import Array, Effect, Module, Operation, Region, Value, is_static
-from tflower.ir.declarations import KERNEL_FAILURES
+from tflower.ir.declarations import KERNEL_FAILURES, mutable_values
 from tflower.kernels.control_flow import loop_body
 from tflower.rewrite import register_pass
 
@@ -22,7 +22,7 @@ def hoist_invariants(module: Module) -> None:
 
 
 def _hoist(body: Region, loop: Operation, outside: Region) -> None:
-    varying = set(body.arguments)
+    varying = set(body.arguments) | mutable_values(loop.walk())
     for op in body:
         if varying.isdisjoint(op.operands) and _may_run_early(op):
             op.unlink()

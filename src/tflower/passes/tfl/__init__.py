@@ -18,6 +18,7 @@ from tflower.passes.tfl import (
     elementwise,
     joining,
     loose_shapes,
+    outlining,
     outputs,
     padding,
     quantization,
@@ -31,7 +32,7 @@ from tflower.passes.tfl import (
 from tflower.passes.tfl.target import LITERT
 from tflower.rewrite import RuleSet, apply_greedily, register_pass
 
-__all__ = ["aliasing", "custom", "outputs", "runtime"]
+__all__ = ["aliasing", "custom", "outlining", "outputs", "runtime"]
 
 _FAMILIES = (
     loose_shapes,

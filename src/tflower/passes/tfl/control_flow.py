@@ -1,26 +1,16 @@
-"""Simplifying loops, and moving their regions into functions."""
+"""Simplifying loops."""
 
-import itertools
-import re
 from collections.abc import Mapping, Sequence
 
-from tflower.dialects import func, tfl
-from tflower.ir import Module, Operation, Region, Value, clone_region
-from tflower.ir.attributes import Symbol
-from tflower.passes.tfl.replacing import insert_before, twin_of
-from tflower.rewrite import Replacement, RuleSet, register_pass
+from tflower.dialects import tfl
+from tflower.ir import Operation, Region, Value, clone_region
+from tflower.passes.tfl.replacing import fresh_like
+from tflower.rewrite import Replacement, RuleSet
 
 canonical = RuleSet(tfl.DIALECT)
 
 
-def _fresh(value: Value) -> Value:
-    """An argument or a result of the same type, whose dynamic sizes are its own."""
-    fresh = Value.of_type(value.type)
-    fresh.declared = value.declared
-    return fresh
-
-
-def _copy(region: Region, arguments: list[Value], bindings: Mapping[Value, Value]) -> Region:
+def copy_region(region: Region, arguments: list[Value], bindings: Mapping[Value, Value]) -> Region:
     """`bindings` gives a value for each of the old arguments that is used."""
     unused = {argument: argument for argument in region.arguments}
     copy = clone_region(region, {**unused, **bindings})
@@ -28,10 +18,10 @@ def _copy(region: Region, arguments: list[Value], bindings: Mapping[Value, Value
     return copy
 
 
-def _loop_like(
+def loop_like(
     old: Operation, initial: Sequence[Value], regions: Sequence[Region], results: Sequence[Value]
 ) -> Operation:
-    loop = tfl.while_.build(initial, {}, regions, old.location, list(map(_fresh, results)))
+    loop = tfl.while_.build(initial, {}, regions, old.location, list(map(fresh_like, results)))
     loop.extra = old.extra
     return loop
 
@@ -41,7 +31,13 @@ def carry_only_what_changes(op: Operation, initial: list[Value]) -> Replacement:
     """Use from outside what the body yields unchanged, and drop what nothing uses."""
     condition, body = op.regions
     places = range(len(initial))
-    fixed = {i for i in places if body.yielded[i] is body.arguments[i]}
+    # A loop copies bytes, so a region may read a quantized value at another scale than it had.
+    fixed = {
+        i
+        for i in places
+        if body.yielded[i] is body.arguments[i]
+        and initial[i].element is body.arguments[i].element is condition.arguments[i].element
+    }
     forwarded = {i for i in fixed if initial[i].written_type == op.results[i].written_type}
     kept = [
         i
@@ -53,12 +49,12 @@ def carry_only_what_changes(op: Operation, initial: list[Value]) -> Replacement:
         return None
     regions = []
     for region in op.regions:
-        bindings = {region.arguments[i]: _fresh(region.arguments[i]) for i in kept}
+        bindings = {region.arguments[i]: fresh_like(region.arguments[i]) for i in kept}
         arguments = list(bindings.values())
         bindings |= {region.arguments[i]: initial[i] for i in fixed}
-        regions.append(_copy(region, arguments, bindings))
+        regions.append(copy_region(region, arguments, bindings))
     regions[1].terminator.set_operands([regions[1].yielded[i] for i in kept])
-    loop = _loop_like(op, [initial[i] for i in kept], regions, [op.results[i] for i in kept])
+    loop = loop_like(op, [initial[i] for i in kept], regions, [op.results[i] for i in kept])
     if not kept:  # No result would bring the loop in, and it may have effects.
         holder = Region()
         holder.insert(loop)
@@ -66,97 +62,3 @@ def carry_only_what_changes(op: Operation, initial: list[Value]) -> Replacement:
         return holder
     results = {i: initial[i] for i in forwarded} | dict(zip(kept, loop.results, strict=True))
     return [results.get(i) for i in places]
-
-
-@register_pass("tfl-while-loop-outline")
-def outline_loops(module: Module) -> None:
-    """Make each region of a `tfl.while` one call of a new function, with nothing captured."""
-    names = {op.attrs.get("sym_name") for op in module.body}
-    for op in module.body.walk():
-        if op.definition is tfl.while_ and not all(map(_is_outlined, op.regions)):
-            stem = re.sub(r"[^\w.]", "_", op.location.name or "", flags=re.ASCII) or "tfl.while"
-            stems = itertools.chain([stem], (f"{stem}{n}" for n in itertools.count(1)))
-            pairs = ((f"{stem}_cond", f"{stem}_body") for stem in stems)
-            pair = next(pair for pair in pairs if names.isdisjoint(pair))
-            names.update(pair)
-            _outline(module, op, pair)
-
-
-def _is_outlined(region: Region) -> bool:
-    call = region.first
-    if call is None or call.definition is not func.call or call.next is not region.last:
-        return False
-    return call.operands == region.arguments and call.results == region.yielded
-
-
-def _is_made_from_nothing(value: Value) -> bool:
-    op = value.op
-    if op is None or op.operands or op.regions or len(op.results) > 1:
-        return False
-    return not op.definition.semantics.effects
-
-
-def _outline(module: Module, op: Operation, names: tuple[str, str]) -> None:
-    """Constants are copied into the functions. Other values from outside become loop values."""
-    assert op.parent
-    outside = dict.fromkeys(value for region in op.regions for value in region.captures())
-    carried = [value for value in outside if not _is_made_from_nothing(value)]
-    regions = []
-    for region, name in zip(op.regions, names, strict=True):
-        body = _function_body(region, carried, is_loop_body=region is op.regions[1])
-        func.define(module, name, body)
-        caller = Region()
-        caller.arguments = list(map(_fresh, body.arguments))
-        call = func.call.build(
-            caller.arguments,
-            {"callee": Symbol(name)},
-            (),
-            op.location,
-            [*map(_fresh, body.yielded)],
-        )
-        caller.insert(call)
-        caller.insert(tfl.yield_.build(call.results, location=op.location))
-        regions.append(caller)
-    loop = _loop_like(op, op.operands + carried, regions, op.results + carried)
-    op.parent.insert(loop, before=op)
-    for old, new in zip(op.results, loop.results, strict=False):
-        old.replace_uses(new)
-    op.erase()
-    for value in outside:
-        if value.op and not value.users and value not in carried:
-            value.op.erase()
-
-
-def _function_body(region: Region, carried: list[Value], is_loop_body: bool) -> Region:
-    bindings = {value: _fresh(value) for value in region.arguments + carried}
-    arguments = list(bindings.values())
-    sunk = [value for value in region.captures() if value not in bindings]
-    bindings |= {value: _made_again(value) for value in sunk}
-    body = _copy(region, arguments, bindings)
-    assert body.first
-    insert_before(body.first, [bindings[value] for value in sunk])
-    old = body.terminator
-    old.unlink()
-    results = old.operands
-    if is_loop_body:
-        results = list(map(_as_type_of, results + arguments[len(results) :], arguments))
-    body.add(func.return_.build(results, location=old.location))
-    return body
-
-
-def _made_again(value: Value) -> Value:
-    assert value.op
-    op = value.op.definition.build([], value.op.attrs, results=[twin_of(value)])
-    op.extra = value.op.extra
-    return op.result
-
-
-def _as_type_of(value: Value, argument: Value) -> Value:
-    """So that a body's function gives the very types that it takes, where a cast can see to it."""
-    if value.written_type == argument.written_type or not value.element.is_number:
-        return value
-    cast = tfl.cast(value, element=value.element)
-    assert cast.op
-    cast.declared = argument.written_type
-    cast.refine(_fresh(argument).shape)
-    return value if tfl.cast.rejection(cast.op) else cast

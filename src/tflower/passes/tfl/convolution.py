@@ -3,7 +3,7 @@
 import numpy as np
 
 from tflower.dialects import tfl
-from tflower.dialects.tfl.convolution import stored_as
+from tflower.dialects.tfl.dialect import stored_as
 from tflower.ir import Const, Dense, Operation, Val, Value, is_static, one_of
 from tflower.ir.types import ABSENT, I32, I64
 from tflower.passes.tfl.rebuilding import with_operand

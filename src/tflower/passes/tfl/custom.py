@@ -2,7 +2,8 @@
 
 from tflower.dialects import func, tfl
 from tflower.dialects.tfl.custom import custom, custom_tf
-from tflower.ir import Module, Operation, Region, UndeclaredOp, Value
+from tflower.ir import Module, Operation, Region, UndeclaredOp
+from tflower.passes.tfl.replacing import fresh_like
 from tflower.rewrite import register_pass
 
 
@@ -27,8 +28,8 @@ def _raise_within(region: Region, targets: tuple[str, ...]) -> None:
 
 def _wrap(op: Operation, parent: Region) -> None:
     body = Region()
-    body.arguments = list(map(_twin, op.operands))
-    results = list(map(_twin, op.results))
+    body.arguments = list(map(fresh_like, op.operands))
+    results = list(map(fresh_like, op.results))
     wrapper = Operation(custom_tf, op.operands, results, {}, [body], op.location)
     derived = op.definition.derived
     wrapper.extra = {
@@ -41,9 +42,3 @@ def _wrap(op: Operation, parent: Region) -> None:
     op.operands = list(body.arguments)
     body.insert(op)
     body.insert(tfl.yield_.build(op.results, location=op.location))
-
-
-def _twin(value: Value) -> Value:
-    twin = Value.of_type(value.type)
-    twin.declared = value.declared
-    return twin

@@ -30,3 +30,10 @@ def insert_before(user: Operation, values: Iterable[Value]) -> None:
     for op in detached_ops(value.op for value in values):
         op.location = user.location
         user.parent.insert(op, before=user)
+
+
+def fresh_like(value: Value) -> Value:
+    """An argument or a result of the same type, whose dynamic sizes are its own."""
+    fresh = Value.of_type(value.type)
+    fresh.declared = value.declared
+    return fresh

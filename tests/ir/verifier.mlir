@@ -76,3 +76,9 @@ func.func @shrinking_backwards(%x: tensor<3xf32>) {
   %0 = "tf.StridedSlice"(%x, %zero, %zero, %back) {shrink_axis_mask = 1} : (tensor<3xf32>, tensor<1xi32>, tensor<1xi32>, tensor<1xi32>) -> tensor<f32>
   return
 }
+
+func.func @logic_on_numbers(%x: tensor<2xf32>) {
+  // expected-error@+1 {{takes booleans, not f32}}
+  %0 = "tf.LogicalNot"(%x) : (tensor<2xf32>) -> tensor<2xf32>
+  return
+}

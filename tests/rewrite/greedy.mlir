@@ -18,3 +18,14 @@ func.func @a_variable_is_read_where_it_was(%x: !floats) -> (!floats, !floats) {
   %1 = "tfl.relu"(%0) : (!floats) -> !floats
   return %1, %copy : !floats, !floats
 }
+
+// CHECK-LABEL: @a_bias_of_the_wrong_length_is_left_alone
+// CHECK: "tfl.fully_connected"
+// CHECK-NEXT: tfl.add
+func.func @a_bias_of_the_wrong_length_is_left_alone(%x: tensor<?x3xf32>) -> tensor<?x2xf32> {
+  %bias = arith.constant dense<3.0> : tensor<4xf32>
+  %term = arith.constant dense<[1.0, 2.0]> : !floats
+  %0 = "tfl.fully_connected"(%x, %x, %bias) {fused_activation_function = "NONE"} : (tensor<?x3xf32>, tensor<?x3xf32>, tensor<4xf32>) -> tensor<?x2xf32>
+  %1 = tfl.add(%0, %term) {fused_activation_function = "NONE"} : (tensor<?x2xf32>, !floats) -> tensor<?x2xf32>
+  return %1 : tensor<?x2xf32>
+}

@@ -109,8 +109,6 @@ class Dialect:
     """A namespace of ops, and what generic code needs to know of it."""
 
     constant: OpDef
-    loose_constant: OpDef
-    """A constant whose declared type may say less than its value's."""
     absent: OpDef
 
     def __init__(
@@ -152,6 +150,8 @@ class OpDef:
     `Derived`. A `tuple` is of integers, and a `List` of anything.
     """
 
+    loose_form: OpDef | None = None
+    """For a constant: the one to use where the declared type says less than the value's."""
     is_builtin = False
     """A runtime has a kernel for it, so it need not be folded."""
     stateful_operands: tuple[int, ...] = ()

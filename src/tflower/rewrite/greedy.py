@@ -28,6 +28,8 @@ def is_dead(op: Operation) -> bool:
             return False
     if op.definition.semantics.is_terminator or not (op.parent and op.parent.owner):
         return False
+    if "sym_name" in op.attrs:  # A function in a nested module.
+        return False
     ops = [*op.walk(), op] if op.regions else [op]
     checks = any(o.definition.semantics.effects & Effect.MAY_FAIL for o in ops if not o.results)
     return not (checks or effects_of(op) & Effect.WRITES)
@@ -147,7 +149,7 @@ class Rewriter:
                 if op.extra:
                     _keep_note(op, value.op)
                 if old.declared and not isinstance(replacement, Region):
-                    _keep_declared_type(op, old.declared, value)
+                    _keep_declared_type(old.declared, value)
         if (
             self.accepts
             and not isinstance(replacement, Region)
@@ -202,14 +204,14 @@ def _is_value_or_none(item: object) -> bool:
     return item is None or isinstance(item, Value)
 
 
-def _keep_declared_type(op: Operation, declared: TensorType, value: Value) -> None:
+def _keep_declared_type(declared: TensorType, value: Value) -> None:
     assert value.op
     if not compatible(shape_of_type(declared), value.shape):
         return
     if value.op.definition.semantics.is_constant and declared != value.type:
-        if not hasattr(op.definition.dialect, "loose_constant") or value.element.is_opaque:
+        if value.op.definition.loose_form is None:
             return
-        value.op.definition = op.definition.dialect.loose_constant
+        value.op.definition = value.op.definition.loose_form
     value.declared = declared
 
 

@@ -11,7 +11,7 @@ from tflower.kernels.checks import shape_operand
 from tflower.kernels.elementwise import unary
 
 Const = declare("Const", "", k.CONSTANT, value=Dense)
-DIALECT.constant = DIALECT.loose_constant = Const
+DIALECT.constant = Const.loose_form = Const
 Fill = declare("Fill", "dims value", k.FILL)
 OneHot = declare(
     "OneHot", "labels depth on off", with_ranks(k.ONE_HOT, depth=[0], on=[0], off=[0]), axis=-1

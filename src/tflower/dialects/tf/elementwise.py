@@ -7,7 +7,7 @@ import numpy as np
 from tflower.dialects.tf.dialect import DIALECT, declare
 from tflower.dialects.tf.layout import Layout, channel_axis, declare_with_layout
 from tflower.dialects.tf.type_checks import declare_numeric
-from tflower.ir import Array, ElementType, Inferred, InvalidOp, Semantics, Value
+from tflower.ir import Array, ElementType, Inferred, InvalidOp, Operation, Semantics, Value
 from tflower.ir.attributes import result_element
 from tflower.ir.types import BOOL
 from tflower.kernels import elementwise as k
@@ -34,6 +34,11 @@ def _equality(semantics: Semantics, of_unlike_shapes: bool) -> Semantics:
             return of_unlike_shapes
 
     return semantics._replace(infer=infer, kernel=kernel)
+
+
+def _verify_booleans(op: Operation) -> None:
+    element = op.operands[0].element
+    require(element is BOOL or element.is_opaque, f"takes booleans, not {element}")
 
 
 def _infer_bias_add(x: Value, bias: Value, data_format: str) -> Inferred:
@@ -77,7 +82,7 @@ Floor = declare_numeric("Floor", "x", k.FLOOR)
 IsFinite = declare_numeric("IsFinite", "x", k.IS_FINITE)
 Log = declare_numeric("Log", "x", k.LOG)
 Log1p = declare_numeric("Log1p", "x", k.LOG1P)
-LogicalNot = declare_numeric("LogicalNot", "x", k.LOGICAL_NOT)
+LogicalNot = declare("LogicalNot", "x", k.LOGICAL_NOT._replace(verify=_verify_booleans))
 Neg = declare_numeric("Neg", "x", k.NEG)
 Reciprocal = declare_numeric("Reciprocal", "x", k.unary(np.reciprocal))
 Round = declare_numeric("Round", "x", k.ROUND)
@@ -100,8 +105,8 @@ Pow = declare_numeric("Pow", "x y", k.POW)
 Maximum = declare_numeric("Maximum", "x y", k.MAXIMUM)
 Minimum = declare_numeric("Minimum", "x y", k.MINIMUM)
 SquaredDifference = declare_numeric("SquaredDifference", "x y", k.SQUARED_DIFFERENCE)
-LogicalAnd = declare_numeric("LogicalAnd", "x y", k.LOGICAL_AND)
-LogicalOr = declare_numeric("LogicalOr", "x y", k.LOGICAL_OR)
+LogicalAnd = declare("LogicalAnd", "x y", k.LOGICAL_AND._replace(verify=_verify_booleans))
+LogicalOr = declare("LogicalOr", "x y", k.LOGICAL_OR._replace(verify=_verify_booleans))
 
 Equal = declare("Equal", "x y", _equality(k.EQUAL, False), incompatible_shape_error=True)
 NotEqual = declare("NotEqual", "x y", _equality(k.NOT_EQUAL, True), incompatible_shape_error=True)

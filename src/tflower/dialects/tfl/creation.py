@@ -6,7 +6,9 @@ from tflower.ir import Dense
 from tflower.ir.types import I64
 from tflower.kernels import creation as k
 
-pseudo_const = DIALECT.loose_constant = DIALECT.declare("pseudo_const", "", k.CONSTANT, value=Dense)
+pseudo_const = DIALECT.constant.loose_form = DIALECT.declare(
+    "pseudo_const", "", k.CONSTANT, value=Dense
+)
 fill = DataOp(
     "fill",
     "dims value",

@@ -96,7 +96,7 @@ def _is_plumbing(op: Operation) -> bool:
 
 
 def drop_if_idle(transpose: Operation) -> None:
-    """Remove a transpose that moves nothing, or that undoes one before it in its region."""
+    """Remove a transpose that moves nothing, or merge it with one before it in its region."""
     order, x = order_of(transpose), transpose.operands[0]
     if order is None:
         return
@@ -104,3 +104,6 @@ def drop_if_idle(transpose: Operation) -> None:
         replace(transpose, [x])
     elif source := uncovered(x, order, transpose):
         replace(transpose, [source])
+    elif x.op and x.op.parent is transpose.parent and x.has_one_use and (first := order_of(x.op)):
+        element = transpose.operands[1].element
+        replace(transpose, [transposed(x.op.operands[0], permuted(first, order), element)])

@@ -34,8 +34,9 @@ def _move_before(op: Operation) -> Operation | None:
         return None
     perm = users[0].operands[1].element
     twin = plan.carry_out(op, lambda x, by: uncovered(x, by, op) or transposed(x, by, perm))
-    for user in users:
-        drop_if_idle(user)
+    for transpose in (*users, *(operand.op for operand in twin.operands)):
+        if transpose and transpose.parent:
+            drop_if_idle(transpose)
     return twin
 
 

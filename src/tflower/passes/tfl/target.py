@@ -6,7 +6,8 @@ from tflower.ir.types import UNTYPED
 from tflower.rewrite import Target
 
 # A `tf` terminator goes with its region's op, which is reported if it stays.
-_STRUCTURAL = {func.func, func.return_, tfl.yield_, tf.Yield, tfl.no_value, arith.constant}
+_STRUCTURAL = {func.func, func.return_, tfl.yield_, tf.Yield, tfl.no_value}
+_STRUCTURAL |= {arith.constant, tfl.pseudo_const}
 _STATE = "the model writes this variable, and state is not supported"
 _REASONS = {
     tf.AssignVariableOp: _STATE,

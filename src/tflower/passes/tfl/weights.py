@@ -41,7 +41,9 @@ def _bias(linear: Operation) -> Array | None:
     bias = linear.operands[-1]
     if bias.element is ABSENT:
         return np.zeros((), np.float32)
-    return None if bias.constant is None else bias.constant.array().ravel()
+    if bias.constant is None or (linear.result.shape or ())[-1:] != (bias.constant.size,):
+        return None
+    return bias.constant.array().ravel()
 
 
 def _activation_of(op: Operation) -> dict[str, str]:

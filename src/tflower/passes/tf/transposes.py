@@ -35,7 +35,7 @@ def _move_before(op: Operation) -> Operation | None:
     perm = users[0].operands[1].element
     twin = plan.carry_out(op, lambda x, by: uncovered(x, by, op) or transposed(x, by, perm))
     for transpose in (*users, *(operand.op for operand in twin.operands)):
-        if transpose and transpose.parent:
+        if transpose and transpose.parent and transpose.definition is tf.Transpose:
             drop_if_idle(transpose)
     return twin
 

@@ -7,14 +7,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from tflower.ir.types import ElementType, TensorType
 
 if TYPE_CHECKING:
     from tflower.ir.graph import Operation, Value
 
+_BY_SPELLING = (float, bool)
 _REFERENCE = re.compile(r'@("[^"]*"|[\w$.-]+)')
 
 
@@ -24,8 +24,17 @@ class Symbol(str):
     __slots__ = ()
 
 
-@dataclass(frozen=True)
-class Unit:
+class _Record:
+    """Compared by its fields. Dataclasses would add several milliseconds to every start."""
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __hash__(self) -> int:
+        return hash(tuple(vars(self).values()))
+
+
+class Unit(_Record):
     """An attribute that is only present or absent."""
 
 
@@ -52,29 +61,29 @@ class TypedFloat(float):
         return number
 
 
-@dataclass(frozen=True)
-class TypedArray:
+class TypedArray(_Record):
     """`array<i64: 1, 2>`."""
 
-    element: ElementType
-    items: tuple[Any, ...]
+    def __init__(self, element: ElementType, items: tuple[Any, ...]) -> None:
+        self.element = element
+        self.items = items
 
 
-@dataclass(frozen=True)
-class OpaqueBytes:
+class OpaqueBytes(_Record):
     """Bytes with a tensor type that says how many there should be."""
 
-    dialect: str
-    data: bytes
-    type: TensorType
+    def __init__(self, dialect: str, data: bytes, tensor: TensorType) -> None:
+        self.dialect = dialect
+        self.data = data
+        self.type = tensor
 
 
-@dataclass(frozen=True)
-class Verbatim:
+class Verbatim(_Record):
     """An attribute whose meaning is not known, as it was written. That may end in a `type`."""
 
-    text: str
-    type: TensorType | None = None
+    def __init__(self, text: str, tensor: TensorType | None = None) -> None:
+        self.text = text
+        self.type = tensor
 
 
 class List(tuple[Any, ...]):
@@ -105,8 +114,7 @@ class Dictionary(Mapping[str, Any]):
         return repr(self._entries)
 
 
-@dataclass(frozen=True)
-class Derived:
+class Derived(NamedTuple):
     """Declares an attribute that text leaves out, because the results tell it.
 
     `given` is its default or its type, as for any other attribute.
@@ -123,14 +131,11 @@ def result_element(given: ElementType | type = ElementType, index: int = 0) -> D
 RESULT_COUNT = Derived(int, len)
 
 
-def identity_of(attribute: Any) -> Hashable:
+def identity_of(attributes: Mapping[str, Any]) -> Hashable:
     """Equal only for attributes that mean the same: 0.0 is not -0.0, and 1 is not true."""
-    if isinstance(attribute, float | bool):
-        return repr(attribute), None
-    if isinstance(attribute, Mapping):
-        return frozenset((name, identity_of(value)) for name, value in attribute.items())
-    hashable: Hashable = attribute
-    return hashable
+    return frozenset(
+        [(k, (repr(v),) if isinstance(v, _BY_SPELLING) else v) for k, v in attributes.items()]
+    )
 
 
 def symbols_in(attribute: Any) -> Iterator[Symbol]:
@@ -145,6 +150,6 @@ def symbols_in(attribute: Any) -> Iterator[Symbol]:
 
 def symbols_of(op: Operation) -> list[Symbol]:
     """The functions that an op's attributes name."""
-    if not (op.attrs or op.extra):
+    if not (op.extra or op.definition.may_name_functions):
         return []
     return list(symbols_in((*op.attrs.values(), *op.extra.values())))

@@ -25,6 +25,7 @@ Operand: TypeAlias = Value | Dense | Array | Sequence[Any] | float | None
 Inferred: TypeAlias = tuple[ElementType, Shape | None]
 
 _LONGEST_SHAPE_TENSOR = 32
+_NAME_NOTHING = frozenset([bool, int, float, str, tuple, Dense, ElementType])
 _PLAIN_TYPES: dict[type, type] = {TypedInt: int, TypedFloat: float}
 
 
@@ -181,6 +182,9 @@ class OpDef:
             key: v if isinstance(v, type) else _PLAIN_TYPES.get(type(v), type(v))
             for key, v in attributes.items()
         }
+        # Both are asked of every op in several passes, and flags are slow to test.
+        self.is_stateful = bool(semantics.effects & Effect.STATEFUL)
+        self.may_name_functions = not _NAME_NOTHING.issuperset(self.attribute_types.values())
 
     @overload
     def __call__(self, *operands: Operand, **attrs: Any) -> Value: ...
@@ -314,7 +318,7 @@ def undeclared_op(name: str, effects: Effect, why: str = "") -> UndeclaredOp:
     prefix, _, short_name = name.partition(".")
     semantics = Semantics(None, effects=effects)
     definition = UndeclaredOp(dialect_named(prefix), short_name, "inputs*", semantics, {})
-    definition.name, definition.why = name, why
+    definition.name, definition.why, definition.may_name_functions = name, why, True
     return definition
 
 

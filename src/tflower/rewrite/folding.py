@@ -45,7 +45,7 @@ def fold(op: Operation, read: Reader, for_file: bool = True) -> list[Dense] | No
     semantics = op.definition.semantics
     if not semantics.kernel or not op.operands or not op.results:
         return None
-    if op.definition.stateful_operands or semantics.effects & Effect.STATEFUL:
+    if op.definition.stateful_operands or op.definition.is_stateful:
         return None
     sources = [operand.constant for operand in op.operands if operand.constant is not None]
     is_known = len(sources) == len(op.operands)

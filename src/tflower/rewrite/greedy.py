@@ -101,7 +101,7 @@ class Rewriter:
             self._replace(FOLD, op, values, op.location)
             return
         for rule in self.rules_for(op):
-            for arguments, matched in rule.matches(op):
+            for arguments, matched in rule.matches(op) if rule.may_match(op) else ():
                 replacement = self._call(rule, op, arguments)
                 if replacement is None:
                     continue

@@ -42,8 +42,18 @@ class Rule:
         self.function = function
         self.dialect = dialect
         self.opaque = opaque
+        inner = pattern.operands or ()
+        self._needs_ops = [p.definitions for p in inner if isinstance(p, OpPattern)]
+        self._needs_constant = any(isinstance(p, Capture) and p.constant for p in inner)
         code = function.__code__
         self.parameters = code.co_varnames[: code.co_argcount]
+
+    def may_match(self, op: Operation) -> bool:
+        """A quick look at the operands' ops, which settles most attempts."""
+        for wanted in self._needs_ops:
+            if not [1 for v in op.operands if v.op and v.op.definition in wanted]:
+                return False
+        return not self._needs_constant or bool([1 for v in op.operands if v.constant is not None])
 
     def matches(self, op: Operation) -> Iterator[Match]:
         """The function's arguments and the matched ops, for each way that `op` matches."""
@@ -97,7 +107,7 @@ class RuleSet:
 
 
 def has_opaque_values(op: Operation) -> bool:
-    return any(value.element.is_opaque for value in op.operands + op.results)
+    return True in [value.element.is_opaque for value in op.operands + op.results]
 
 
 def _match_op(pattern: OpPattern, op: Operation, match: Match) -> list[Match]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any
 
 from tflower.dialects import arith
@@ -49,6 +50,7 @@ Check = Callable[[Operation], str | None]
 """Tells what is wrong with an op, in words that follow the name of its builtin."""
 
 
+@cache
 def type_name(element: ElementType) -> str:
     """An element type as declarations list it: `f32`, `string`, or `qi8` for quantized i8."""
     if isinstance(element, QuantizedType):
@@ -76,7 +78,13 @@ def omitted_if(default: Any) -> Derived:
 
 
 def first_problem(*checks: Check) -> Check:
-    return lambda op: next(filter(None, (check(op) for check in checks)), None)
+    def check(op: Operation) -> str | None:
+        for each in checks:
+            if problem := each(op):
+                return problem
+        return None
+
+    return check
 
 
 def _versions(types: str) -> dict[str, int]:
@@ -217,8 +225,9 @@ class BuiltinOp(OpDef):
             if element not in allowed and not (element.is_integer and index in self._any_integer):
                 return f"does not take {element} {self.operand_names[index]}"
         for value in op.operands + op.results:
-            if any(isinstance(size, int) and size > _LARGEST_SIZE for size in value.shape or ()):
-                return f"cannot hold the shape {show_shape(value.shape)}"
+            for size in value.shape or ():
+                if isinstance(size, int) and size > _LARGEST_SIZE:
+                    return f"cannot hold the shape {show_shape(value.shape)}"
         return self._rejects(op) if self._rejects else None
 
     def _doubt(self, op: Operation) -> str | None:

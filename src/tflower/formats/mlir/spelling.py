@@ -97,12 +97,12 @@ class Speller:
                 return f"[{', '.join(map(self._item, value))}]"
             case Mapping():
                 return self.dictionary(value)
-            case TypedArray(element, items):
+            case TypedArray(element=element, items=items):
                 listed = ", ".join(_spell_number(item, element) for item in items)
                 return f"array<{element}{': ' if items else ''}{listed}>"
-            case OpaqueBytes(dialect, data, tensor):
+            case OpaqueBytes(dialect=dialect, data=data, type=tensor):
                 return f"opaque<{spell_string(dialect)}, {_spell_hex(data)}> : {tensor}"
-            case Verbatim(text):
+            case Verbatim(text=text):
                 return text
             case Unit():
                 return "unit"

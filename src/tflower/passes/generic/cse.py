@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 
-from tflower.ir import Effect, Module, Operation, Region, UndeclaredOp, Value
+from tflower.ir import Module, Operation, Region, UndeclaredOp, Value
 from tflower.ir.attributes import identity_of
 from tflower.ir.declarations import mutable_values
 from tflower.rewrite import register_pass
@@ -23,7 +23,7 @@ def _visit(region: Region, seen: dict[Hashable, Operation], mutables: set[Value]
         for nested in op.regions:
             # The regions of an unknown op may be closed to values from outside.
             _visit(nested, {} if isinstance(op.definition, UndeclaredOp) else seen, mutables)
-        if op.regions or not op.results or op.definition.semantics.effects & Effect.STATEFUL:
+        if op.regions or not op.results or op.definition.is_stateful:
             continue
         if isinstance(op.definition, UndeclaredOp):
             continue  # Two constants whose values are elided look alike.

@@ -366,3 +366,17 @@ def detached_ops(roots: Iterable[Operation | None]) -> list[Operation]:
             else:
                 order.append(stack.pop()[0])
     return order
+
+
+def twin_of(value: Value) -> Value:
+    """A value of the same type, which no op defines yet."""
+    twin = Value(value.element, value.shape)
+    twin.declared = value.declared
+    return twin
+
+
+def fresh_like(value: Value) -> Value:
+    """An argument or a result of the same type, whose dynamic sizes are its own."""
+    fresh = Value.of_type(value.type)
+    fresh.declared = value.declared
+    return fresh

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from tflower.ir.declarations import InvalidOp
-from tflower.ir.graph import Operation, Region, Value
+from tflower.ir.graph import Operation, Region, Value, fresh_like
 from tflower.ir.verifier import verify_body
 
 
@@ -47,14 +47,12 @@ def clone_region(region: Region, mapping: dict[Value, Value] | None = None) -> R
             op.definition,
             [mapping.get(operand, operand) for operand in op.operands],
             # New symbols: in a copy that runs on other inputs, the old ones would be false.
-            [Value.of_type(result.type) for result in op.results],
+            list(map(fresh_like, op.results)),
             dict(op.attrs),
             [clone_region(nested, mapping) for nested in op.regions],
             op.location,
         )
         twin.extra = op.extra
-        for result, original in zip(twin.results, op.results, strict=True):
-            result.declared = original.declared
         reinfer(twin)
         mapping.update(zip(op.results, twin.results, strict=True))
         copy.insert(twin)

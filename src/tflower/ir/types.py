@@ -210,3 +210,7 @@ def _spell_quantized(q: Quantization) -> str:
         for count in reversed(q.grid or (len(parts),)):
             parts = [f"{{{','.join(parts[i : i + count])}}}" for i in range(0, len(parts), count)]
     return f"!quant.uniform<{storage}:{q.expressed}{axes}, {parts[0]}>"
+
+
+def bits_of(element: ElementType) -> int:
+    return NARROW_BITS.get(element, 8 * element.dtype.itemsize)

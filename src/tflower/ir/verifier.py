@@ -2,7 +2,7 @@
 
 from tflower.errors import Diagnosed
 from tflower.ir.declarations import InvalidOp, UndeclaredOp
-from tflower.ir.graph import Operation, Region, Value
+from tflower.ir.graph import Operation, Region, Value, twin_of
 from tflower.ir.locations import Diagnostic
 from tflower.ir.types import ABSENT
 
@@ -57,10 +57,15 @@ def _verify_structure(op: Operation) -> None:
     if not all(region.last and _may_end_region(region.last) for region in op.regions):
         raise InvalidOp("has a region that does not end in a terminator")
     if semantics.infer and not semantics.regions:
-        for index, operand in enumerate(op.operands):
-            is_optional = operand.element is ABSENT and index in definition.optional
-            if not (operand.element.in_tensor or is_optional):
-                raise InvalidOp(f"its operand {index} must be a tensor, not {operand.type}")
+        require_tensors(op)
+
+
+def require_tensors(op: Operation) -> None:
+    """Asked here of every op that infers its results. Other ops may ask it themselves."""
+    for index, operand in enumerate(op.operands):
+        is_optional = operand.element is ABSENT and index in op.definition.optional
+        if not (operand.element.in_tensor or is_optional):
+            raise InvalidOp(f"its operand {index} must be a tensor, not {operand.type}")
 
 
 def _may_end_region(op: Operation) -> bool:
@@ -72,10 +77,7 @@ def _verify_meaning(op: Operation, refine: bool) -> None:
     if refine:
         definition.reinfer(op)
     else:
-        results = [Value(result.element, result.shape) for result in op.results]
-        for copy, result in zip(results, op.results, strict=True):
-            copy.declared = result.declared
-        stand_in = Operation(definition, op.operands, results, op.attrs)
+        stand_in = Operation(definition, op.operands, list(map(twin_of, op.results)), op.attrs)
         stand_in.regions = op.regions
         definition.reinfer(stand_in)
     if definition.semantics.verify:

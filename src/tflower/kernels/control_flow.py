@@ -4,10 +4,16 @@ from collections.abc import Sequence
 from typing import Any
 
 from tflower.interpreter import Interpreter
-from tflower.ir import UNKNOWN, Inferred, InvalidOp, Operation, Region, Semantics, Value
+from tflower.ir import UNKNOWN, Inferred, InvalidOp, OpDef, Operation, Region, Semantics, Value
 from tflower.ir.graph import shape_of_type
 from tflower.ir.types import UNTYPED, Kind
 from tflower.kernels.checks import require
+
+
+def require_yields(op: Operation, terminator: OpDef) -> None:
+    for region in op.regions:
+        ends_in = region.terminator.definition
+        require(ends_in is terminator, f"its regions must end in {terminator}, not {ends_in}")
 
 
 def _either(a: Value, b: Value) -> Inferred:

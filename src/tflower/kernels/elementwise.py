@@ -9,7 +9,7 @@ import numpy as np
 
 from tflower.ir import Array, Effect, ElementType, Inferred, InvalidOp, Semantics, Value
 from tflower.ir.sizes import differ
-from tflower.ir.types import BOOL, NARROW_BITS, Kind, QuantizedType
+from tflower.ir.types import BOOL, NARROW_BITS, Kind, QuantizedType, bits_of
 from tflower.kernels.checks import as_shape, broadcast, equal_shape, require, same_element
 
 _EVERY_OPERAND = slice(None)
@@ -94,7 +94,7 @@ def cast(x: Array, element: ElementType) -> Any:
 
 
 def _integer_range(element: ElementType) -> tuple[int, int]:
-    bits = NARROW_BITS.get(element, 8 * element.dtype.itemsize)
+    bits = bits_of(element)
     least = -(2 ** (bits - 1)) if element.dtype.kind == "i" else 0
     return least, least + 2**bits - 1
 

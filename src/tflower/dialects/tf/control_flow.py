@@ -77,14 +77,8 @@ def _verify_while(op: Operation) -> None:
     _verify_loop(op, inputs, signature(op, op.attrs["body"], "body"))
 
 
-def _require_yields(op: Operation) -> None:
-    for region in op.regions:
-        ends_in = region.terminator.definition
-        require(ends_in is Yield, f"its regions must end in tf.Yield, not {ends_in}")
-
-
 def _verify_if_region(op: Operation) -> None:
-    _require_yields(op)
+    k.require_yields(op, Yield)
     for role, region in zip(("then", "else"), op.regions, strict=True):
         require(not region.arguments, f"its {role} region must have no arguments")
 
@@ -105,7 +99,7 @@ def _infer_while_region(*initial: Value, regions: Sequence[Region]) -> list[Infe
 
 
 def _verify_while_region(op: Operation) -> None:
-    _require_yields(op)
+    k.require_yields(op, Yield)
     condition, body = op.regions
     inputs, _ = _region_signature(condition, "condition")
     _verify_loop(op, inputs, _region_signature(body, "body"))

@@ -10,19 +10,13 @@ from tflower.kernels import control_flow as k
 from tflower.kernels.checks import require
 
 
-def _require_yields(op: Operation) -> None:
-    for region in op.regions:
-        ends_in = region.terminator.definition
-        require(ends_in is yield_, f"its regions must end in tfl.yield, not {ends_in}")
-
-
 def _verify_if(op: Operation) -> None:
-    _require_yields(op)
+    k.require_yields(op, yield_)
     require(not any(r.arguments for r in op.regions), "its regions must have no arguments")
 
 
 def _verify_while(op: Operation) -> None:
-    _require_yields(op)
+    k.require_yields(op, yield_)
     condition, body = op.regions
     if any(value.element is UNTYPED for value in op.operands):
         return

@@ -13,6 +13,7 @@ from tflower.ir import Array, Dense, Inferred, InvalidOp, Operation, Semantics, 
 from tflower.ir.graph import shape_of_type
 from tflower.ir.types import F32, QuantizedType
 from tflower.kernels.checks import equal_shape, require
+from tflower.kernels.elementwise import infer_like_input
 
 _QUANTIZE_VERSIONS = {"qi8": 1, "qui8": 1, "qi32": 1, "qi16": 2, "qi4": 4, "qui4": 5}
 
@@ -119,9 +120,7 @@ dequantize = BuiltinOp(
 fake_quant = BuiltinOp(
     "fake_quant",
     "x",
-    Semantics(
-        lambda x, **_: (x.element, x.shape), interpret=_run_fake_quant, verify=_verify_fake_quant
-    ),
+    Semantics(infer_like_input, interpret=_run_fake_quant, verify=_verify_fake_quant),
     "",
     also="f32",
     attributes={"min": float, "max": float, "num_bits": int, "narrow_range": False},

@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from tflower.dialects.tfl.data_op import giving
 from tflower.dialects.tfl.dialect import BuiltinOp
-from tflower.ir import UNKNOWN, Effect, ElementType, Inferred, Operation, Semantics, Value
+from tflower.ir import UNKNOWN, Effect, ElementType, Inferred, Semantics, Value
 from tflower.ir.attributes import TypedInt, result_element
 from tflower.ir.types import F32, I32, I64
 from tflower.kernels.checks import as_shape, indices, shape_operand
@@ -25,10 +26,6 @@ def _infer_multinomial(logits: Value, count: Value, out_type: ElementType, **_: 
     return out_type, as_shape((batch, *indices(count, 1)))
 
 
-def _multinomial_rejects(op: Operation) -> str | None:
-    return None if op.result.element in (I32, I64) else f"does not give {op.result.element}"
-
-
 random_uniform = _distribution("random_uniform")
 random_standard_normal = _distribution("random_standard_normal")
 multinomial = BuiltinOp(
@@ -40,5 +37,5 @@ multinomial = BuiltinOp(
     attributes={**_SEEDS, "out_type": result_element(I64)},
     options="Random",
     i32="num_samples",
-    rejects=_multinomial_rejects,
+    rejects=giving(I32, I64),
 )

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from tflower.dialects.tfl.dialect import BuiltinOp, Check, omitted_if, type_name
-from tflower.dialects.tfl.state import require_tensors
 from tflower.ir import (
     UNKNOWN,
     Effect,
@@ -19,6 +18,7 @@ from tflower.ir import (
 )
 from tflower.ir.sizes import product, show_shape
 from tflower.ir.types import ABSENT, F32, UNTYPED
+from tflower.ir.verifier import require_tensors
 from tflower.kernels.checks import of_rank, one_of_choices, require
 
 NO_TENSOR = TensorType(ABSENT, ())

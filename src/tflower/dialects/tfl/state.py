@@ -3,20 +3,13 @@
 from tflower.dialects import func
 from tflower.dialects.tfl.custom import UNKNOWN_CODE
 from tflower.dialects.tfl.dialect import DIALECT, BuiltinOp, Check, type_name
-from tflower.ir import Effect, ElementType, Inferred, InvalidOp, Operation, Semantics, Value
+from tflower.ir import Effect, ElementType, Inferred, Operation, Semantics, Value
 from tflower.ir.attributes import Symbol
-from tflower.ir.types import ABSENT, I64
+from tflower.ir.types import I64
+from tflower.ir.verifier import require_tensors
 from tflower.kernels.checks import require
 
 _TABLE_KEYS = ("i32", "i64", "string")
-
-
-def require_tensors(op: Operation) -> None:
-    """The verifier asks this only of ops that infer their results."""
-    for index, operand in enumerate(op.operands):
-        is_optional = operand.element is ABSENT and index in op.definition.optional
-        if not (operand.element.in_tensor or is_optional):
-            raise InvalidOp(f"its operand {index} must be a tensor, not {operand.type}")
 
 
 def _giving(count: int, effects: Effect) -> Semantics:

@@ -4,17 +4,13 @@ import numpy as np
 
 from tflower.errors import quote
 from tflower.ir import Array, ElementType
-from tflower.ir.types import BOOL, NARROW_BITS
+from tflower.ir.types import BOOL, bits_of
 
 _LONGEST_INTEGER = 40
 
 
 class BadNumber(Exception):
     pass
-
-
-def bits_of(element: ElementType) -> int:
-    return NARROW_BITS.get(element, 8 * element.dtype.itemsize)
 
 
 def numbers_of(literals: list[str], element: ElementType) -> Array:

@@ -13,7 +13,7 @@ from tflower.formats.files import MappedFile
 from tflower.formats.tflite.flatbuffer import Place, corrupt
 from tflower.ir import Array, Dense, ElementType, dense
 from tflower.ir.dense import SMALL, Stored, derive
-from tflower.ir.types import NARROW_BITS, STRING, U8
+from tflower.ir.types import NARROW_BITS, STRING, U8, bits_of
 
 _WORD = 4
 
@@ -42,7 +42,7 @@ def bytes_at(file: MappedFile, place: Place) -> Dense:
 
 
 def byte_count(element: ElementType, count: int) -> int:
-    return -(-count * NARROW_BITS.get(element, 8 * element.dtype.itemsize) // 8)
+    return -(-count * bits_of(element) // 8)
 
 
 def decoded(raw: Dense, element: ElementType, shape: tuple[int, ...]) -> Dense:

@@ -20,7 +20,7 @@ from tflower.formats.files import MappedFile
 from tflower.formats.tflite import buffers, notes, options
 from tflower.formats.tflite.flatbuffer import Place, Table, corrupt
 from tflower.formats.tflite.records import SubgraphRecord, TensorRecord, item, uniform
-from tflower.formats.tflite.schema import builtins_by_code
+from tflower.formats.tflite.schema import ABSENT_INDEX, builtins_by_code
 from tflower.ir import (
     Dense,
     InvalidOp,
@@ -36,10 +36,9 @@ from tflower.ir import (
 )
 from tflower.ir.attributes import Dictionary, Symbol
 from tflower.ir.graph import shape_of_type
-from tflower.ir.types import ABSENT, I32, NARROW_BITS, U8, QuantizedType
+from tflower.ir.types import ABSENT, I32, U8, QuantizedType, bits_of
 from tflower.kernels.checks import require
 
-_ABSENT_INDEX = -1
 _DEEPEST_NESTING = 32
 _MOST_COPIES = 16
 _FREE_COPIES = 30_000
@@ -217,7 +216,7 @@ class _Body:
     def _value(self, index: int) -> Value:
         if index in self.values:
             return self.values[index]
-        if index == _ABSENT_INDEX:
+        if index == ABSENT_INDEX:
             return self.values.setdefault(index, self._add(tfl.no_value.build([])))
         tensor = self.graph.tensor(index)
         if tensor.is_variable and not (tensor.data and tensor.data.size):
@@ -242,7 +241,7 @@ class _Body:
         if tensor.sparsity:
             if tensor.blocks or not tensor.storage.is_number or min(tensor.shape, default=0) < 0:
                 raise corrupt(f"tensor {quote(tensor.name)} cannot be sparse")
-            bits = NARROW_BITS.get(tensor.storage, 8 * tensor.storage.dtype.itemsize)
+            bits = bits_of(tensor.storage)
             count = tensor.data.size * 8 // bits if tensor.data else 0
             attrs = {"s_param": tensor.sparsity, "compressed_data": constant(tensor, (count,))}
             sparse = (
@@ -253,7 +252,7 @@ class _Body:
         if tensor.blocks:
             blocks = dict(tensor.blocks)
             for name in ("scales", "zero_points"):
-                if (index := blocks.pop(name)) != _ABSENT_INDEX:
+                if (index := blocks.pop(name)) != ABSENT_INDEX:
                     part = self.graph.tensor(index)
                     blocks[name] = constant(part, part.shape)
             attrs["blocks"] = Dictionary(blocks)
@@ -287,7 +286,7 @@ class _Body:
         missing = range(len(operands), len(definition.operand_names))
         if missing and definition.optional.issuperset(missing):
             extra[notes.INPUT_COUNT] = len(operands)
-            operands += [self._value(_ABSENT_INDEX) for _ in missing]
+            operands += [self._value(ABSENT_INDEX) for _ in missing]
         results = [Value(tensor.type.element, None) for tensor in tensors]
         op = Operation(definition, operands, results, attrs, regions, location)
         self._resolve_functions(op)

@@ -10,6 +10,7 @@ from tflower.errors import Error
 from tflower.ir import ElementType, types
 
 __all__ = [
+    "ABSENT_INDEX",
     "VERSION",
     "builtins_by_code",
     "element_of",
@@ -21,6 +22,8 @@ __all__ = [
 ]
 
 VERSION = 3
+ABSENT_INDEX = -1
+"""Stands for an optional input that an operator is not given."""
 
 _TENSOR_TYPES = {
     types.BOOL: "BOOL",

@@ -13,12 +13,12 @@ from tflower.dialects.tfl import quantization, recurrent, state
 from tflower.errors import Error, quote
 from tflower.formats.tflite import notes
 from tflower.formats.tflite.options import subgraph_attributes
+from tflower.formats.tflite.schema import ABSENT_INDEX
 from tflower.ir import Dense, InvalidOp, Location, Module, Operation, Region, TensorType, Value
 from tflower.ir.attributes import Dictionary
 from tflower.ir.types import ABSENT, I8, QuantizedType
 from tflower.kernels.checks import require
 
-_ABSENT_INDEX = -1
 _NOTHING: Mapping[Any, Any] = MappingProxyType({})
 _HELD = {
     quantization.pseudo_blockwise_qconst,
@@ -243,7 +243,7 @@ class _Filler:
         ]
         fewest = notes.note(op.extra, notes.INPUT_COUNT, int, len(inputs))
         fewest = 0 if definition.code in _COUNT_THEIR_INPUTS else max(fewest, 0)
-        while len(inputs) > fewest and inputs[-1] == _ABSENT_INDEX:
+        while len(inputs) > fewest and inputs[-1] == ABSENT_INDEX:
             inputs.pop()
         details = notes.listed(op.extra, notes.TENSORS, Mapping)
         self.details.update(zip(op.results, details, strict=False))
@@ -331,7 +331,7 @@ class _Filler:
     def _tensor(self, value: Value, user: str, role: str = "") -> int:
         """Constants and variables get their tensors when they are first used."""
         if value.element is ABSENT:
-            return _ABSENT_INDEX
+            return ABSENT_INDEX
         if value in self.indices:
             return self.indices[value]
         op = value.op
@@ -360,7 +360,7 @@ class _Filler:
                 value = Value(part.element, part.shape)
                 indices[role] = self._new_tensor(value, f"{name}/{role}", part)
         require("scales" in indices, "has an operand whose blocks have no scales")
-        return Dictionary({**blocks, "zero_points": _ABSENT_INDEX, **indices})
+        return Dictionary({**blocks, "zero_points": ABSENT_INDEX, **indices})
 
     def _new_tensor(self, value: Value, name: str, constant: Dense | None = None) -> int:
         details = self.details.get(value, _NOTHING)

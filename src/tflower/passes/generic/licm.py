@@ -34,7 +34,7 @@ def _hoist(body: Region, loop: Operation, outside: Region) -> None:
 def _may_run_early(op: Operation) -> bool:
     """The loop might make no turn, so the op must have no effect and no way to fail."""
     semantics = op.definition.semantics
-    if op.regions or not op.results or semantics.effects & Effect.STATEFUL:
+    if op.regions or not op.results or op.definition.is_stateful:
         return False
     if op.definition.stateful_operands:
         return False

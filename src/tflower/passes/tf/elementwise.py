@@ -7,7 +7,7 @@ import numpy as np
 from tflower.dialects import tf
 from tflower.ir import Const, Dense, ElementType, Operation, Val, Value, dense, is_static, one_of
 from tflower.ir.types import STRING
-from tflower.kernels.checks import broadcast
+from tflower.passes.constants import keeps_shape
 from tflower.rewrite import Replacement, RuleSet
 
 canonical = RuleSet(tf.DIALECT)
@@ -25,10 +25,6 @@ def is_splat_of(constant: Dense, number: float) -> bool:
     return bool(value == number) and math.copysign(1, value) == math.copysign(1, number)
 
 
-def _keeps_shape(x: Value, other: Dense) -> bool:
-    return not other.shape or (x.shape is not None and broadcast(x.shape, other.shape) == x.shape)
-
-
 @spelling(tf.Add)
 def use_add_v2(x: Value, y: Value) -> Replacement:
     return None if x.element is STRING else x + y
@@ -42,7 +38,7 @@ def drop_identity_operand(op: Operation, x: Value, k: Dense) -> Replacement:
         return None
     written = x.written_type
     is_fixed = written.shape is not None and None not in written.shape
-    fits = not k.shape or (is_fixed and _keeps_shape(x, k))
+    fits = not k.shape or (is_fixed and keeps_shape(x, k))
     return x if fits and written == op.result.written_type else None
 
 
@@ -53,17 +49,17 @@ def use_real_div(x: Value, y: Value) -> Replacement:
 
 @rules(one_of(tf.AddV2, tf.Sub)(Val.x, Const.k))
 def drop_zero_term(x: Value, k: Dense) -> Replacement:
-    return x if is_splat_of(k, 0) and _keeps_shape(x, k) else None
+    return x if is_splat_of(k, 0) and keeps_shape(x, k) else None
 
 
 @rules(one_of(tf.Mul, tf.Div, tf.RealDiv, tf.Pow)(Val.x, Const.k))
 def drop_unit_factor(x: Value, k: Dense) -> Replacement:
-    return x if is_splat_of(k, 1) and _keeps_shape(x, k) else None
+    return x if is_splat_of(k, 1) and keeps_shape(x, k) else None
 
 
 @rules(tf.Pow(Val.x, Const.k))
 def use_square(x: Value, k: Dense) -> Replacement:
-    return tf.Square(x) if is_splat_of(k, 2) and _keeps_shape(x, k) else None
+    return tf.Square(x) if is_splat_of(k, 2) and keeps_shape(x, k) else None
 
 
 @rules(one_of(tf.LogicalAnd, tf.LogicalOr)(Val.x, Const.k))
@@ -72,7 +68,7 @@ def decide_with_constant(op: Operation, x: Value, k: Dense) -> Replacement:
     if truth is None:
         return None
     is_neutral = truth == (op.definition is tf.LogicalAnd)
-    if _keeps_shape(x, k):
+    if keeps_shape(x, k):
         return x if is_neutral else tf.Fill(tf.Shape(x), dense(truth))
     if not is_static(op.result.shape):
         return None

@@ -3,7 +3,7 @@
 from tflower.dialects import tf
 from tflower.ir import Array, Const, Dense, Operation, Val, Value, dense, is_static, one_of
 from tflower.ir.types import I64
-from tflower.passes.tfl.constants import per_channel, scales_safely
+from tflower.passes.constants import per_channel, scales_safely
 from tflower.rewrite import Replacement, RuleSet
 
 rules = RuleSet(tf.DIALECT)

@@ -2,9 +2,13 @@
 
 from tflower.dialects import tfl
 from tflower.ir import Const, Dense, OpDef, Operation, Val, Value, one_of
-from tflower.passes.tfl.constants import PLAIN, keeps_shape, scalar
+from tflower.passes.constants import keeps_shape, scalar
 from tflower.passes.tfl.target import LITERT
 from tflower.rewrite import Replacement, RuleSet
+
+PLAIN = {"fused_activation_function": "NONE"}
+"""In a pattern: the op applies no activation."""
+
 
 rules = RuleSet(tfl.DIALECT)
 

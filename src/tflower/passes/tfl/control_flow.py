@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from tflower.dialects import tfl
 from tflower.ir import Operation, Region, Value, clone_region
-from tflower.passes.tfl.replacing import fresh_like
+from tflower.ir.graph import fresh_like
 from tflower.rewrite import Replacement, RuleSet
 
 canonical = RuleSet(tfl.DIALECT)

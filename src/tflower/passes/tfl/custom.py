@@ -3,7 +3,7 @@
 from tflower.dialects import func, tfl
 from tflower.dialects.tfl.custom import custom, custom_tf
 from tflower.ir import Module, Operation, Region, UndeclaredOp
-from tflower.passes.tfl.replacing import fresh_like
+from tflower.ir.graph import fresh_like
 from tflower.rewrite import register_pass
 
 

@@ -9,15 +9,9 @@ from tflower.dialects.tfl.elementwise import bitcast, select
 from tflower.ir import Const, Dense, OpDef, Operation, Val, Value, dense, is_static, one_of
 from tflower.ir.dense import SMALL
 from tflower.ir.types import F32
+from tflower.passes.constants import is_small, keeps_shape, only_number, reciprocal, scalar
 from tflower.passes.tfl import broadcasting
-from tflower.passes.tfl.constants import (
-    PLAIN,
-    is_small,
-    keeps_shape,
-    only_number,
-    reciprocal,
-    scalar,
-)
+from tflower.passes.tfl.activation import PLAIN
 from tflower.rewrite import Replacement, RuleSet
 
 canonical = RuleSet(tfl.DIALECT)

@@ -12,8 +12,8 @@ from tflower.dialects.tfl.runtime import reaches_before, targeting
 from tflower.ir import Const, Dense, Operation, Val, Value, is_static, one_of
 from tflower.ir.types import ABSENT, F32, I32
 from tflower.kernels.activation import GELU_CUBIC
+from tflower.passes.tfl.activation import PLAIN
 from tflower.passes.tfl.broadcasting import with_expanded_operands
-from tflower.passes.tfl.constants import PLAIN
 from tflower.passes.tfl.rebuilding import rebuild, reshape_to, sizes_of, with_operand
 from tflower.passes.tfl.target import rejection
 from tflower.rewrite import Replacement, RuleSet

@@ -1,10 +1,8 @@
 """Simplifying ops that add a border."""
 
-import numpy as np
-
 from tflower.dialects import tfl
-from tflower.ir import Operation, Value, dense, one_of
-from tflower.ir.types import I32
+from tflower.ir import Operation, Value, one_of
+from tflower.passes.constants import as_i32
 from tflower.passes.tfl.rebuilding import with_operand
 from tflower.rewrite import Replacement, RuleSet
 
@@ -23,8 +21,5 @@ def drop_empty_border(op: Operation, x: Value, paddings: Value) -> Replacement:
 @canonical(_PADDING(), opaque=True)
 def narrow_paddings(op: Operation, paddings: Value) -> Replacement:
     """XNNPACK and older runtimes take only i32."""
-    if paddings.element is I32 or paddings.constant is None:
-        return None
-    amounts = paddings.constant.array()
-    narrow = amounts.astype(np.int32)
-    return with_operand(op, 1, dense(narrow)) if (narrow == amounts).all() else None
+    narrow = as_i32(paddings)
+    return None if narrow is None or narrow is paddings else with_operand(op, 1, narrow)

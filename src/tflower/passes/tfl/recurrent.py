@@ -3,7 +3,7 @@
 from tflower.dialects import tfl
 from tflower.dialects.tfl.recurrent import lstm
 from tflower.ir import Operation, Value
-from tflower.passes.tfl.constants import scalar
+from tflower.passes.constants import scalar
 from tflower.rewrite import Replacement, RuleSet
 
 canonical = RuleSet(tfl.DIALECT)

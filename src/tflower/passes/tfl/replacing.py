@@ -4,14 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from tflower.ir import OpDef, Operand, Operation, Value
-from tflower.ir.graph import detached_ops
-
-
-def twin_of(value: Value) -> Value:
-    """A value of the same type, which no op defines yet."""
-    twin = Value(value.element, value.shape)
-    twin.declared = value.declared
-    return twin
+from tflower.ir.graph import detached_ops, twin_of
 
 
 def if_same_type(op: Operation, value: Value) -> Value | None:
@@ -30,10 +23,3 @@ def insert_before(user: Operation, values: Iterable[Value]) -> None:
     for op in detached_ops(value.op for value in values):
         op.location = user.location
         user.parent.insert(op, before=user)
-
-
-def fresh_like(value: Value) -> Value:
-    """An argument or a result of the same type, whose dynamic sizes are its own."""
-    fresh = Value.of_type(value.type)
-    fresh.declared = value.declared
-    return fresh

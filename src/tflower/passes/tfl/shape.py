@@ -5,7 +5,7 @@ import math
 from tflower.dialects import tfl
 from tflower.ir import Const, Dense, Operation, Val, Value, is_static
 from tflower.ir.types import I32
-from tflower.passes.tfl.constants import is_small
+from tflower.passes.constants import is_small
 from tflower.passes.tfl.replacing import if_same_type, in_place_of
 from tflower.rewrite import Replacement, RuleSet
 

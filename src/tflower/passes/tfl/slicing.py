@@ -1,11 +1,10 @@
 """Removing slices that take or replace everything, and narrowing the bounds of the others."""
 
-import numpy as np
-
 from tflower.dialects import func, tfl
 from tflower.dialects.tfl.scatter import dynamic_update_slice
-from tflower.ir import Operand, Operation, Value, dense, is_static
-from tflower.ir.types import I32, I64
+from tflower.ir import Operation, Value, is_static
+from tflower.ir.types import I64
+from tflower.passes.constants import as_i32
 from tflower.passes.tfl.replacing import if_same_type, in_place_of
 from tflower.rewrite import Replacement, RuleSet
 
@@ -26,20 +25,10 @@ def narrow_slice_bounds(op: Operation, x: Value, begin: Value, size: Value) -> R
     """Both or neither, because the kernel reads them as one type."""
     if I64 not in (begin.element, size.element):
         return None
-    starts, sizes = _as_i32(begin), _as_i32(size)
+    starts, sizes = as_i32(begin), as_i32(size)
     if starts is None or sizes is None:
         return None
     return in_place_of(op, tfl.slice_, x, starts, sizes)
-
-
-def _as_i32(bound: Value) -> Operand:
-    if bound.element is I32:
-        return bound
-    if bound.constant is None:
-        return None
-    wide = bound.constant.array()
-    narrow = wide.astype(np.int32)
-    return dense(narrow) if (narrow == wide).all() else None
 
 
 @canonical(tfl.strided_slice, opaque=True)

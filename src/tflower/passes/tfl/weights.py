@@ -5,14 +5,14 @@ import numpy as np
 from tflower.dialects import tfl
 from tflower.ir import Array, Const, Dense, Operation, Val, Value, dense, is_static, one_of
 from tflower.ir.types import ABSENT
-from tflower.passes.tfl.constants import (
-    PLAIN,
+from tflower.passes.constants import (
     is_ordinary,
     only_number,
     per_channel,
     reciprocal,
     scales_safely,
 )
+from tflower.passes.tfl.activation import PLAIN
 from tflower.passes.tfl.rebuilding import with_operand
 from tflower.passes.tfl.target import LITERT
 from tflower.rewrite import Replacement, RuleSet

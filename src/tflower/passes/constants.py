@@ -2,13 +2,10 @@
 
 import numpy as np
 
-from tflower.ir import Array, Dense, Shape, Value
+from tflower.ir import Array, Dense, Shape, Value, dense
 from tflower.ir.dense import SMALL
-from tflower.ir.types import BOOL, F32
+from tflower.ir.types import BOOL, F32, I32
 from tflower.kernels.checks import broadcast
-
-PLAIN = {"fused_activation_function": "NONE"}
-"""In a pattern: the op applies no activation."""
 
 _LARGEST = float(np.finfo(np.float32).max)
 # Moving a factor beyond this could take the terms of a sum out of range.
@@ -66,3 +63,14 @@ def reciprocal(values: Array) -> Array | None:
 
 def is_small(constant: Dense) -> bool:
     return constant.size <= SMALL
+
+
+def as_i32(indices: Value) -> Value | Dense | None:
+    """None unless they are i32 already, or a constant that fits."""
+    if indices.element is I32:
+        return indices
+    if indices.constant is None:
+        return None
+    wide = indices.constant.array()
+    narrow = wide.astype(np.int32)
+    return dense(narrow) if (narrow == wide).all() else None

@@ -54,11 +54,10 @@ def convert(
     """
     source, target = Path(model), Path(output)
     to = _output_format(target, to)
-    shapes = {name: _checked_shape(name, shape) for name, shape in (input_shapes or {}).items()}
-    request = Request(signature, _names(inputs), _names(outputs), shapes)
+    request = make_request(signature, inputs, outputs, input_shapes)
     with using_plugins(plugins), targeting(min_runtime_version), naming_the_input(source):
-        module, passes = _read(source, target, request, to)
-        run_passes(module, pipelines.with_plugin_passes(passes))
+        refuse_to_replace(source, target)
+        module = load(source, request, to)
         with write_atomically(target) as file:
             if to == "tflite":
                 write_tflite(module, file)
@@ -68,13 +67,38 @@ def convert(
                 write_mlir(module, file)
 
 
-def _read(source: Path, target: Path, request: Request, to: str) -> tuple[Module, Sequence[str]]:
-    """The module, and the passes that take it to the output format."""
-    suffix = source.suffix.lower() if source.is_file() else ""
-    is_tensorflow = suffix not in (".mlir", ".tflite")
-    if would_replace(target, model_files(source) if is_tensorflow else [source]):
+def make_request(
+    signature: str | None,
+    inputs: Sequence[str] | None,
+    outputs: Sequence[str] | None,
+    input_shapes: Mapping[str, Sequence[int | None]] | None,
+) -> Request:
+    shapes = {name: _checked_shape(name, shape) for name, shape in (input_shapes or {}).items()}
+    return Request(signature, _names(inputs), _names(outputs), shapes)
+
+
+def own_suffix(source: Path) -> str:
+    """That of a file in a format that we write too. It is empty for a TensorFlow model."""
+    suffix = source.suffix.lower()
+    return suffix if suffix in (".mlir", ".tflite") and source.is_file() else ""
+
+
+def refuse_to_replace(source: Path, target: Path) -> None:
+    if would_replace(target, [source] if own_suffix(source) else model_files(source)):
         raise Error(f"the output {target} would replace one of the model's own files")
-    if is_tensorflow:
+
+
+def load(source: Path, request: Request, to: str) -> Module:
+    """The model, in the ops of the format `to`."""
+    module, passes = _read(source, request, to)
+    run_passes(module, pipelines.with_plugin_passes(passes))
+    return module
+
+
+def _read(source: Path, request: Request, to: str) -> tuple[Module, Sequence[str]]:
+    """The module, and the passes that take it to the output format."""
+    suffix = own_suffix(source)
+    if not suffix:
         passes = pipelines.FRONT_END if to == "tf" else pipelines.TO_TFLITE
         return read_tensorflow(source, request), passes
     if suffix == ".mlir":

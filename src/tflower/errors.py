@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 _LONGEST_NAME = 160
+_LONGEST_CAUSE = 300
 _MOST_CHOICES = 12
 
 
@@ -34,6 +35,12 @@ def quote_all(names: Iterable[str]) -> str:
     shown = ", ".join(map(quote, listed[:_MOST_CHOICES])) or "none"
     hidden = len(listed) - _MOST_CHOICES
     return f"{shown} and {hidden} more" if hidden > 0 else shown
+
+
+def shortened(message: str) -> str:
+    """The start of another library's message, which may go on to dump a whole model."""
+    line = message.strip().partition("\n")[0]
+    return line if len(line) <= _LONGEST_CAUSE else f"{line[:_LONGEST_CAUSE]}..."
 
 
 def inert(text: str) -> str:

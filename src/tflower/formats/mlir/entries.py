@@ -11,6 +11,7 @@ from tflower.formats.mlir.parser import parse_module
 from tflower.formats.mlir.sources import read_source
 from tflower.ir import Module, Operation, UndeclaredOp
 from tflower.ir.attributes import List, Symbol, symbols_of
+from tflower.ir.locations import Source
 
 _DEFAULT_KEY = "serving_default"
 _NAMES = ("signatures", "input_names", "output_names", "input_tensors", "output_tensors")
@@ -18,7 +19,11 @@ _ROLES = (("input", "arg_attrs"), ("output", "res_attrs"))
 
 
 def read_mlir(path: Path) -> Module:
-    module = parse_module(read_source(path))
+    return parse_model(read_source(path))
+
+
+def parse_model(source: Source) -> Module:
+    module = parse_module(source)
     module.verify(refine=True)
     ops = module.body.walk()
     for op in ops:

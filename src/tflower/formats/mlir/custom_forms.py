@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from tflower.formats.mlir import stablehlo_forms
 from tflower.formats.mlir.operations import OpText, attributes_of_each
 from tflower.formats.mlir.scanner import IDENTIFIER
 from tflower.formats.mlir.types import signature_of, whole_type
@@ -118,6 +119,8 @@ def _call(parser: Parser, op: OpText) -> None:
 
 
 def _constant(parser: Parser, op: OpText) -> None:
+    if parser.scanner.sees("("):  # StableHLO's, when the result's type is not the value's.
+        return _with_function_type(parser, op)
     op.attributes = parser.attributes.optional_dictionary()
     start, value = parser.scanner.at, parser.attributes.attribute()
     op.properties["value"] = value
@@ -214,6 +217,7 @@ _FORMS: dict[str, Callable[[Parser, OpText], None]] = {
     "tensor.from_elements": _tensor_op(lambda t, n: ([whole_type(t.element)] * n, t)),
     "tensor.splat": _tensor_op(lambda t, n: ([whole_type(t.element), *[_INDEX] * (n - 1)], t)),
     **dict.fromkeys(TFL_BINARY, _tfl_binary),
+    **stablehlo_forms.FORMS,
 }
 # Dialects agree on the forms of these.
 _FORMS_IN_ANY_DIALECT = {"constant": _constant, "return": _return, "yield": _return}

@@ -50,10 +50,10 @@ def parse_module(source: Source) -> Module:
 
 class Parser:
     def __init__(self, source: Source) -> None:
-        self.scanner = Scanner(source)
+        self.scanner: Scanner = Scanner(source)
         self.aliases = Aliases(self.scanner)
         self.types = TypeParser(self.scanner, self.aliases)
-        self.attributes = AttributeParser(self.scanner, self.aliases, self.types)
+        self.attributes: AttributeParser = AttributeParser(self.scanner, self.aliases, self.types)
         self.locations = LocationParser(self.scanner)
         self._values: dict[str, list[Value]] = {}
         self._defined_here: list[str] = []
@@ -190,6 +190,13 @@ class Parser:
         tensor, attributes = self.types.value_type(), self.attributes.optional_dictionary()
         self.locations.optional()
         return Argument(name[0] if name else "", at, tensor, attributes)
+
+    def initialized_argument(self) -> tuple[Argument, Use]:
+        """`%name = %value`."""
+        at, name = self.scanner.at, self.scanner.need(_VALUE, "a value's name")
+        self.scanner.expect("=")
+        use = self.use()
+        return Argument(name, at, use.value.written_type, {}), use
 
     def _define(self, name: str, at: int, values: list[Value]) -> None:
         if name in self._values:

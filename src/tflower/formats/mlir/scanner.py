@@ -78,6 +78,10 @@ class Scanner:
     def take_word(self, word: str) -> bool:
         return self.sees(word) and self.next_word() == word and self.take(word)
 
+    def expect_word(self, word: str) -> None:
+        if not self.take_word(word):
+            self.fail_expecting(repr(word))
+
     def match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         found = pattern.match(self.text, self.at)
         if found:

@@ -86,6 +86,23 @@ class Verbatim(_Record):
         self.type = tensor
 
 
+class Structured(_Record):
+    """An attribute with fields, in a spelling of its dialect's own."""
+
+    @classmethod
+    def parse(cls, text: str) -> Self | None:
+        raise NotImplementedError
+
+    def spelling(self) -> str:
+        raise NotImplementedError
+
+
+class Flags(tuple[bool, ...]):
+    """As a declared attribute's default: `array<i1: true, false>`."""
+
+    __slots__ = ()
+
+
 class List(tuple[Any, ...]):
     """As a declared attribute's type or default: a list whose items need not be integers."""
 

@@ -24,6 +24,9 @@ Operand: TypeAlias = Value | Dense | Array | Sequence[Any] | float | None
 """What a builder takes: a value, anything that makes a constant, or None for an absent one."""
 Inferred: TypeAlias = tuple[ElementType, Shape | None]
 
+ONE_OR_MORE = -1
+"""As an op's number of regions."""
+
 _LONGEST_SHAPE_TENSOR = 32
 _NAME_NOTHING = frozenset([bool, int, float, str, tuple, Dense, ElementType])
 _PLAIN_TYPES: dict[type, type] = {TypedInt: int, TypedFloat: float}
@@ -98,7 +101,8 @@ def find_op(name: str) -> OpDef | None:
 
 def dialect_named(name: str) -> Dialect:
     """An empty dialect, if none has this name."""
-    return DIALECTS.get(name) or _foreign_dialect(name)
+    known = DIALECTS.get(name)
+    return known if known and known.name == name else _foreign_dialect(name)
 
 
 @cache
@@ -127,8 +131,16 @@ class Dialect:
         self.is_inherited: Callable[[str], bool] = lambda _: False
         # The extra attribute that lists a note on each result, which goes to its replacement.
         self.result_notes = ""
+        # Whether text spells lists of integers as `array<i64: ...>`, and leaves defaults out.
+        self.has_array_attributes = self.omits_defaults = False
+        # Whether a new op keeps its inferred types, because looser ones would not be valid.
+        self.has_exact_types = False
         if registered:
             DIALECTS[name] = self
+
+    def add_alias(self, name: str) -> None:
+        """Text may give its ops with this other prefix."""
+        DIALECTS[name] = self
 
     def make_constant(self, value: Dense) -> Value:
         result = Value(value.element, value.shape)
@@ -287,7 +299,7 @@ class OpDef:
                 if isinstance(entry, int | np.integer):  # What would wrap around is not tracked.
                     contents[index] = int(entry) if limits.min <= entry <= limits.max else UNKNOWN
             before = result.entries()
-            result.contents = contents
+            result.refine_contents(contents)
             changed |= before != result.entries()
         return changed
 

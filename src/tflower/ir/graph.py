@@ -101,6 +101,14 @@ class Value:
         self.shape = _name_unknowns(shape)
         return changed
 
+    def refine_contents(self, contents: Array) -> None:
+        """Take these sizes for the elements, but keep what is known of those that are UNKNOWN."""
+        if self.contents is not None:
+            contents = contents.copy()
+            for index, known in enumerate(self.contents.flat):
+                contents.flat[index] = most_precise(contents.flat[index], known)
+        self.contents = contents
+
     def replace_uses(self, new: Value) -> None:
         for user, count in self.users.items():
             user.operands, place = list(user.operands), -1

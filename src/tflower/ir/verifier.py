@@ -1,7 +1,7 @@
 """Checking IR against the rules of SSA and its ops' declarations."""
 
 from tflower.errors import Diagnosed
-from tflower.ir.declarations import InvalidOp, UndeclaredOp
+from tflower.ir.declarations import ONE_OR_MORE, InvalidOp, UndeclaredOp
 from tflower.ir.graph import Operation, Region, Value, twin_of
 from tflower.ir.locations import Diagnostic
 from tflower.ir.types import ABSENT
@@ -52,8 +52,9 @@ def _verify_structure(op: Operation) -> None:
     definition.check_form(len(op.operands), op.attrs)
     if semantics.is_terminator and (op.next or op.results):
         raise InvalidOp("must be the last op of its region, and have no results")
-    if len(op.regions) != semantics.regions:
-        raise InvalidOp(f"has {len(op.regions)} regions, but should have {semantics.regions}")
+    wanted = max(len(op.regions), 1) if semantics.regions == ONE_OR_MORE else semantics.regions
+    if len(op.regions) != wanted:
+        raise InvalidOp(f"has {len(op.regions)} regions, but should have {wanted}")
     if not all(region.last and _may_end_region(region.last) for region in op.regions):
         raise InvalidOp("has a region that does not end in a terminator")
     if semantics.infer and not semantics.regions:

@@ -1,13 +1,16 @@
 """Branches and loops, whose parts are regions."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from tflower.interpreter import Interpreter
 from tflower.ir import UNKNOWN, Inferred, InvalidOp, OpDef, Operation, Region, Semantics, Value
+from tflower.ir.declarations import ONE_OR_MORE
 from tflower.ir.graph import shape_of_type
 from tflower.ir.types import UNTYPED, Kind
 from tflower.kernels.checks import require
+
+_T = TypeVar("_T")
 
 
 def require_yields(op: Operation, terminator: OpDef) -> None:
@@ -29,10 +32,13 @@ def _either(a: Value, b: Value) -> Inferred:
     return a.element, tuple(m if m == n else UNKNOWN for m, n in zip(a.shape, b.shape, strict=True))
 
 
-def _infer_if(condition: Value, regions: Sequence[Region]) -> list[Inferred]:
-    then, otherwise = (region.yielded for region in regions)
-    require(len(then) == len(otherwise), "its branches give different numbers of results")
-    return list(map(_either, then, otherwise))
+def _infer_branches(selector: Value, regions: Sequence[Region]) -> list[Inferred]:
+    first, *others = (region.yielded for region in regions)
+    inferred: list[Inferred] = [(value.element, value.shape) for value in first]
+    for other in others:
+        require(len(other) == len(first), "its branches give different numbers of results")
+        inferred = [_either(Value(*a), b) for a, b in zip(inferred, other, strict=True)]
+    return inferred
 
 
 def truth(condition: Any) -> bool:
@@ -42,6 +48,15 @@ def truth(condition: Any) -> bool:
 
 def _run_if(interpreter: Interpreter, op: Operation, condition: Any) -> list[Any]:
     return interpreter.run_region(op.regions[0 if truth(condition) else 1])
+
+
+def chosen_branch(branches: Sequence[_T], index: int) -> _T:
+    """The last one is the default."""
+    return branches[index if 0 <= index < len(branches) else -1]
+
+
+def _run_case(interpreter: Interpreter, op: Operation, index: Any) -> list[Any]:
+    return interpreter.run_region(chosen_branch(op.regions, index.item()))
 
 
 def _infer_while(*initial: Value, regions: Sequence[Region]) -> list[Inferred]:
@@ -68,6 +83,7 @@ def loop_body(op: Operation) -> Region | None:
     return op.regions[1] if op.definition.semantics.interpret is _run_while else None
 
 
-IF = Semantics(_infer_if, interpret=_run_if, regions=2)
+IF = Semantics(_infer_branches, interpret=_run_if, regions=2)
+CASE = Semantics(_infer_branches, interpret=_run_case, regions=ONE_OR_MORE)
 WHILE = Semantics(_infer_while, interpret=_run_while, regions=2)
 TERMINATOR = Semantics(None, is_terminator=True)

@@ -146,6 +146,8 @@ class Rewriter:
         for old, value in zip(op.results, values, strict=True):
             if value and value.op and not value.op.parent:
                 value.refine(old.shape)
+                if old.contents is not None and value.constant is None:
+                    value.refine_contents(old.contents)
                 if op.extra:
                     _keep_note(op, value.op)
                 if old.declared and not isinstance(replacement, Region):
@@ -206,6 +208,8 @@ def _is_value_or_none(item: object) -> bool:
 
 def _keep_declared_type(declared: TensorType, value: Value) -> None:
     assert value.op
+    if value.op.definition.dialect.has_exact_types:
+        return
     if not compatible(shape_of_type(declared), value.shape):
         return
     if value.op.definition.semantics.is_constant and declared != value.type:

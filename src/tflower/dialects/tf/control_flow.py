@@ -126,13 +126,8 @@ def _run_if(interpreter: Interpreter, op: Operation, condition: Any, *arguments:
     return _call(interpreter, op, branch, arguments)
 
 
-def chosen_branch(branches: Sequence[Symbol], index: int) -> Symbol:
-    """The last one is the default."""
-    return branches[index if 0 <= index < len(branches) else -1]
-
-
 def _run_case(interpreter: Interpreter, op: Operation, index: Any, *arguments: Any) -> Any:
-    return _call(interpreter, op, chosen_branch(op.attrs["branches"], index.item()), arguments)
+    return _call(interpreter, op, k.chosen_branch(op.attrs["branches"], index.item()), arguments)
 
 
 def _run_while(interpreter: Interpreter, op: Operation, *initial: Any) -> Any:

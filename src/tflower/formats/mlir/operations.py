@@ -21,15 +21,18 @@ from tflower.ir import (
 )
 from tflower.ir.attributes import (
     Dictionary,
+    Flags,
     List,
+    Structured,
     Symbol,
     TypedArray,
     TypedFloat,
     TypedInt,
     Verbatim,
 )
-from tflower.ir.declarations import find_op, undeclared_op
-from tflower.ir.types import F32
+from tflower.ir.declarations import DIALECTS, find_op, undeclared_op
+from tflower.ir.types import BOOL, F32, I64
+from tflower.kernels.checks import HIGHEST_RANK
 
 OWN_PREFIX = "tflower."
 """In text, this marks the attributes of a function that upstream's `func.func` lacks."""
@@ -71,6 +74,8 @@ def make_op(text: OpText, location: Location) -> Operation:
         return _undeclared(text, results, location, Effect.STATEFUL)
     if definition.semantics.is_constant and not isinstance(given.get("value"), Dense | None):
         return _undeclared(text, results, location, Effect.NONE, "its value cannot be read")
+    if text.name != definition.name:
+        given = {name: _under_own_prefix(value, definition) for name, value in given.items()}
     attrs = dict(definition.defaults)
     for name, from_results in definition.derived.items():
         if (told := from_results(results)) is not None:
@@ -85,6 +90,16 @@ def make_op(text: OpText, location: Location) -> Operation:
     op = Operation(definition, text.operands, results, attrs, regions, location)
     op.extra = given or op.extra
     return op
+
+
+def _under_own_prefix(value: Any, definition: OpDef) -> Any:
+    """`#mhlo<precision HIGH>` goes with its op to `#stablehlo<precision HIGH>`."""
+    if isinstance(value, tuple):
+        return tuple(_under_own_prefix(item, definition) for item in value)
+    enum = isinstance(value, Verbatim) and _ENUM.fullmatch(value.text)
+    if enum and DIALECTS.get(enum[1]) is definition.dialect:
+        return Verbatim(f"#{definition.dialect.name}<{enum[2]} {enum[3]}>")
+    return value
 
 
 def _undeclared(
@@ -120,9 +135,15 @@ def _function_attributes(given: dict[str, Any], body: Region) -> dict[str, Any]:
 def _as_declared(value: Any, definition: OpDef, name: str) -> Any:
     """Kernels take plain numbers; the declaration says what their width is."""
     wanted = definition.attribute_types[name]
+    if isinstance(value, Dense) and definition.dialect.has_array_attributes and wanted is not Dense:
+        value = _as_array(value)
     if wanted is tuple and isinstance(value, TypedArray | tuple):
         items = value.items if isinstance(value, TypedArray) else value
         return tuple(int(item) if isinstance(item, TypedInt) else item for item in items)
+    if wanted is Flags and isinstance(value, TypedArray) and value.element is BOOL:
+        return Flags(value.items)
+    if issubclass(wanted, Structured) and isinstance(value, Verbatim):
+        return wanted.parse(value.text) or value
     if wanted is Symbol and isinstance(value, str):  # Upstream names some functions by a string.
         return Symbol(value)
     if wanted is int and isinstance(value, TypedInt):
@@ -136,6 +157,13 @@ def _as_declared(value: Any, definition: OpDef, name: str) -> Any:
     return value
 
 
+def _as_array(vector: Dense) -> TypedArray | Dense:
+    """MHLO, and StableHLO before 2024, spell a list of integers as a tensor."""
+    if len(vector.shape) != 1 or vector.size > HIGHEST_RANK:
+        return vector
+    return TypedArray(vector.element, tuple(vector.array().tolist()))
+
+
 def shown_attributes(op: Operation) -> tuple[dict[str, Any], dict[str, Any]]:
     """The op's properties and other attributes, each with the type that its text shows."""
     definition = op.definition
@@ -146,9 +174,16 @@ def shown_attributes(op: Operation) -> tuple[dict[str, Any], dict[str, Any]]:
     properties = {
         name: _as_written(value, definition, name)
         for name, value in op.attrs.items()
-        if name not in definition.derived or definition.derived[name](op.results) != value
+        if not _goes_without_saying(op, name, value)
     }
     return properties, dict(op.extra)
+
+
+def _goes_without_saying(op: Operation, name: str, value: Any) -> bool:
+    definition = op.definition
+    if name in definition.derived:
+        return bool(definition.derived[name](op.results) == value)
+    return definition.dialect.omits_defaults and definition.defaults.get(name) == value
 
 
 def _shown_of_function(op: Operation) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -171,6 +206,13 @@ def _as_written(value: Any, definition: OpDef, name: str) -> Any:
         return TypedInt(value, element) if fits else value
     if type(value) is float:
         return TypedFloat(value, F32)
+    if isinstance(value, Structured):
+        return Verbatim(value.spelling())
+    if isinstance(value, Flags):
+        return TypedArray(BOOL, tuple(value))
+    if type(value) is tuple and dialect.has_array_attributes:
+        is_integers = all(type(item) is int for item in value)
+        return TypedArray(I64, value) if is_integers else value
     if (
         name in dialect.enums
         and isinstance(value, str)

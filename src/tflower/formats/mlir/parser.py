@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import tflower.dialects.stablehlo
 import tflower.dialects.tf
 import tflower.dialects.tfl  # noqa: F401  (so that their ops are known)
 from tflower.errors import quote

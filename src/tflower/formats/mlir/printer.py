@@ -59,6 +59,7 @@ class _Printer:
         self.speller = Speller(style.elide_above)
         self.names: dict[Value, str] = {}
         self.counts = {"%arg": 0, "%": 0, "%cst": 0}
+        self.plain_bodies: set[Region] = set()
 
     def module(self, module: Module) -> Iterator[str]:
         attributes = dict(module.attrs)
@@ -141,6 +142,7 @@ class _Printer:
         elif body.yielded:
             line += f" -> {spell_results(_types(body.yielded))}"
         yield f"{line}{self._dictionary(attributes, 'attributes ')} {{"
+        self.plain_bodies.add(body)
         for nested in body:
             yield from self._op(nested, indent + _INDENT)
         yield f"{indent}}}{location}"
@@ -154,9 +156,8 @@ class _Printer:
         name, inputs, results = op.definition.name, _types(op.operands), _types(op.results)
         operands = ", ".join(self.names[operand] for operand in op.operands)
         others = self._dictionary(attributes)
-        # Upstream drops the prefix only directly inside a function.
-        owner = op.parent and op.parent.owner
-        prefix = "" if owner and owner.definition is func.func else "func."
+        # Upstream drops the prefix only directly inside a function that is in its custom form.
+        prefix = "" if op.parent in self.plain_bodies else "func."
         if op.definition is func.return_ and not results:
             listed = f" {operands} : {', '.join(map(repr, inputs))}" if inputs else ""
             return f"{prefix}return{others}{listed}"

@@ -3,12 +3,11 @@
 from collections.abc import Iterable
 
 from tflower.dialects import tf
-from tflower.dialects.tf.control_flow import chosen_branch
 from tflower.dialects.tf.identity import through_identities
 from tflower.ir import Const, Dense, Effect, Operation, Region, Value, clone_region, one_of
 from tflower.ir.attributes import Symbol
 from tflower.ir.declarations import undeclared_op
-from tflower.kernels.control_flow import truth
+from tflower.kernels.control_flow import chosen_branch, truth
 from tflower.passes.tf.functional import in_place_of
 from tflower.rewrite import Replacement, RuleSet
 

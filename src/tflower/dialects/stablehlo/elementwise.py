@@ -1,0 +1,174 @@
+"""Ops that work on each element alone. None of them broadcasts, but for a few scalar operands."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from tflower.dialects.stablehlo.dialect import declare
+from tflower.ir import Array, ElementType, Inferred, InvalidOp, OpDef, Semantics, Shape, Value
+from tflower.ir.attributes import result_element
+from tflower.ir.types import BOOL, C64, C128, F32, F64, Kind
+from tflower.kernels import activation
+from tflower.kernels import elementwise as k
+from tflower.kernels.checks import equal_shape, one_of_choices, require, same_element
+
+PARTS = {C64: F32, C128: F64}
+
+_FLOATS = (Kind.FLOAT,)
+_INEXACT = (Kind.FLOAT, Kind.COMPLEX)
+_NUMBERS = (Kind.INTEGER, *_INEXACT)
+_BITS = (Kind.BOOL, Kind.INTEGER)
+_ALL = (Kind.BOOL, *_NUMBERS)
+
+_DIRECTIONS = {
+    "EQ": np.equal,
+    "NE": np.not_equal,
+    "LT": np.less,
+    "LE": np.less_equal,
+    "GT": np.greater,
+    "GE": np.greater_equal,
+}
+
+
+def _elementwise(
+    name: str,
+    operands: str,
+    kinds: tuple[Kind, ...],
+    semantics: Semantics,
+    result: Callable[[ElementType], ElementType] = lambda element: element,
+) -> OpDef:
+    def infer(*values: Value) -> Inferred:
+        element = same_element(*values)
+        if element.kind not in kinds and not element.is_opaque:
+            raise InvalidOp(f"is not defined for {element}")
+        return result(element), equal_shape(value.shape for value in values)
+
+    return declare(name, operands, semantics._replace(infer=infer))
+
+
+def _part(element: ElementType) -> ElementType:
+    return PARTS.get(element, element)
+
+
+def _whole(part: ElementType) -> ElementType:
+    require(part in PARTS.values(), f"makes complex numbers of f32 or f64, not of {part}")
+    return C64 if part is F32 else C128
+
+
+def _complex(real: Array, imaginary: Array) -> Array:
+    """Multiplying by 1j would turn an infinite part into NaN."""
+    joined = real.astype(np.result_type(real, 1j))
+    joined.imag = imaginary
+    return joined
+
+
+def _remainder(x: Array, y: Array) -> Any:
+    require(x.dtype.kind not in "iu" or y.all(), "divides an integer by zero")
+    return np.fmod(x, y)
+
+
+def _round_away(x: Array) -> Any:
+    whole = np.trunc(x)
+    return np.where(np.abs(x - whole) >= 0.5, whole + np.sign(x), whole)
+
+
+def _infer_compare(x: Value, y: Value, comparison_direction: str, compare_type: str) -> Inferred:
+    one_of_choices(comparison_direction, _DIRECTIONS, "comparison_direction")
+    kinds = ("NOTYPE", "FLOAT", "TOTALORDER", "SIGNED", "UNSIGNED")
+    one_of_choices(compare_type, kinds, "compare_type")
+    same_element(x, y)
+    return BOOL, equal_shape([x.shape, y.shape])
+
+
+def _ranks_in_total_order(x: Array) -> Array:
+    bits = x.view(f"i{x.itemsize}")
+    return np.where(bits < 0, ~(bits & np.iinfo(bits.dtype).max), bits)
+
+
+def _compare(x: Array, y: Array, comparison_direction: str, compare_type: str) -> Any:
+    if compare_type == "TOTALORDER":
+        x, y = _ranks_in_total_order(x), _ranks_in_total_order(y)
+    return _DIRECTIONS[comparison_direction](x, y)
+
+
+def _shape_with_scalars(tensors: list[Value], maybe_scalars: list[Value]) -> Shape | None:
+    return equal_shape(x.shape for x in tensors + [x for x in maybe_scalars if x.shape != ()])
+
+
+def _infer_select(condition: Value, x: Value, y: Value) -> Inferred:
+    require(condition.element is BOOL, f"its condition must be boolean, not {condition.element}")
+    return same_element(x, y), _shape_with_scalars([x, y], [condition])
+
+
+def _infer_clamp(low: Value, x: Value, high: Value) -> Inferred:
+    return same_element(x, low, high), _shape_with_scalars([x], [low, high])
+
+
+def _unary(name: str, kinds: tuple[Kind, ...], semantics: Semantics) -> OpDef:
+    return _elementwise(name, "x", kinds, semantics)
+
+
+def _binary(name: str, kinds: tuple[Kind, ...], semantics: Semantics) -> OpDef:
+    return _elementwise(name, "x y", kinds, semantics)
+
+
+abs_ = _elementwise("abs", "x", _NUMBERS, k.ABS, _part)
+real = _elementwise("real", "x", _INEXACT, k.unary(np.real), _part)
+imag = _elementwise("imag", "x", _INEXACT, k.unary(np.imag), _part)
+complex_ = _elementwise("complex", "x y", _FLOATS, k.binary(_complex), _whole)
+is_finite = _elementwise("is_finite", "x", _FLOATS, k.IS_FINITE, lambda _: BOOL)
+
+ceil = _unary("ceil", _FLOATS, k.CEIL)
+cosine = _unary("cosine", _INEXACT, k.COS)
+exponential = _unary("exponential", _INEXACT, k.EXP)
+exponential_minus_one = _unary("exponential_minus_one", _INEXACT, k.EXPM1)
+floor = _unary("floor", _FLOATS, k.FLOOR)
+log = _unary("log", _INEXACT, k.LOG)
+log_plus_one = _unary("log_plus_one", _INEXACT, k.LOG1P)
+logistic = _unary("logistic", _INEXACT, activation.SIGMOID)
+negate = _unary("negate", _NUMBERS, k.NEG)
+not_ = _unary("not", _BITS, k.unary(np.invert))
+round_nearest_afz = _unary("round_nearest_afz", _FLOATS, k.unary(_round_away))
+round_nearest_even = _unary("round_nearest_even", _FLOATS, k.ROUND)
+rsqrt = _unary("rsqrt", _INEXACT, k.RSQRT)
+sign = _unary("sign", _NUMBERS, k.SIGN)
+sine = _unary("sine", _INEXACT, k.SIN)
+sqrt = _unary("sqrt", _INEXACT, k.SQRT)
+tanh = _unary("tanh", _INEXACT, activation.TANH)
+
+add = _binary("add", _ALL, k.ADD)
+subtract = _binary("subtract", _NUMBERS, k.SUB)
+multiply = _binary("multiply", _ALL, k.MUL)
+divide = _binary("divide", _NUMBERS, k.DIV)
+remainder = _binary("remainder", _NUMBERS, k.DIV._replace(kernel=_remainder))
+power = _binary("power", _NUMBERS, k.POW)
+maximum = _binary("maximum", _ALL, k.MAXIMUM)
+minimum = _binary("minimum", _ALL, k.MINIMUM)
+and_ = _binary("and", _BITS, k.binary(np.bitwise_and, commutative=True))
+or_ = _binary("or", _BITS, k.binary(np.bitwise_or, commutative=True))
+xor = _binary("xor", _BITS, k.BITWISE_XOR)
+
+compare = declare(
+    "compare",
+    "x y",
+    Semantics(_infer_compare, _compare, elementwise=True),
+    comparison_direction=str,
+    compare_type="NOTYPE",
+)
+select = declare("select", "condition x y", k.SELECT._replace(infer=_infer_select))
+clamp = declare(
+    "clamp",
+    "low x high",
+    Semantics(
+        _infer_clamp, lambda low, x, high: np.minimum(np.maximum(x, low), high), elementwise=True
+    ),
+)
+convert = declare(
+    "convert",
+    "x",
+    Semantics(
+        lambda x, element: (element, x.shape), k.cast, elementwise=True, size_operands=slice(1)
+    ),
+    element=result_element(),
+)

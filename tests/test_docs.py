@@ -20,7 +20,8 @@ def test_the_op_tables_list_every_op_as_converted_or_refused():
 
 
 def test_every_pass_and_option_is_documented(capsys):
-    for command, page in (("opt", "mlir.md"), ("convert", "converting.md")):
+    pages = {"opt": "mlir.md", "convert": "converting.md", "run": "running.md"}
+    for command, page in pages.items():
         with pytest.raises(SystemExit):
             main([command, "--help"])
         listed = capsys.readouterr().out.partition("options:")[2].partition("\n\n")[0]

@@ -1,19 +1,22 @@
-"""Convert TensorFlow models to LiteRT `.tflite` files, without TensorFlow."""
+"""Convert TensorFlow models to LiteRT `.tflite` files and to StableHLO, without TensorFlow."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from tflower.errors import Error
 
 if TYPE_CHECKING:
     from tflower.conversion import convert
+    from tflower.jax_function import to_jax
 
-__all__ = ["Error", "convert"]
+__all__ = ["Error", "convert", "to_jax"]
 __version__ = "0.1.0"
+
+# Each brings in numpy and the whole compiler.
+_MODULES = {"convert": "tflower.conversion", "to_jax": "tflower.jax_function"}
 
 
 def __getattr__(name: str) -> object:
-    if name != "convert":
+    if name not in _MODULES:
         raise AttributeError(f"module 'tflower' has no attribute {name!r}")
-    from tflower.conversion import convert  # Brings in numpy and the whole compiler.
-
-    return convert
+    return getattr(import_module(_MODULES[name]), name)

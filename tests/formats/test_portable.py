@@ -52,7 +52,7 @@ def test_an_op_that_upstream_lacks_is_refused_by_name(tmp_path, capfd):
     [
         (lambda content: b"", "not a portable artifact"),
         (lambda content: TEXT.encode(), "not a portable artifact"),
-        (lambda content: content[:100], "it is damaged, and jaxlib cannot read it: .*bytes"),
+        (lambda content: content[:100], "jaxlib cannot read it: .*bytes"),
         (lambda content: content.replace(b"v1.4.0", b"v9.4.0"), r"9\.4\.0.*upgrade jax"),
     ],
 )

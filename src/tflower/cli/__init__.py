@@ -9,6 +9,7 @@ from typing import NoReturn
 
 from tflower import __version__
 from tflower.cli import convert, opt
+from tflower.cli.run import add_command as add_run_command  # `run` is the entry point below.
 from tflower.errors import Diagnosed, Error, inert
 
 REFUSED = 1
@@ -18,12 +19,14 @@ INTERRUPTED = 130
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
-        prog="tflower", description="Convert TensorFlow models for LiteRT, without TensorFlow."
+        prog="tflower",
+        description="Convert TensorFlow models for LiteRT and XLA, without TensorFlow.",
     )
     parser.add_argument("--version", action="version", version=f"tflower {__version__}")
     parser.set_defaults(takes_passes=False)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     convert.add_command(commands)
+    add_run_command(commands)
     opt.add_command(commands)
     words = list(sys.argv[1:] if arguments is None else arguments)
     options, unknown = parser.parse_known_args(

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import argparse
 
-from tflower.cli.options import add_plugin_option, add_runtime_option
+from tflower.cli.options import add_model_options, add_plugin_option, add_runtime_option
 from tflower.errors import Error, quote
 
 _EXAMPLES = """examples:
   tflower convert saved_model/ -o model.tflite
   tflower convert saved_model/ -o model.tflite --input-shape image=1,224,224,3
+  tflower convert saved_model/ -o model.mlir     # StableHLO text
+  tflower convert saved_model/ -o model.mlirbc   # a portable artifact of StableHLO; needs jax
   tflower convert frozen.pb -o model.tflite --inputs image --outputs boxes,scores
   tflower convert model.tflite -o model.mlir --to tfl
 """
@@ -18,33 +20,24 @@ _EXAMPLES = """examples:
 def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
     parser = commands.add_parser(
         "convert",
-        help="convert a model to .tflite, or to MLIR text",
-        description="Convert a model to a .tflite file, or to MLIR text.",
+        help="convert a model to .tflite or to StableHLO",
+        description="Convert a model to a .tflite file, to StableHLO, or to other MLIR text.",
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,  # A later flag must not break a command that works today.
     )
     parser.set_defaults(command=_convert)
     add = parser.add_argument
-    add(
-        "model",
-        metavar="MODEL",
-        help="a SavedModel folder, or a .pb, .pbtxt, .tflite or .mlir file",
-    )
     add("-o", "--output", required=True, metavar="FILE", help="the file to write")
     add(
         "--to",
-        choices=["tflite", "tfl", "tf"],
+        choices=["tflite", "stablehlo", "tfl", "tf"],
         type=str.lower,
-        help="the output format; tfl and tf are MLIR text (default: by the suffix of FILE)",
+        help="the output format; tfl and tf are MLIR text "
+        "(default: tflite for a .tflite FILE, stablehlo for a .mlir or .mlirbc)",
     )
-    add("--signature", metavar="KEY", help="the one signature to convert (default: all)")
-    add("--inputs", type=_names, metavar="A,B", help="a GraphDef's inputs (default: placeholders)")
-    add(
-        "--outputs",
-        type=_names,
-        metavar="C,D:1",
-        help="a GraphDef's outputs (default: unused nodes)",
+    add_model_options(
+        parser, "the one signature to convert (default: all, or for StableHLO serving_default)"
     )
     add(
         "--input-shape",
@@ -56,10 +49,6 @@ def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -
     )
     add_runtime_option(parser)
     add_plugin_option(parser)
-
-
-def _names(text: str) -> list[str]:
-    return [name.strip() for name in text.split(",") if name.strip()]
 
 
 def _shape(text: str) -> tuple[str, list[int]]:

@@ -3,7 +3,7 @@
 import mmap
 import os
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -85,6 +85,18 @@ def write_atomically(path: Path) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+@contextmanager
+def temporary_file(write: Callable[[BinaryIO], object]) -> Iterator[Path]:
+    """The path of a file that `write` has filled."""
+    import tempfile  # A plain conversion does not need it.
+
+    with tempfile.TemporaryDirectory(prefix="tflower-") as folder:
+        path = Path(folder, "model")
+        with write_atomically(path) as file:
+            write(file)
+        yield path
 
 
 def _destination(path: Path) -> Path:

@@ -1,0 +1,57 @@
+"""`tflower run`."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+
+from tflower.cli.options import add_model_options, add_plugin_option
+
+_EXAMPLES = """examples:
+  tflower run saved_model/ --input data.npz
+  tflower run saved_model/ --input data.npz --on xla -o out.npz
+  tflower run model.tflite --input image.npy
+"""
+
+
+def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
+    parser = commands.add_parser(
+        "run",
+        help="run a model on the reference interpreter, LiteRT or XLA",
+        description="Run a model once, converting it as the runtime needs, and show its outputs.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.set_defaults(command=_run)
+    add = parser.add_argument
+    add("--input", type=Path, metavar="FILE", help="a .npz of the inputs by name, or a .npy of one")
+    add(
+        "--on",
+        choices=["reference", "litert", "xla"],
+        type=str.lower,
+        help="the runtime (default: litert for a .tflite, xla for a .mlirbc, else reference)",
+    )
+    add("-o", "--output", type=Path, metavar="FILE", help="a .npz to write the outputs to, by name")
+    add_model_options(parser, "the signature to run (default: serving_default, or the only one)")
+    add_plugin_option(parser)
+
+
+def _run(options: argparse.Namespace) -> None:
+    from tflower.conversion import make_request
+    from tflower.plugins import using_plugins
+    from tflower.running import run_model, summary
+
+    request = make_request(options.signature, options.inputs, options.outputs, None)
+    with using_plugins(options.plugin):
+        outputs = run_model(
+            Path(options.model),
+            request,
+            options.input,
+            options.on,
+            options.output,
+            lambda note: print(f"tflower: {note}", file=sys.stderr),
+        )
+    for name, array in outputs.items():
+        print(summary(name, array))

@@ -1,0 +1,73 @@
+"""numpy's `.npy` and `.npz` files. Nothing here reads or writes a pickle."""
+
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from tflower.errors import Error, quote, shortened
+from tflower.ir import Array
+
+_NPY, _ZIP = b"\x93NUMPY", b"PK"
+_ONLY_KEY = "arr_0"
+
+
+class ArrayFile:
+    """An array is read only when it is asked for. A `.npy` file has the key `np.savez` gives."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with path.open("rb") as file:
+            start = file.read(len(_NPY))
+        if not start.startswith((_NPY, _ZIP)):
+            raise Error("it is not a .npz or .npy file; write one with numpy.savez")
+        self.is_npy = start == _NPY
+        self.keys = [_ONLY_KEY]
+        if not self.is_npy:
+            with _reading("it"), zipfile.ZipFile(path) as archive:
+                self.keys = [n[:-4] for n in archive.namelist() if n.endswith(".npy")]
+
+    def read(self, key: str) -> Array:
+        if self.is_npy:
+            with _reading("it"), self._path.open("rb") as file:
+                return np.lib.format.read_array(file, allow_pickle=False)
+        with (
+            _reading(f"its array {quote(key)}"),
+            zipfile.ZipFile(self._path) as archive,
+            archive.open(f"{key}.npy") as member,
+        ):
+            return np.lib.format.read_array(member, allow_pickle=False)
+
+
+@contextmanager
+def _reading(what: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as problem:  # zipfile, zlib and numpy raise many kinds for a damaged file.
+        if "allow_pickle" in str(problem):
+            advice = "save numbers, or strings as an array of dtype str or bytes"
+            raise Error(f"{what} holds pickled objects, which are never loaded; {advice}") from None
+        raise Error(f"{what} is damaged: {shortened(str(problem))}") from None
+
+
+def write_npz(arrays: Mapping[str, Array], file: BinaryIO) -> None:
+    """Unlike `np.savez`, this takes any names."""
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, array in arrays.items():
+            if "\0" in name:
+                raise Error(f"a .npz file cannot hold the name {quote(name)}")
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, _storable(name, array), allow_pickle=False)
+
+
+def _storable(name: str, array: Array) -> Array:
+    if array.dtype.type.__module__ == "ml_dtypes":
+        return array.astype(np.float32)  # Holds each of them exactly.
+    if not array.dtype.hasobject:
+        return array
+    if any(string.endswith(b"\0") for string in array.flat):
+        raise Error(f"a string of {quote(name)} ends in a zero byte, which a .npz file would lose")
+    return array.astype(bytes)

@@ -1,0 +1,158 @@
+"""One run of a model, from its path and a file of inputs to its outputs."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from tflower.conversion import load, own_suffix, refuse_to_replace
+from tflower.dialects import tfl
+from tflower.errors import Error, quote, quote_all
+from tflower.formats.arrays import ArrayFile, write_npz
+from tflower.formats.files import naming_the_input, would_replace, write_atomically
+from tflower.formats.mlir import read_mlir
+from tflower.formats.portable import read_portable
+from tflower.formats.selection import apply_request
+from tflower.formats.tensorflow import Request, read_tensorflow
+from tflower.formats.tflite import read_tflite
+from tflower.ir import Array, Module, TensorType
+from tflower.ir.types import Kind
+from tflower.runtimes import RUNTIMES, inputs, litert
+from tflower.runtimes.entry import Entry, entry_of, keys_of
+
+_DEFAULT_RUNTIMES = {".tflite": "litert", ".mlirbc": "xla"}
+_READERS = {".tflite": read_tflite, ".mlir": read_mlir, ".mlirbc": read_portable}
+_UNREACHABLE = {
+    "tfl": ("xla", "it holds LiteRT's ops, which XLA cannot run; use --on litert or reference"),
+    "stablehlo": ("litert", "it is StableHLO, which LiteRT cannot run; use --on xla or reference"),
+}
+_POSITIONAL_PREFIXES = ("arr_", "in")
+_VALUES_SHOWN = 8
+_LONGEST_VALUE = 60
+
+
+class _AsDeclared(Request):
+    """Reads a model only to learn its inputs, so their ranks need not be known yet."""
+
+    def input_type(self, name: str, declared: TensorType) -> TensorType:
+        return declared
+
+
+def run_model(
+    source: Path,
+    request: Request,
+    data: Path | None,
+    runtime: str | None,
+    target: Path | None,
+    tell: Callable[[str], None],
+) -> dict[str, Array]:
+    """The outputs by name, which are written to `target` too. `tell` is given any notes."""
+    with naming_the_input(source):
+        if target:
+            _check_target(source, data, target)
+        runtime = runtime or _DEFAULT_RUNTIMES.get(own_suffix(source), "reference")
+        entry, request = _choose_entry(source, request, runtime)
+    arrays = _read_inputs(data, entry, tell)
+    with naming_the_input(source):
+        outputs = dict(
+            zip(entry.outputs, _run(source, request, entry, runtime, arrays), strict=True)
+        )
+    if target:
+        with write_atomically(target) as file:
+            write_npz(outputs, file)
+    return outputs
+
+
+def summary(name: str, array: Array) -> str:
+    """One line, of bounded length."""
+    values = [str(value)[:_LONGEST_VALUE] for value in array.flat[:_VALUES_SHOWN]]
+    more = ["..."] if array.size > _VALUES_SHOWN else []
+    kind = "string" if array.dtype.kind in "SO" else array.dtype.name
+    return " ".join([f"{quote(name)[1:-1]}:", kind, str(list(array.shape)), *values, *more])
+
+
+def _check_target(source: Path, data: Path | None, target: Path) -> None:
+    refuse_to_replace(source, target)
+    if data and would_replace(target, [data]):
+        raise Error(f"the output {target} would replace the input data")
+    if target.suffix.lower() != ".npz":
+        raise Error(f"the output {target} must be a .npz file")
+
+
+def _choose_entry(source: Path, request: Request, runtime: str) -> tuple[Entry, Request]:
+    """The entry to run, and a request for it alone."""
+    module = _read(source, request)
+    dialects = {op.definition.name.partition(".")[0] for op in module.body.walk()}
+    if own_suffix(source) == ".tflite":
+        dialects = {tfl.DIALECT.name}
+    for dialect, (unable, why) in _UNREACHABLE.items():
+        if dialect in dialects and runtime == unable:
+            raise Error(why)
+    entry = entry_of(module, request.signature)
+    for name, tensor in (*entry.inputs.items(), *entry.outputs.items()):
+        if tensor.element.kind in (Kind.RESOURCE, Kind.VARIANT, Kind.ABSENT):
+            raise Error(f"{quote(name)} has the type {tensor}, which no array can hold")
+    return entry, request._replace(signature=entry.key) if len(keys_of(module)) > 1 else request
+
+
+def _read(source: Path, request: Request) -> Module:
+    suffix = own_suffix(source)
+    if not suffix:
+        return read_tensorflow(source, _AsDeclared(*request))
+    module = _READERS[suffix](source)
+    apply_request(module.clone(), request)  # Only to check it: LiteRT gets the whole file.
+    return module
+
+
+def _read_inputs(data: Path | None, entry: Entry, tell: Callable[[str], None]) -> list[Array]:
+    if data is None:
+        if entry.inputs:
+            raise Error(f"give the model's inputs with --input: {_listed(entry.inputs)}")
+        return []
+    with naming_the_input(data):
+        file = ArrayFile(data)
+        keys = _keys_by_input(file, entry.inputs, tell)
+        return [
+            inputs.fitted(name, tensor, file.read(keys[name]), tensor.element.dtype)
+            for name, tensor in entry.inputs.items()
+        ]
+
+
+def _keys_by_input(
+    file: ArrayFile, wanted: Mapping[str, TensorType], tell: Callable[[str], None]
+) -> Mapping[str, str]:
+    if file.is_npy:
+        if len(wanted) != 1:
+            raise Error(f"it holds one array, but the model's inputs are {_listed(wanted)}")
+        return dict(zip(wanted, file.keys, strict=True))
+    present = set(file.keys)
+    named = {name: key for name in wanted if (key := inputs.matching_name(name, present))}
+    if len(named) == len(wanted):
+        return named
+    for prefix in () if named else _POSITIONAL_PREFIXES:
+        keys = {name: f"{prefix}{position}" for position, name in enumerate(wanted)}
+        if set(keys.values()) == set(filter(re.compile(f"{prefix}[0-9]+").fullmatch, present)):
+            if len(keys) > 1:  # The order that the data's author had in mind may be another.
+                tell(f"note: taking {', '.join(f'{k} as {quote(n)}' for n, k in keys.items())}")
+            return keys
+    raise Error(
+        f"it has no array for input {quote_all(name for name in wanted if name not in named)}; "
+        f"its arrays are {quote_all(file.keys)}, and the model's inputs are {_listed(wanted)}"
+    )
+
+
+def _listed(tensors: Mapping[str, TensorType]) -> str:
+    return ", ".join(f"{quote(n)} ({inputs.describe(t)})" for n, t in tensors.items()) or "none"
+
+
+def _run(
+    source: Path, request: Request, entry: Entry, runtime: str, arrays: Sequence[Array]
+) -> list[Array]:
+    if runtime == "litert" and own_suffix(source) == ".tflite":
+        return litert.run_file(source, entry, [arrays])[0]
+    shapes = {
+        name: array.shape
+        for (name, tensor), array in zip(entry.inputs.items(), arrays, strict=True)
+        if tensor.shape != array.shape
+    }
+    module = load(source, request._replace(input_shapes=shapes), RUNTIMES[runtime].FORMAT or "tf")
+    return RUNTIMES[runtime].run(module, entry_of(module), [arrays])[0]

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import operator
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import BinaryIO
 
 from tflower import pipelines
-from tflower.dialects import arith, func, tfl
 from tflower.dialects.tfl.runtime import targeting
 from tflower.errors import Error, quote, quote_all
 from tflower.formats.files import naming_the_input, would_replace, write_atomically
@@ -19,7 +19,18 @@ from tflower.ir import Module
 from tflower.plugins import PluginSource, using_plugins
 from tflower.rewrite import run_passes
 
-_FORMATS = ("tflite", "tfl", "tf")
+_FORMATS = ("tflite", "stablehlo", "tfl", "tf")
+_FORMATS_BY_SUFFIX = {".tflite": "tflite", ".mlir": "stablehlo", ".mlirbc": "stablehlo"}
+_FROM_TENSORFLOW = {
+    "tflite": pipelines.TO_TFLITE,
+    "tfl": pipelines.TO_TFLITE,
+    "stablehlo": pipelines.TO_STABLEHLO,
+}
+_FROM_TEXT = {
+    "tflite": pipelines.TEXT_TO_TFLITE,
+    "tfl": pipelines.TEXT_TO_TFLITE,
+    "stablehlo": pipelines.TEXT_TO_STABLEHLO,
+}
 
 
 def convert(
@@ -34,14 +45,14 @@ def convert(
     min_runtime_version: str | None = None,
     plugins: Sequence[PluginSource] = (),
 ) -> None:
-    """Convert a model to a `.tflite` file, or to MLIR text.
+    """Convert a model to a `.tflite` file, to StableHLO, or to MLIR text.
 
     Args:
-        model: A SavedModel's folder, or a `.pb`, `.pbtxt`, `.tflite` or `.mlir` file.
+        model: A SavedModel's folder, or a `.pb`, `.pbtxt`, `.tflite`, `.mlir` or `.mlirbc` file.
         output: The file to write. It is replaced only if the conversion succeeds.
-        to: "tflite", or for text in that dialect "tfl" or "tf". By default the output's suffix
-            tells.
-        signature: The one signature to convert. By default, all.
+        to: "tflite", "stablehlo", or for text in that dialect "tfl" or "tf". By default the
+            output's suffix tells: `.mlir` is StableHLO, and `.mlirbc` its portable artifact.
+        signature: The one signature to convert. By default all, or for StableHLO the default one.
         inputs: A GraphDef's input tensors, in order. By default, its placeholders.
         outputs: A GraphDef's output tensors, in order. By default, those that nothing uses.
         input_shapes: Shapes by input name. None or -1 leaves a size dynamic.
@@ -54,17 +65,28 @@ def convert(
     """
     source, target = Path(model), Path(output)
     to = _output_format(target, to)
+    if min_runtime_version is not None and to == "stablehlo":
+        raise Error("--min-runtime-version is about LiteRT, and means nothing for StableHLO")
     request = make_request(signature, inputs, outputs, input_shapes)
     with using_plugins(plugins), targeting(min_runtime_version), naming_the_input(source):
         refuse_to_replace(source, target)
+        write = _writer(to, target)
         module = load(source, request, to)
         with write_atomically(target) as file:
-            if to == "tflite":
-                write_tflite(module, file)
-            else:
-                from tflower.formats.mlir import write_mlir  # Most conversions need no text.
+            write(module, file)
 
-                write_mlir(module, file)
+
+def _writer(to: str, target: Path) -> Callable[[Module, BinaryIO], None]:
+    """Each is imported only if it is used."""
+    if to == "tflite":
+        return write_tflite
+    if to == "stablehlo" and target.suffix.lower() == ".mlirbc":
+        from tflower.formats.portable import write_portable
+
+        return write_portable
+    from tflower.formats.mlir import write_mlir
+
+    return write_mlir
 
 
 def make_request(
@@ -80,7 +102,7 @@ def make_request(
 def own_suffix(source: Path) -> str:
     """That of a file in a format that we write too. It is empty for a TensorFlow model."""
     suffix = source.suffix.lower()
-    return suffix if suffix in (".mlir", ".tflite") and source.is_file() else ""
+    return suffix if suffix in _FORMATS_BY_SUFFIX and source.is_file() else ""
 
 
 def refuse_to_replace(source: Path, target: Path) -> None:
@@ -88,46 +110,56 @@ def refuse_to_replace(source: Path, target: Path) -> None:
         raise Error(f"the output {target} would replace one of the model's own files")
 
 
-def load(source: Path, request: Request, to: str) -> Module:
-    """The model, in the ops of the format `to`."""
-    module, passes = _read(source, request, to)
+def load(source: Path, request: Request, to: str | None) -> Module:
+    """The model, in the ops of the format `to`. With None, in those that it has."""
+    request = request._replace(has_one_entry=to == "stablehlo")
+    if suffix := own_suffix(source):
+        module = read_own_format(source)
+        apply_request(module, request)
+        passes = _passes_for(module, suffix, request, to)
+    else:
+        module = read_tensorflow(source, request)
+        passes = _FROM_TENSORFLOW.get(to or "", pipelines.FRONT_END)
     run_passes(module, pipelines.with_plugin_passes(passes))
     return module
 
 
-def _read(source: Path, request: Request, to: str) -> tuple[Module, Sequence[str]]:
-    """The module, and the passes that take it to the output format."""
-    suffix = own_suffix(source)
-    if not suffix:
-        passes = pipelines.FRONT_END if to == "tf" else pipelines.TO_TFLITE
-        return read_tensorflow(source, request), passes
-    if suffix == ".mlir":
-        from tflower.formats.mlir import read_mlir
+def read_own_format(source: Path) -> Module:
+    if own_suffix(source) == ".tflite":
+        return read_tflite(source)
+    if own_suffix(source) == ".mlirbc":
+        from tflower.formats.portable import read_portable
 
-        module = read_mlir(source)
-    else:
-        module = read_tflite(source)
-    apply_request(module, request)
-    dialects = {op.definition.dialect for op in module.body.walk()}
-    if to == "tf" and (suffix == ".tflite" or tfl.DIALECT in dialects):
-        raise Error("LiteRT's ops cannot be turned back into TensorFlow's; use --to tfl")
+        return read_portable(source)
+    from tflower.formats.mlir import read_mlir
+
+    return read_mlir(source)
+
+
+def _passes_for(module: Module, suffix: str, request: Request, to: str | None) -> Sequence[str]:
+    dialects = {op.definition.dialect.name for op in module.body.walk()}
+    if (suffix == ".tflite" or "tfl" in dialects) and to in ("tf", "stablehlo"):
+        wanted = "TensorFlow's" if to == "tf" else "StableHLO's"
+        raise Error(f"LiteRT's ops cannot be turned back into {wanted}; use --to tfl")
+    if "stablehlo" in dialects and "tf" not in dialects and to not in (None, "stablehlo"):
+        raise Error("StableHLO converts only to StableHLO; write a .mlir or .mlirbc file")
     if suffix == ".tflite":
         narrowing = pipelines.NARROW if request.input_shapes or request.signature else ()
-        return module, (*narrowing, *(pipelines.REOPTIMIZE if to == "tflite" else ()))
-    if to == "tf":
-        return module, pipelines.TEXT_TO_TF
-    is_lowered = dialects <= {tfl.DIALECT, func.DIALECT, arith.DIALECT}
-    return module, pipelines.ASSEMBLE if is_lowered else pipelines.TEXT_TO_TFLITE
+        return (*narrowing, *(pipelines.REOPTIMIZE if to == "tflite" else ()))
+    if to in ("tflite", "tfl") and dialects <= {"tfl", "func", "arith"}:
+        return pipelines.ASSEMBLE
+    if to is None and "tf" not in dialects:
+        return pipelines.NARROW
+    return _FROM_TEXT.get(to or "", pipelines.TEXT_TO_TF)
 
 
 def _output_format(target: Path, to: str | None) -> str:
-    if to is None and target.suffix.lower() == ".mlir":
-        raise Error(f"{target}: say which dialect the text is to be in, with --to tf or --to tfl")
-    if to is None and target.suffix.lower() != ".tflite":
-        raise Error(f"{target}: the suffix does not tell the format; use .tflite, or --to tflite")
     if to not in (None, *_FORMATS):
         raise Error(f"there is no output format {quote(str(to))}; there are {quote_all(_FORMATS)}")
-    return to or "tflite"
+    if chosen := to or _FORMATS_BY_SUFFIX.get(target.suffix.lower()):
+        return chosen
+    advice = f"use one of {', '.join(_FORMATS_BY_SUFFIX)}, or --to"
+    raise Error(f"{target}: the suffix does not tell the format; {advice}")
 
 
 def _names(names: Sequence[str] | None) -> Sequence[str] | None:

@@ -58,6 +58,7 @@ class Session(Observer):
         self.diagnostics: list[Diagnostic] = []
         self._seconds: dict[str, float] = defaultdict(float)
         self._starts: list[float] = []
+        self._warnings: list[Diagnostic] = []
         self._outer = current_observer.get() or Observer()
 
     def run(self, source: Source) -> str:
@@ -73,14 +74,17 @@ class Session(Observer):
         text = ""
         found: Sequence[Diagnostic] = ()
         self._starts.clear()
+        self._warnings.clear()
         try:
             text = self._transform(source)
         except Diagnosed as problem:
             found = problem.diagnostics
         try:
             if self.settings.verify_diagnostics:
-                check_expectations(source, found)
+                check_expectations(source, [*self._warnings, *found])
             else:
+                for warning in self._warnings:
+                    self.log(str(warning))
                 self.diagnostics += found
         except Diagnosed as problem:
             self.diagnostics += problem.diagnostics
@@ -118,6 +122,9 @@ class Session(Observer):
 
     def on_rewrite(self, rule: str, op: Operation, replacements: Sequence[Value | None]) -> None:
         self._outer.on_rewrite(rule, op, replacements)
+
+    def on_warning(self, op: Operation, message: str) -> None:
+        self._warnings.append(op.location.diagnostic(message, "warning"))
 
     @contextmanager
     def _timed(self, step: str) -> Iterator[None]:

@@ -35,6 +35,19 @@ TEXT_TO_TFLITE = (*TEXT_TO_TF, *_LOWER, *_OPTIMIZE, *_FINISH)
 ASSEMBLE = (*_FROM_TEXT, "plugin-rules", *_FINISH)
 """For text that is all `tfl`: its ops are written as they are."""
 
+_EXPORT = (
+    "stablehlo-unfuse-batch-norm",  # XLA's own variance cancels.
+    "stablehlo-optimize",
+    "plugin-rules",
+    "stablehlo-fit-refinement",
+    "cse",
+    "stablehlo-protect-quotients",
+    "stablehlo-prepare-export",
+)
+_LEGALIZE = ("tf-shape-inference", "xla-prepare-tf", "xla-legalize-tf=require-all", "cse")
+TO_STABLEHLO = (*FRONT_END, *_LEGALIZE, *_EXPORT)
+TEXT_TO_STABLEHLO = (*_FROM_TEXT, *TO_STABLEHLO)
+
 NARROW = ("symbol-dce", "tf-shape-inference")
 """After a signature or input shapes are chosen in a `.tflite` file."""
 REOPTIMIZE = (*_OPTIMIZE, *_FINISH)
@@ -43,7 +56,7 @@ REOPTIMIZE = (*_OPTIMIZE, *_FINISH)
 def with_plugin_passes(pipeline: Sequence[str]) -> list[str]:
     """Each follows the last run of the pass that it names, if this pipeline has that pass."""
     steps = list(pipeline)
-    known = {_name(step) for step in (*TO_TFLITE, *TEXT_TO_TFLITE, *NARROW)}
+    known = {_name(step) for step in (*TO_TFLITE, *TEXT_TO_TFLITE, *TEXT_TO_STABLEHLO, *NARROW)}
     for name, after in reversed(added_steps()):
         if after not in known:
             raise Error(f"convert runs no pass {quote(after)} for {quote(name)} to follow")

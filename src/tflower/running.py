@@ -154,5 +154,5 @@ def _run(
         for (name, tensor), array in zip(entry.inputs.items(), arrays, strict=True)
         if tensor.shape != array.shape
     }
-    module = load(source, request._replace(input_shapes=shapes), RUNTIMES[runtime].FORMAT or "tf")
+    module = load(source, request._replace(input_shapes=shapes), RUNTIMES[runtime].FORMAT)
     return RUNTIMES[runtime].run(module, entry_of(module), [arrays])[0]

@@ -1,7 +1,7 @@
 """Applying a request to a module that was read whole, as text and `.tflite` files are."""
 
 from tflower.dialects import func
-from tflower.errors import Error, quote, quote_all
+from tflower.errors import Error
 from tflower.formats.tensorflow import Request
 from tflower.ir import Module, Operation, Value
 from tflower.ir.attributes import List
@@ -11,8 +11,9 @@ from tflower.ir.graph import shape_of_type
 def apply_request(module: Module, request: Request) -> None:
     if request.inputs is not None or request.outputs is not None:
         raise Error("--inputs and --outputs are for a GraphDef; here use --signature")
-    if request.signature is not None:
-        _keep_signature(module, request.signature)
+    keys = [key for function in func.entries(module) for key in function.attrs["signatures"]]
+    if (chosen := request.chosen_keys(keys)) is not keys:
+        _keep_signature(module, chosen[0])
     inputs = [pair for function in func.entries(module) for pair in _inputs(function)]
     request.check_shape_names(dict(inputs))
     for name, value in inputs:
@@ -22,11 +23,7 @@ def apply_request(module: Module, request: Request) -> None:
 
 def _keep_signature(module: Module, key: str) -> None:
     """The other entries become private, and so are dropped unless this one calls them."""
-    entries = func.entries(module)
-    keys = [known for function in entries for known in function.attrs["signatures"]]
-    if key not in keys:
-        raise Error(f"there is no signature {quote(key)}; the signatures are {quote_all(keys)}")
-    for function in entries:
+    for function in func.entries(module):
         if key in function.attrs["signatures"]:
             function.attrs["signatures"] = List([key])
             function.unlink()

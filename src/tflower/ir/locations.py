@@ -47,11 +47,12 @@ class Position(NamedTuple):
 class Diagnostic(NamedTuple):
     position: Position
     message: str
+    severity: str = "error"
 
     def __str__(self) -> str:
         line, column = self.position.line_and_column()
         place = f"{self.position.source.name}:{line}:{column}"
-        return f"{place}: error: {self.message}\n{self.position.excerpt()}"
+        return f"{place}: {self.severity}: {self.message}\n{self.position.excerpt()}"
 
 
 class Location(NamedTuple):
@@ -70,9 +71,14 @@ class Location(NamedTuple):
         node = f"node {quote(self.name)}"
         return f"{node} ({quote(self.op_type)[1:-1]})" if self.op_type else node
 
-    def diagnostic(self, problem: str) -> Diagnostic:
+    def diagnostic(self, problem: str, severity: str = "error") -> Diagnostic:
         assert self.position
-        return Diagnostic(self.position, f"{quote(self.op_type)[1:-1]}: {problem}")
+        return Diagnostic(self.position, f"{quote(self.op_type)[1:-1]}: {problem}", severity)
+
+    def warning(self, problem: str) -> str:
+        if self.position:
+            return str(self.diagnostic(problem, "warning"))
+        return f"warning: {self.describe()}: {problem}"
 
     def error(self, problem: str) -> Error:
         if self.position:

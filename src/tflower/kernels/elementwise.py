@@ -176,7 +176,7 @@ FLOOR_MOD = binary(_floor_mod, effects=Effect.MAY_FAIL)
 POW = binary(np.power, effects=Effect.MAY_FAIL)
 MAXIMUM = binary(np.maximum, commutative=True)
 MINIMUM = binary(np.minimum, commutative=True)
-SQUARED_DIFFERENCE = binary(lambda x, y: np.square(x - y), commutative=True)
+SQUARED_DIFFERENCE = binary(lambda x, y: np.conj(x - y) * (x - y), commutative=True)
 LOGICAL_AND = binary(np.logical_and, commutative=True)
 LOGICAL_OR = binary(np.logical_or, commutative=True)
 

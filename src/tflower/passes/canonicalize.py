@@ -1,11 +1,11 @@
 """The canonical forms of all dialects together."""
 
 from tflower.ir import Module
-from tflower.passes import tf, tfl
+from tflower.passes import stablehlo, tf, tfl
 from tflower.rewrite import register_pass
 from tflower.rewrite.greedy import Rewriter
 
-_RULES = tf.CANONICAL + tfl.CANONICAL
+_RULES = tf.CANONICAL + tfl.CANONICAL + stablehlo.CANONICAL
 
 
 @register_pass("canonicalize")

@@ -4,17 +4,17 @@ import re
 from collections.abc import Sequence
 from functools import reduce
 
-from tflower.dialects import func, tf, tfl
+from tflower.dialects import func, tf
 from tflower.errors import Error, quote
 from tflower.ir import Module, Operation, Region, TensorType, Value, clone_region
 from tflower.ir.attributes import symbols_in, symbols_of
 from tflower.ir.graph import shape_of_type
 from tflower.ir.module import reinfer
 from tflower.ir.sizes import compatible
+from tflower.kernels.control_flow import loop_body
 from tflower.passes.generic.symbols import users_of_functions
 from tflower.rewrite import register_pass
 
-_LOOPS = (tf.WhileRegion, tfl.while_)
 _BRANCHES = (tf.If, tf.Case)
 _MOST_TRIALS = 16
 _SHAPE = re.compile(r"(?:(?:\?|-1|[0-9]{1,18})(?:,|$))*")
@@ -80,7 +80,7 @@ def _passed(call: Operation) -> list[Value]:
 def _infer_region(region: Region, users: Callers) -> bool:
     changed = False
     for op in region:
-        if op.definition in _LOOPS:
+        if loop_body(op):
             changed |= _refine_loop_values(op.operands, *op.regions)
         for nested in op.regions:
             changed |= _infer_region(nested, users)

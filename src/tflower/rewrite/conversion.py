@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from tflower.errors import Diagnosed, Error, quote
-from tflower.ir import Module, Operation
+from tflower.ir import InvalidOp, Module, Operation
 from tflower.rewrite.greedy import Rewriter
 from tflower.rewrite.rules import Rule, RuleSet
 
@@ -19,6 +19,8 @@ class Target(NamedTuple):
     """Why an op is illegal: None if it is legal, and empty if there is nothing more to say."""
     is_consequence: Callable[[Operation], bool]
     """Whether an op is illegal only on account of another, so that naming it would mislead."""
+    can_lower: Callable[[Operation], bool] = lambda _: True
+    """Whether an illegal op has what all rules take for granted."""
 
     def accepts(self, op: Operation) -> bool:
         return self.objection(op) is None
@@ -31,7 +33,11 @@ class _Converter(Rewriter):
 
     def rules_for(self, op: Operation) -> Sequence[Rule]:
         rules = super().rules_for(op)
-        return () if not rules or self.target.accepts(op) else rules
+        return rules if rules and not self.target.accepts(op) and self.target.can_lower(op) else ()
+
+    def on_invalid(self, op: Operation, problem: InvalidOp) -> None:
+        """The target has no op for such operands."""
+        self.objections[op] = str(problem)
 
     def report(self, module: Module) -> None:
         groups: dict[tuple[str, str], dict[str, None]] = {}

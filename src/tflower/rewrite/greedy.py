@@ -42,6 +42,11 @@ def apply_greedily(
     return Rewriter(rules, accepts).run(module)
 
 
+def apply_once(module: Module, rules: RuleSet) -> None:
+    """Offer each op to its rules once, so that a rule which declines with a warning gives one."""
+    _SingleTry(rules).run(module)
+
+
 class Rewriter:
     for_file = True
     """Whether folding must not make a file much larger."""
@@ -82,6 +87,10 @@ class Rewriter:
     def rules_for(self, op: Operation) -> Sequence[Rule]:
         return self.by_root.get(op.definition, ())
 
+    def on_invalid(self, op: Operation, problem: InvalidOp) -> None:
+        """A rule for `op` has built an op that is not valid."""
+        raise problem.at(op.location) from None
+
     def _queue(self, ops: Sequence[Operation]) -> None:
         """Visit `ops` next, in order, except those that are waiting already."""
         for op in reversed(ops):
@@ -120,7 +129,8 @@ class Rewriter:
             self.objections[op] = str(objection)
             return None
         except InvalidOp as problem:
-            raise problem.at(op.location) from None
+            self.on_invalid(op, problem)
+            return None
         finally:
             arithmetic_dialect.reset(token)
 
@@ -200,6 +210,17 @@ class Rewriter:
                 inputs = _inputs(op)
                 op.erase()
                 doomed += [value.op for value in inputs if value.op and is_dead(value.op)]
+
+
+class _SingleTry(Rewriter):
+    def __init__(self, rules: RuleSet) -> None:
+        super().__init__(rules)
+        self.tried: set[Operation] = set()
+
+    def rules_for(self, op: Operation) -> Sequence[Rule]:
+        is_new = op not in self.tried
+        self.tried.add(op)
+        return super().rules_for(op) if is_new else ()
 
 
 def _is_value_or_none(item: object) -> bool:

@@ -8,7 +8,7 @@ from tflower.ir import Module, Operation, Value
 
 
 class Observer:
-    """Does nothing; subclasses override what they need."""
+    """Only logs warnings; subclasses override what they need."""
 
     def before_pass(self, name: str, module: Module) -> None:
         pass
@@ -18,6 +18,11 @@ class Observer:
 
     def on_rewrite(self, rule: str, op: Operation, replacements: Sequence[Value | None]) -> None:
         """Called when both `op` and its replacements are in the IR, before its uses move."""
+
+    def on_warning(self, op: Operation, message: str) -> None:
+        import logging  # Slow to import, and seldom needed.
+
+        logging.getLogger("tflower").warning("%s", op.location.warning(message))
 
 
 current_observer: ContextVar[Observer | None] = ContextVar("current_observer", default=None)
@@ -30,3 +35,7 @@ def observing(observer: Observer | None) -> Iterator[None]:
         yield
     finally:
         current_observer.reset(token)
+
+
+def warn(op: Operation, message: str) -> None:
+    (current_observer.get() or Observer()).on_warning(op, message)

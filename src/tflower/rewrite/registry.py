@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from contextvars import ContextVar
+from importlib import import_module
 from types import MappingProxyType
 from typing import Any, NamedTuple, TypeVar
 
@@ -74,6 +75,7 @@ class Pass(NamedTuple):
 
 
 PASSES: dict[str, Pass] = {}
+_unloaded: list[str] = []
 added_passes: ContextVar[Mapping[str, Pass]] = ContextVar(
     "added_passes", default=MappingProxyType({})
 )
@@ -92,14 +94,23 @@ def register_pass(name: str, **choices: tuple[str, ...]) -> Callable[[_Function]
     return register
 
 
+def register_lazily(*modules: str) -> None:
+    """These modules register passes too, and are imported only when one is looked for."""
+    _unloaded.extend(modules)
+
+
 def known_passes() -> dict[str, Pass]:
+    for module in _unloaded:
+        import_module(module)
     return {**PASSES, **added_passes.get()}
 
 
 def resolve_pass(request: str) -> tuple[Pass, dict[str, Any]]:
     """The pass and options for `name` or `name=option=value other=value`."""
     name, _, options = request.partition("=")
-    passes = known_passes()
+    passes = {**PASSES, **added_passes.get()}
+    if name not in passes:
+        passes = known_passes()
     if name not in passes:
         raise Error(f"there is no pass {quote(name)}; tflower opt --list-passes shows them")
     return passes[name], passes[name].parse_options(options)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tflower.dialects.stablehlo.dialect import declare
+from tflower.dialects.stablehlo.dialect import DIALECT, declare
 from tflower.ir import Array, ElementType, Inferred, InvalidOp, OpDef, Semantics, Shape, Value
 from tflower.ir.attributes import result_element
 from tflower.ir.types import BOOL, C64, C128, F32, F64, Kind
@@ -172,3 +172,5 @@ convert = declare(
     ),
     element=result_element(),
 )
+
+DIALECT.operators = {"+": add, "-": subtract, "*": multiply, "/": divide, "negate": negate}

@@ -15,6 +15,7 @@ from tflower.dialects.tf.activation import (
 )
 from tflower.dialects.tf.control_flow import (
     Case,
+    CaseRegion,
     If,
     IfRegion,
     PartitionedCall,

@@ -51,10 +51,14 @@ def _verify_if(op: Operation) -> None:
     _verify_branches(op, {role: op.attrs[role] for role in ("then_branch", "else_branch")})
 
 
-def _verify_case(op: Operation) -> None:
-    index, names = op.operands[0], op.attrs["branches"]
+def _verify_index(index: Value) -> None:
     of_rank(index, 0, "branch index")
     require(index.element is I32, f"its branch index must be i32, not {index.element}")
+
+
+def _verify_case(op: Operation) -> None:
+    _verify_index(op.operands[0])
+    names = op.attrs["branches"]
     require(names and all(isinstance(n, Symbol) for n in names), "its branches must be functions")
     _verify_branches(op, {f"branch #{i}": name for i, name in enumerate(names)})
 
@@ -81,6 +85,12 @@ def _verify_if_region(op: Operation) -> None:
     k.require_yields(op, Yield)
     for role, region in zip(("then", "else"), op.regions, strict=True):
         require(not region.arguments, f"its {role} region must have no arguments")
+
+
+def _verify_case_region(op: Operation) -> None:
+    k.require_yields(op, Yield)
+    _verify_index(op.operands[0])
+    require(not any(region.arguments for region in op.regions), "its branches take no arguments")
 
 
 def _infer_while_region(*initial: Value, regions: Sequence[Region]) -> list[Inferred]:
@@ -155,6 +165,7 @@ def _calling(
 
 
 IfRegion = declare("IfRegion", "condition", k.IF._replace(verify=_verify_if_region))
+CaseRegion = declare("CaseRegion", "index", k.CASE._replace(verify=_verify_case_region))
 WhileRegion = declare(
     "WhileRegion",
     "initial*",

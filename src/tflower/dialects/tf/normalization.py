@@ -26,7 +26,7 @@ def _channels(x: Value, data_format: str, role: str = "input") -> Size:
 
 
 def _batch_norm(name: str, reserve_spaces: int) -> OpDef:
-    """The reserve spaces are for the gradient op, and hold nothing that is specified."""
+    """The reserve spaces are for the gradient op. A third holds nothing that is specified."""
 
     def infer(x: Value, *vectors: Value, data_format: str, is_training: bool, **_: Any) -> Any:
         roles = ("scale", "offset", "mean", "variance")
@@ -39,7 +39,7 @@ def _batch_norm(name: str, reserve_spaces: int) -> OpDef:
         return [(x.element, x.shape), *statistics, *[(element, None)] * reserve_spaces]
 
     def kernel(x: Array, *vectors: Any, **attrs: Any) -> list[Any]:
-        return [*_normalize(x, *vectors, **attrs), *[np.zeros(0)] * reserve_spaces]
+        return [*_normalize(x, *vectors, **attrs), *[np.zeros(0)] * (reserve_spaces - 2)]
 
     reserved = " ".join(f"reserve_space_{i + 1}" for i in range(reserve_spaces))
     return declare_with_layout(
@@ -76,7 +76,7 @@ def _normalize(
         blended = (old + rate * (new - old) for old, new in zip(reported, batch, strict=True))
         reported = batch if rate == 1 else list(blended)
     y = (rows - mean) / np.sqrt(variance + epsilon) * scale + offset
-    return [np.moveaxis(y, -1, axis), *reported]
+    return [np.moveaxis(y, -1, axis), *reported, mean, variance]
 
 
 def _infer_gradient(gradient: Value, x: Value, scale: Value, *_: Value, **attrs: Any) -> Any:

@@ -1,10 +1,13 @@
 """Ops that combine the elements along axes."""
 
+import numpy as np
+
 from tflower.dialects.tf.dialect import declare
-from tflower.ir import Inferred, InvalidOp, OpDef, Operation, Semantics, Value
+from tflower.ir import Array, ElementType, Inferred, InvalidOp, OpDef, Operation, Semantics, Value
 from tflower.ir.attributes import result_element
 from tflower.ir.types import I64
 from tflower.kernels import reduction as k
+from tflower.kernels.checks import FLOATS
 
 
 def _stray_axis(x: Value, axes: Value) -> str | None:
@@ -37,6 +40,17 @@ def _reduction(name: str, semantics: Semantics) -> OpDef:
     return declare(name, "x axes", semantics._replace(infer=infer, verify=_verify), keep_dims=False)
 
 
+def _past_nan(semantics: Semantics, worst: float) -> Semantics:
+    """numpy would give the position of a NaN."""
+
+    def kernel(x: Array, axis: Array, **attrs: ElementType) -> object:
+        assert semantics.kernel
+        numbers = np.where(x == x, x, worst) if x.dtype.kind in FLOATS else x
+        return semantics.kernel(numbers, axis, **attrs)
+
+    return semantics._replace(kernel=kernel)
+
+
 All = _reduction("All", k.ALL)
 Any = _reduction("Any", k.ANY)
 Max = _reduction("Max", k.MAX)
@@ -46,6 +60,6 @@ Prod = _reduction("Prod", k.PROD)
 Sum = _reduction("Sum", k.SUM)
 REDUCTIONS = (All, Any, Max, Mean, Min, Prod, Sum)
 
-ArgMax = declare("ArgMax", "x axis", k.ARG_MAX, output_type=result_element(I64))
-ArgMin = declare("ArgMin", "x axis", k.ARG_MIN, output_type=result_element(I64))
+ArgMax = declare("ArgMax", "x axis", _past_nan(k.ARG_MAX, -np.inf), output_type=result_element(I64))
+ArgMin = declare("ArgMin", "x axis", _past_nan(k.ARG_MIN, np.inf), output_type=result_element(I64))
 Cumsum = declare("Cumsum", "x axis", k.CUMSUM, exclusive=False, reverse=False)

@@ -31,18 +31,18 @@ class _Expectation(NamedTuple):
 
 
 def check_expectations(source: Source, diagnostics: Sequence[Diagnostic]) -> None:
-    """Raise Diagnosed unless the errors are just those that the source's comments expect."""
+    """Raise Diagnosed unless the diagnostics are just those that the source's comments expect."""
     by_line: dict[int, list[_Expectation]] = {}
     for expectation in _expectations(source):
         by_line.setdefault(expectation.line, []).append(expectation)
     unmet = {expectation for listed in by_line.values() for expectation in listed}
     problems = []
-    for position, message in diagnostics:
+    for position, message, severity in diagnostics:
         listed = by_line.get(position.line_and_column()[0], [])
-        met = [e for e in listed if e.kind == "error" and e.pattern.search(message)]
+        met = [e for e in listed if e.kind == severity and e.pattern.search(message)]
         unmet.difference_update(met)
         if not met:
-            problems.append(Diagnostic(position, f"unexpected error: {message}"))
+            problems.append(Diagnostic(position, f"unexpected {severity}: {message}"))
     for expectation in sorted(unmet, key=lambda e: e.position.offset):
         problems.append(
             Diagnostic(expectation.position, f"this expected {expectation.kind} did not occur")

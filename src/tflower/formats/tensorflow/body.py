@@ -11,6 +11,7 @@ from tflower.errors import Error, quote
 from tflower.formats.tensorflow.attributes import read_attributes
 from tflower.formats.tensorflow.nodes import (
     CALL_OPS,
+    CASE_OPS,
     IF_OPS,
     PLACEHOLDER_OPS,
     REFERENCE_OPS,
@@ -32,7 +33,7 @@ from tflower.ir import (
     Value,
 )
 from tflower.ir.declarations import find_op
-from tflower.ir.types import UNTYPED, Kind
+from tflower.ir.types import I32, UNTYPED, Kind
 from tflower.kernels.joining import MOST_PARTS
 
 if TYPE_CHECKING:
@@ -209,17 +210,25 @@ class Body:
     def _calling_region(
         self, callee: Message, region: Region, arguments: Sequence[Value], location: Location
     ) -> Region:
-        call = region.add(self.importer.call(callee.func.name, arguments, location))
+        call = region.add(self.importer.call(callee.name, arguments, location))
         region.add(tf.Yield.build(call.results, location=location))
         return region
 
     def _if(self, node: Message, operands: list[Value], location: Location) -> Operation:
         tf.IfRegion.check_form(len(operands[:1]), {})
         branches = [
-            self._calling_region(node.attr[name], Region(), operands[1:], location)
+            self._calling_region(node.attr[name].func, Region(), operands[1:], location)
             for name in ("then_branch", "else_branch")
         ]
         return tf.IfRegion.build(operands[:1], {}, branches, location)
+
+    def _case(self, node: Message, operands: list[Value], location: Location) -> Operation:
+        tf.CaseRegion.check_form(len(operands[:1]), {})
+        callees = node.attr["branches"].list.func
+        if not callees or operands[0].element not in (I32, UNTYPED) or operands[0].rank:
+            raise InvalidOp("it needs a branch, and an i32 scalar for its index")
+        branches = [self._calling_region(f, Region(), operands[1:], location) for f in callees]
+        return tf.CaseRegion.build(operands[:1], {}, branches, location)
 
     def _while(self, node: Message, operands: list[Value], location: Location) -> Operation:
         invariants = list(map(partial_shape, node.attr["output_shapes"].list.shape))
@@ -231,7 +240,7 @@ class Body:
         ]
         parts = {name: Region(types) for name in ("cond", "body")}
         regions = [
-            self._calling_region(node.attr[name], region, region.arguments, location)
+            self._calling_region(node.attr[name].func, region, region.arguments, location)
             for name, region in parts.items()
         ]
         return tf.WhileRegion.build(operands, {}, regions, location)
@@ -248,11 +257,12 @@ def _is_variable(value: Value) -> bool:
 
 
 _PASS_HANDLES = (tf.Identity, tf.IdentityN, tf.Snapshot, tf.StopGradient)
-_NOT_IMPORTED: tuple[OpDef, ...] = (tf.Case, tf.IfRegion, tf.WhileRegion, tf.Yield)
+_NOT_IMPORTED: tuple[OpDef, ...] = (tf.CaseRegion, tf.IfRegion, tf.WhileRegion, tf.Yield)
 _SPECIAL: dict[str, Callable[[Body, Any, list[Value], Location], Operation]] = {
     **dict.fromkeys(PLACEHOLDER_OPS, Body._placeholder),
     **dict.fromkeys(VARIABLE_OPS, Body._variable),
     **dict.fromkeys(CALL_OPS, Body._call),
     **dict.fromkeys(IF_OPS, Body._if),
+    **dict.fromkeys(CASE_OPS, Body._case),
     **dict.fromkeys(WHILE_OPS, Body._while),
 }

@@ -9,6 +9,7 @@ from tflower.formats.files import MappedFile
 from tflower.formats.tensorflow.importer import Importer
 from tflower.formats.tensorflow.nodes import (
     CALL_OPS,
+    CASE_OPS,
     IF_OPS,
     PLACEHOLDER_OPS,
     VARIABLE_OPS,
@@ -26,7 +27,8 @@ from tflower.ir import ElementType, InvalidOp, Module, TensorType
 from tflower.ir.types import UNTYPED
 
 _NEVER_OUTPUTS = ("Const", "NoOp", "Assert", *PLACEHOLDER_OPS, *VARIABLE_OPS)
-_GIVE_LISTS = ("IdentityN", "Split", "SplitV", "Unpack", *CALL_OPS, *IF_OPS, *WHILE_OPS)
+_CONTROL_OPS = (*CALL_OPS, *CASE_OPS, *IF_OPS, *WHILE_OPS)
+_GIVE_LISTS = ("IdentityN", "Split", "SplitV", "Unpack", *_CONTROL_OPS)
 
 
 def import_frozen_graph(graph: Message, file: MappedFile, request: Request) -> Module:

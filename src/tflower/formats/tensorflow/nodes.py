@@ -11,6 +11,7 @@ VARIABLE_OPS = ("VarHandleOp", *REFERENCE_OPS)
 PLACEHOLDER_OPS = ("Placeholder", "PlaceholderV2")
 CALL_OPS = ("PartitionedCall", "StatefulPartitionedCall")
 IF_OPS = ("If", "StatelessIf")
+CASE_OPS = ("Case", "StatelessCase")
 WHILE_OPS = ("While", "StatelessWhile")
 
 

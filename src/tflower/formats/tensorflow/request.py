@@ -6,12 +6,28 @@ from typing import NamedTuple
 from tflower.errors import Error, quote, quote_all
 from tflower.ir import TensorType
 
+DEFAULT_SIGNATURE = "serving_default"
+
 
 class Request(NamedTuple):
     signature: str | None = None
     inputs: Sequence[str] | None = None
     outputs: Sequence[str] | None = None
     input_shapes: Mapping[str, Sequence[int | None]] = {}
+    has_one_entry: bool = False
+    """The output holds one signature, so without a choice the default one is taken."""
+
+    def chosen_keys(self, keys: Sequence[str]) -> Sequence[str]:
+        if self.signature is not None and self.signature not in keys:
+            known = f"the signatures are {quote_all(keys)}"
+            raise Error(f"there is no signature {quote(self.signature)}; {known}")
+        if self.signature is not None:
+            return [self.signature]
+        if not self.has_one_entry or len(keys) < 2:
+            return keys
+        if DEFAULT_SIGNATURE not in keys:
+            raise Error(f"choose one of its signatures with --signature: {quote_all(keys)}")
+        return [DEFAULT_SIGNATURE]
 
     def check_shape_names(self, inputs: Collection[str]) -> None:
         for name in self.input_shapes:

@@ -1,16 +1,16 @@
 """A SavedModel: a graph, the signatures that enter it, and a checkpoint."""
 
+from collections.abc import Sequence
+
 from tflower.errors import Error, quote, quote_all
 from tflower.formats.files import MappedFile
 from tflower.formats.tensorflow.importer import Importer
 from tflower.formats.tensorflow.nodes import PLACEHOLDER_OPS, Port, by_name, parse_port
 from tflower.formats.tensorflow.protos import Message
-from tflower.formats.tensorflow.request import Request
+from tflower.formats.tensorflow.request import DEFAULT_SIGNATURE, Request
 from tflower.formats.tensorflow.tensors import element_type, partial_shape
 from tflower.formats.tensorflow.variables import Variables
 from tflower.ir import InvalidOp, Module, TensorType
-
-_DEFAULT_SIGNATURE = "serving_default"
 
 
 def import_saved_model(model: Message, file: MappedFile, request: Request) -> Module:
@@ -43,22 +43,15 @@ def _serving_graph(model: Message) -> Message:
     return (serving or graphs)[0]
 
 
-def _choose(meta_graph: Message, request: Request) -> list[str]:
+def _choose(meta_graph: Message, request: Request) -> Sequence[str]:
     """The default signature comes first, since callers that use no key get the first subgraph."""
     keys = sorted(
         (key for key in meta_graph.signature_def if not key.startswith("__saved_model_")),
-        key=lambda key: (key != _DEFAULT_SIGNATURE, key),
+        key=lambda key: (key != DEFAULT_SIGNATURE, key),
     )
     if not keys:
         raise Error("the SavedModel has no signatures; save it with signatures=..., or export it")
-    if request.signature is None:
-        return keys
-    if request.signature not in keys:
-        raise Error(
-            f"there is no signature {quote(request.signature)}; "
-            f"the signatures are {quote_all(keys)}"
-        )
-    return [request.signature]
+    return request.chosen_keys(keys)
 
 
 def _port(name: str, info: Message) -> Port:

@@ -13,6 +13,7 @@ from tflower.passes.tf import (
     control_flow,
     creation,
     data_format,
+    decomposing,
     elementwise,
     functional,
     identity,
@@ -45,6 +46,7 @@ CANONICAL = _collect("canonical") + elementwise.spelling + idioms.rules
 SIMPLIFY = _collect("canonical") + _collect("rules")
 SPELLING = _collect("spelling")
 OPTIMIZE = optimizing.rules
+DECOMPOSE = decomposing.rules
 
 _FOR_CONVERSION = SIMPLIFY + SPELLING
 
@@ -72,7 +74,7 @@ def freeze_variables(module: Module) -> None:
 
 @register_pass("tf-functional-control-flow-to-regions")
 def use_regions(module: Module) -> None:
-    """Turn tf.If and tf.While into ops with regions, and partitioned calls into func.call."""
+    """Give tf.If, tf.Case and tf.While regions, and turn partitioned calls into func.call."""
     apply_greedily(module, functional.to_regions)
 
 

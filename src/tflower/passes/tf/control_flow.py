@@ -19,10 +19,11 @@ _WITH_OUTPUT_SHAPES = one_of(
     tf.Case,
     tf.While,
     tf.IfRegion,
+    tf.CaseRegion,
     tf.WhileRegion,
     *(
         undeclared_op(f"tf.{name}", Effect.STATEFUL, "")
-        for name in ("CaseRegion", "StatelessIf", "StatelessCase", "StatelessWhile")
+        for name in ("StatelessIf", "StatelessCase", "StatelessWhile")
     ),
 )
 
@@ -63,6 +64,11 @@ def call_known_branch(op: Operation, arguments: list[Value], is_stateless: bool)
 @canonical(tf.IfRegion(Const.taken), opaque=True)
 def take_known_branch(op: Operation, taken: Dense) -> Replacement:
     return clone_region(op.regions[0 if truth(taken.array()) else 1])
+
+
+@canonical(tf.CaseRegion(Const.taken), opaque=True)
+def take_known_case(op: Operation, taken: Dense) -> Replacement:
+    return clone_region(chosen_branch(op.regions, taken.array().item()))
 
 
 def _yielding(region: Region, places: Iterable[int]) -> None:

@@ -61,21 +61,16 @@ def use_plain_call(op: Operation, arguments: list[Value], f: Symbol) -> Replacem
     return in_place_of(op, func.call.build(arguments, {"callee": f}, results=results))
 
 
-@to_regions(tf.If, opaque=True)
-def use_if_region(
-    op: Operation,
-    condition: Value,
-    arguments: list[Value],
-    then_branch: Symbol,
-    else_branch: Symbol,
-) -> Replacement:
-    if _needs_casts(op, arguments, then_branch, else_branch):
+@to_regions(tf.If, tf.Case, opaque=True)
+def use_branch_regions(op: Operation, arguments: list[Value]) -> Replacement:
+    names = op.attrs.get("branches") or (op.attrs["then_branch"], op.attrs["else_branch"])
+    if _needs_casts(op, arguments, *names):
         return None
     types = [result.type for result in op.results]
-    calls = [_call(op, name, arguments, types) for name in (then_branch, else_branch)]
-    regions = [_ending_in(Region(), call) for call in calls]
+    regions = [_ending_in(Region(), _call(op, name, arguments, types)) for name in names]
     results = list(map(Value.of_type, types))
-    return _with_attributes_of(op, tf.IfRegion.build([condition], {}, regions, results=results))
+    twin = tf.IfRegion if op.definition is tf.If else tf.CaseRegion
+    return _with_attributes_of(op, twin.build(op.operands[:1], {}, regions, results=results))
 
 
 @to_regions(tf.While, opaque=True)

@@ -6,13 +6,17 @@ from typing import TypeAlias
 import numpy as np
 
 from tflower.dialects import tf
-from tflower.ir import Shape, Value, is_static
+from tflower.ir import Shape, Value, dense, is_static
 from tflower.ir.sizes import product
+from tflower.ir.types import I32, I64
 from tflower.kernels.checks import RANK_ADVICE
 from tflower.rewrite import Unsupported
 
 RunTimeSize: TypeAlias = int | Value
 """A number, or an i32 scalar. Ops that a rule builds and leaves unused cost nothing."""
+
+# Further than any axis is long, and near enough that 32-bit sums do not overflow.
+_FARTHEST = 2**30
 
 
 def ranked_shape(x: Value) -> Shape:
@@ -58,3 +62,13 @@ def constant_target(shape: Shape | None) -> list[int] | None:
     target = [size if isinstance(size, int) else -1 for size in shape]
     unknowns = target.count(-1)
     return target if unknowns == 0 or (unknowns == 1 and 0 not in target) else None
+
+
+def clamped_to_i32(position: Value) -> Value:
+    """For a position that may lie far outside the tensor, and must not wrap around."""
+    if position.constant is not None:
+        clamped = np.clip(position.constant.array().astype(np.int64), -_FARTHEST, _FARTHEST)
+        return tf.DIALECT.make_constant(dense(clamped, I32))
+    if position.element is I64:
+        position = tf.Maximum(tf.Minimum(position, _FARTHEST), -_FARTHEST)
+    return tf.Cast(position, DstT=I32)

@@ -8,14 +8,13 @@ from functools import partial
 
 from tflower.dialects import tf, tfl
 from tflower.ir import Module, UndeclaredOp
-from tflower.passes.tf import OPTIMIZE, SIMPLIFY, SPELLING
+from tflower.passes.tf import DECOMPOSE, OPTIMIZE, SIMPLIFY, SPELLING, dilation, error_function
 from tflower.passes.tf_to_tfl import (
     activation,
     broadcasting,
     control_flow,
     convolution,
     creation,
-    dilation,
     division,
     einsum,
     elementwise,
@@ -37,7 +36,6 @@ from tflower.rewrite import RuleSet, apply_conversion, apply_greedily, register_
 
 _FAMILIES = (
     long_activations,
-    dilation,
     activation,
     control_flow,
     convolution,
@@ -60,9 +58,11 @@ _FAMILIES = (
 )
 _collect = partial(RuleSet.gathered, tf.DIALECT, _FAMILIES)
 
-PREPARE = SIMPLIFY + OPTIMIZE + _collect("prepare") + matmul.weights_by_output
-# The earlier rules too: lowerings build `tf` ops, and a rule that declines says why.
-LEGALIZE = SIMPLIFY + SPELLING + _collect("prepare") + _collect("legalize")
+_PREPARE = dilation.rules + DECOMPOSE + _collect("prepare")
+PREPARE = SIMPLIFY + OPTIMIZE + _PREPARE + matmul.weights_by_output
+# The earlier rules too: lowerings build `tf` ops, and a rule that declines says why. Erf waits
+# until now, since it may be a part of a GELU.
+LEGALIZE = SIMPLIFY + SPELLING + _PREPARE + error_function.rules + _collect("legalize")
 
 
 @register_pass("tfl-prepare-tf")

@@ -2,23 +2,12 @@
 
 from tflower.dialects import tf, tfl
 from tflower.ir import Value
-from tflower.kernels.activation import SELU_ALPHA, SELU_SCALE
 from tflower.passes.tf_to_tfl.direct import lower_directly
 from tflower.passes.tf_to_tfl.elementwise import log1p
 from tflower.rewrite import Replacement, RuleSet
 
 prepare = RuleSet(tf.DIALECT)
 legalize = RuleSet(tf.DIALECT)
-
-
-@prepare(tf.Selu)
-def expand_selu(x: Value) -> Replacement:
-    return tf.LeakyRelu(tf.Elu(x), alpha=SELU_ALPHA) * SELU_SCALE
-
-
-@prepare(tf.Softsign)
-def expand_softsign(x: Value) -> Replacement:
-    return x / (tf.Abs(x) + 1)
 
 
 @prepare(tf.Softplus)

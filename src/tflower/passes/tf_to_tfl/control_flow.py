@@ -1,12 +1,30 @@
 """Lowering branches and loops."""
 
 from tflower.dialects import tf, tfl
-from tflower.ir import Module, Operation, Region, clone_region
+from tflower.ir import Module, Operation, Region, Value, clone_region
 from tflower.ir.types import BOOL
 from tflower.passes.tf.functional import use_while_region
 from tflower.rewrite import Replacement, RuleSet, register_pass
 
+prepare = RuleSet(tf.DIALECT)
 legalize = RuleSet(tf.DIALECT)
+
+
+@prepare(tf.CaseRegion)
+def halve_the_cases(op: Operation, index: Value) -> Replacement:
+    """Halves keep the nesting shallow. An index that is out of range takes the last branch."""
+    if not op.results:
+        return None
+    count = len(op.regions)
+    if count == 1:
+        return clone_region(op.regions[0])
+    half, parts = count // 2, []
+    for first, branches in ((0, op.regions[:half]), (half, op.regions[half:])):
+        parts.append(Region())
+        inner = tf.CaseRegion.build([index - first], {}, list(map(clone_region, branches)))
+        parts[-1].add(tf.Yield.build(inner.results, location=op.location))
+    is_low = tf.LogicalAnd(tf.GreaterEqual(index, 0), tf.Less(index, half))
+    return tf.IfRegion.build([is_low], {}, parts).results
 
 
 def _with_tfl_yields(op: Operation) -> list[Region]:

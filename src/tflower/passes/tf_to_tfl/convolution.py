@@ -8,13 +8,9 @@ import numpy as np
 from tflower.dialects import tf, tfl
 from tflower.ir import Dense, Operation, Value, dense, is_static
 from tflower.kernels.checks import of_rank
+from tflower.passes.tf.windows import run_in_nhwc, window_for
 from tflower.passes.tf_to_tfl.direct import build_builtin
-from tflower.passes.tf_to_tfl.layout import (
-    explicit_borders,
-    run_in_nhwc,
-    stride_attributes,
-    window_for,
-)
+from tflower.passes.tf_to_tfl.layout import explicit_borders, stride_attributes
 from tflower.rewrite import Replacement, RuleSet, Unsupported
 
 prepare = RuleSet(tf.DIALECT)

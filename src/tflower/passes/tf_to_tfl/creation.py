@@ -1,20 +1,14 @@
 """Lowering constants, and ops that make a tensor from a few numbers."""
 
 from tflower.dialects import tf, tfl
-from tflower.ir import Dense, Operation, Value, dense
+from tflower.ir import Dense, Value
 from tflower.ir.types import I32
-from tflower.passes.tf_to_tfl.direct import build_builtin, clamped_to_i32, lower_directly
+from tflower.passes.tf.sizes import clamped_to_i32
+from tflower.passes.tf_to_tfl.direct import build_builtin, lower_directly
 from tflower.rewrite import Replacement, RuleSet
 
 prepare = RuleSet(tf.DIALECT)
 legalize = RuleSet(tf.DIALECT)
-
-
-@prepare(tf.ZerosLike, tf.OnesLike)
-def fill_like(op: Operation, x: Value) -> Replacement:
-    if not x.element.is_number:
-        return None
-    return tf.Fill(tf.Shape(x), dense(op.definition is tf.OnesLike, x.element))
 
 
 @prepare(tf.Range)

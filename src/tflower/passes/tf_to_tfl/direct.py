@@ -3,25 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from tflower.dialects import tf, tfl
-from tflower.ir import OpDef, Operand, Operation, Value, dense
-from tflower.ir.types import I32, I64
+from tflower.ir import OpDef, Operand, Operation, Value
 from tflower.rewrite import Replacement, RuleSet
-
-# Further than any axis is long, and near enough that LiteRT's 32-bit sums do not overflow.
-_FARTHEST = 2**30
-
-
-def clamped_to_i32(position: Value) -> Value:
-    """For a position that may lie far outside the tensor, and must not wrap around."""
-    if position.constant is not None:
-        clamped = np.clip(position.constant.array().astype(np.int64), -_FARTHEST, _FARTHEST)
-        return tf.DIALECT.make_constant(dense(clamped, I32))
-    if position.element is I64:
-        position = tf.Maximum(tf.Minimum(position, _FARTHEST), -_FARTHEST)
-    return tf.Cast(position, DstT=I32)
 
 
 def build_builtin(target: tfl.BuiltinOp, *operands: Operand, **attrs: Any) -> Operation:

@@ -1,8 +1,6 @@
 """Lowering elementwise ops."""
 
 import math
-from functools import reduce
-from operator import add
 
 from tflower.dialects import tf, tfl
 from tflower.dialects.tf.layout import channel_axis
@@ -47,21 +45,6 @@ def bias_add_as_add(x: Value, bias: Value, data_format: str) -> Replacement:
         return x + bias
     rank = len(ranked_shape(x))
     return x + tf.Reshape(bias, [-1] + [1] * (rank - 1 - channel_axis(data_format, rank)))
-
-
-@prepare(tf.AddN)
-def add_in_pairs(terms: list[Value]) -> Replacement:
-    return reduce(add, terms)
-
-
-@prepare(tf.Reciprocal)
-def reciprocal_as_division(x: Value) -> Replacement:
-    return 1 / x if x.element.is_float else None
-
-
-@prepare(tf.DivNoNan)
-def expand_div_no_nan(x: Value, y: Value) -> Replacement:
-    return tf.SelectV2(tf.Equal(y, 0), 0, x / y)
 
 
 @prepare(tf.ClipByValue)

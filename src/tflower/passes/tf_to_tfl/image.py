@@ -3,8 +3,8 @@
 from tflower.dialects import tf, tfl
 from tflower.ir import Operation, Value
 from tflower.ir.types import F32
+from tflower.passes.tf.windows import run_in_nhwc
 from tflower.passes.tf_to_tfl.direct import lower_directly
-from tflower.passes.tf_to_tfl.layout import run_in_nhwc
 from tflower.rewrite import Replacement, RuleSet
 
 prepare = RuleSet(tf.DIALECT)

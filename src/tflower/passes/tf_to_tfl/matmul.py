@@ -1,7 +1,7 @@
 """Lowering matrix products."""
 
 from tflower.dialects import tf, tfl
-from tflower.ir import Const, Dense, ElementType, Val, Value
+from tflower.ir import Const, Dense, Val, Value
 from tflower.passes.tf.sizes import ranked_shape
 from tflower.rewrite import Replacement, RuleSet
 
@@ -52,18 +52,6 @@ def transpose_only_the_second_matrix(
     if transpose_a:
         return tf.MatMul(_reversed_axes(x), y, transpose_b=transpose_b)
     return None if transpose_b else tf.MatMul(x, _reversed_axes(y), transpose_b=True)
-
-
-@prepare(tf.BatchMatMul)
-def use_batch_matmul_v2(x: Value, y: Value, adj_x: bool, adj_y: bool) -> Replacement:
-    return tf.BatchMatMulV2(x, y, adj_x=adj_x, adj_y=adj_y)
-
-
-@prepare(tf.BatchMatMulV3)
-def cast_before_multiplying(
-    x: Value, y: Value, adj_x: bool, adj_y: bool, Tout: ElementType
-) -> Replacement:
-    return tf.BatchMatMulV2(tf.Cast(x, DstT=Tout), tf.Cast(y, DstT=Tout), adj_x=adj_x, adj_y=adj_y)
 
 
 def _before_transposing(matrices: Value) -> Value | None:

@@ -4,25 +4,14 @@ import math
 
 from tflower.dialects import tf, tfl
 from tflower.ir import Operation, Value, dense
-from tflower.passes.tf_to_tfl.layout import (
-    explicit_borders,
-    run_in_nhwc,
-    stride_attributes,
-    window_for,
-)
-from tflower.rewrite import Replacement, RuleSet, Unsupported
+from tflower.passes.tf.windows import run_in_nhwc, window_for
+from tflower.passes.tf_to_tfl.layout import explicit_borders, stride_attributes
+from tflower.rewrite import Replacement, RuleSet
 
 prepare = RuleSet(tf.DIALECT)
 legalize = RuleSet(tf.DIALECT)
 
 prepare(tf.AvgPool, tf.MaxPool)(run_in_nhwc)
-
-
-@prepare(tf.MaxPoolV2)
-def use_window_attributes(op: Operation, x: Value, ksize: Value, strides: Value) -> Replacement:
-    if ksize.ints() is None or strides.ints() is None:
-        raise Unsupported("its window is not a constant")
-    return tf.MaxPool(x, ksize=ksize.ints(), strides=strides.ints(), **op.attrs)
 
 
 @prepare(tf.MaxPool)

@@ -2,19 +2,12 @@
 
 from tflower.dialects import tf, tfl
 from tflower.dialects.tf.permutations import constant_order
-from tflower.dialects.tf.shape import format_order
-from tflower.ir import Const, Dense, ElementType, Val, Value
-from tflower.passes.tf.sizes import ranked_shape
+from tflower.ir import Const, Dense, Val, Value
 from tflower.passes.tf_to_tfl.direct import lower_directly
 from tflower.rewrite import Replacement, RuleSet
 
 prepare = RuleSet(tf.DIALECT)
 legalize = RuleSet(tf.DIALECT)
-
-
-@prepare(tf.Size)
-def size_as_product(x: Value, out_type: ElementType) -> Replacement:
-    return tf.Prod(tf.Shape(x, out_type=out_type), [0])
 
 
 @prepare(tf.ReverseV2(Val.x, Const.over))
@@ -31,14 +24,6 @@ def count_axes_from_the_front(x: Value, perm: Value) -> Replacement:
     """Only recent runtimes take negative axes."""
     order = constant_order(perm)
     return None if order in (None, perm.ints()) else tf.Transpose(x, order)
-
-
-@prepare(tf.DataFormatVecPermute)
-def permute_by_gathering(x: Value, src_format: str, dst_format: str) -> Replacement:
-    length = ranked_shape(x)[0]
-    if not isinstance(length, int):
-        return None
-    return tf.GatherV2(x, format_order(length, src_format, dst_format), 0)
 
 
 @prepare(tf.Transpose)

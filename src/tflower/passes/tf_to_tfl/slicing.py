@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from tflower.dialects import tf, tfl
 from tflower.ir import Operation, Value, dense
 from tflower.kernels.slicing import SliceStep, slice_steps
-from tflower.passes.tf.sizes import constant_target, ranked_shape, sizes_of
-from tflower.passes.tf_to_tfl.direct import build_builtin, clamped_to_i32, lower_directly
+from tflower.passes.tf.sizes import clamped_to_i32, constant_target, ranked_shape
+from tflower.passes.tf_to_tfl.direct import build_builtin, lower_directly
 from tflower.passes.tf_to_tfl.joining import constant_axis
 from tflower.rewrite import Replacement, RuleSet, Unsupported
 
@@ -90,17 +90,6 @@ def keep_empty_slice_from_xnnpack(
     if not any(at_zero):
         return None
     return op.rebuild(*op.operands[:3], dense([1 + empty for empty in at_zero], strides.element))
-
-
-@prepare(tf.MatrixBandPart)
-def band_part_as_select(x: Value, below: Value, above: Value) -> Replacement:
-    *_, rows, columns = sizes_of(x)
-    depth = tf.ExpandDims(tf.Range(0, rows, 1), 1) - tf.Range(0, columns, 1)
-    sides = [
-        tf.LogicalOr(tf.Less(limit, 0), tf.LessEqual(distance, limit))
-        for distance, limit in ((depth, clamped_to_i32(below)), (-depth, clamped_to_i32(above)))
-    ]
-    return tf.SelectV2(tf.LogicalAnd(*sides), x, 0)
 
 
 @legalize(tf.StridedSlice)

@@ -3,16 +3,16 @@
 from tflower.dialects import tf
 from tflower.ir import Const, Dense, Operation, Val, Value, is_static, one_of
 from tflower.kernels.windows import Window
-from tflower.passes.tf_to_tfl.layout import window_for
+from tflower.passes.tf.windows import window_for
 from tflower.rewrite import Replacement, RuleSet
 
-prepare = RuleSet(tf.DIALECT)
+rules = RuleSet(tf.DIALECT)
 
 _CONVOLUTION = one_of(tf.Conv2D, tf.DepthwiseConv2dNative)
 _SPREAD = tf.SpaceToBatchND(Val.image, Const.rates, Const.pads)
 
 
-@prepare(
+@rules(
     tf.BatchToSpaceND(
         _CONVOLUTION(_SPREAD, Val.weights).once().named("conv"), Const.same_rates, Const.cuts
     )
@@ -31,7 +31,7 @@ def recognise_dilated_conv(
     return _dilate(conv, image, weights, rates.array().tolist(), _borders(pads, cuts))
 
 
-@prepare(
+@rules(
     tf.BatchToSpaceND(
         tf.Reshape(
             _CONVOLUTION(tf.Reshape(_SPREAD.named("spread"), Val.raised), Val.weights)

@@ -1,0 +1,49 @@
+"""Passes within the `stablehlo` dialect.
+
+An op family has `canonical` rules, which bring its ops to their simplest forms, and `rules`, which
+may reassociate floats.
+"""
+
+from functools import partial
+
+from tflower.dialects import stablehlo
+from tflower.ir import Module
+from tflower.passes.stablehlo import division, exporting, matmul, normalization, refinement, shape
+from tflower.rewrite import RuleSet, apply_greedily, apply_once, register_pass
+
+_collect = partial(RuleSet.gathered, stablehlo.DIALECT, (shape, matmul))
+
+CANONICAL = _collect("canonical")
+OPTIMIZE = CANONICAL + _collect("rules")
+
+
+@register_pass("mhlo-test-unfuse-batch-norm")
+@register_pass("stablehlo-unfuse-batch-norm")
+def unfuse_batch_norm(module: Module) -> None:
+    """Replace batch norm, for inference and for training, by plain arithmetic."""
+    apply_once(module, normalization.unfuse)
+
+
+@register_pass("stablehlo-optimize")
+def optimize(module: Module) -> None:
+    """Simplify `stablehlo` ops, and fold constants into weights."""
+    apply_greedily(module, OPTIMIZE)
+
+
+@register_pass("stablehlo-fit-refinement")
+def fit_refinement(module: Module) -> None:
+    """Compute dynamic sizes by ops that stablehlo-refine-shapes folds, or reject them."""
+    refinement.fit_refinement(module)
+    apply_greedily(module, CANONICAL)
+
+
+@register_pass("stablehlo-protect-quotients")
+def protect_quotients(module: Module) -> None:
+    """Keep XLA from using a reciprocal for a division whose result is rounded to an integer."""
+    division.protect_quotients(module)
+
+
+@register_pass("stablehlo-prepare-export")
+def prepare_export(module: Module) -> None:
+    """Name the one entry function @main, and drop TensorFlow's attributes."""
+    exporting.prepare_export(module)

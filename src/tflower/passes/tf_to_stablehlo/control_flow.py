@@ -1,0 +1,82 @@
+"""Lowering branches and loops. In StableHLO, the shapes of their results cannot depend on data."""
+
+from collections.abc import Sequence
+
+from tflower.dialects import stablehlo, tf
+from tflower.ir import Operation, Region, Value, clone_region, is_static
+from tflower.ir.sizes import compatible
+from tflower.ir.types import BOOL
+from tflower.passes.stablehlo.sizes import as_scalar, extents_of, total
+from tflower.passes.stablehlo.target import DATA_DEPENDENT
+from tflower.passes.tf_to_stablehlo.trials import trial_shapes
+from tflower.rewrite import Replacement, RuleSet, Unsupported
+
+legalize = RuleSet(tf.DIALECT)
+
+
+def _truth(condition: Value) -> Value:
+    """TensorFlow's rule: a scalar by its value, any other tensor by having elements."""
+    if condition.shape is None or not condition.element.is_number:
+        raise Unsupported(f"its condition is a {condition.type}")
+    if condition.shape:
+        return tf.Greater(as_scalar(total(extents_of(condition))), 0)
+    return condition if condition.element is BOOL else tf.NotEqual(condition, 0)
+
+
+def _returning(source: Region, is_condition: bool = False) -> Region:
+    region = clone_region(source)
+    old = region.terminator
+    old.unlink()
+    values = [_truth(old.operands[0])] if is_condition else old.operands
+    region.add(stablehlo.return_.build(values, location=old.location))
+    return region
+
+
+def _require_ranked_numbers(values: Sequence[Value]) -> None:
+    for value in values:
+        if not value.element.is_number:
+            raise Unsupported(f"it carries a {value.type}")
+        if value.shape is None:
+            raise Unsupported(f"a rank is not known, or {DATA_DEPENDENT}")
+
+
+@legalize(tf.IfRegion, tf.CaseRegion)
+def lower_branches(op: Operation) -> Replacement:
+    if not op.results:
+        return None
+    _require_ranked_numbers([value for region in op.regions for value in region.yielded])
+    first = op.regions[0].yielded
+    if any(a.shape != b.shape for r in op.regions for a, b in zip(first, r.yielded, strict=True)):
+        shapes, *others = trial_shapes([(region, []) for region in op.regions])
+        if not all(all(map(compatible, shapes, other)) for other in others):
+            raise Unsupported(f"its branches give different shapes, so {DATA_DEPENDENT}")
+    regions = list(map(_returning, op.regions))
+    if op.definition is tf.CaseRegion:
+        return stablehlo.case.build(op.operands, {}, regions).results
+    return stablehlo.if_.build([_truth(op.operands[0])], {}, regions).results
+
+
+@legalize(tf.WhileRegion)
+def lower_loop(op: Operation, initial: list[Value]) -> Replacement:
+    condition, body = op.regions
+    _require_ranked_numbers(body.arguments + body.yielded)
+    if not op.results or not _keeps_shapes(body, initial):
+        raise Unsupported("a value changes its shape from turn to turn, and XLA's loops cannot")
+    regions = [_returning(condition, is_condition=True), _returning(body)]
+    return stablehlo.while_.build(initial, {}, regions).results
+
+
+def _keeps_shapes(body: Region, initial: list[Value]) -> bool:
+    """What cannot be told here, XLA tells when it compiles the loop for the sizes it is given."""
+    pairs = list(zip(body.arguments, body.yielded, strict=True))
+    if all(argument.shape == value.shape for argument, value in pairs):
+        return True
+    passing = Region(argument.type for argument in body.arguments)
+    passing.add(tf.Yield.build(passing.arguments))
+    before, after = trial_shapes([(passing, initial), (body, initial)])
+    # A body that always gives one shape is right for the inputs that have it.
+    settled = [
+        is_static(v.shape) and compatible(v.shape, x.shape)
+        for v, x in zip(body.yielded, initial, strict=True)
+    ]
+    return all(map(any, zip(settled, map(compatible, before, after), strict=True)))

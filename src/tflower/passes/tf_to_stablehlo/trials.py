@@ -1,0 +1,61 @@
+"""Finding the shapes that regions would give if every dynamic size were the same number."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tflower.dialects import func, tf
+from tflower.errors import Error
+from tflower.ir import UNKNOWN, Module, Region, Shape, Size, Value, clone_region, dense, is_static
+from tflower.rewrite import apply_greedily, observing
+
+# Windows need room, and reshapes need divisors.
+_TRIAL_SIZES = (12, 960)
+
+Call = tuple[Region, Sequence[Value]]
+
+
+def trial_shapes(calls: Sequence[Call]) -> list[list[Shape | None]]:
+    """For each region on its arguments, the shapes that it yields; None where that is not told."""
+    for size in _TRIAL_SIZES:
+        try:
+            return [_yielded_shapes(region, arguments, size) for region, arguments in calls]
+        except Error:  # The model takes no such size.
+            continue
+    return [[None] * len(region.yielded) for region, _ in calls]
+
+
+def _at(size: Size, trial: int) -> Size:
+    if isinstance(size, int) or size is UNKNOWN:
+        return size
+    return int(size.scale * trial ** len(size.symbols))
+
+
+def _stand_in(value: Value, trial: int, function: Region) -> Value:
+    shape = value.shape and tuple(_at(size, trial) for size in value.shape)
+    constant = value.constant
+    if value.contents is not None:
+        entries = tuple(_at(entry, trial) for entry in value.contents.flat)
+        if is_static(entries):
+            constant = dense(np.reshape(entries, value.contents.shape), value.element)
+    if constant is not None:
+        return function.add(tf.Const.build([], {"value": constant})).result
+    function.arguments.append(Value(value.element, shape))
+    return function.arguments[-1]
+
+
+def _yielded_shapes(region: Region, arguments: Sequence[Value], trial: int) -> list[Shape | None]:
+    function, captures = Region(), region.captures()
+    outside = [_stand_in(value, trial, function) for value in (*arguments, *captures)]
+    copy = clone_region(region, dict(zip(region.arguments + captures, outside, strict=True)))
+    results = copy.yielded
+    copy.terminator.unlink()
+    for op in copy:
+        op.unlink()
+        function.insert(op)
+    function.add(func.return_.build(results))
+    module = Module()
+    func.define(module, "trial", function)
+    with observing(None):
+        apply_greedily(module, None)
+    return [value.shape for value in function.yielded]

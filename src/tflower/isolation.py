@@ -13,7 +13,7 @@ from tflower.errors import Error, shortened
 
 _Result = TypeVar("_Result")
 
-_SERVE = f"import {__name__} as isolation; isolation.serve()"
+_SERVE = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 _FAILED_CHECK = re.compile(r"(?:Check failed|LLVM ERROR|terminate called).*")
 
 
@@ -23,10 +23,9 @@ def isolated(failure: str, function: Callable[..., _Result], *arguments: Any) ->
     Only our own two processes see these pickles. None is read from a user's file.
     """
     done = subprocess.run(
-        [sys.executable, "-P", "-c", _SERVE],
+        [sys.executable, "-c", _SERVE, *sys.path],
         input=pickle.dumps((function, arguments)),
         capture_output=True,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
     )
     if done.returncode:
         raise Error(f"{failure}: {_last_words(done)}")

@@ -9,7 +9,6 @@ from tflower.conversion import load, make_request
 from tflower.extras import require_jax
 from tflower.formats.files import naming_the_input
 from tflower.plugins import PluginSource, using_plugins
-from tflower.runtimes.entry import entry_of
 
 
 def to_jax(
@@ -44,5 +43,4 @@ def to_jax(
     source = Path(path)
     request = make_request(signature, inputs, outputs, input_shapes)
     with using_plugins(plugins), naming_the_input(source):
-        module = load(source, request, "stablehlo")
-        return function_of(module, entry_of(module))
+        return function_of(load(source, request, "stablehlo"))

@@ -4,23 +4,21 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from tflower.conversion import load, own_suffix, refuse_to_replace
+from tflower.conversion import load, own_suffix, read_own_format, refuse_to_replace
 from tflower.dialects import tfl
 from tflower.errors import Error, quote, quote_all
 from tflower.formats.arrays import ArrayFile, write_npz
 from tflower.formats.files import naming_the_input, would_replace, write_atomically
-from tflower.formats.mlir import read_mlir
-from tflower.formats.portable import read_portable
 from tflower.formats.selection import apply_request
 from tflower.formats.tensorflow import Request, read_tensorflow
-from tflower.formats.tflite import read_tflite
+from tflower.formats.tensorflow.parsing import holds_saved_model
+from tflower.formats.tensorflow.paths import find_graph_file
 from tflower.ir import Array, Module, TensorType
 from tflower.ir.types import Kind
 from tflower.runtimes import RUNTIMES, inputs, litert
-from tflower.runtimes.entry import Entry, entry_of, keys_of
+from tflower.runtimes.entry import Entry, entry_of
 
 _DEFAULT_RUNTIMES = {".tflite": "litert", ".mlirbc": "xla"}
-_READERS = {".tflite": read_tflite, ".mlir": read_mlir, ".mlirbc": read_portable}
 _UNREACHABLE = {
     "tfl": ("xla", "it holds LiteRT's ops, which XLA cannot run; use --on litert or reference"),
     "stablehlo": ("litert", "it is StableHLO, which LiteRT cannot run; use --on xla or reference"),
@@ -50,7 +48,7 @@ def run_model(
         if target:
             _check_target(source, data, target)
         runtime = runtime or _DEFAULT_RUNTIMES.get(own_suffix(source), "reference")
-        entry, request = _choose_entry(source, request, runtime)
+        entry = _choose_entry(source, request, runtime)
     arrays = _read_inputs(data, entry, tell)
     with naming_the_input(source):
         outputs = dict(
@@ -78,28 +76,26 @@ def _check_target(source: Path, data: Path | None, target: Path) -> None:
         raise Error(f"the output {target} must be a .npz file")
 
 
-def _choose_entry(source: Path, request: Request, runtime: str) -> tuple[Entry, Request]:
-    """The entry to run, and a request for it alone."""
-    module = _read(source, request)
+def _choose_entry(source: Path, request: Request, runtime: str) -> Entry:
+    module = _read(source, request._replace(has_one_entry=True))
     dialects = {op.definition.name.partition(".")[0] for op in module.body.walk()}
     if own_suffix(source) == ".tflite":
         dialects = {tfl.DIALECT.name}
     for dialect, (unable, why) in _UNREACHABLE.items():
         if dialect in dialects and runtime == unable:
             raise Error(why)
-    entry = entry_of(module, request.signature)
+    entry = entry_of(module)
     for name, tensor in (*entry.inputs.items(), *entry.outputs.items()):
         if tensor.element.kind in (Kind.RESOURCE, Kind.VARIANT, Kind.ABSENT):
             raise Error(f"{quote(name)} has the type {tensor}, which no array can hold")
-    return entry, request._replace(signature=entry.key) if len(keys_of(module)) > 1 else request
+    return entry
 
 
 def _read(source: Path, request: Request) -> Module:
-    suffix = own_suffix(source)
-    if not suffix:
+    if not own_suffix(source):
         return read_tensorflow(source, _AsDeclared(*request))
-    module = _READERS[suffix](source)
-    apply_request(module.clone(), request)  # Only to check it: LiteRT gets the whole file.
+    module = read_own_format(source)
+    apply_request(module, request)
     return module
 
 
@@ -147,12 +143,14 @@ def _listed(tensors: Mapping[str, TensorType]) -> str:
 def _run(
     source: Path, request: Request, entry: Entry, runtime: str, arrays: Sequence[Array]
 ) -> list[Array]:
-    if runtime == "litert" and own_suffix(source) == ".tflite":
+    is_tflite = own_suffix(source) == ".tflite"
+    if is_tflite and runtime == "litert":
         return litert.run_file(source, entry, [arrays])[0]
-    shapes = {
-        name: array.shape
-        for (name, tensor), array in zip(entry.inputs.items(), arrays, strict=True)
-        if tensor.shape != array.shape
-    }
-    module = load(source, request._replace(input_shapes=shapes), RUNTIMES[runtime].FORMAT)
-    return RUNTIMES[runtime].run(module, entry_of(module), [arrays])[0]
+    if own_suffix(source) or holds_saved_model(find_graph_file(source)):
+        request = request._replace(signature=entry.key)
+    if not is_tflite:
+        pairs = zip(entry.inputs.items(), arrays, strict=True)
+        shapes = {name: a.shape for (name, tensor), a in pairs if tensor.shape != a.shape}
+        request = request._replace(input_shapes=shapes)
+    chosen = RUNTIMES[runtime]
+    return chosen.run(load(source, request, chosen.FORMAT), [arrays])[0]

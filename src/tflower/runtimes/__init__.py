@@ -5,7 +5,6 @@ from typing import Protocol
 
 from tflower.ir import Array, Module
 from tflower.runtimes import litert, reference, xla
-from tflower.runtimes.entry import Entry
 
 
 class Runtime(Protocol):
@@ -13,10 +12,8 @@ class Runtime(Protocol):
     def FORMAT(self) -> str | None:
         """What to load a model as, to run it here. None is any dialect."""
 
-    def run(
-        self, module: Module, entry: Entry, calls: Sequence[Sequence[Array]]
-    ) -> list[list[Array]]:
-        """The outputs for each call's inputs. Variables keep their values between the calls."""
+    def run(self, module: Module, calls: Sequence[Sequence[Array]]) -> list[list[Array]]:
+        """Call the first entry with each list of inputs. Variables last from call to call."""
 
 
 RUNTIMES: Mapping[str, Runtime] = {"reference": reference, "litert": litert, "xla": xla}

@@ -10,7 +10,7 @@ from tflower.errors import Error, quote, quote_all
 from tflower.formats.upstream import to_upstream, upstream_context
 from tflower.ir import Module, TensorType
 from tflower.runtimes import inputs
-from tflower.runtimes.entry import Entry
+from tflower.runtimes.entry import Entry, entry_of
 from tflower.runtimes.jax_program import Program
 
 
@@ -44,7 +44,8 @@ class Outputs(tuple[Any, ...]):
 jax.tree_util.register_pytree_node(Outputs, lambda self: (tuple(self), self.keys()), Outputs)
 
 
-def function_of(module: Module, entry: Entry) -> Callable[..., Any]:
+def function_of(module: Module) -> Callable[..., Any]:
+    entry = entry_of(module)
     with upstream_context():
         program = Program(to_upstream(module))
 

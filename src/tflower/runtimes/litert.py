@@ -11,20 +11,20 @@ from tflower.formats.files import temporary_file
 from tflower.formats.tflite import write_tflite
 from tflower.ir import Array, Module
 from tflower.isolation import isolated
-from tflower.runtimes.entry import Entry
+from tflower.runtimes.entry import Entry, entry_of
 
 FORMAT = "tflite"
 
 
-def run(module: Module, entry: Entry, calls: Sequence[Sequence[Array]]) -> list[list[Array]]:
+def run(module: Module, calls: Sequence[Sequence[Array]]) -> list[list[Array]]:
     with temporary_file(partial(write_tflite, module)) as path:
-        return run_file(path, entry, calls)
+        return run_file(path, entry_of(module), calls)
 
 
 def run_file(path: Path, entry: Entry, calls: Sequence[Sequence[Array]]) -> list[list[Array]]:
     names = list(entry.inputs), list(entry.outputs)
     # A signature's runner cannot give an empty tensor, so it serves only where nothing else can.
-    key = None if entry.is_first else entry.key
+    key = entry.key if entry.subgraph else None
     return isolated("LiteRT cannot run it", _run_here, path, key, *names, calls)
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
+from tflower.dialects import func
 from tflower.interpreter import Interpreter
 from tflower.ir import Array, Module
-from tflower.runtimes.entry import Entry
 
 FORMAT = None
 
 
-def run(module: Module, entry: Entry, calls: Sequence[Sequence[Array]]) -> list[list[Array]]:
+def run(module: Module, calls: Sequence[Sequence[Array]]) -> list[list[Array]]:
     interpreter = Interpreter(module)
-    return [interpreter.call(entry.function(module), inputs) for inputs in calls]
+    return [interpreter.call(func.entries(module)[0], inputs) for inputs in calls]

@@ -10,12 +10,11 @@ from tflower.extras import require_jax
 from tflower.formats.files import temporary_file
 from tflower.ir import Array, Module
 from tflower.isolation import isolated
-from tflower.runtimes.entry import Entry
 
 FORMAT = "stablehlo"
 
 
-def run(module: Module, entry: Entry, calls: Sequence[Sequence[Array]]) -> list[list[Array]]:
+def run(module: Module, calls: Sequence[Sequence[Array]]) -> list[list[Array]]:
     require_jax("running on XLA")
     from tflower.formats.mlir import write_mlir
 

@@ -1,10 +1,13 @@
-"""Branches and loops, and the barrier that keeps a compiler from looking through a value."""
+"""Branches and loops, and the ops that only tell a compiler how to treat what they pass on."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from tflower.dialects.stablehlo.dialect import declare
-from tflower.ir import Inferred, InvalidOp, Operation, Region, Semantics, Value
+from tflower.dialects import func
+from tflower.dialects.stablehlo.dialect import DIALECT, declare
+from tflower.errors import quote
+from tflower.ir import Inferred, InvalidOp, OpDef, Operation, Region, Semantics, Value
+from tflower.ir.attributes import Dictionary, Symbol, TypedInt
 from tflower.ir.sizes import compatible
 from tflower.ir.types import BOOL, I32, ElementType
 from tflower.kernels import control_flow as k
@@ -21,25 +24,30 @@ def require_alike(values: Sequence[Value], others: Sequence[Value], roles: str) 
         raise InvalidOp(f"its {roles} must be alike, but are {ours} and {theirs}")
 
 
-def _require_scalar(values: Sequence[Value], element: ElementType, role: str) -> None:
+def require_scalar(values: Sequence[Value], element: ElementType, role: str) -> None:
     if len(values) != 1 or values[0].element is not element or values[0].shape:
         raise InvalidOp(f"its {role} must be one {element}, not {[v.type for v in values]}")
 
 
-def _branching(selector: ElementType, role: str) -> Any:
-    def verify(op: Operation) -> None:
-        k.require_yields(op, return_)
-        _require_scalar(op.operands, selector, role)
-        for region in op.regions:
-            require(not region.arguments, "its branches must have no arguments")
-            require_alike(region.yielded, op.regions[0].yielded, "branches")
+def verify_returns(op: Operation) -> None:
+    k.require_yields(op, return_)
 
-    return verify
+
+def _branching(semantics: Semantics, selector: ElementType, role: str) -> Semantics:
+    def infer(chosen: Value, regions: Sequence[Region]) -> Any:
+        require_scalar([chosen], selector, role)
+        for region in regions:
+            require(not region.arguments, "its branches must have no arguments")
+            require_alike(regions[0].yielded, region.yielded, "branches")
+        assert semantics.infer
+        return semantics.infer(chosen, regions)
+
+    return semantics._replace(infer=infer, verify=verify_returns)
 
 
 def _infer_while(*initial: Value, regions: Sequence[Region]) -> list[Inferred]:
     condition, body = regions
-    _require_scalar(condition.yielded, BOOL, "condition")
+    require_scalar(condition.yielded, BOOL, "condition")
     require_alike(initial, condition.arguments, "operands and its condition's arguments")
     require_alike(initial, body.arguments, "operands and its body's arguments")
     require_alike(initial, body.yielded, "operands and its body's results")
@@ -52,13 +60,32 @@ def _verify_return(op: Operation) -> None:
     require(prefix in ("stablehlo", "mhlo"), "must end a region of a stablehlo op")
 
 
+def _decomposition(op: Operation) -> Operation:
+    function = func.lookup(op, op.attrs["decomposition"])
+    require(
+        function.definition is func.func and function.regions[0].last,
+        "its decomposition has no body",
+    )
+    return function
+
+
+def _verify_composite(op: Operation) -> None:
+    name = op.attrs["name"]
+    require(
+        all(name.split(".")) and "." in name, f"its name {quote(name)} must be like namespace.op"
+    )
+    body = _decomposition(op).regions[0]
+    require_alike(op.operands, body.arguments, "operands and its decomposition's arguments")
+    require_alike(op.results, body.yielded, "results and its decomposition's")
+
+
 return_ = declare("return", "results*", k.TERMINATOR._replace(verify=_verify_return))
-if_ = declare("if", "condition", k.IF._replace(verify=_branching(BOOL, "condition")))
-case = declare("case", "index", k.CASE._replace(verify=_branching(I32, "index")))
+if_ = declare("if", "condition", _branching(k.IF, BOOL, "condition"))
+case = declare("case", "index", _branching(k.CASE, I32, "index"))
 while_ = declare(
     "while",
     "initial*",
-    k.WHILE._replace(infer=_infer_while, verify=lambda op: k.require_yields(op, return_)),
+    k.WHILE._replace(infer=_infer_while, verify=verify_returns),
 )
 optimization_barrier = declare(
     "optimization_barrier",
@@ -67,4 +94,22 @@ optimization_barrier = declare(
         lambda *values: list(map(infer_like_input, values)),
         interpret=lambda _interpreter, _op, *values: list(values),
     ),
+)
+# `declare` cannot take an attribute that is called `name`.
+composite = DIALECT.ops["composite"] = OpDef(
+    DIALECT,
+    "composite",
+    "operands*",
+    Semantics(
+        None,
+        interpret=lambda interpreter, op, *values: interpreter.call(_decomposition(op), values),
+        verify=_verify_composite,
+        effects=func.call.semantics.effects,
+    ),
+    {
+        "name": str,
+        "decomposition": Symbol,
+        "composite_attributes": Dictionary(),
+        "version": TypedInt(0, I32),
+    },
 )

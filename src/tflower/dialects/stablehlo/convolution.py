@@ -1,18 +1,19 @@
 """Convolution, at any rank and in any layout."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from tflower.dialects.stablehlo.dialect import check_length, declare, if_ranked, shape_of
 from tflower.dialects.stablehlo.dimensions import ConvDimensions
+from tflower.dialects.stablehlo.matmul import verify_precision
+from tflower.dialects.stablehlo.numbers import arithmetic, summands
 from tflower.dialects.stablehlo.windows import NO_PADDING, Sliding
 from tflower.ir import Array, Dense, ElementType, Inferred, InvalidOp, Semantics, Size, Value
 from tflower.ir.attributes import Flags, result_element
 from tflower.ir.sizes import differ
-from tflower.kernels import convolution as k
 from tflower.kernels.checks import equal_size, require, same_element
-from tflower.kernels.windows import Window
 
 
 def sliding_of(dimension_numbers: ConvDimensions, padding: Dense, **attrs: Any) -> Sliding:
@@ -37,7 +38,8 @@ def _infer(x: Value, weights: Value, element: ElementType, **attrs: Any) -> Infe
     check_length(attrs["window_reversal"] or taps, len(taps), "window_reversal")
     counts = f"{feature_groups} and {batch_groups}"
     require(min(feature_groups, batch_groups) == 1, f"one of its group counts, {counts}, must be 1")
-    require(0 not in taps, "its window is empty")
+    require(0 not in taps, f"its window, {taps}, is empty")
+    _require_multiple(channels, feature_groups, "number of input features")
     equal_size(channels, per_group * feature_groups, "the features of its input and its kernel")
     _require_multiple(batch, batch_groups, "batch")
     _require_multiple(outputs, feature_groups * batch_groups, "number of output features")
@@ -48,18 +50,25 @@ def _infer(x: Value, weights: Value, element: ElementType, **attrs: Any) -> Infe
 
 def _convolve(x: Array, weights: Array, element: ElementType, **attrs: Any) -> Any:
     dims, sliding = attrs["dimension_numbers"], sliding_of(**attrs)
-    image = sliding.padded(x.transpose(dims.image), np.zeros((), x.dtype), around=1)
-    flipped = [axis for axis, is_flipped in enumerate(attrs["window_reversal"]) if is_flipped]
-    taps = np.flip(weights.transpose(dims.kernel), tuple(flipped))
+    image = summands(x, element).transpose(dims.image)
     image = np.concatenate(np.split(image, attrs["batch_group_count"]), -1)
-    window = Window(sliding.strides, sliding.window_dilations, "VALID")
-    return k.convolve(image, taps, window).transpose(np.argsort(dims.result))
+    flipped = [axis for axis, is_flipped in enumerate(attrs["window_reversal"]) if is_flipped]
+    kernel = np.flip(summands(weights, element).transpose(dims.kernel), tuple(flipped))
+    taps, (per_group, outputs) = kernel.shape[:-2], kernel.shape[-2:]
+    groups = attrs["batch_group_count"] * attrs["feature_group_count"]
+    places: Any = (len(image), *sliding.counts(image.shape[1:-1], taps))
+    total = np.zeros((groups, math.prod(places), outputs // groups), image.dtype)
+    views = sliding.views(image, np.zeros((), image.dtype), taps, around=1)
+    for tap, view in zip(np.ndindex(taps), views, strict=False):
+        rows = view.reshape(math.prod(places), groups, per_group).swapaxes(0, 1)
+        total += rows @ kernel[tap].reshape(per_group, groups, outputs // groups).swapaxes(0, 1)
+    return total.swapaxes(0, 1).reshape(*places, outputs).transpose(np.argsort(dims.result))
 
 
 convolution = declare(
     "convolution",
     "x weights",
-    Semantics(_infer, _convolve),
+    arithmetic(Semantics(_infer, _convolve, verify=verify_precision)),
     dimension_numbers=ConvDimensions,
     window_strides=(),
     padding=NO_PADDING,

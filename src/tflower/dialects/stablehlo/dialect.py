@@ -7,6 +7,7 @@ from typing import Any
 from tflower.ir import Dialect, Inferred, InvalidOp, Shape, Value
 from tflower.ir.attributes import Derived
 from tflower.ir.sizes import show_shape
+from tflower.ir.types import I64, foreign_type
 from tflower.kernels.checks import as_shape, index_entries, of_rank, require
 
 DIALECT = Dialect("stablehlo")
@@ -59,6 +60,12 @@ def sizes_in(vector: Value, role: str, count: int | None = None) -> Shape:
     if entries is None:
         raise InvalidOp(f"its {role} must have a static length, but is {show_shape(vector.shape)}")
     return tuple(entries)
+
+
+def sizes_or_indices_in(vector: Value, role: str) -> Shape:
+    """As `sizes_in`, for an operand whose elements may be of MLIR's type `index`."""
+    is_index = vector.element is foreign_type("index")
+    return sizes_in(Value(I64, vector.shape) if is_index else vector, role)
 
 
 def check_axes(axes: Sequence[int], rank: int, role: str) -> None:

@@ -71,6 +71,26 @@ class GatherDimensions(_Fields):
         self.index_vector_dim = index_vector_dim
 
 
+class ScatterDimensions(_Fields):
+    name = "scatter"
+
+    def __init__(
+        self,
+        update_window_dims: Axes = (),
+        inserted_window_dims: Axes = (),
+        input_batching_dims: Axes = (),
+        scatter_indices_batching_dims: Axes = (),
+        scatter_dims_to_operand_dims: Axes = (),
+        index_vector_dim: int = 0,
+    ) -> None:
+        self.update_window_dims = update_window_dims
+        self.inserted_window_dims = inserted_window_dims
+        self.input_batching_dims = input_batching_dims
+        self.scatter_indices_batching_dims = scatter_indices_batching_dims
+        self.scatter_dims_to_operand_dims = scatter_dims_to_operand_dims
+        self.index_vector_dim = index_vector_dim
+
+
 class ConvDimensions(Structured):
     """Each is the transpose that gives NHWC or, of the kernel, HWIO; at any rank."""
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tflower.dialects.stablehlo.dialect import DIALECT, declare
+from tflower.dialects.stablehlo.numbers import arithmetic
 from tflower.ir import Array, ElementType, Inferred, InvalidOp, OpDef, Semantics, Shape, Value
 from tflower.ir.attributes import result_element
 from tflower.ir.types import BOOL, C64, C128, F32, F64, Kind
@@ -15,9 +16,9 @@ from tflower.kernels.checks import equal_shape, one_of_choices, require, same_el
 
 PARTS = {C64: F32, C128: F64}
 
-_FLOATS = (Kind.FLOAT,)
-_INEXACT = (Kind.FLOAT, Kind.COMPLEX)
-_NUMBERS = (Kind.INTEGER, *_INEXACT)
+FLOATS = (Kind.FLOAT,)
+INEXACT = (Kind.FLOAT, Kind.COMPLEX)
+_NUMBERS = (Kind.INTEGER, *INEXACT)
 _BITS = (Kind.BOOL, Kind.INTEGER)
 _ALL = (Kind.BOOL, *_NUMBERS)
 
@@ -29,22 +30,32 @@ _DIRECTIONS = {
     "GT": np.greater,
     "GE": np.greater_equal,
 }
+_COMPARE_TYPES = {
+    **dict.fromkeys("bu", ("UNSIGNED",)),
+    **dict.fromkeys("fV", ("FLOAT", "TOTALORDER")),
+    "i": ("SIGNED",),
+    "c": ("FLOAT",),
+}
+"""For each kind of numpy dtype."""
 
 
-def _elementwise(
-    name: str,
-    operands: str,
+def on_elements(
     kinds: tuple[Kind, ...],
     semantics: Semantics,
     result: Callable[[ElementType], ElementType] = lambda element: element,
-) -> OpDef:
+) -> Semantics:
     def infer(*values: Value) -> Inferred:
         element = same_element(*values)
         if element.kind not in kinds and not element.is_opaque:
             raise InvalidOp(f"is not defined for {element}")
         return result(element), equal_shape(value.shape for value in values)
 
-    return declare(name, operands, semantics._replace(infer=infer))
+    return arithmetic(semantics._replace(infer=infer))
+
+
+def _signed(element: ElementType) -> ElementType:
+    require(element.dtype.kind != "u", f"is not defined for {element}")
+    return element
 
 
 def _part(element: ElementType) -> ElementType:
@@ -68,6 +79,23 @@ def _remainder(x: Array, y: Array) -> Any:
     return np.fmod(x, y)
 
 
+def _power(x: Array, y: Array) -> Any:
+    if x.dtype.kind != "i":
+        return np.power(x, y)
+    return np.where((y < 0) & (np.abs(x) != 1), 0, np.power(x, np.where(y < 0, y & 1, y)))
+
+
+def _sign(x: Array) -> Any:
+    return np.where(x == 0, x, np.sign(x))  # A zero keeps its own.
+
+
+def _convert(x: Array, element: ElementType) -> Any:
+    """As on XLA, a float out of an integer's range gives the nearer end, and NaN gives 0."""
+    if element.is_integer and x.dtype.kind in "fVc":
+        x = np.where(np.isnan(x.real), 0, x.real.astype(float))
+    return k.saturating_cast(x, element)
+
+
 def _round_away(x: Array) -> Any:
     whole = np.trunc(x)
     return np.where(np.abs(x - whole) >= 0.5, whole + np.sign(x), whole)
@@ -81,14 +109,16 @@ def _infer_compare(x: Value, y: Value, comparison_direction: str, compare_type: 
     return BOOL, equal_shape([x.shape, y.shape])
 
 
-def _ranks_in_total_order(x: Array) -> Array:
+def total_order(x: Array) -> Array:
     bits = x.view(f"i{x.itemsize}")
     return np.where(bits < 0, ~(bits & np.iinfo(bits.dtype).max), bits)
 
 
 def _compare(x: Array, y: Array, comparison_direction: str, compare_type: str) -> Any:
+    if compare_type not in ("NOTYPE", *_COMPARE_TYPES.get(x.dtype.kind, ())):
+        raise InvalidOp(f"cannot compare {x.dtype} as {compare_type}")
     if compare_type == "TOTALORDER":
-        x, y = _ranks_in_total_order(x), _ranks_in_total_order(y)
+        x, y = total_order(x), total_order(y)
     return _DIRECTIONS[comparison_direction](x, y)
 
 
@@ -105,44 +135,51 @@ def _infer_clamp(low: Value, x: Value, high: Value) -> Inferred:
     return same_element(x, low, high), _shape_with_scalars([x], [low, high])
 
 
+def _clamp(low: Array, x: Array, high: Array) -> Any:
+    return np.minimum(np.maximum(x, low), high)
+
+
 def _unary(name: str, kinds: tuple[Kind, ...], semantics: Semantics) -> OpDef:
-    return _elementwise(name, "x", kinds, semantics)
+    return declare(name, "x", on_elements(kinds, semantics))
 
 
 def _binary(name: str, kinds: tuple[Kind, ...], semantics: Semantics) -> OpDef:
-    return _elementwise(name, "x y", kinds, semantics)
+    return declare(name, "x y", on_elements(kinds, semantics))
 
 
-abs_ = _elementwise("abs", "x", _NUMBERS, k.ABS, _part)
-real = _elementwise("real", "x", _INEXACT, k.unary(np.real), _part)
-imag = _elementwise("imag", "x", _INEXACT, k.unary(np.imag), _part)
-complex_ = _elementwise("complex", "x y", _FLOATS, k.binary(_complex), _whole)
-is_finite = _elementwise("is_finite", "x", _FLOATS, k.IS_FINITE, lambda _: BOOL)
+abs_ = declare("abs", "x", on_elements(_NUMBERS, k.ABS, lambda e: _part(_signed(e))))
+real = declare("real", "x", on_elements(INEXACT, k.unary(np.real), _part))
+imag = declare("imag", "x", on_elements(INEXACT, k.unary(np.imag), _part))
+complex_ = declare("complex", "x y", on_elements(FLOATS, k.binary(_complex), _whole))
+is_finite = declare("is_finite", "x", on_elements(FLOATS, k.IS_FINITE, lambda _: BOOL))
 
-ceil = _unary("ceil", _FLOATS, k.CEIL)
-cosine = _unary("cosine", _INEXACT, k.COS)
-exponential = _unary("exponential", _INEXACT, k.EXP)
-exponential_minus_one = _unary("exponential_minus_one", _INEXACT, k.EXPM1)
-floor = _unary("floor", _FLOATS, k.FLOOR)
-log = _unary("log", _INEXACT, k.LOG)
-log_plus_one = _unary("log_plus_one", _INEXACT, k.LOG1P)
-logistic = _unary("logistic", _INEXACT, activation.SIGMOID)
+cbrt = _unary("cbrt", INEXACT, k.unary(np.cbrt))
+ceil = _unary("ceil", FLOATS, k.CEIL)
+cosine = _unary("cosine", INEXACT, k.COS)
+exponential = _unary("exponential", INEXACT, k.EXP)
+exponential_minus_one = _unary("exponential_minus_one", INEXACT, k.EXPM1)
+floor = _unary("floor", FLOATS, k.FLOOR)
+log = _unary("log", INEXACT, k.LOG)
+log_plus_one = _unary("log_plus_one", INEXACT, k.LOG1P)
+logistic = _unary("logistic", INEXACT, activation.SIGMOID)
 negate = _unary("negate", _NUMBERS, k.NEG)
 not_ = _unary("not", _BITS, k.unary(np.invert))
-round_nearest_afz = _unary("round_nearest_afz", _FLOATS, k.unary(_round_away))
-round_nearest_even = _unary("round_nearest_even", _FLOATS, k.ROUND)
-rsqrt = _unary("rsqrt", _INEXACT, k.RSQRT)
-sign = _unary("sign", _NUMBERS, k.SIGN)
-sine = _unary("sine", _INEXACT, k.SIN)
-sqrt = _unary("sqrt", _INEXACT, k.SQRT)
-tanh = _unary("tanh", _INEXACT, activation.TANH)
+round_nearest_afz = _unary("round_nearest_afz", FLOATS, k.unary(_round_away))
+round_nearest_even = _unary("round_nearest_even", FLOATS, k.ROUND)
+rsqrt = _unary("rsqrt", INEXACT, k.RSQRT)
+sign = declare("sign", "x", on_elements(_NUMBERS, k.unary(_sign), _signed))
+sine = _unary("sine", INEXACT, k.SIN)
+sqrt = _unary("sqrt", INEXACT, k.SQRT)
+tan = _unary("tan", INEXACT, k.unary(np.tan))
+tanh = _unary("tanh", INEXACT, activation.TANH)
 
 add = _binary("add", _ALL, k.ADD)
+atan2 = _binary("atan2", INEXACT, k.ATAN2)
 subtract = _binary("subtract", _NUMBERS, k.SUB)
 multiply = _binary("multiply", _ALL, k.MUL)
 divide = _binary("divide", _NUMBERS, k.DIV)
 remainder = _binary("remainder", _NUMBERS, k.DIV._replace(kernel=_remainder))
-power = _binary("power", _NUMBERS, k.POW)
+power = _binary("power", _NUMBERS, k.binary(_power))
 maximum = _binary("maximum", _ALL, k.MAXIMUM)
 minimum = _binary("minimum", _ALL, k.MINIMUM)
 and_ = _binary("and", _BITS, k.binary(np.bitwise_and, commutative=True))
@@ -152,7 +189,7 @@ xor = _binary("xor", _BITS, k.BITWISE_XOR)
 compare = declare(
     "compare",
     "x y",
-    Semantics(_infer_compare, _compare, elementwise=True),
+    arithmetic(Semantics(_infer_compare, _compare, elementwise=True)),
     comparison_direction=str,
     compare_type="NOTYPE",
 )
@@ -160,15 +197,19 @@ select = declare("select", "condition x y", k.SELECT._replace(infer=_infer_selec
 clamp = declare(
     "clamp",
     "low x high",
-    Semantics(
-        _infer_clamp, lambda low, x, high: np.minimum(np.maximum(x, low), high), elementwise=True
-    ),
+    arithmetic(Semantics(_infer_clamp, _clamp, elementwise=True)),
 )
 convert = declare(
     "convert",
     "x",
-    Semantics(
-        lambda x, element: (element, x.shape), k.cast, elementwise=True, size_operands=slice(1)
+    arithmetic(
+        Semantics(
+            lambda x, element: (element, x.shape),
+            _convert,
+            elementwise=True,
+            size_operands=slice(1),
+        ),
+        narrow_too=True,
     ),
     element=result_element(),
 )

@@ -10,6 +10,8 @@ from tflower.kernels.joining import infer_concatenation
 
 def _infer(*values: Value, dimension: int) -> Inferred:
     require(dimension >= 0, f"its dimension must not be negative, but is {dimension}")
+    ranks = sorted({value.rank for value in values if value.rank is not None})
+    require(len(ranks) < 2, f"its inputs have different ranks, {ranks}")
     return infer_concatenation(values, dimension)
 
 

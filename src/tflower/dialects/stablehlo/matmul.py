@@ -11,7 +11,8 @@ from tflower.dialects.stablehlo.dialect import (
     shape_of,
 )
 from tflower.dialects.stablehlo.dimensions import Axes, DotDimensions
-from tflower.ir import Array, ElementType, Inferred, Semantics, Value
+from tflower.dialects.stablehlo.numbers import arithmetic, summands
+from tflower.ir import Array, ElementType, Inferred, Operation, Semantics, Value
 from tflower.ir.attributes import result_element
 from tflower.kernels.checks import as_shape, equal_size, require
 
@@ -53,7 +54,7 @@ def _general(x: Array, y: Array, dot_dimension_numbers: DotDimensions, element: 
     groups = _both_groups((x.ndim, y.ndim), dot_dimension_numbers)
     for operand, own in zip((x, y), groups, strict=True):
         sizes.append([[operand.shape[axis] for axis in axes] for axes in own])
-        ordered = operand.astype(element.dtype, copy=False).transpose(sum(own, ()))
+        ordered = summands(operand, element).transpose(sum(own, ()))
         stacks.append(ordered.reshape(list(map(math.prod, sizes[-1]))))
     (batch, rows, inner), (other_batch, columns, other_inner) = sizes
     require((batch, inner) == (other_batch, other_inner), "the sizes of its operands do not fit")
@@ -72,16 +73,26 @@ def _infer_dot(x: Value, y: Value, element: ElementType) -> Inferred:
     return _infer_general(x, y, dot_dimension_numbers=dims, element=element)
 
 
+def _dot(x: Array, y: Array, element: ElementType) -> Any:
+    return _general(x, y, plain_product(x.ndim), element)
+
+
+def verify_precision(op: Operation) -> None:
+    given = op.extra.get("precision_config", ())
+    is_valid = isinstance(given, tuple) and len(given) <= 2
+    require(is_valid, "its precision_config must list at most one precision for each operand")
+
+
 dot_general = declare(
     "dot_general",
     "x y",
-    Semantics(_infer_general, _general),
+    arithmetic(Semantics(_infer_general, _general, verify=verify_precision)),
     dot_dimension_numbers=DotDimensions,
     element=result_element(),
 )
 dot = declare(
     "dot",
     "x y",
-    Semantics(_infer_dot, lambda x, y, element: _general(x, y, plain_product(x.ndim), element)),
+    arithmetic(Semantics(_infer_dot, _dot, verify=verify_precision)),
     element=result_element(),
 )

@@ -1,5 +1,6 @@
 """Batch normalisation. Only export checks that it is of floats: passes leave other types alone."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,9 @@ def _inference(x: Array, *vectors: Array, epsilon: float, feature_index: int) ->
 
 def _training(x: Array, scale: Array, offset: Array, **attrs: Any) -> list[Any]:
     others = tuple(axis for axis in range(x.ndim) if axis != attrs["feature_index"])
-    statistics = [x.mean(others, dtype=float), x.astype(float).var(others)]
+    count = math.prod(x.shape[axis] for axis in others)  # numpy's own mean warns of an empty batch.
+    mean = x.astype(float).sum(others, keepdims=True) / count
+    statistics = [mean.ravel(), np.square(x.astype(float) - mean).sum(others) / count]
     return [_inference(x, scale, offset, *statistics, **attrs), *statistics]
 
 

@@ -9,7 +9,7 @@ from tflower.dialects.stablehlo.dialect import (
     declare,
     if_ranked,
     shape_of,
-    sizes_in,
+    sizes_or_indices_in,
 )
 from tflower.ir import UNKNOWN, Array, Inferred, Semantics, Shape, Size, Value
 from tflower.kernels.checks import as_shape, of_rank, require, same_element
@@ -40,7 +40,7 @@ def _infer_static(x: Value, fill: Value, **amounts: Shape) -> Inferred:
 
 @if_ranked
 def _infer_dynamic(x: Value, fill: Value, *amounts: Value) -> Inferred:
-    return _infer(x, fill, *map(sizes_in, amounts, _AMOUNTS))
+    return _infer(x, fill, *map(sizes_or_indices_in, amounts, _AMOUNTS))
 
 
 def padded(

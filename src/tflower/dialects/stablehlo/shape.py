@@ -11,10 +11,11 @@ from tflower.dialects.stablehlo.dialect import (
     declare,
     if_ranked,
     shape_of,
-    sizes_in,
+    sizes_or_indices_in,
     static_result,
 )
 from tflower.ir import Array, Inferred, InvalidOp, Operation, Semantics, Shape, Value
+from tflower.ir.attributes import TypedArray
 from tflower.ir.sizes import differ, product, show_shape
 from tflower.ir.types import I32
 from tflower.kernels.checks import as_shape
@@ -64,6 +65,18 @@ def _broadcast(x: Array, shape: tuple[int, ...], broadcast_dimensions: tuple[int
     return np.broadcast_to(np.expand_dims(in_order, added), shape)
 
 
+@if_ranked
+def _infer_stacked(x: Value, broadcast_sizes: tuple[int, ...]) -> Inferred:
+    return x.element, as_shape((*broadcast_sizes, *shape_of(x)))
+
+
+def _verify_hints(op: Operation) -> None:
+    names = ("known_expanding_dimensions", "known_nonexpanding_dimensions")
+    hints = [op.extra.get(name) for name in names]
+    axes = [axis for hint in hints if isinstance(hint, TypedArray) for axis in hint.items]
+    check_axes(axes, len(op.attrs["broadcast_dimensions"]), " and ".join(names))
+
+
 def _repeats_nothing(op: Operation) -> bool:
     """Otherwise the op is the smaller form, and the one that compilers fuse."""
     source = op.operands[0].constant
@@ -94,7 +107,7 @@ dynamic_reshape = declare(
     "dynamic_reshape",
     "x shape",
     Semantics(
-        lambda x, shape: _infer_reshape(x, sizes_in(shape, "shape")),
+        lambda x, shape: _infer_reshape(x, sizes_or_indices_in(shape, "shape")),
         lambda x, shape: x.reshape(as_shape(shape.tolist())),
     ),
 )
@@ -112,6 +125,16 @@ reverse = declare(
     Semantics(_infer_reverse, lambda x, dimensions: np.flip(x, dimensions), size_operands=_FIRST),
     dimensions=tuple,
 )
+broadcast = declare(
+    "broadcast",
+    "x",
+    Semantics(
+        _infer_stacked,
+        lambda x, broadcast_sizes: np.broadcast_to(x, broadcast_sizes + x.shape),
+        is_foldable=_repeats_nothing,
+    ),
+    broadcast_sizes=tuple,
+)
 broadcast_in_dim = declare(
     "broadcast_in_dim",
     "x",
@@ -128,8 +151,9 @@ dynamic_broadcast_in_dim = declare(
     "dynamic_broadcast_in_dim",
     "x shape",
     Semantics(
-        lambda x, shape, **attrs: _infer_broadcast(x, sizes_in(shape, "shape"), **attrs),
+        lambda x, shape, **attrs: _infer_broadcast(x, sizes_or_indices_in(shape, "shape"), **attrs),
         lambda x, shape, **attrs: _broadcast(x, tuple(shape.tolist()), **attrs),
+        verify=_verify_hints,
         is_foldable=_repeats_nothing,
     ),
     broadcast_dimensions=tuple,

@@ -12,10 +12,11 @@ from tflower.dialects.stablehlo.dialect import (
     if_ranked,
     shape_of,
     sizes_in,
+    sizes_or_indices_in,
 )
-from tflower.dialects.stablehlo.dimensions import GatherDimensions
+from tflower.dialects.stablehlo.dimensions import GatherDimensions, ScatterDimensions
 from tflower.ir import UNKNOWN, Array, Inferred, InvalidOp, Semantics, Shape, Size, Value
-from tflower.ir.sizes import ceil_div, differ
+from tflower.ir.sizes import ceil_div
 from tflower.kernels.checks import (
     as_shape,
     equal_size,
@@ -27,6 +28,9 @@ from tflower.kernels.checks import (
 )
 
 _BOUNDS = ("start_indices", "limit_indices", "strides")
+
+_Indexing = GatherDimensions | ScatterDimensions
+"""They have the same fields in the same order, under other names."""
 
 
 def _exceeds(a: Size, b: Size) -> bool:
@@ -51,7 +55,7 @@ def _infer_slice(x: Value, **bounds: Shape) -> Inferred:
 
 @if_ranked
 def _infer_real_dynamic_slice(x: Value, *bounds: Value) -> Inferred:
-    return x.element, _sliced_shape(shape_of(x), *map(sizes_in, bounds, _BOUNDS))
+    return x.element, _sliced_shape(shape_of(x), *map(sizes_or_indices_in, bounds, _BOUNDS))
 
 
 def _slice(x: Array, *bounds: tuple[int, ...]) -> Any:
@@ -60,65 +64,96 @@ def _slice(x: Array, *bounds: tuple[int, ...]) -> Any:
     return x[index]
 
 
-def _check_slice_sizes(shape: Shape, slice_sizes: Shape) -> None:
+def check_slice_sizes(shape: Shape, slice_sizes: Shape) -> None:
     check_length(slice_sizes, len(shape), "slice_sizes")
     for size, taken in zip(shape, slice_sizes, strict=True):
         if _exceeds(0, taken) or _exceeds(taken, size):
             raise InvalidOp(f"cannot take {taken} elements from a size of {size}")
 
 
-@if_ranked
-def _infer_dynamic_slice(x: Value, *starts: Value, slice_sizes: Shape) -> Inferred:
+def check_starts(x: Value, starts: Sequence[Value]) -> None:
     check_length(starts, len(shape_of(x)), "list of starts")
-    _check_slice_sizes(shape_of(x), slice_sizes)
     for start in starts:
         index_entries(start)
         of_rank(start, 0, "start")
         same_element(starts[0], start)
+
+
+def clamped_corner(
+    shape: Sequence[int], starts: Sequence[Array], sizes: Sequence[int]
+) -> list[int]:
+    check_slice_sizes(tuple(shape), tuple(sizes))
+    axes = zip(starts, shape, sizes, strict=True)
+    return [min(max(start.item(), 0), size - taken) for start, size, taken in axes]
+
+
+@if_ranked
+def _infer_dynamic_slice(x: Value, *starts: Value, slice_sizes: Shape) -> Inferred:
+    check_starts(x, starts)
+    check_slice_sizes(shape_of(x), slice_sizes)
     return x.element, slice_sizes
 
 
 def _dynamic_slice(x: Array, *starts: Array, slice_sizes: tuple[int, ...]) -> Any:
-    axes = zip(starts, x.shape, slice_sizes, strict=True)
-    corner = [min(max(start.item(), 0), size - taken) for start, size, taken in axes]
+    corner = clamped_corner(x.shape, starts, slice_sizes)
     limits = [start + taken for start, taken in zip(corner, slice_sizes, strict=True)]
     return _slice(x, tuple(corner), tuple(limits), (1,) * x.ndim)
 
 
-def _offset_axes(rank: int, numbers: GatherDimensions) -> list[int]:
+def window_axes(rank: int, dims: _Indexing) -> list[int]:
     """The operand's axes that each slice keeps."""
-    dropped = numbers.collapsed_slice_dims + numbers.operand_batching_dims
-    return [axis for axis in range(rank) if axis not in dropped]
+    _, collapsed, batching, *_ = vars(dims).values()
+    return [axis for axis in range(rank) if axis not in collapsed + batching]
 
 
-def _check_sorted(axes: Sequence[int], role: str) -> None:
-    require(list(axes) == sorted(axes), f"its {role} {list(axes)} must be sorted")
-
-
-def _gathered_shape(x: Shape, starts: Shape, slice_sizes: Shape, dims: GatherDimensions) -> Shape:
-    vector, batching = dims.index_vector_dim, dims.operand_batching_dims
+def gathered_shape(x: Shape, starts: Shape, slice_sizes: Shape, dims: _Indexing) -> Shape:
+    offsets, collapsed, batching, partners, indexed, vector = vars(dims).values()
+    of_offsets, of_collapsed, of_batching, of_partners, of_indexed, _ = vars(dims)
     check_axes([vector], len(starts) + 1, "index_vector_dim")
-    if differ((*starts, 1)[vector], len(dims.start_index_map)):
-        raise InvalidOp(f"its start_index_map must have {(*starts, 1)[vector]} entries")
-    check_axes(dims.start_index_map + batching, len(x), "start_index_map and batching axes")
-    check_axes(dims.collapsed_slice_dims + batching, len(x), "collapsed and batching axes")
-    for role in ("offset_dims", "collapsed_slice_dims", "operand_batching_dims"):
-        _check_sorted(getattr(dims, role), role)
-    _check_slice_sizes(x, slice_sizes)
-    for axis in dims.collapsed_slice_dims + batching:
-        require(not _exceeds(slice_sizes[axis], 1), f"its slices must have size 1 at axis {axis}")
-    partners = dims.start_indices_batching_dims
-    check_length(partners, len(batching), "start_indices_batching_dims")
-    check_axes(partners, len(starts), "start_indices_batching_dims")
-    require(vector not in partners, "its index_vector_dim must not be a batching axis")
+    if isinstance(length := (*starts, 1)[vector], int):
+        check_length(indexed, length, of_indexed)
+    check_axes(indexed + batching, len(x), f"{of_indexed} and {of_batching}")
+    check_axes(collapsed + batching, len(x), f"{of_collapsed} and {of_batching}")
+    for role in (of_offsets, of_collapsed, of_batching):
+        axes = list(getattr(dims, role))
+        require(axes == sorted(axes), f"its {role} {axes} must be sorted")
+    kept = window_axes(len(x), dims)
+    check_length(offsets, len(kept), of_offsets)
+    check_slice_sizes(x, slice_sizes)
+    for axis in collapsed + batching:
+        if _exceeds(slice_sizes[axis], 1):
+            raise InvalidOp(f"its slices must have size 1 at axis {axis}, not {slice_sizes[axis]}")
+    check_length(partners, len(batching), of_partners)
+    check_axes(partners, len(starts), of_partners)
+    require(vector not in partners, f"its index_vector_dim {vector} must not be a batching axis")
     for axis, partner in zip(batching, partners, strict=True):
         equal_size(x[axis], starts[partner], "the sizes of its batching axes")
-    shape, offsets = list(with_size(starts, vector)), _offset_axes(len(x), dims)
-    check_length(dims.offset_dims, len(offsets), "offset_dims")
-    check_axes(dims.offset_dims, len(shape) + len(offsets), "offset_dims")
-    for place, axis in zip(dims.offset_dims, offsets, strict=True):
+    shape = list(with_size(starts, vector))
+    check_axes(offsets, len(shape) + len(kept), of_offsets)
+    for place, axis in zip(offsets, kept, strict=True):
         shape.insert(place, slice_sizes[axis])
     return as_shape(shape)
+
+
+def slice_coordinates(
+    x: Sequence[int], starts: Array, sizes: Sequence[int], dims: _Indexing, shape: Sequence[int]
+) -> tuple[list[Any], Any]:
+    """The operand's index for each gathered element, and whether its slice needed no clamping."""
+    offsets, _, batching, partners, indexed, vector = vars(dims).values()
+    corners = np.moveaxis(starts if vector < starts.ndim else starts[..., None], vector, 0)
+    grid = np.indices(shape, sparse=True)
+    batch_axes = [axis for axis in range(len(shape)) if axis not in offsets]
+    index: list[Any] = [np.zeros((), int)] * len(x)
+    is_inside: Any = True
+    for axis, corner in zip(indexed, corners, strict=True):
+        wanted = np.expand_dims(corner.astype(float), offsets)
+        index[axis] = np.clip(wanted, 0, x[axis] - sizes[axis]).astype(int)
+        is_inside = is_inside & (index[axis] == wanted)
+    for axis, partner in zip(batching, partners, strict=True):
+        index[axis] = grid[batch_axes[partner - (partner > vector)]]
+    for axis, place in zip(window_axes(len(x), dims), offsets, strict=True):
+        index[axis] = index[axis] + grid[place]
+    return index, is_inside
 
 
 @if_ranked
@@ -126,7 +161,7 @@ def _infer_gather(
     x: Value, starts: Value, slice_sizes: Shape, dimension_numbers: GatherDimensions, **_: bool
 ) -> Inferred:
     index_entries(starts)
-    return x.element, _gathered_shape(shape_of(x), shape_of(starts), slice_sizes, dimension_numbers)
+    return x.element, gathered_shape(shape_of(x), shape_of(starts), slice_sizes, dimension_numbers)
 
 
 @if_ranked
@@ -141,20 +176,11 @@ def _gather(
     dimension_numbers: GatherDimensions,
     **_: bool,
 ) -> Any:
-    dims, vector = dimension_numbers, dimension_numbers.index_vector_dim
-    shape: Any = _gathered_shape(x.shape, starts.shape, slice_sizes, dims)
-    coordinates = np.moveaxis(starts if vector < starts.ndim else starts[..., None], vector, 0)
-    grid = np.indices(shape, sparse=True)
-    batch_axes = [axis for axis in range(len(shape)) if axis not in dims.offset_dims]
-    index: list[Any] = [np.zeros((), int)] * x.ndim
-    for axis, corner in zip(dims.start_index_map, coordinates, strict=True):
-        inside = np.clip(corner.astype(float), 0, x.shape[axis] - slice_sizes[axis])
-        index[axis] = np.expand_dims(inside.astype(int), dims.offset_dims)
-    pairs = zip(dims.operand_batching_dims, dims.start_indices_batching_dims, strict=True)
-    for axis, partner in pairs:
-        index[axis] = grid[batch_axes[partner - (partner > vector)]]
-    for axis, place in zip(_offset_axes(x.ndim, dims), dims.offset_dims, strict=True):
-        index[axis] = index[axis] + grid[place]
+    shape: Any = gathered_shape(x.shape, starts.shape, slice_sizes, dimension_numbers)
+    if 0 in shape:
+        return np.zeros(shape, x.dtype)
+    require(0 not in slice_sizes, "cannot take an element from an empty slice")
+    index, _inside = slice_coordinates(x.shape, starts, slice_sizes, dimension_numbers, shape)
     return np.broadcast_to(x[tuple(index)], shape)
 
 

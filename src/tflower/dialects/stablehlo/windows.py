@@ -1,7 +1,7 @@
-"""The sliding windows of `convolution` and `reduce_window`."""
+"""The sliding windows of `convolution`, `reduce_window` and `select_and_scatter`."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,7 +9,6 @@ from tflower.dialects.stablehlo.padding import padded, spread_size
 from tflower.ir import Array, Dense, InvalidOp, Shape, Size, dense
 from tflower.ir.sizes import ceil_div
 from tflower.ir.types import I64
-from tflower.kernels.checks import integers
 
 Borders = Sequence[tuple[int, int]]
 
@@ -19,6 +18,12 @@ def padding_of(borders: Borders) -> Dense:
 
 
 NO_PADDING = padding_of([])
+
+
+def positive(values: tuple[int, ...], count: int, role: str) -> tuple[int, ...]:
+    if len(values) != count or min(values, default=1) < 1:
+        raise InvalidOp(f"its {role} must be {count} positive integers, not {list(values)}")
+    return values
 
 
 class Sliding(NamedTuple):
@@ -36,7 +41,7 @@ class Sliding(NamedTuple):
             given = f"{padding.element} {list(padding.shape)}"
             raise InvalidOp(f"its padding must be i64 [{count}, 2], but is {given}")
         strides, of_input, of_window = (
-            integers(given or (1,) * count, count, 1, name) for name, given in factors.items()
+            positive(given or (1,) * count, count, name) for name, given in factors.items()
         )
         borders = [(before, after) for before, after in padding.array().tolist()]
         return Sliding(strides, of_input, of_window, borders or [(0, 0)] * count)
@@ -45,11 +50,23 @@ class Sliding(NamedTuple):
         """How many places the window has along each axis."""
         return tuple(map(_count, sizes, taps, *self))
 
-    def padded(self, x: Array, fill: Array, around: int = 0) -> Array:
-        """`around` is the number of axes at each end that the window does not slide along."""
-        none = [0] * around
+    def views(
+        self, x: Array, fill: Array, taps: tuple[int, ...], around: int = 0
+    ) -> Iterator[Array]:
+        """For each tap in row-major order, the elements that it meets; none if there are none.
+
+        `around` is the number of axes at each end that the window does not slide along.
+        """
+        counts: Any = self.counts(x.shape[around : x.ndim - around], taps)
+        if 0 in counts:
+            return
+        none, whole = [0] * around, [slice(None)] * around
         low, high = ([*none, *(pair[side] for pair in self.borders), *none] for side in (0, 1))
-        return padded(x, fill, low, high, [*none, *(n - 1 for n in self.input_dilations), *none])
+        x = padded(x, fill, low, high, [*none, *(n - 1 for n in self.input_dilations), *none])
+        for tap in np.ndindex(taps):
+            axes = zip(tap, counts, self.strides, self.window_dilations, strict=True)
+            places: Any = (*whole, *(slice(t * d, t * d + n * s, s) for t, n, s, d in axes), ...)
+            yield x[places]
 
 
 def _count(

@@ -108,8 +108,8 @@ def elementwise(name, elements):
 
 
 for names, elements in [
-    ("add multiply maximum minimum clamp", ALL),
-    ("subtract negate", REALS + COMPLEX),
+    ("add multiply maximum minimum", ALL),
+    ("subtract negate clamp", REALS + COMPLEX),
     ("abs sign", SIGNED + FLOATS + COMPLEX),
     ("and or xor not", BITS),
     ("shift_left shift_right_arithmetic shift_right_logical popcnt count_leading_zeros", INTEGERS),

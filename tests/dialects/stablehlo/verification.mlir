@@ -1,5 +1,9 @@
 // RUN: tflower opt %s --split-input-file --verify-diagnostics
 
+func.func @raw_layout(%a: tensor<1x2x7xf32>, %b: tensor<5x2x4xf32>) {
+  %0 = "stablehlo.convolution"(%a, %b) <{batch_group_count = 1 : i64, feature_group_count = 1 : i64, dimension_numbers = #stablehlo.conv<raw input_batch_dimension = 0, input_feature_dimension = 1, input_spatial_dimensions = [2], kernel_input_feature_dimension = 1, kernel_output_feature_dimension = 0, kernel_spatial_dimensions = [2], output_batch_dimension = 0, output_feature_dimension = 2, output_spatial_dimensions = [1]>}> : (tensor<1x2x7xf32>, tensor<5x2x4xf32>) -> tensor<1x4x5xf32>
+  return
+}
 func.func @complex_fft_of_any_length(%a: tensor<4xcomplex<f32>>) {
   %0 = stablehlo.fft %a, type = FFT, length = [9] : (tensor<4xcomplex<f32>>) -> tensor<4xcomplex<f32>>
   return
@@ -260,6 +264,22 @@ func.func @reshape_count(%a: tensor<2x3xf32>) {
 func.func @reshape_static(%a: tensor<2x3xf32>) {
   // expected-error@+1 {{its result must have a static shape}}
   %0 = stablehlo.reshape %a : (tensor<2x3xf32>) -> tensor<?xf32>
+  return
+}
+
+// -----
+
+func.func @dynamic_reshape_result(%a: tensor<6xf32>, %b: tensor<1xi32>) {
+  // expected-error@+1 {{cannot reshape [6] to [5]}}
+  %0 = stablehlo.dynamic_reshape %a, %b : (tensor<6xf32>, tensor<1xi32>) -> tensor<5xf32>
+  return
+}
+
+// -----
+
+func.func @dynamic_broadcast_result(%a: tensor<2xf32>, %b: tensor<1xi32>) {
+  // expected-error@+1 {{cannot broadcast a size of 2 to 3}}
+  %0 = stablehlo.dynamic_broadcast_in_dim %a, %b, dims = [0] : (tensor<2xf32>, tensor<1xi32>) -> tensor<3xf32>
   return
 }
 
@@ -664,9 +684,25 @@ func.func @dot_batch(%a: tensor<2xf32>, %b: tensor<3xf32>) {
 
 // -----
 
+func.func @dot_precision_kind(%a: tensor<2xf32>, %b: tensor<2xf32>) {
+  // expected-error@+1 {{its precision_config must list at most one precision for each operand}}
+  %0 = stablehlo.dot %a, %b {precision_config = [1, 2]} : (tensor<2xf32>, tensor<2xf32>) -> tensor<f32>
+  return
+}
+
+// -----
+
 func.func @dot_precision(%a: tensor<2xf32>, %b: tensor<2xf32>) {
   // expected-error@+1 {{its precision_config must list at most one precision for each operand}}
   %0 = stablehlo.dot_general %a, %b, contracting_dims = [0] x [0], precision = [HIGH, HIGH, HIGH] : (tensor<2xf32>, tensor<2xf32>) -> tensor<f32>
+  return
+}
+
+// -----
+
+func.func @convolution_layout(%a: tensor<1x2x7xf32>, %b: tensor<5x2x4xf32>) {
+  // expected-error@+1 {{its attribute dimension_numbers has the wrong type}}
+  %0 = "stablehlo.convolution"(%a, %b) <{batch_group_count = 1 : i64, feature_group_count = 1 : i64, dimension_numbers = #stablehlo.conv<raw input_batch_dimension = 0, input_feature_dimension = 1, input_spatial_dimensions = [2], kernel_input_feature_dimension = 1, kernel_output_feature_dimension = 0, kernel_spatial_dimensions = [2], output_batch_dimension = 0, output_feature_dimension = 2, output_spatial_dimensions = [2]>}> : (tensor<1x2x7xf32>, tensor<5x2x4xf32>) -> tensor<1x4x5xf32>
   return
 }
 

@@ -7,9 +7,11 @@ from jax.interpreters import mlir
 from jaxlib import _jax
 from jaxlib.mlir import ir
 
+_CONTEXT = mlir.make_ir_context()
+
 
 def is_valid(text):
-    with mlir.make_ir_context():
+    with _CONTEXT:
         try:
             ir.Module.parse(text)
         except ir.MLIRError:
@@ -18,10 +20,11 @@ def is_valid(text):
 
 
 def run_on_xla(text, inputs):
-    with mlir.make_ir_context():
+    with _CONTEXT:
         code = _jax.mlir.refine_polymorphic_shapes(mlir.module_to_bytecode(ir.Module.parse(text)))
     backend, options = get_backend("cpu"), _jax.CompileOptions()
     options.executable_build_options.debug_options.xla_backend_optimization_level = 0
+    options.env_option_overrides = [("xla_cpu_use_fusion_emitters", False)]  # Slow to compile.
     program = backend.compile_and_load(code, backend.devices()[:1], options)
     with jax.enable_x64():
         return list(map(np.asarray, program.execute(list(map(jax.device_put, inputs)))))

@@ -1,5 +1,6 @@
 """Branches and loops, and the ops that only tell a compiler how to treat what they pass on."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,6 +14,8 @@ from tflower.ir.types import BOOL, I32, ElementType
 from tflower.kernels import control_flow as k
 from tflower.kernels.checks import require
 from tflower.kernels.elementwise import infer_like_input
+
+_NAMESPACED = re.compile(r"[A-Za-z]\w*(?:\.[\w$]+)+", re.ASCII)
 
 
 def require_alike(values: Sequence[Value], others: Sequence[Value], roles: str) -> None:
@@ -71,9 +74,7 @@ def _decomposition(op: Operation) -> Operation:
 
 def _verify_composite(op: Operation) -> None:
     name = op.attrs["name"]
-    require(
-        all(name.split(".")) and "." in name, f"its name {quote(name)} must be like namespace.op"
-    )
+    require(_NAMESPACED.fullmatch(name), f"its name {quote(name)} must be like namespace.op")
     body = _decomposition(op).regions[0]
     require_alike(op.operands, body.arguments, "operands and its decomposition's arguments")
     require_alike(op.results, body.yielded, "results and its decomposition's")

@@ -91,6 +91,36 @@ class ScatterDimensions(_Fields):
         self.index_vector_dim = index_vector_dim
 
 
+class _RawConvDimensions(_Fields):
+    """The longer spelling, once its word `raw` is taken out."""
+
+    name = "conv"
+
+    def __init__(self) -> None:
+        self.input_batch_dimension = self.input_feature_dimension = 0
+        self.kernel_input_feature_dimension = self.kernel_output_feature_dimension = 0
+        self.output_batch_dimension = self.output_feature_dimension = 0
+        self.input_spatial_dimensions: Axes = ()
+        self.kernel_spatial_dimensions: Axes = ()
+        self.output_spatial_dimensions: Axes = ()
+
+    def orders(self) -> tuple[Axes, Axes, Axes]:
+        features = self.kernel_input_feature_dimension, self.kernel_output_feature_dimension
+        return (
+            (
+                self.input_batch_dimension,
+                *self.input_spatial_dimensions,
+                self.input_feature_dimension,
+            ),
+            (*self.kernel_spatial_dimensions, *features),
+            (
+                self.output_batch_dimension,
+                *self.output_spatial_dimensions,
+                self.output_feature_dimension,
+            ),
+        )
+
+
 class ConvDimensions(Structured):
     """Each is the transpose that gives NHWC or, of the kernel, HWIO; at any rank."""
 
@@ -101,7 +131,12 @@ class ConvDimensions(Structured):
 
     @classmethod
     def parse(cls, text: str) -> Self | None:
-        found = _CONVOLUTION.fullmatch("".join(text.split()))
+        text = "".join(text.split())
+        if "<raw" in text and (raw := _RawConvDimensions.parse(text.replace("<raw", "<", 1))):
+            orders = raw.orders()
+            is_valid = all(sorted(order) == list(range(len(orders[0]))) for order in orders)
+            return cls(*orders) if is_valid else None
+        found = _CONVOLUTION.fullmatch(text)
         if not found:
             return None
         given = [labels.split(",") for labels in found.groups()]

@@ -12,8 +12,8 @@ from tflower.dialects.stablehlo.dialect import (
 )
 from tflower.dialects.stablehlo.dimensions import Axes, DotDimensions
 from tflower.dialects.stablehlo.numbers import arithmetic, summands
-from tflower.ir import Array, ElementType, Inferred, Operation, Semantics, Value
-from tflower.ir.attributes import result_element
+from tflower.ir import Array, ElementType, Inferred, InvalidOp, Operation, Semantics, Value
+from tflower.ir.attributes import Verbatim, result_element
 from tflower.kernels.checks import as_shape, equal_size, require
 
 
@@ -79,8 +79,9 @@ def _dot(x: Array, y: Array, element: ElementType) -> Any:
 
 def verify_precision(op: Operation) -> None:
     given = op.extra.get("precision_config", ())
-    is_valid = isinstance(given, tuple) and len(given) <= 2
-    require(is_valid, "its precision_config must list at most one precision for each operand")
+    is_list = isinstance(given, tuple) and len(given) <= 2
+    if not (is_list and all(isinstance(precision, Verbatim) for precision in given)):
+        raise InvalidOp("its precision_config must list at most one precision for each operand")
 
 
 dot_general = declare(

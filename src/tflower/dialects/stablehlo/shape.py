@@ -70,7 +70,15 @@ def _infer_stacked(x: Value, broadcast_sizes: tuple[int, ...]) -> Inferred:
     return x.element, as_shape((*broadcast_sizes, *shape_of(x)))
 
 
-def _verify_hints(op: Operation) -> None:
+def _verify_dynamic_reshape(op: Operation) -> None:
+    """The result's type may tell sizes that the shape operand does not."""
+    if op.result.shape is not None:
+        _infer_reshape(op.operands[0], op.result.shape)
+
+
+def _verify_dynamic_broadcast(op: Operation) -> None:
+    if op.result.shape is not None:
+        _infer_broadcast(op.operands[0], op.result.shape, **op.attrs)
     names = ("known_expanding_dimensions", "known_nonexpanding_dimensions")
     hints = [op.extra.get(name) for name in names]
     axes = [axis for hint in hints if isinstance(hint, TypedArray) for axis in hint.items]
@@ -109,6 +117,7 @@ dynamic_reshape = declare(
     Semantics(
         lambda x, shape: _infer_reshape(x, sizes_or_indices_in(shape, "shape")),
         lambda x, shape: x.reshape(as_shape(shape.tolist())),
+        verify=_verify_dynamic_reshape,
     ),
 )
 transpose = declare(
@@ -153,7 +162,7 @@ dynamic_broadcast_in_dim = declare(
     Semantics(
         lambda x, shape, **attrs: _infer_broadcast(x, sizes_or_indices_in(shape, "shape"), **attrs),
         lambda x, shape, **attrs: _broadcast(x, tuple(shape.tolist()), **attrs),
-        verify=_verify_hints,
+        verify=_verify_dynamic_broadcast,
         is_foldable=_repeats_nothing,
     ),
     broadcast_dimensions=tuple,

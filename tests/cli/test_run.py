@@ -153,6 +153,17 @@ def test_a_tflite_runs_on_litert_as_it_is():
     check("m.tflite", {"x": [[0, 100]]}, {"y": np.int8([[0, 127]])})
 
 
+def test_the_reference_refuses_quantized_tensors(refusal):
+    model = File().graph()
+    x = model.input([2], "INT8", name="x", quantization=scaled([0.5]))
+    y = model.tensor([2], "INT8", name="y", quantization=scaled([0.5]))
+    model.give(model.op("MUL", [x, x], [y], schema.MulOptionsT()))
+    Path("m.tflite").write_bytes(model.file.pack())
+    check("m.tflite", {"x": [2, 4]}, {"y": np.int8([2, 8])})
+    message = refusal("m.tflite", "--input", "in.npz", "--on", "reference")
+    assert "node 'y' (MUL): the reference interpreter cannot compute with quantized" in message
+
+
 def test_each_key_of_a_subgraph_has_its_own_names():
     file = File()
     for model in (file.graph(), file.graph()):

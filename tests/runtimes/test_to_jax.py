@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import tflower
+from tests.formats.tensorflow.graphs import FLOAT, graph, node, placeholder
 from tests.harness import assert_close
 from tests.models import calls_of, path_of
 
@@ -52,6 +53,15 @@ def test_the_options_are_those_of_convert():
     inputs, outputs = calls_of("frozen_text")["serving_default"]
     best = tflower.to_jax(path_of("frozen_text"), inputs=["gain", "image"], outputs=["best"])
     assert_close(best(inputs["gain"], inputs["image"]), outputs["best"].astype(np.int32))
+
+
+def test_dynamic_sizes_broadcast_or_are_refused_by_node(tmp_path):
+    nodes = placeholder("a", -1), placeholder("b", -1), node("sum", "AddV2", "a", "b", T=FLOAT)
+    (tmp_path / "graph.pb").write_bytes(graph(*nodes).SerializeToString())
+    add = tflower.to_jax(tmp_path / "graph.pb")
+    assert_close(add(X[:, 0], X[0, :1]), X[:, 0] + 1)
+    with pytest.raises(tflower.Error, match=r"shapes \[3\], \[2\]: node 'sum': "):
+        add(X[:, 0], X[0])
 
 
 def test_a_tflite_is_refused(tmp_path):

@@ -20,6 +20,7 @@ from tflower.ir.types import BY_NAME
 _Shapes = tuple[tuple[int, ...], ...]
 
 _STATUS = re.compile(r"^.*? error: ")
+_NODE = re.compile(r'^loc\("([^"]*)".*?\): ')
 
 stablehlo.register_stablehlo_passes()
 
@@ -70,7 +71,7 @@ def _refined(code: bytes, shapes: _Shapes) -> bytes:
         refined: bytes = refine_polymorphic_shapes(code)
     except (Error, jax.errors.JaxRuntimeError) as problem:
         given = ", ".join(str(list(shape)) for shape in shapes)
-        cause = shortened(_STATUS.sub("", str(problem)))
+        cause = shortened(_NODE.sub(r"node '\1': ", _STATUS.sub("", str(problem))))
         raise Error(f"the model does not work for the shapes {given}: {cause}") from None
     return refined
 

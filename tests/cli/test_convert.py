@@ -132,7 +132,7 @@ def test_a_failure_while_writing_keeps_the_output(refusal):
 @pytest.mark.parametrize(
     "output, cause",
     [
-        ("out.bin", "use .tflite, or --to tflite"),
+        ("out.bin", "use one of .tflite, .mlir, .mlirbc, or --to"),
         ("absent/out.tflite", "cannot write absent/out.tflite: No such file"),
         ("graph.pbtxt/out.tflite", "cannot write graph.pbtxt/out.tflite: Not a directory"),
         ("n" * 300 + ".tflite", "cannot write"),

@@ -1,9 +1,11 @@
+import io
+
 import numpy as np
 import pytest
 
 from tests.harness import build, random, tensor
 from tflower.dialects import tf
-from tflower.formats.mlir import print_module
+from tflower.formats.mlir import parse_module, print_module, write_mlir
 from tflower.formats.mlir.spelling import Speller
 from tflower.ir import dense
 from tflower.ir.dense import Stored
@@ -24,6 +26,21 @@ def test_elided_constants_are_not_read():
     unreadable = Stored(F32, (200, 200), "nowhere", pytest.fail, int)
     text = print_module(build(lambda x: x + unreadable, tensor(1)), elide_above=100)
     assert "dense_resource<__elided__> : tensor<200x200xf32>" in text
+
+
+def test_weights_that_are_written_in_pieces_give_the_same_text():
+    module = build(lambda x: (x + random(300, 300)) * random(300), tensor(1))
+    write_mlir(module, file := io.BytesIO())
+    assert file.getvalue().decode() == print_module(module, locations=True)
+
+
+def test_func_ops_drop_their_prefix_only_in_a_function_of_the_short_form():
+    text = """"func.func"() <{function_type = () -> (), sym_name = "f", sym_visibility = "%s"}> ({
+      func.call @f() : () -> ()
+      func.return
+    }) : () -> ()"""
+    assert " call @f()" in print_module(parse_module(text % "private"))
+    assert " func.call @f()" in print_module(parse_module(text % "public"))
 
 
 @pytest.mark.parametrize(

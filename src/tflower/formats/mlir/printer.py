@@ -1,5 +1,6 @@
 """Printing IR as MLIR text."""
 
+from binascii import hexlify
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, BinaryIO, NamedTuple
 
@@ -8,17 +9,17 @@ from tflower.formats.mlir.aliases import needed_by
 from tflower.formats.mlir.custom_forms import TFL_BINARY
 from tflower.formats.mlir.operations import function_type_of, shown_attributes
 from tflower.formats.mlir.parser import RESOURCES
-from tflower.formats.mlir.spelling import Speller, spell_location, spell_string, spell_symbol
+from tflower.formats.mlir.spelling import GAP, Speller, spell_location, spell_string, spell_symbol
 from tflower.formats.mlir.types import spell_function_type, spell_results
-from tflower.ir import Dense, Module, Operation, Region, TensorType, Value
+from tflower.ir import Array, Dense, Module, Operation, Region, TensorType, Value
 from tflower.ir.attributes import Dictionary, Symbol
 
 _INDENT = "  "
+_HEX_PIECE = 1 << 17
 
 
 class _Style(NamedTuple):
     locations: bool
-    elide_above: int | None
     generic: bool
     short_binary: frozenset[str]
 
@@ -27,23 +28,37 @@ def print_module(
     module: Module, locations: bool = False, elide_above: int | None = None, generic: bool = False
 ) -> str:
     """Constants of more than `elide_above` elements are left out, and so never computed."""
-    return "".join(_lines(module, _Style(locations, elide_above, generic, TFL_BINARY)))
+    style = _Style(locations, generic, TFL_BINARY)
+    return "".join(_lines(module, style, Speller(elide_above)))
 
 
 def write_mlir(module: Module, file: BinaryIO) -> None:
     """With the names of nodes as locations, and readable by tools that lack the `tfl` dialect."""
-    style = _Style(locations=True, elide_above=None, generic=False, short_binary=frozenset())
-    file.writelines(line.encode() for line in _lines(module, style))
+    style = _Style(locations=True, generic=False, short_binary=frozenset())
+    speller = Speller(streams=True)
+    for line in _lines(module, style, speller):
+        for place, part in enumerate(line.split(GAP)):
+            if place % 2:
+                _write_hex(speller.gaps[int(part)], file)
+            else:
+                file.write(part.encode())
+        speller.gaps.clear()
 
 
-def _lines(module: Module, style: _Style) -> Iterator[str]:
+def _write_hex(data: Array, file: BinaryIO) -> None:
+    """A piece at a time: the text of a whole tensor is twice its size, in every copy."""
+    for start in range(0, len(data), _HEX_PIECE):
+        file.write(hexlify(data[start : start + _HEX_PIECE].data).upper())
+
+
+def _lines(module: Module, style: _Style, speller: Speller) -> Iterator[str]:
     """The text a line at a time, so that only one constant is in memory at once."""
     if module.aliases:
         # Definitions come first, so a draft without the weights tells which are in use.
-        draft = _Printer(style._replace(elide_above=0)).module(module)
+        draft = _Printer(style, Speller(elide_above=0)).module(module)
         for name, text in needed_by(draft, module.aliases).items():
             yield f"{name} = {text}\n"
-    for line in _Printer(style).module(module):
+    for line in _Printer(style, speller).module(module):
         yield line + "\n"
     if RESOURCES in module.aliases:
         yield module.aliases[RESOURCES] + "\n"
@@ -54,9 +69,9 @@ def _types(values: Iterable[Value]) -> list[TensorType]:
 
 
 class _Printer:
-    def __init__(self, style: _Style) -> None:
+    def __init__(self, style: _Style, speller: Speller) -> None:
         self.style = style
-        self.speller = Speller(style.elide_above)
+        self.speller = speller
         self.names: dict[Value, str] = {}
         self.counts = {"%arg": 0, "%": 0, "%cst": 0}
         self.plain_bodies: set[Region] = set()

@@ -20,6 +20,9 @@ from tflower.ir.attributes import (
 )
 from tflower.ir.types import BOOL, F32, F64, I64, NARROW_BITS, STRING, UNTYPED, Kind
 
+GAP = "\0"
+"""Stands on each side of such an index. No text has this character unescaped."""
+
 _LONGEST_LISTED = 100
 
 
@@ -61,8 +64,12 @@ def _spell_own_location(location: Location) -> str:
 
 
 class Speller:
-    def __init__(self, elide_above: int | None = None) -> None:
+    """With `streams`, the hex digits of a constant are left out, for its index in `gaps`."""
+
+    def __init__(self, elide_above: int | None = None, streams: bool = False) -> None:
         self.elide_above = elide_above
+        self.streams = streams
+        self.gaps: list[Array] = []
 
     def dictionary(self, entries: Mapping[str, Any]) -> str:
         spelled = (
@@ -126,13 +133,14 @@ class Speller:
             return f"dense<{_spell_element(array.flat[0], element)}> : {tensor}"
         if value.size <= _LONGEST_LISTED or element in (BOOL, STRING):
             return f"dense<{_spell_nested(array, element)}> : {tensor}"
-        if element in NARROW_BITS:
-            data = (array & (1 << NARROW_BITS[element]) - 1).tobytes()
-        else:
-            data = array.tobytes()
-        if data == data[: array.itemsize] * value.size:
+        stored = array & (1 << NARROW_BITS[element]) - 1 if element in NARROW_BITS else array
+        rows = np.ascontiguousarray(stored).reshape(-1, 1).view(np.uint8)
+        if (rows[:_LONGEST_LISTED] == rows[0]).all() and (rows == rows[0]).all():
             return f"dense<{_spell_element(array.flat[0], element)}> : {tensor}"
-        return f"dense<{_spell_hex(data)}> : {tensor}"
+        if not self.streams:
+            return f"dense<{_spell_hex(rows.tobytes())}> : {tensor}"
+        self.gaps.append(rows.reshape(-1))
+        return f'dense<"0x{GAP}{len(self.gaps) - 1}{GAP}"> : {tensor}'
 
 
 def _spell_nested(array: Array, element: ElementType) -> str:

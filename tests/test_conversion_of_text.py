@@ -169,8 +169,8 @@ def test_what_cannot_be_converted_is_refused(text, options, message):
     assert not Path("out.tflite").exists()
 
 
-def test_text_needs_its_dialect_named_and_never_replaces_its_source():
-    with pytest.raises(tflower.Error, match="with --to tf or --to tfl"):
+def test_tfl_text_needs_its_dialect_named_and_never_replaces_its_source():
+    with pytest.raises(tflower.Error, match="use --to tfl"):
         tflower.convert(text_file(SCALED), "out.mlir")
     with pytest.raises(tflower.Error, match="would replace"):
         tflower.convert("in.mlir", "in.mlir", to="tfl")

@@ -20,6 +20,7 @@ from tflower.plugins import PluginSource, using_plugins
 from tflower.rewrite import run_passes
 
 _FORMATS = ("tflite", "stablehlo", "tfl", "tf")
+_DEVICES = ("cpu", "accelerator")
 _FORMATS_BY_SUFFIX = {".tflite": "tflite", ".mlir": "stablehlo", ".mlirbc": "stablehlo"}
 _FROM_TENSORFLOW = {
     "tflite": pipelines.TO_TFLITE,
@@ -43,6 +44,7 @@ def convert(
     outputs: Sequence[str] | None = None,
     input_shapes: Mapping[str, Sequence[int | None]] | None = None,
     min_runtime_version: str | None = None,
+    tune_for: str | None = None,
     plugins: Sequence[PluginSource] = (),
 ) -> None:
     """Convert a model to a `.tflite` file, to StableHLO, or to MLIR text.
@@ -58,6 +60,8 @@ def convert(
         input_shapes: Shapes by input name. None or -1 leaves a size dynamic.
         min_runtime_version: The oldest TensorFlow Lite release that must run the result, such as
             "2.14". By default, current LiteRT.
+        tune_for: For StableHLO: "cpu", the default for a TensorFlow model, or "accelerator",
+            which keeps convolutions whole.
         plugins: Python files to run, or `tflower.experimental.Plugin` objects.
 
     Raises:
@@ -67,11 +71,13 @@ def convert(
     to = _output_format(target, to)
     if min_runtime_version is not None and to == "stablehlo":
         raise Error("--min-runtime-version is about LiteRT, and means nothing for StableHLO")
+    if tune_for is not None and (to != "stablehlo" or tune_for not in _DEVICES):
+        raise Error(f"--tune-for is for StableHLO, and takes one of {quote_all(_DEVICES)}")
     request = make_request(signature, inputs, outputs, input_shapes)
     with using_plugins(plugins), targeting(min_runtime_version), naming_the_input(source):
         refuse_to_replace(source, target)
         write = _writer(to, target)
-        module = load(source, request, to)
+        module = load(source, request, to, tune_for)
         with write_atomically(target) as file:
             write(module, file)
 
@@ -110,7 +116,7 @@ def refuse_to_replace(source: Path, target: Path) -> None:
         raise Error(f"the output {target} would replace one of the model's own files")
 
 
-def load(source: Path, request: Request, to: str | None) -> Module:
+def load(source: Path, request: Request, to: str | None, tune_for: str | None = None) -> Module:
     """The model, in the ops of the format `to`. With None, in those that it has."""
     request = request._replace(has_one_entry=to == "stablehlo")
     if suffix := own_suffix(source):
@@ -120,7 +126,9 @@ def load(source: Path, request: Request, to: str | None) -> Module:
     else:
         module = read_tensorflow(source, request)
         passes = _FROM_TENSORFLOW.get(to or "", pipelines.FRONT_END)
-    run_passes(module, pipelines.with_plugin_passes(passes))
+    for_cpu = tune_for == "cpu" if tune_for else not suffix or "tf" in _dialects(module)
+    steps = pipelines.with_plugin_passes(passes)
+    run_passes(module, [step for step in steps if for_cpu or step != pipelines.TUNE_FOR_CPU])
     return module
 
 
@@ -136,8 +144,12 @@ def read_own_format(source: Path) -> Module:
     return read_mlir(source)
 
 
+def _dialects(module: Module) -> set[str]:
+    return {op.definition.dialect.name for op in module.body.walk()}
+
+
 def _passes_for(module: Module, suffix: str, request: Request, to: str | None) -> Sequence[str]:
-    dialects = {op.definition.dialect.name for op in module.body.walk()}
+    dialects = _dialects(module)
     if (suffix == ".tflite" or "tfl" in dialects) and to in ("tf", "stablehlo"):
         wanted = "TensorFlow's" if to == "tf" else "StableHLO's"
         raise Error(f"LiteRT's ops cannot be turned back into {wanted}; use --to tfl")

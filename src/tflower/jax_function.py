@@ -38,9 +38,12 @@ def to_jax(
             it too, for inputs that do not fit.
     """
     require_jax("tflower.to_jax")
+    import jax
+
     from tflower.runtimes.jax_call import function_of
 
     source = Path(path)
     request = make_request(signature, inputs, outputs, input_shapes)
+    device = "cpu" if jax.default_backend() == "cpu" else "accelerator"
     with using_plugins(plugins), naming_the_input(source):
-        return function_of(load(source, request, "stablehlo"))
+        return function_of(load(source, request, "stablehlo", device))

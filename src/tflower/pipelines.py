@@ -35,10 +35,11 @@ TEXT_TO_TFLITE = (*TEXT_TO_TF, *_LOWER, *_OPTIMIZE, *_FINISH)
 ASSEMBLE = (*_FROM_TEXT, "plugin-rules", *_FINISH)
 """For text that is all `tfl`: its ops are written as they are."""
 
+TUNE_FOR_CPU = "stablehlo-tune-for-cpu"
 _EXPORT = (
     "stablehlo-unfuse-batch-norm",  # XLA's own variance cancels.
     "stablehlo-optimize",
-    "plugin-rules",
+    TUNE_FOR_CPU,
     "stablehlo-fit-refinement",
     "cse",
     "stablehlo-protect-quotients",

@@ -57,7 +57,7 @@ def to_bytes(module):
     return file.getvalue()
 
 
-def _examples(inputs):
+def examples_of(inputs):
     arrays = [x if isinstance(x, np.ndarray) else random_of(type_of(x)) for x in inputs]
     if observer := current_observer.get():
         observer.expect_inputs_like(arrays)
@@ -67,7 +67,7 @@ def _examples(inputs):
 def rewritten(passes, body, *inputs, dialect=tf.DIALECT):
     """The ops that `body` has after `passes`, which must keep its values."""
     module = build(body, *inputs, dialect=dialect)
-    arrays = _examples(inputs)
+    arrays = examples_of(inputs)
     expected = interpret(module, *arrays)
     run_passes(module, passes.split())
     for got, value in zip(interpret(module, *arrays), expected, strict=True):
@@ -82,7 +82,7 @@ def check_conversion(body, *inputs, calls=(), passes=TO_TFLITE, dialect=tf.DIALE
     the inputs. Returns the loaded file.
     """
     module = build(body, *inputs, dialect=dialect)
-    calls = [_examples(calls[0] if calls else inputs), *calls[1:]]
+    calls = [examples_of(calls[0] if calls else inputs), *calls[1:]]
     expected = [interpret(module, *call) for call in calls]
     run_passes(module, passes)
     converted = LiteRT(to_bytes(module))

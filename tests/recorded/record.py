@@ -110,6 +110,10 @@ def record_elementwise():
     for name in "Log Log1p Reciprocal Rsqrt Sqrt".split():
         op(name, floats(2, 5, low=1))
     op("Round", Fed([-2.5, -0.5, 0.5, 1.5, 2.5]))
+    for name in ("Erf", "Erfc"):
+        op(name, floats(None, 9))
+        op(name, Fed([1e-8, -3e-9]))
+        op(name, Fed([7, 7.1]))
     op("IsFinite", Fed([0, -np.inf, np.inf, np.nan, 3e38]))
     for name in ("Log1p", "Expm1"):
         op(name, Fed([1e-10, -3e-9, 1e-8]))
@@ -126,6 +130,9 @@ def record_elementwise():
     op("FloorDiv", Fed([2**63 - 1, -(2**62) - 1, 7], np.int64), Fed([3, 7, -2], np.int64))
     op("Pow", floats(2, 3, low=1), floats(3))
     op("Pow", ints(2, 3), ints(3, low=0, high=4))
+    op("Pow", Fed([0, 1, -1, -1], np.int32), Fed([64, 1000, 128, 2**31 - 1], np.int32))
+    op("FloorDiv", Fed([41, 82, 47, -94]), 41.0)
+    op("ClipByValue", floats(8), 1.0, -1.0)
     op("LogicalAnd", bools(None, 2, 1, 1, 3), bools(1, 1, 2, 2, 3))
     op("LogicalOr", bools(2, 1), bools(4))
     op("LogicalNot", bools(4))
@@ -261,6 +268,8 @@ def record_reductions():
     for name in ("All", "Any"):
         op(name, bools(6, 2), [1])
     op("ArgMax", ints(4, 5, low=0, high=3), -1)
+    for name in ("ArgMax", "ArgMin"):
+        case("nan_position", raw(name), Fed([[1, np.nan, 3, 0], [2, 4, 1, np.nan]]), 1)
     op("ArgMin", floats(4, None), 0, output_type=tf.int32)
     for flags in ({}, {"exclusive": True}, {"exclusive": True, "reverse": True}):
         op("Cumsum", floats(3, 4), -2, **flags)
@@ -349,8 +358,11 @@ def record_control_flow():
 
         return tf.while_loop(lambda turn, *_: turn < count, step, (0, x, y))
 
-    for function in (branches, loops):
-        for count in (0, 3):
+    def choices(x, y, index):
+        return tf.switch_case(index, [lambda: x, lambda: x - y, lambda: y * 2, lambda: x * y])
+
+    for function, counts in ((branches, (0, 3)), (loops, (0, 3)), (choices, (-1, 0, 1, 2, 4))):
+        for count in counts:
             case(function.__name__, function, floats(None), floats(None), Fed(count, np.int32))
 
 

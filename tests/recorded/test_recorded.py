@@ -1,17 +1,22 @@
-"""Our kernels, and our files on LiteRT, against values that TensorFlow computed."""
+"""Our kernels, and our files on LiteRT and XLA, against values that TensorFlow computed."""
+
+from contextlib import nullcontext
 
 import pytest
 
-from tests.harness import LiteRT, assert_close, interpret, to_bytes
+from tests.harness import LiteRT, assert_close, body_of, interpret, to_bytes
+from tests.harness.xla import check_export
 from tests.recorded import archive
 from tflower import Error
 from tflower.dialects import tf
 from tflower.formats.tensorflow import Request, read_tensorflow
-from tflower.pipelines import TO_TFLITE
-from tflower.rewrite import run_passes
+from tflower.ir import is_static
+from tflower.pipelines import FRONT_END, TO_TFLITE
+from tflower.rewrite import observing, run_passes
 
 CASES = archive.load()
 REFUSED = ("FakeQuant", "Conv2DBackpropFilter", "FusedBatchNormGradV3")
+DIFFERENT_ON_LITERT = ("nan_position",)  # docs/ops.md lists such differences.
 
 
 def named(prefix, arrays):
@@ -33,6 +38,8 @@ def test_results_are_tensorflows(name, tmp_path, rewrite_checker):
         for got, expected in zip(interpret(module, *inputs), outputs, strict=True):
             assert_close(got, expected, "on the reference interpreter")
     rewrite_checker.expect_inputs_like(calls[0][0])
+    if name.startswith(DIFFERENT_ON_LITERT):
+        return
     if name.startswith(REFUSED):
         with pytest.raises(Error, match=rf"LiteRT:\n  {name.partition('-')[0]} \(1 node"):
             run_passes(module, TO_TFLITE)
@@ -41,6 +48,32 @@ def test_results_are_tensorflows(name, tmp_path, rewrite_checker):
     converted = LiteRT(to_bytes(module))
     for inputs, outputs in calls:
         converted.check(named("in", inputs), named("out", outputs))
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_xla_gives_tensorflows_results_wherever_litert_does(name, tmp_path, rewrite_checker):
+    module, calls = imported(name, tmp_path), CASES[name].calls
+    rewrite_checker.expect_inputs_like(calls[0][0])
+    if name.startswith(REFUSED):
+        expectation = pytest.raises(
+            Error, match=rf"StableHLO:\n  {name.partition('-')[0]} \(1 node"
+        )
+    elif has_shapes_from_data(module, calls[0][0]):
+        expectation = pytest.raises(Error, match="the shape of its result depends on data")
+    else:
+        expectation = nullcontext()
+    with expectation:
+        check_export(module, calls)
+
+
+def has_shapes_from_data(module, inputs):
+    """Whether the shapes of the inputs leave that of an output open."""
+    module = module.clone()
+    for argument, array in zip(body_of(module).arguments, inputs, strict=True):
+        argument.refine(array.shape)
+    with observing(None):
+        run_passes(module, [*FRONT_END, "tf-shape-inference", "constant-fold"])
+    return not all(is_static(value.shape) for value in body_of(module).yielded)
 
 
 def test_every_op_with_a_kernel_has_a_case(tmp_path):

@@ -7,6 +7,7 @@ import pytest
 
 import tflower
 from tests.harness import LiteRT
+from tests.harness.xla import XLA
 from tests.models import calls_of
 
 FORMAT_1 = Path(__file__).parent / "format_1"
@@ -37,3 +38,9 @@ def test_text_from_a_tflite_file(name, tmp_path):
     for x, outputs in zip((X, -X), FROM_FILES[name], strict=True):
         result.check({"x": x}, {key: np.float32([row]) for key, row in outputs.items()})
     assert b"min_runtime_version" in [entry.name for entry in result.model.metadata]
+
+
+def test_stablehlo_text(tmp_path):
+    tflower.convert(FORMAT_1 / "frozen_keras_stablehlo.mlir", tmp_path / "model.mlir")
+    inputs, outputs = calls_of("frozen_keras")["serving_default"]
+    XLA((tmp_path / "model.mlir").read_text()).check(inputs.values(), outputs.values())

@@ -47,6 +47,12 @@ def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -
         metavar="NAME=SIZES",
         help="an input's shape, such as x=1,8; -1 is dynamic, and x= a scalar; repeatable",
     )
+    add(
+        "--tune-for",
+        choices=["cpu", "accelerator"],
+        type=str.lower,
+        help="where StableHLO will run; accelerator keeps convolutions whole (default: cpu)",
+    )
     add_runtime_option(parser)
     add_plugin_option(parser)
 
@@ -79,5 +85,6 @@ def _convert(options: argparse.Namespace) -> None:
         outputs=options.outputs,
         input_shapes=shapes,
         min_runtime_version=options.min_runtime_version,
+        tune_for=options.tune_for,
         plugins=options.plugin,
     )

@@ -1,10 +1,11 @@
 """Ops that add a border."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from tflower.ir import Array, Inferred, Semantics, Value
+from tflower.ir import Array, Inferred, Semantics, Shape, Value
 from tflower.kernels.checks import as_shape, indices, one_of_choices, require, same_element
 
 _NUMPY_MODES: dict[str, Any] = {"REFLECT": "reflect", "SYMMETRIC": "symmetric"}
@@ -21,14 +22,24 @@ def _infer_pad(x: Value, paddings: Value, *fill: Value) -> Inferred:
     )
 
 
+def _check_mirrored(shape: Shape, amounts: Sequence[int], mode: str) -> None:
+    for place, amount in enumerate(amounts):
+        size = shape[place // 2]
+        if isinstance(size, int) and amount:
+            require(amount <= size - (mode == "REFLECT"), "pads by more than it has to mirror")
+
+
 def _infer_mirror_pad(x: Value, paddings: Value, mode: str) -> Inferred:
     one_of_choices(mode, _NUMPY_MODES, "mode")
     inferred = _infer_pad(x, paddings)
-    for place, amount in enumerate(paddings.ints() or ()):
-        size = x.shape[place // 2] if x.shape else None
-        if isinstance(size, int) and amount:
-            require(amount <= size - (mode == "REFLECT"), "pads by more than it has to mirror")
+    if x.shape:
+        _check_mirrored(x.shape, paddings.ints() or (), mode)
     return inferred
+
+
+def _mirror_pad(x: Array, paddings: Array, mode: str) -> Any:
+    _check_mirrored(x.shape, paddings.ravel().tolist(), mode)
+    return np.pad(x, paddings, _NUMPY_MODES[mode]) if x.ndim else x
 
 
 def _pad(x: Array, paddings: Array, fill: Any = 0) -> Array:
@@ -36,7 +47,4 @@ def _pad(x: Array, paddings: Array, fill: Any = 0) -> Array:
 
 
 PAD = Semantics(_infer_pad, _pad)
-MIRROR_PAD = Semantics(
-    _infer_mirror_pad,
-    lambda x, paddings, mode: np.pad(x, paddings, _NUMPY_MODES[mode]) if x.ndim else x,
-)
+MIRROR_PAD = Semantics(_infer_mirror_pad, _mirror_pad)

@@ -148,6 +148,7 @@ def gather(params: Array, positions: Array, axis: int, batch_dims: int) -> Any:
     batch = batch_dims + positions.ndim * (batch_dims < 0)
     if not batch:
         return np.take(params, positions, at)
+    equal_shape([params.shape[:batch], positions.shape[:batch]])
     shape = params.shape[:at] + positions.shape[batch:] + params.shape[at + 1 :]
     result = np.empty(shape, params.dtype)
     for row in np.ndindex(params.shape[:batch]):

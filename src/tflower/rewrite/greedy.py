@@ -43,11 +43,12 @@ def apply_greedily(
 
 
 def apply_once(module: Module, rules: RuleSet) -> None:
-    """Offer each op to its rules once, so that a rule which declines with a warning gives one."""
+    """Offer each op to its rules once, so that a warning comes once too. Nothing is folded."""
     _SingleTry(rules).run(module)
 
 
 class Rewriter:
+    folds = True
     for_file = True
     """Whether folding must not make a file much larger."""
 
@@ -105,7 +106,7 @@ class Rewriter:
             return
         if (op.stale or op.regions) and reinfer(op):
             self._queue([user for result in op.results for user in result.users])
-        if constants := fold(op, self.reader, self.for_file):
+        if self.folds and (constants := fold(op, self.reader, self.for_file)):
             values = [op.definition.dialect.make_constant(value) for value in constants]
             self._replace(FOLD, op, values, op.location)
             return
@@ -213,6 +214,8 @@ class Rewriter:
 
 
 class _SingleTry(Rewriter):
+    folds = False
+
     def __init__(self, rules: RuleSet) -> None:
         super().__init__(rules)
         self.tried: set[Operation] = set()

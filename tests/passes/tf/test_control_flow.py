@@ -1,8 +1,10 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
 from tests.harness import body_of, build, rewritten, tensor
-from tests.harness.regions import branch, loop
+from tests.harness.regions import branch, loop, region
 from tests.harness.text import parse
 from tflower.dialects import tf
 from tflower.passes.tf import CANONICAL
@@ -13,6 +15,15 @@ from tflower.rewrite import apply_greedily, run_passes
 def test_a_known_condition_picks_its_branch(limit, taken):
     def body(x):
         return branch(tf.Greater(tf.Size(x), limit), lambda: tf.Exp(x), lambda: tf.Sin(x))
+
+    assert rewritten("tf-canonicalize", body, tensor(2)) == [taken]
+
+
+@pytest.mark.parametrize("index, taken", [(0, "Exp"), (1, "Sin"), (-1, "Cos"), (3, "Cos")])
+def test_a_known_index_picks_its_case(index, taken):
+    def body(x):
+        branches = [region(partial(op, x)) for op in (tf.Exp, tf.Sin, tf.Cos)]
+        return tf.CaseRegion.build([index], {}, branches).results
 
     assert rewritten("tf-canonicalize", body, tensor(2)) == [taken]
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.harness import tensor
-from tests.passes.tf_to_tfl.lowering import builtins, refusal
+from tests.passes.tf_to_tfl.lowering import builtins
 from tflower.dialects import tf
 
 X = tensor(None, 8)
@@ -52,5 +52,5 @@ def test_near_misses_stay_arithmetic(body):
     assert not {"GELU", "HARD_SWISH"} & {*builtins(body, X).split()}
 
 
-def test_erf_with_another_scale_is_refused():
-    assert "only as a part of GELU" in refusal(lambda x: x * 0.5 * (tf.Erf(x * 0.7) + 1), X)
+def test_erf_with_another_scale_is_no_gelu():
+    assert "GELU" not in builtins(lambda x: x * 0.5 * (tf.Erf(x * 0.7) + 1), X)

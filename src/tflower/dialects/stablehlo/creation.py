@@ -49,6 +49,7 @@ dynamic_iota = declare(
     Semantics(
         lambda shape, **attrs: _infer_iota(sizes_or_indices_in(shape, "shape"), **attrs),
         lambda shape, **attrs: _iota(tuple(shape.tolist()), **attrs),
+        is_foldable=lambda _: False,  # `iota` is the smaller form.
     ),
     iota_dimension=int,
     element=result_element(),

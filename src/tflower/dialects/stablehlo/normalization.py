@@ -24,7 +24,7 @@ def _infer(x: Value, *vectors: Value, feature_index: int, **_: float) -> list[In
 
 def _inference(x: Array, *vectors: Array, epsilon: float, feature_index: int) -> Any:
     rows = np.moveaxis(x.astype(float), feature_index, -1)
-    scale, offset, mean, variance = (vector.astype(float) for vector in vectors)
+    scale, offset, mean, variance = (v.astype(float).reshape(rows.shape[-1]) for v in vectors)
     return np.moveaxis(
         (rows - mean) / np.sqrt(variance + epsilon) * scale + offset, -1, feature_index
     )

@@ -50,7 +50,8 @@ def _infer_bias_add(x: Value, bias: Value, data_format: str) -> Inferred:
 
 
 def _bias_add(x: Array, bias: Array, data_format: str) -> Any:
-    return x + bias.reshape(-1, *[1] * (x.ndim - 1 - channel_axis(data_format, x.ndim)))
+    axis = channel_axis(data_format, x.ndim)
+    return x + bias.reshape(x.shape[axis], *[1] * (x.ndim - 1 - axis))
 
 
 def _infer_select(condition: Value, x: Value, y: Value) -> Inferred:
@@ -63,6 +64,7 @@ def _infer_select(condition: Value, x: Value, y: Value) -> Inferred:
 
 
 def _select(condition: Array, x: Array, y: Array) -> Array:
+    equal_shape([x.shape, y.shape, condition.shape + x.shape[condition.ndim :]])
     return np.where(condition.reshape(condition.shape + (1,) * (x.ndim - condition.ndim)), x, y)
 
 

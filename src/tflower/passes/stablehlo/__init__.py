@@ -8,10 +8,23 @@ from functools import partial
 
 from tflower.dialects import stablehlo
 from tflower.ir import Module
-from tflower.passes.stablehlo import division, exporting, matmul, normalization, refinement, shape
+from tflower.passes.stablehlo import (
+    convolution,
+    cpu,
+    division,
+    elementwise,
+    exporting,
+    matmul,
+    normalization,
+    refinement,
+    shape,
+    weights,
+)
 from tflower.rewrite import RuleSet, apply_greedily, apply_once, register_pass
 
-_collect = partial(RuleSet.gathered, stablehlo.DIALECT, (shape, matmul))
+_collect = partial(
+    RuleSet.gathered, stablehlo.DIALECT, (shape, elementwise, matmul, convolution, weights)
+)
 
 CANONICAL = _collect("canonical")
 OPTIMIZE = CANONICAL + _collect("rules")
@@ -30,6 +43,12 @@ def optimize(module: Module) -> None:
     apply_greedily(module, OPTIMIZE)
 
 
+@register_pass("stablehlo-tune-for-cpu")
+def tune_for_cpu(module: Module) -> None:
+    """Write large convolutions in the forms that XLA runs fastest on a CPU."""
+    apply_greedily(module, CANONICAL + cpu.rules)
+
+
 @register_pass("stablehlo-fit-refinement")
 def fit_refinement(module: Module) -> None:
     """Compute dynamic sizes by ops that stablehlo-refine-shapes folds, or reject them."""
@@ -45,5 +64,5 @@ def protect_quotients(module: Module) -> None:
 
 @register_pass("stablehlo-prepare-export")
 def prepare_export(module: Module) -> None:
-    """Name the one entry function @main, and drop TensorFlow's attributes."""
+    """Reject other dialects' ops, name the entry function @main, and drop tf attributes."""
     exporting.prepare_export(module)

@@ -7,12 +7,15 @@ from tflower.dialects import func
 from tflower.errors import Error, quote_all
 from tflower.ir import Module
 from tflower.ir.attributes import Dictionary
+from tflower.passes.stablehlo.target import STABLEHLO
+from tflower.rewrite import require_legal
 
 _MAIN = "main"
 _TENSORFLOWS = ("tf.", "tf_", "tfl.")
 
 
 def prepare_export(module: Module) -> None:
+    require_legal(module, STABLEHLO)
     entries = func.entries(module)
     if len(entries) != 1:
         names = quote_all(entry.attrs["sym_name"] for entry in entries)

@@ -19,6 +19,7 @@ from tflower.passes.stablehlo.sizes import (
     if_negative,
     least,
     most,
+    packed,
 )
 from tflower.rewrite import Unsupported
 
@@ -48,10 +49,12 @@ class Fraction:
         return self.denominator.bit_count() == 1
 
     def integer(self, element: ElementType) -> Value:
-        """Where the floats would have rounded, this divides by zero, and so is never folded."""
+        """Refinement folds a `dynamic_slice` only of equal elements. So where the floats would
+        have rounded, the size stays open, and compiling fails."""
         whole = _towards_zero(self.numerator, self.denominator)
-        guard = as_scalar(if_negative(self.excess, 1, 0), I64)
-        return converted(stablehlo.divide(as_scalar(whole, I64), guard), element)
+        pair = packed([whole, whole + if_negative(self.excess, 0, 1)], I64)
+        first = stablehlo.dynamic_slice(pair, as_scalar(0), slice_sizes=(1,))
+        return converted(stablehlo.reshape(first, shape=()), element)
 
 
 def of_integer(x: Value, element: ElementType) -> Fraction:

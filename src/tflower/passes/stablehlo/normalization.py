@@ -1,7 +1,6 @@
 """Unfusing batch norm into arithmetic, for targets that have no fused form."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from tflower.ir import ElementType, Operation, Value, is_static
 from tflower.ir.types import F32, I64, bits_of
 from tflower.passes.stablehlo import building
 from tflower.passes.stablehlo.sizes import (
+    Extent,
     RunTimeInt,
     are_known,
     as_scalar,
@@ -90,11 +90,13 @@ def unfuse_training(
     if epsilon is None:
         return None
     spread = _Features(x, feature_index).spread
-    average = _averaging(op, x, scale, feature_index)
-    mean = average(x)
+    sizes = dict(enumerate(extents_of(x)))
+    del sizes[feature_index]
+    counts = _counts(op, list(sizes.values()), scale)
+    mean = converted(_average(x, tuple(sizes), counts), x.element)
     centred = x - spread(mean)
-    wide = converted(centred, _summing_type(x.element))
-    variance = average(wide * wide)
+    wide = converted(centred, counts.element)
+    variance = converted(_average(wide * wide, tuple(sizes), counts), x.element)
     normal = centred / spread(stablehlo.sqrt(variance + epsilon))
     return [normal * spread(scale) + spread(offset), mean, variance]
 
@@ -104,24 +106,19 @@ def _summing_type(element: ElementType) -> ElementType:
     return F32 if bits_of(element) < 32 else element
 
 
-def _averaging(
-    op: Operation, x: Value, scale: Value, feature_index: int
-) -> Callable[[Value], Value]:
-    sizes, element = extents_of(x), _summing_type(x.element)
-    features = sizes.pop(feature_index)
-    axes = tuple(axis for axis in range(len(sizes) + 1) if axis != feature_index)
-    if are_known(sizes):
-        number = math.prod(sizes)
-        if _rounded(number, scale.element) != number:
-            warn(op, f"its {number} values for each feature cannot be counted in {scale.element}")
-        count = scalar(_rounded(number, element), element)
-    else:
-        count = as_scalar(total(RunTimeInt(as_scalar(size, I64)) for size in sizes), element)
-    counts = building.broadcast(count, [features])
+def _counts(op: Operation, sizes: list[Extent], scale: Value) -> Value:
+    """How many values each feature has, in the type of `scale` if that is sure to hold it."""
+    element = _summing_type(scale.element)
+    if not are_known(sizes):
+        count = total(RunTimeInt(as_scalar(size, I64)) for size in sizes)
+        return building.broadcast(as_scalar(count, element), extents_of(scale))
+    number = math.prod(sizes)
+    if _rounded(number, scale.element) == number:
+        return converted(building.splat_like(scale, number), element)
+    warn(op, f"its count of {number} values for each feature is not exact in {scale.element}")
+    return building.splat_like(converted(scale, element), number)
 
-    def average(values: Value) -> Value:
-        wide = converted(values, element)
-        sums = building.reduced(stablehlo.reduce, stablehlo.add, wide, 0, dimensions=axes)
-        return converted(sums / counts, x.element)
 
-    return average
+def _average(values: Value, axes: tuple[int, ...], counts: Value) -> Value:
+    wide = converted(values, counts.element)
+    return building.reduced(stablehlo.reduce, stablehlo.add, wide, 0, dimensions=axes) / counts

@@ -7,9 +7,9 @@ from tflower.dialects import func, stablehlo
 from tflower.ir import Module, Operation, Value
 from tflower.ir.graph import detached_ops
 from tflower.passes.stablehlo.fractions import Fraction
-from tflower.passes.stablehlo.scalars import Scalars, is_small
+from tflower.passes.stablehlo.scalars import Scalars, first_reason, is_small
 from tflower.passes.stablehlo.sizes import Extent, RunTimeInt, extents_of, joined
-from tflower.passes.stablehlo.target import DATA_DEPENDENT, STABLEHLO
+from tflower.passes.stablehlo.target import STABLEHLO
 from tflower.rewrite import require_legal
 
 _RESULT_SHAPES = {
@@ -37,7 +37,7 @@ def fit_refinement(module: Module) -> None:
 def _fit_function(function: Operation, refusals: dict[Operation, str]) -> None:
     ops = function.walk()
     needed = _sources_of_shapes(ops)
-    scalars = Scalars(_input_sizes(function))
+    scalars = Scalars(_input_sizes(function), _free_of_data(ops))
     for op in ops:
         for place in _SHAPE_OPERANDS.get(op.definition, ()):
             if reason := _rebuild_operand(op, place, scalars):
@@ -60,6 +60,16 @@ def _input_sizes(function: Operation) -> dict[int, Extent]:
                 body.insert(extent.value.op, before=body.first)
                 sizes[size.symbols[0]] = extent
     return sizes
+
+
+def _free_of_data(ops: list[Operation]) -> set[Value]:
+    """The values that constants and the inputs' sizes decide."""
+    found: set[Value] = set()
+    for op in ops:
+        inputs = op.operands + [value for region in op.regions for value in region.captures()]
+        if op.definition is stablehlo.get_dimension_size or found.issuperset(inputs):
+            found.update(op.results)
+    return found
 
 
 def _sources_of_shapes(ops: list[Operation]) -> set[Value]:
@@ -92,12 +102,12 @@ def _rebuild_operand(op: Operation, place: int, scalars: Scalars) -> str | None:
     if operand.constant is not None or operand.shape == (0,):
         return None
     if not is_small(operand):
-        return DATA_DEPENDENT
+        return scalars.why_unknown(operand)
     elements = list(scalars.of(operand))
     if op.definition in _RESULT_SHAPES:
         sizes = zip(op.result.shape or (), elements, strict=True)
         elements = [scalars.from_inputs(size, operand.element) or given for size, given in sizes]
-    if reason := next((element for element in elements if isinstance(element, str)), None):
+    if reason := first_reason(elements):
         return reason
     rebuilt = joined(elements)
     _insert([rebuilt], op, after=False)

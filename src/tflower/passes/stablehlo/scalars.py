@@ -4,7 +4,7 @@ Refinement folds whole tensors, by few ops. Taken apart, a size no longer rests 
 does not know, such as a gather, nor on data that merely lay beside the size in one vector.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping, Sequence
 from functools import partial, reduce
 from typing import Any, TypeAlias
 
@@ -58,6 +58,12 @@ def is_small(value: Value) -> bool:
     return is_static(value.shape) and product(value.shape) in range(_MOST_ELEMENTS + 1)
 
 
+def first_reason(elements: Sequence[Element]) -> str | None:
+    """Data comes first, since no input shape would cure that."""
+    reasons = [element for element in elements if isinstance(element, str)]
+    return DATA_DEPENDENT if DATA_DEPENDENT in reasons else next(iter(reasons), None)
+
+
 def _negated(x: Value) -> Value:
     return stablehlo.subtract(scalar(0, x.element), x)
 
@@ -97,7 +103,7 @@ def _convert(x: Value | Fraction, element: ElementType) -> Element:
 
 
 def _apply(op: Operation, *operands: Any) -> Element:
-    if reason := next((operand for operand in operands if isinstance(operand, str)), None):
+    if reason := first_reason(operands):
         return reason
     if op.definition is stablehlo.convert:
         return _convert(operands[0], op.result.element)
@@ -126,9 +132,10 @@ def _each(function: Callable[..., Element], *arrays: Array) -> Array:
 class Scalars:
     """The elements of the values of one function. Show it the ops in order, as far as needed."""
 
-    def __init__(self, input_sizes: Mapping[int, Extent]) -> None:
+    def __init__(self, input_sizes: Mapping[int, Extent], from_sizes: Container[Value]) -> None:
         self.input_sizes = input_sizes
         self.elements: dict[Value, Array] = {}
+        self.from_sizes = from_sizes
 
     def from_inputs(self, size: Size, element: ElementType) -> Value | None:
         """A size that is known in terms of the inputs' needs none of the ops that computed it."""
@@ -145,8 +152,13 @@ class Scalars:
         if value.constant is not None:
             return _each(partial(_of_number, element=value.element), value.constant.array())
         assert is_static(value.shape)
-        unknown = np.broadcast_to(np.array(DATA_DEPENDENT, object), value.shape)
-        return self.elements.get(value, unknown)
+        return self.elements.get(value, np.full(value.shape, self.why_unknown(value), object))
+
+    def why_unknown(self, value: Value) -> str:
+        is_curable = value.op and value in self.from_sizes
+        return (
+            _UNFOLDABLE.format(value.op and value.op.definition) if is_curable else DATA_DEPENDENT
+        )
 
     def visit(self, op: Operation) -> None:
         result = op.result

@@ -5,13 +5,14 @@ import numpy as np
 from tflower.dialects import stablehlo
 from tflower.ir import Const, Dense, ElementType, Operation, Val, Value, is_static, one_of
 from tflower.passes.stablehlo import building
-from tflower.passes.stablehlo.sizes import scalar
+from tflower.passes.stablehlo.sizes import as_scalar, entries_of, scalar
 from tflower.rewrite import Replacement, RuleSet
 
 canonical = RuleSet(stablehlo.DIALECT)
 
 _RESHAPE = one_of(stablehlo.reshape, stablehlo.dynamic_reshape)
 _BROADCAST = one_of(stablehlo.broadcast_in_dim, stablehlo.dynamic_broadcast_in_dim)
+_GIVEN_A_SHAPE = one_of(stablehlo.dynamic_reshape, stablehlo.dynamic_broadcast_in_dim)
 
 
 @canonical(_RESHAPE())
@@ -121,3 +122,9 @@ def slice_by_sizes(x: Value, starts: Value, sizes: Value, paces: Dense) -> Repla
 def use_static_slice_sizes(op: Operation, x: Value, starts: Value, sizes: Value) -> Replacement:
     known = sizes.ints()
     return None if known is None else stablehlo.gather(x, starts, slice_sizes=known, **op.attrs)
+
+
+@canonical(stablehlo.get_dimension_size(_GIVEN_A_SHAPE().named("maker")))
+def read_size_from_operand(maker: Operation, dimension: int) -> Replacement:
+    """A tensor that is needed only for its shape then goes, even if that shape depends on data."""
+    return as_scalar(entries_of(maker.operands[1])[dimension])

@@ -45,11 +45,7 @@ def _objection(op: Operation) -> str | None:
         return "the rank of its result is not known" if is_unranked else None
     if isinstance(definition, UndeclaredOp) or refusals.reason(op):
         return refusals.reason(op)
-    return (
-        _fault_of_type(op.operands)
-        or _fault_of_type(op.results[:1] if not op.operands else [])
-        or ""
-    )
+    return _fault_of_type(op.operands or op.results) or ""
 
 
 def _is_alien(argument: Value) -> bool:
@@ -62,10 +58,9 @@ def _is_consequence(op: Operation) -> bool:
         return True
     if op.definition is func.func:
         return True  # The op that uses such an input says more.
-    # An op of unknown rank that stays is reported, and not all that follows it.
-    return not isinstance(op.definition, UndeclaredOp) and any(
-        x.shape is None and x.op and x.op.definition is not tf.Squeeze for x in op.operands
-    )
+    # The op that loses the rank is reported, and not all that follow it.
+    is_known = not isinstance(op.definition, UndeclaredOp)
+    return is_known and any(x.shape is None and x.op for x in op.operands)
 
 
 _WITHOUT_SHAPES = {

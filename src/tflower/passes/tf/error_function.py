@@ -13,9 +13,9 @@ from tflower.rewrite import Replacement, RuleSet
 
 rules = RuleSet(tf.DIALECT)
 
-# The least that bring the relative error down to the rounding of each type.
-_TAIL_DEGREES = {F32: 9, F64: 21}
-_CENTRE_DEGREES = {F32: 6, F64: 11}
+# Higher ones gain nothing over the rounding of each type.
+_TAIL_DEGREES = {F32: 9, F64: 20}
+_CENTRE_DEGREES = {F32: 5, F64: 10}
 _PIVOT = 3.0
 """The x that `_tail` maps to the middle of its polynomial's range."""
 _FRACTION_TERMS = 200

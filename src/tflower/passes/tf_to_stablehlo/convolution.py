@@ -7,7 +7,7 @@ from tflower.dialects.stablehlo.windows import padding_of
 from tflower.dialects.tf.layout import TO_NHWC
 from tflower.ir import Operation, Value
 from tflower.passes.stablehlo.building import reshape
-from tflower.passes.stablehlo.sizes import entries_of, extents_of
+from tflower.passes.stablehlo.sizes import entries_of, extents_of, most
 from tflower.passes.tf_to_stablehlo.windows import Sliding, static_borders
 from tflower.rewrite import Replacement, RuleSet, Unsupported
 
@@ -63,11 +63,9 @@ def lower_transposed_conv(op: Operation, sizes: Value, weights: Value, x: Value)
     strides, dilations, _ = sliding.window
     wanted, taps = sliding.spatial(entries_of(sizes)), extents_of(weights)[:2]
     given, forwards = sliding.spatial(extents_of(x)), sliding.borders(wanted, taps)
+    spans = [most((size - 1) * stride + 1, 0) for size, stride in zip(given, strides, strict=True)]
     borders = [
-        (
-            (taps[i] - 1) * dilations[i] - before,
-            wanted[i] + before - (given[i] - 1) * strides[i] - 1,
-        )
+        ((taps[i] - 1) * dilations[i] - before, wanted[i] + before - spans[i])
         for i, (before, _) in enumerate(forwards)
     ]
     turned = stablehlo.reverse(weights, dimensions=(0, 1))

@@ -18,7 +18,7 @@ from tflower.rewrite import Replacement, RuleSet
 
 legalize = RuleSet(tf.DIALECT)
 
-legalize(tf.DepthToSpace, tf.SpaceToDepth)(run_in_nhwc)
+legalize(tf.DepthToSpace, tf.SpaceToDepth, name="move_blocks_in_nhwc")(run_in_nhwc)
 
 
 def _regrouped(x: Value, parts: list[Extent], groups: list[list[int]]) -> Value:

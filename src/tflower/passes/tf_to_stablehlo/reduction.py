@@ -125,7 +125,7 @@ def _sums_by_doubling(terms: Value, at: int, reverse: bool) -> Value:
         offset = RunTimeInt(reach) if reverse else sizes[at] - RunTimeInt(reach)
         longer = stablehlo.concatenate(*((sums, zeros) if reverse else (zeros, sums)), dimension=at)
         shifted = window(longer, [offset if axis == at else 0 for axis in range(len(sizes))], sizes)
-        return [stablehlo.add(reach, reach), stablehlo.add(sums, shifted)]
+        return [as_scalar(2 * RunTimeInt(reach)), stablehlo.add(sums, shifted)]
 
     types = [TensorType(I32, ()), terms.type]
     regions = [region(types, goes_on), region(types, step)]

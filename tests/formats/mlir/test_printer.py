@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from tests.harness import build, random, tensor
+from tests.harness.text import parse
 from tflower.dialects import tf
-from tflower.formats.mlir import parse_module, print_module, write_mlir
+from tflower.formats.mlir import print_module, write_mlir
 from tflower.formats.mlir.spelling import Speller
 from tflower.ir import dense
 from tflower.ir.dense import Stored
@@ -39,8 +40,8 @@ def test_func_ops_drop_their_prefix_only_in_a_function_of_the_short_form():
       func.call @f() : () -> ()
       func.return
     }) : () -> ()"""
-    assert " call @f()" in print_module(parse_module(text % "private"))
-    assert " func.call @f()" in print_module(parse_module(text % "public"))
+    assert " call @f()" in print_module(parse(text % "private"))
+    assert " func.call @f()" in print_module(parse(text % "public"))
 
 
 @pytest.mark.parametrize(

@@ -120,9 +120,11 @@ def _width(element: ElementType) -> int:
     return stored.dtype.itemsize
 
 
-def _infer_bitcast(x: Value, element: ElementType) -> Inferred:
+def infer_bitcast(
+    x: Value, element: ElementType, width: Callable[[ElementType], int] = _width
+) -> Inferred:
     """The narrower type has a last axis more, for the parts of one wider element."""
-    old, new = _width(x.element), _width(element)
+    old, new = width(x.element), width(element)
     if x.shape is None or old == new:
         return element, x.shape
     if old > new:
@@ -162,7 +164,7 @@ SIN = unary(np.sin)
 SQRT = unary(np.sqrt)
 SQUARE = unary(np.square)
 
-BITCAST = Semantics(_infer_bitcast, _bitcast)
+BITCAST = Semantics(infer_bitcast, _bitcast)
 
 ATAN2 = binary(np.arctan2)
 BITWISE_XOR = binary(np.bitwise_xor, commutative=True)

@@ -41,7 +41,7 @@ def test_func_ops_drop_their_prefix_only_in_a_function_of_the_short_form():
       func.return
     }) : () -> ()"""
     assert " call @f()" in print_module(parse(text % "private"))
-    assert " func.call @f()" in print_module(parse(text % "public"))
+    assert " func.call @f()" in print_module(parse(text % "other", verify=False))
 
 
 @pytest.mark.parametrize(

@@ -10,10 +10,9 @@ from tflower.dialects.stablehlo.elementwise import on_elements
 from tflower.dialects.stablehlo.numbers import arithmetic
 from tflower.ir import Array, ElementType, Inferred, InvalidOp, OpDef, Semantics, Value
 from tflower.ir.attributes import TypedInt, result_element
-from tflower.ir.sizes import differ
 from tflower.ir.types import BOOL, I32, Kind, QuantizedType, bits_of
 from tflower.kernels import elementwise as k
-from tflower.kernels.checks import as_shape, require
+from tflower.kernels.checks import require
 
 
 def _unsigned(x: Array) -> Array:
@@ -42,17 +41,9 @@ def _width(element: ElementType) -> int:
 
 
 def _infer_bitcast(x: Value, element: ElementType) -> Inferred:
-    """The narrower type has a last axis more, for the parts of one wider element."""
     if (x.element.kind is Kind.COMPLEX) != (element.kind is Kind.COMPLEX):
         raise InvalidOp(f"cannot make {element} from {x.element}, as only one is complex")
-    old, new = _width(x.element), _width(element)
-    if x.shape is None or old == new:
-        return element, x.shape
-    if old > new:
-        return element, as_shape((*x.shape, old // new))
-    if not x.shape or differ(x.shape[-1], new // old):
-        raise InvalidOp(f"needs a last size of {new // old} to make {element} from {x.type}")
-    return element, x.shape[:-1]
+    return k.infer_bitcast(x, element, _width)
 
 
 def _bitcast(x: Array, element: ElementType) -> Any:

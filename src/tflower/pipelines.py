@@ -42,7 +42,7 @@ _EXPORT = (
     TUNE_FOR_CPU,
     "stablehlo-fit-refinement",
     "cse",
-    "stablehlo-protect-quotients",
+    "stablehlo-add-barriers",
     "stablehlo-prepare-export",
 )
 _LEGALIZE = ("tf-shape-inference", "xla-prepare-tf", "xla-legalize-tf=require-all", "cse")

@@ -1,5 +1,6 @@
 """Ops that read a tensor's shape, or rearrange its elements into another."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from tflower.ir import (
     Inferred,
     InvalidOp,
     Semantics,
+    Size,
     Value,
     is_static,
 )
@@ -46,12 +48,21 @@ def _infer_reshape(x: Value, shape: Value) -> Inferred:
     total = UNKNOWN if x.shape is None else product(x.shape)
     open_axes = [i for i, size in enumerate(target) if size is UNKNOWN or size == -1]
     if len(open_axes) == 1:
-        others = product(with_size(tuple(target), open_axes[0]))
-        target[open_axes[0]] = UNKNOWN if others == 0 else total // others
+        others = with_size(tuple(target), open_axes[0])
+        target[open_axes[0]] = UNKNOWN if x.shape is None else _left_over(x.shape, others)
     sizes = as_shape(UNKNOWN if size == -1 else size for size in target)
     if differ(total, product(sizes)):
         raise InvalidOp(f"cannot reshape {show_shape(x.shape)} to {shape.entries()}")
     return x.element, sizes
+
+
+def _left_over(sizes: Sequence[Size], others: Sequence[Size]) -> Size:
+    """What -1 stands for. Beside a 0, the zeros are left out of both products."""
+    if 0 not in others:
+        return product(sizes) // product(others)
+    if not is_static((*sizes, *others)):
+        return UNKNOWN
+    return product([size or 1 for size in sizes]) // product([size or 1 for size in others])
 
 
 def _infer_expand_dims(x: Value, axis: Value) -> Inferred:
@@ -145,7 +156,11 @@ def _flat(sizes: Array) -> tuple[Any, ...]:
 
 
 def _reshape(x: Array, shape: Array) -> Any:
-    return x.reshape(_flat(shape))
+    sizes = _flat(shape)
+    if 0 in sizes and -1 in sizes:  # numpy refuses this.
+        rest = _left_over(x.shape, [size for size in sizes if size != -1])
+        sizes = tuple(rest if size == -1 else size for size in sizes)
+    return x.reshape(sizes)
 
 
 SHAPE = Semantics(

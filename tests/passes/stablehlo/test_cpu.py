@@ -63,3 +63,10 @@ def test_weights_come_first_against_few_rows(rows, expected):
         return tf.BatchMatMulV2(x, random(256, 257))
 
     assert exported(body, tensor(*rows, 256)) == expected
+
+
+def test_a_depthwise_window_may_find_no_room():
+    def body(x):
+        return tf.DepthwiseConv2dNative(x, random(3, 3, 2, 1), strides=(1, 2, 2, 1), padding="SAME")
+
+    assert exported(body, tensor(1, None, 4, 2), calls=[[random(1, 0, 4, 2)], [random(1, 3, 4, 2)]])

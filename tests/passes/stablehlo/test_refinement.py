@@ -109,3 +109,18 @@ def test_each_input_size_is_read_once():
         return x
 
     assert at_sizes(body, tensor(None, 4), sizes=(2,)).count("get_dimension_size") == 1
+
+
+def test_sizes_of_64_bits_are_multiplied_in_64_bits():
+    def length(x):
+        size = tf.Cast(sizes_of(x)[0], DstT=I64)
+        return tf.Cast(tf.Minimum(size * size * 2**32, 3), DstT=I32)
+
+    assert at_sizes(counting(length), tensor(None), sizes=(0, 1000))
+
+
+def test_a_range_may_span_more_than_32_bits():
+    def body(x):
+        return tf.Range(sizes_of(x)[0] - 2 * 10**9, 2 * 10**9, 10**9)
+
+    assert at_sizes(body, tensor(None), sizes=(3,))

@@ -94,8 +94,9 @@ def test_a_shape_from_a_loop_counter_is_refused():
     assert "Fill" in reason and "depends on data" in reason
 
 
-def test_a_counter_may_double():
+def test_branches_that_agree_only_at_small_sizes_are_refused():
     def body(x):
-        return loop(lambda i, _: tf.Less(i, 50), lambda i, y: [i + i, y * 2], count(1), x)
+        cropped = tf.StridedSlice(x, [0], [16], [1])
+        return branch(tf.Greater(tf.Size(x), 16), lambda: -cropped, lambda: -x)
 
-    assert "add" not in exported(body, tensor(2))
+    assert "different shapes" in refusal(body, tensor(None))

@@ -75,3 +75,13 @@ def test_a_shape_that_depends_on_data_is_refused_by_name(name, body):
 def test_only_the_op_that_loses_the_rank_is_named():
     _, line = refusal(lambda x: tf.Exp(tf.Tanh(tf.Squeeze(x))), X).splitlines()
     assert line.startswith("  Squeeze") and "--input-shape" in line
+
+
+@pytest.mark.parametrize("rows", [0, None])
+def test_zeros_are_left_out_when_an_open_size_is_found(rows):
+    def body(x):
+        flat = tf.Reshape(x, tf.Pack(tf.Maximum(sizes_of(x)[0], 0), -1))
+        return tf.MatMul(flat, random(6, 2)), flat
+
+    ops = exported(body, tensor(rows, 2, 3), calls=[[random(0, 2, 3)]])
+    assert ("dot_general" in ops) == (rows is None)

@@ -9,10 +9,9 @@ from functools import partial
 from tflower.dialects import stablehlo
 from tflower.ir import Module
 from tflower.passes.stablehlo import (
+    barriers,
     convolution,
     cpu,
-    division,
-    elementwise,
     exporting,
     matmul,
     normalization,
@@ -22,9 +21,7 @@ from tflower.passes.stablehlo import (
 )
 from tflower.rewrite import RuleSet, apply_greedily, apply_once, register_pass
 
-_collect = partial(
-    RuleSet.gathered, stablehlo.DIALECT, (shape, elementwise, matmul, convolution, weights)
-)
+_collect = partial(RuleSet.gathered, stablehlo.DIALECT, (shape, matmul, convolution, weights))
 
 CANONICAL = _collect("canonical")
 OPTIMIZE = CANONICAL + _collect("rules")
@@ -56,10 +53,10 @@ def fit_refinement(module: Module) -> None:
     apply_greedily(module, CANONICAL)
 
 
-@register_pass("stablehlo-protect-quotients")
-def protect_quotients(module: Module) -> None:
-    """Keep XLA from using a reciprocal for a division whose result is rounded to an integer."""
-    division.protect_quotients(module)
+@register_pass("stablehlo-add-barriers")
+def add_barriers(module: Module) -> None:
+    """Keep XLA from inverting a divisor before rounding, and from analysing odd loop counters."""
+    barriers.add_barriers(module)
 
 
 @register_pass("stablehlo-prepare-export")

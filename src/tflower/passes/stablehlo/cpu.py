@@ -16,7 +16,7 @@ from tflower.ir import Const, Dense, Operation, Val, Value, is_static
 from tflower.ir.types import F32
 from tflower.passes.stablehlo.building import broadcast, pad, sliced, sliced_along, transpose
 from tflower.passes.stablehlo.convolution import is_plain, times_matrix
-from tflower.passes.stablehlo.sizes import Extent, extents_of, scalar
+from tflower.passes.stablehlo.sizes import Extent, extents_of, least, most, scalar
 from tflower.rewrite import Replacement, RuleSet
 
 rules = RuleSet(stablehlo.DIALECT)
@@ -43,8 +43,9 @@ def _views(x: Value, conv: Operation, kernel: Dense, axes: Sequence[int]) -> lis
         limits, strides = list(sizes), [1] * len(sizes)
         for axis, place, count in zip(axes, tap, taps, strict=True):
             dilation = sliding.window_dilations[axis - 1]
-            starts[axis], strides[axis] = place * dilation, sliding.strides[axis - 1]
-            limits[axis] -= (count - 1 - place) * dilation
+            strides[axis] = sliding.strides[axis - 1]
+            starts[axis] = least(place * dilation, sizes[axis])  # The result may be empty.
+            limits[axis] = most(sizes[axis] - (count - 1 - place) * dilation, starts[axis])
         views.append(sliced(x, starts, limits, strides))
     return views
 

@@ -16,7 +16,7 @@ from tflower.ir.sizes import product
 from tflower.ir.types import BOOL
 from tflower.passes.stablehlo import fractions
 from tflower.passes.stablehlo.fractions import Fraction
-from tflower.passes.stablehlo.sizes import Extent, as_scalar, converted, scalar, total
+from tflower.passes.stablehlo.sizes import Extent, RunTimeInt, as_scalar, converted, scalar, total
 from tflower.passes.stablehlo.target import DATA_DEPENDENT
 from tflower.rewrite import Unsupported
 
@@ -143,9 +143,10 @@ class Scalars:
             return scalar(size, element)
         if not size.symbols or not all(symbol in self.input_sizes for symbol in size.symbols):
             return None
-        return as_scalar(
-            total([size.scale, *map(self.input_sizes.__getitem__, size.symbols)]), element
-        )
+        if abs(size.scale) > np.iinfo(element.dtype).max:
+            return None
+        factors = [RunTimeInt(as_scalar(self.input_sizes[name], element)) for name in size.symbols]
+        return as_scalar(total([size.scale, *factors]), element)
 
     def of(self, value: Value) -> Array:
         """For a value that `is_small`."""

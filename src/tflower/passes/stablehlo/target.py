@@ -8,6 +8,7 @@ from tflower.passes.tf import refusals
 from tflower.rewrite import Target
 
 DATA_DEPENDENT = "the shape of its result depends on data, and XLA needs to know every shape"
+UNLESS_SIZES = "; if sizes decide it, use --input-shape"
 
 # A `tf` terminator goes with its region's op, which is reported if it stays.
 _STRUCTURAL = {func.return_, func.call, tf.Yield}

@@ -8,6 +8,7 @@ from tflower.dialects import stablehlo
 from tflower.ir import Array, Dense, Operation, Val, Value, one_of
 from tflower.ir.types import F32
 from tflower.passes.constants import is_small, reciprocal, scales_safely
+from tflower.passes.stablehlo.barriers import ROUNDING
 from tflower.passes.stablehlo.building import broadcast
 from tflower.passes.stablehlo.sizes import extents_of, scalar
 from tflower.rewrite import Replacement, RuleSet
@@ -107,7 +108,7 @@ def fold_factor_into_weights(op: Operation, source: Value, by: Value) -> Replace
         return None
     factors = layer.per_feature(by)
     if factors is not None and op.definition is stablehlo.divide:
-        factors = reciprocal(factors)
+        factors = None if ROUNDING.follows(op.result) else reciprocal(factors)
     if factors is None or not scales_safely(layer.weights, factors):
         return None
     with np.errstate(all="ignore"):

@@ -7,7 +7,7 @@ from tflower.ir import Operation, Region, Value, clone_region, is_static
 from tflower.ir.sizes import compatible
 from tflower.ir.types import BOOL
 from tflower.passes.stablehlo.sizes import as_scalar, extents_of, total
-from tflower.passes.stablehlo.target import DATA_DEPENDENT
+from tflower.passes.stablehlo.target import DATA_DEPENDENT, UNLESS_SIZES
 from tflower.passes.tf_to_stablehlo.trials import trial_shapes
 from tflower.rewrite import Replacement, RuleSet, Unsupported
 
@@ -47,9 +47,11 @@ def lower_branches(op: Operation) -> Replacement:
     _require_ranked_numbers([value for region in op.regions for value in region.yielded])
     first = op.regions[0].yielded
     if any(a.shape != b.shape for r in op.regions for a, b in zip(first, r.yielded, strict=True)):
-        shapes, *others = trial_shapes([(region, []) for region in op.regions])
-        if not all(all(map(compatible, shapes, other)) for other in others):
-            raise Unsupported(f"its branches give different shapes, so {DATA_DEPENDENT}")
+        for shapes, *others in trial_shapes([(region, []) for region in op.regions]):
+            if not all(all(map(compatible, shapes, other)) for other in others):
+                raise Unsupported(
+                    f"its branches give different shapes, so {DATA_DEPENDENT}{UNLESS_SIZES}"
+                )
     regions = list(map(_returning, op.regions))
     if op.definition is tf.CaseRegion:
         return stablehlo.case.build(op.operands, {}, regions).results
@@ -73,10 +75,12 @@ def _keeps_shapes(body: Region, initial: list[Value]) -> bool:
         return True
     passing = Region(argument.type for argument in body.arguments)
     passing.add(tf.Yield.build(passing.arguments))
-    before, after = trial_shapes([(passing, initial), (body, initial)])
     # A body that always gives one shape is right for the inputs that have it.
     settled = [
         is_static(v.shape) and compatible(v.shape, x.shape)
         for v, x in zip(body.yielded, initial, strict=True)
     ]
-    return all(map(any, zip(settled, map(compatible, before, after), strict=True)))
+    return all(
+        all(map(any, zip(settled, map(compatible, before, after), strict=True)))
+        for before, after in trial_shapes([(passing, initial), (body, initial)])
+    )

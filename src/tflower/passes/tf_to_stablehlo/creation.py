@@ -29,7 +29,8 @@ def lower_range(start: Value, limit: Value, delta: Value) -> Replacement:
     elif delta.ints() == (1,):
         steps = limit - start
     else:
-        steps = -tf.FloorDiv(start - limit, delta)
+        first, last, step = (converted(x, I64) for x in (start, limit, delta))
+        steps = -tf.FloorDiv(first - last, step)
     counted = iota(I32, entries_of(steps))
     return start + converted(counted, start.element) * delta
 

@@ -42,10 +42,10 @@ def lower_reshape(x: Value, shape: Value) -> Replacement:
     places = [i for i, entry in enumerate(shape.entries() or ()) if entry is UNKNOWN or entry == -1]
     if -1 in sizes:
         places = [sizes.index(-1)]
-    given = total(
-        if_negative(size, 1, size) if i in places else size for i, size in enumerate(sizes)
-    )
-    rest = total(extents_of(x)) // most(given, 1)
+    given = [if_negative(size, 1, size) if i in places else size for i, size in enumerate(sizes)]
+    # Beside a 0, TensorFlow leaves the zeros out of both products.
+    floor = if_negative(total(given) - 1, 1, 0)
+    rest = total(most(size, floor) for size in extents_of(x)) // total(most(n, 1) for n in given)
     for place in places:
         sizes[place] = if_negative(sizes[place], rest, sizes[place])
     return reshape(x, sizes)

@@ -14,7 +14,7 @@ from tflower.passes.stablehlo.sizes import (
     least,
     most,
 )
-from tflower.passes.stablehlo.target import DATA_DEPENDENT
+from tflower.passes.stablehlo.target import DATA_DEPENDENT, UNLESS_SIZES
 from tflower.passes.tf_to_stablehlo.shape import constant_axes
 from tflower.rewrite import Replacement, RuleSet, Unsupported
 
@@ -65,7 +65,7 @@ def lower_strided_slice(op: Operation, x: Value, strides: Value) -> Replacement:
             corner[axis], sizes[axis] = if_negative(begin[at], begin[at] + size, begin[at]), 1
             bounds.append((0, 1, 1))
         elif (strides.entries() or ())[at] is UNKNOWN:
-            raise Unsupported(f"its stride is not a constant, so {DATA_DEPENDENT}")
+            raise Unsupported(f"its stride is not a constant, so {DATA_DEPENDENT}{UNLESS_SIZES}")
         else:
             pace = paces[at]
             if is_backwards := isinstance(pace, int) and pace < 0:

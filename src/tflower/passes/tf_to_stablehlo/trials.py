@@ -1,6 +1,6 @@
 """Finding the shapes that regions would give if every dynamic size were the same number."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -15,14 +15,14 @@ _TRIAL_SIZES = (12, 960)
 Call = tuple[Region, Sequence[Value]]
 
 
-def trial_shapes(calls: Sequence[Call]) -> list[list[Shape | None]]:
-    """For each region on its arguments, the shapes that it yields; None where that is not told."""
+def trial_shapes(calls: Sequence[Call]) -> Iterator[list[list[Shape | None]]]:
+    """At each size that the model takes, the shapes that each region yields on its arguments."""
     for size in _TRIAL_SIZES:
         try:
-            return [_yielded_shapes(region, arguments, size) for region, arguments in calls]
-        except Error:  # The model takes no such size.
+            shapes = [_yielded_shapes(region, arguments, size) for region, arguments in calls]
+        except Error:
             continue
-    return [[None] * len(region.yielded) for region, _ in calls]
+        yield shapes
 
 
 def _at(size: Size, trial: int) -> Size:

@@ -12,6 +12,7 @@ from tflower.passes.constants import (
     reciprocal,
     scales_safely,
 )
+from tflower.passes.rounding import Rounding
 from tflower.passes.tfl.activation import PLAIN
 from tflower.passes.tfl.rebuilding import with_operand
 from tflower.passes.tfl.target import LITERT
@@ -21,7 +22,9 @@ from tflower.rewrite.folding import Reader, fold
 canonical = RuleSet(tfl.DIALECT)
 rules = RuleSet(tfl.DIALECT)
 
-_LINEAR = one_of(tfl.conv_2d, tfl.depthwise_conv_2d, tfl.transpose_conv, tfl.fully_connected)
+_LAYERS = (tfl.conv_2d, tfl.depthwise_conv_2d, tfl.transpose_conv, tfl.fully_connected)
+_ROUNDING = Rounding((tfl.floor, tfl.ceil, tfl.round_), (*_LAYERS, tfl.batch_matmul))
+_LINEAR = one_of(*_LAYERS)
 _SOLE_LINEAR = _LINEAR(**PLAIN).once().named("linear")
 _SHIFT = one_of(tfl.add, tfl.sub)
 _SCALE = one_of(tfl.mul, tfl.div)
@@ -52,7 +55,9 @@ def _activation_of(op: Operation) -> dict[str, str]:
 
 def _factors(scale: Operation, k: Dense, scaled: Value) -> Array | None:
     factors = per_channel(k, scaled.shape)
-    return factors if factors is None or scale.definition is tfl.mul else reciprocal(factors)
+    if factors is None or scale.definition is tfl.mul:
+        return factors
+    return None if _ROUNDING.follows(scale.result) else reciprocal(factors)
 
 
 @canonical(tfl.fully_connected(Val.x, Val.weights, Const.k))

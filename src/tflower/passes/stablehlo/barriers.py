@@ -1,0 +1,62 @@
+"""Hiding values from XLA's optimiser where it would go wrong."""
+
+import math
+
+from tflower.dialects import stablehlo
+from tflower.ir import Module, Operation, Value
+from tflower.ir.graph import detached_ops
+from tflower.passes.rounding import Rounding
+from tflower.passes.stablehlo.sizes import scalar
+
+ROUNDING = Rounding(
+    {stablehlo.floor, stablehlo.ceil, stablehlo.round_nearest_afz, stablehlo.round_nearest_even},
+    {stablehlo.convolution, stablehlo.dot, stablehlo.dot_general},
+)
+
+
+def add_barriers(module: Module) -> None:
+    for op in module.body.walk():
+        if op.definition is stablehlo.divide:
+            _protect_quotient(op)
+        elif op.definition is stablehlo.while_:
+            _protect_counters(op)
+
+
+def _insert_between(op: Operation, place: int, hidden: Value) -> None:
+    assert op.parent
+    for new in detached_ops([hidden.op]):
+        new.location = op.location
+        op.parent.insert(new, before=op)
+    op.set_operands([*op.operands[:place], hidden, *op.operands[place + 1 :]])
+
+
+def _protect_quotient(op: Operation) -> None:
+    """XLA turns x / 41 into x * (1 / 41). A divisor may become constant once sizes are known."""
+    divisor = op.operands[1]
+    if not divisor.element.is_float or divisor.defined_by(stablehlo.optimization_barrier):
+        return
+    number = divisor.constant.splat() if divisor.constant else None
+    is_power_of_two = number is not None and abs(math.frexp(number)[0]) == 0.5
+    if not is_power_of_two and ROUNDING.follows(op.result):
+        _insert_between(op, 1, stablehlo.optimization_barrier(divisor))
+
+
+def _protect_counters(loop: Operation) -> None:
+    """XLA aborts if it can simplify a counter's next value to the sum of it and itself.
+
+    It drops `optimization_barrier` before that, but keeps two flips of one bit.
+    """
+    body = loop.regions[1]
+    for place, (counter, following) in enumerate(zip(body.arguments, body.yielded, strict=True)):
+        if counter.shape != () or not counter.element.is_integer or _steps(counter, following):
+            continue
+        if not following.defined_by(stablehlo.xor):
+            one = scalar(1, counter.element)
+            flipped = stablehlo.xor(stablehlo.xor(following, one), one)
+            _insert_between(body.terminator, place, flipped)
+
+
+def _steps(counter: Value, following: Value) -> bool:
+    step = following.defined_by(stablehlo.add, stablehlo.subtract)
+    operands = step.operands if step else [following]
+    return [x for x in operands if x.constant is None] in ([], [counter])

@@ -1,3 +1,4 @@
+import math
 import re
 import subprocess
 import sys
@@ -162,3 +163,29 @@ def test_only_a_model_for_a_cpu_loses_its_depthwise_convolution(convert_text, tm
     assert "convolution" not in convert_text(source) + convert_text(whole, tune_for="cpu")
     with pytest.raises(tflower.Error, match="--tune-for is for StableHLO"):
         tflower.convert(tmp_path / "in.mlir", tmp_path / "out.tflite", tune_for="cpu")
+
+
+def one_op(op, kind="tensor<2xf32>", attributes=""):
+    return f"""func.func @main(%x: {kind}) -> {kind} {{
+      %y = "{op}"(%x) {attributes} : ({kind}) -> {kind}
+      return %y : {kind}
+    }}"""
+
+
+def test_tensorflows_types_are_refused_and_its_attributes_leave_every_op(convert_text):
+    with pytest.raises(tflower.Error, match="StableHLO has no such elements"):
+        convert_text(one_op("tf.Identity", "tensor<2x!tf_type.qint8>"))
+    assert "tf_type" not in convert_text(
+        one_op("stablehlo.abs", attributes="{tf.note = #tf_type.shape<2>}")
+    )
+
+
+def test_stablehlo_may_be_shown_as_the_front_end_leaves_it(convert_text):
+    assert "stablehlo.abs" in convert_text(one_op("mhlo.abs"), to="tf")
+
+
+def test_an_artifact_holds_chlo_ops_written_out(tmp_path):
+    (tmp_path / "in.mlir").write_text(one_op("chlo.erf"))
+    tflower.convert(tmp_path / "in.mlir", tmp_path / "out.mlirbc")
+    got = tflower.to_jax(tmp_path / "out.mlirbc")(np.float32([0.5, -2]))
+    assert_close(np.asarray(got), np.float32([math.erf(0.5), math.erf(-2)]))

@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from tflower.conversion import load, make_request
 from tflower.extras import require_jax
 from tflower.formats.files import naming_the_input
+from tflower.loading import load, make_request
 from tflower.plugins import PluginSource, using_plugins
 
 
@@ -46,4 +46,4 @@ def to_jax(
     request = make_request(signature, inputs, outputs, input_shapes)
     device = "cpu" if jax.default_backend() == "cpu" else "accelerator"
     with using_plugins(plugins), naming_the_input(source):
-        return function_of(load(source, request, "stablehlo", device))
+        return function_of(load(source, request, "stablehlo", usual_device=device))

@@ -35,11 +35,13 @@ TEXT_TO_TFLITE = (*TEXT_TO_TF, *_LOWER, *_OPTIMIZE, *_FINISH)
 ASSEMBLE = (*_FROM_TEXT, "plugin-rules", *_FINISH)
 """For text that is all `tfl`: its ops are written as they are."""
 
-TUNE_FOR_CPU = "stablehlo-tune-for-cpu"
+_SIMPLIFY, _TUNE_FOR_CPU = "stablehlo-optimize", "stablehlo-tune-for-cpu"
+LEFT_OUT_FOR = {"cpu": (), "accelerator": (_TUNE_FOR_CPU,), None: (_SIMPLIFY, _TUNE_FOR_CPU)}
+"""By the device that StableHLO is tuned for. With none, its floats are not reassociated."""
 _EXPORT = (
     "stablehlo-unfuse-batch-norm",  # XLA's own variance cancels.
-    "stablehlo-optimize",
-    TUNE_FOR_CPU,
+    _SIMPLIFY,
+    _TUNE_FOR_CPU,
     "stablehlo-fit-refinement",
     "cse",
     "stablehlo-add-barriers",

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from tflower.conversion import load, own_suffix, read_own_format, refuse_to_replace
 from tflower.dialects import tfl
 from tflower.errors import Error, quote, quote_all
 from tflower.formats.arrays import ArrayFile, write_npz
@@ -15,6 +14,7 @@ from tflower.formats.tensorflow.parsing import holds_saved_model
 from tflower.formats.tensorflow.paths import find_graph_file
 from tflower.ir import Array, Module, TensorType
 from tflower.ir.types import Kind
+from tflower.loading import dialects_of, load, own_suffix, read_own_format, refuse_to_replace
 from tflower.runtimes import RUNTIMES, inputs, litert
 from tflower.runtimes.entry import Entry, entry_of
 
@@ -48,12 +48,12 @@ def run_model(
         if target:
             _check_target(source, data, target)
         runtime = runtime or _DEFAULT_RUNTIMES.get(own_suffix(source), "reference")
-        entry = _choose_entry(source, request, runtime)
+        module = _read(source, request._replace(has_one_entry=True))
+        entry = _choose_entry(source, module, runtime)
     arrays = _read_inputs(data, entry, tell)
     with naming_the_input(source):
-        outputs = dict(
-            zip(entry.outputs, _run(source, request, entry, runtime, arrays), strict=True)
-        )
+        results = _run(source, module, request, entry, runtime, arrays)
+    outputs = dict(zip(entry.outputs, results, strict=True))
     if target:
         with write_atomically(target) as file:
             write_npz(outputs, file)
@@ -76,11 +76,10 @@ def _check_target(source: Path, data: Path | None, target: Path) -> None:
         raise Error(f"the output {target} must be a .npz file")
 
 
-def _choose_entry(source: Path, request: Request, runtime: str) -> Entry:
-    module = _read(source, request._replace(has_one_entry=True))
-    dialects = {op.definition.name.partition(".")[0] for op in module.body.walk()}
-    if own_suffix(source) == ".tflite":
-        dialects = {tfl.DIALECT.name}
+def _choose_entry(source: Path, module: Module, runtime: str) -> Entry:
+    dialects = {tfl.DIALECT.name} if own_suffix(source) == ".tflite" else dialects_of(module)
+    if dialects >= _UNREACHABLE.keys() and runtime != "reference":
+        raise Error("it mixes LiteRT's ops with StableHLO's; use --on reference")
     for dialect, (unable, why) in _UNREACHABLE.items():
         if dialect in dialects and runtime == unable:
             raise Error(why)
@@ -121,7 +120,11 @@ def _keys_by_input(
             raise Error(f"it holds one array, but the model's inputs are {_listed(wanted)}")
         return dict(zip(wanted, file.keys, strict=True))
     present = set(file.keys)
-    named = {name: key for name in wanted if (key := inputs.matching_name(name, present))}
+    spare = present - wanted.keys()  # A key that is one input's own name is no alias of another.
+    found = (
+        (name, name if name in present else inputs.matching_name(name, spare)) for name in wanted
+    )
+    named = {name: key for name, key in found if key}
     if len(named) == len(wanted):
         return named
     for prefix in () if named else _POSITIONAL_PREFIXES:
@@ -141,7 +144,12 @@ def _listed(tensors: Mapping[str, TensorType]) -> str:
 
 
 def _run(
-    source: Path, request: Request, entry: Entry, runtime: str, arrays: Sequence[Array]
+    source: Path,
+    module: Module,
+    request: Request,
+    entry: Entry,
+    runtime: str,
+    arrays: Sequence[Array],
 ) -> list[Array]:
     is_tflite = own_suffix(source) == ".tflite"
     if is_tflite and runtime == "litert":
@@ -153,4 +161,4 @@ def _run(
         shapes = {name: a.shape for (name, tensor), a in pairs if tensor.shape != a.shape}
         request = request._replace(input_shapes=shapes)
     chosen = RUNTIMES[runtime]
-    return chosen.run(load(source, request, chosen.FORMAT), [arrays])[0]
+    return chosen.run(load(source, request, chosen.FORMAT, already_read=module), [arrays])[0]

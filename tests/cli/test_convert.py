@@ -176,7 +176,7 @@ def test_no_failure_shows_a_traceback(failure, status, said, monkeypatch, capsys
     def fail(*_):
         raise failure
 
-    monkeypatch.setattr("tflower.conversion.run_passes", fail)
+    monkeypatch.setattr("tflower.loading.run_passes", fail)
     assert main(["convert", "model", "-o", "out.tflite"]) == status
     assert said in capsys.readouterr().err
 

@@ -316,3 +316,50 @@ def test_a_bad_output_path_is_refused(output, message, refusal):
     Path("link.npz").symlink_to("model/saved_model.pb")
     inputs, _ = calls_of("tf1_sharded")["serving_default"]
     assert message in refusal("model", *save(inputs), "-o", output)
+
+
+def test_stablehlo_runs_as_it_is_written():
+    """Folded into the weight, the factor would make it 0."""
+    Path("tiny.mlir").write_text("""func.func @main(%x: tensor<1x2xf32>) -> tensor<1x2xf32> {
+      %w = stablehlo.constant dense<[[1.0e-30, 0.0], [0.0, 0.1]]> : tensor<2x2xf32>
+      %k = stablehlo.constant dense<[[1.0e-20, 0.3]]> : tensor<1x2xf32>
+      %y = stablehlo.dot_general %x, %w, contracting_dims = [1] x [0]
+          : (tensor<1x2xf32>, tensor<2x2xf32>) -> tensor<1x2xf32>
+      %z = stablehlo.multiply %y, %k : tensor<1x2xf32>
+      return %z : tensor<1x2xf32>
+    }""")
+    x = np.float32([[1e30, 1]])
+    (run,) = outputs_of("tiny.mlir", {"arr_0": x}, "--on", "xla").values()
+    for got in (run, tflower.to_jax("tiny.mlir")(x)):
+        np.testing.assert_allclose(got, [[1e-20, 0.03]], rtol=1e-6)
+
+
+def test_one_key_does_not_serve_two_inputs(refusal):
+    Path("two.mlir").write_text("""func.func @main(%a: tensor<f32>, %b: tensor<f32>) -> tensor<f32>
+        attributes {tf.entry_function = {inputs = "x,x:0", outputs = "y"}} {
+      return %b : tensor<f32>
+    }""")
+    assert "no array for input 'x:0'" in refusal("two.mlir", *save({"x": X[0, 0]}))
+
+
+@pytest.mark.parametrize(
+    ("op", "kind"),
+    [("tuple", "tuple<tensor<f32>>"), ("convert", "tensor<f8E4M3FNUZ>")],
+)
+def test_a_result_that_is_no_known_array_is_refused(op, kind, refusal):
+    Path("odd.mlir").write_text(f"""func.func @main(%x: tensor<f32>) -> {kind} {{
+      %y = "stablehlo.{op}"(%x) : (tensor<f32>) -> {kind}
+      return %y : {kind}
+    }}""")
+    message = refusal("odd.mlir", *save({"arr_0": X[0, 0]}), "--on", "xla")
+    assert f"the type {kind} is not supported" in message
+
+
+def test_text_that_is_not_utf8_is_refused(refusal):
+    write_identity("tensor<1x!tf_type.string>")
+    assert "UTF-8" in refusal("same.mlir", *save({"arr_0": np.array(["\ud800"])}))
+    Path("name.mlir").write_text("""func.func @main(%x: tensor<f32>) -> tensor<f32>
+        attributes {tf.entry_function = {inputs = "x", outputs = "\\FF"}} {
+      return %x : tensor<f32>
+    }""")
+    assert "cannot hold the name" in refusal("name.mlir", *save({"x": X[0, 0]}), "-o", "out.npz")

@@ -3,8 +3,8 @@ import pytest
 
 from tests.harness import assert_close
 from tests.models import calls_of, path_of
-from tflower.conversion import load
 from tflower.formats.tensorflow import Request
+from tflower.loading import load
 from tflower.runtimes import RUNTIMES
 
 

@@ -148,3 +148,10 @@ def test_a_symbolic_size_is_refused(model):
     rows = jax.ShapeDtypeStruct(jax.export.symbolic_shape("rows, 2"), np.float32)
     with pytest.raises(tflower.Error, match="symbolic shape"):
         jax.export.export(jax.jit(model))(rows, rows, 1)
+
+
+def test_a_refusal_tells_the_way_out(model):
+    with pytest.raises(tflower.Error, match=r"model\(\*\*inputs\)"):
+        model({"x": X}, X, 1)
+    with pytest.raises(tflower.Error, match="jax_enable_x64"):
+        model(X, X, 2**40)

@@ -49,7 +49,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return _fail("interrupted", INTERRUPTED)
     except Exception as problem:
-        advice = "This is a bug in tflower. Calling tflower.convert from Python shows where."
+        advice = "This is a bug in tflower. Please report it, with the command and the model."
         return _fail(f"internal error: {problem!r:.500}\n{advice}", INTERNAL_ERROR)
     return 0
 

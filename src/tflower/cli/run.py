@@ -39,7 +39,7 @@ def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -
 
 
 def _run(options: argparse.Namespace) -> None:
-    from tflower.conversion import make_request
+    from tflower.loading import make_request
     from tflower.plugins import using_plugins
     from tflower.running import run_model, summary
 

@@ -1,5 +1,6 @@
 """numpy's `.npy` and `.npz` files. Nothing here reads or writes a pickle."""
 
+import re
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from tflower.ir import Array
 
 _NPY, _ZIP = b"\x93NUMPY", b"PK"
 _ONLY_KEY = "arr_0"
+_UNSTORABLE = re.compile("[\\0\\ud800-\\udfff]")  # Surrogates stand for bytes that are not UTF-8.
 
 
 class ArrayFile:
@@ -57,7 +59,7 @@ def write_npz(arrays: Mapping[str, Array], file: BinaryIO) -> None:
     """Unlike `np.savez`, this takes any names."""
     with zipfile.ZipFile(file, "w") as archive:
         for name, array in arrays.items():
-            if "\0" in name:
+            if _UNSTORABLE.search(name):
                 raise Error(f"a .npz file cannot hold the name {quote(name)}")
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, _storable(name, array), allow_pickle=False)

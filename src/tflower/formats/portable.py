@@ -16,17 +16,23 @@ from tflower.isolation import isolated
 _TARGET_VERSION = "1.4.0"
 _HEADER = re.compile(rb"ML\xefR.StableHLO_v(\d+\.\d+\.\d+)\0", re.DOTALL)
 _LONGEST_HEADER = 64
+_WITHOUT_CHLO = "builtin.module(func.func(chlo-legalize-to-stablehlo))"
 
 
 def write_portable(module: Module, file: BinaryIO) -> None:
     require_jax("writing a .mlirbc file")
     from jaxlib.mlir.dialects import stablehlo
+    from jaxlib.mlir.passmanager import PassManager
 
     from tflower.formats.upstream import to_upstream, upstream_context
 
     try:
         with upstream_context():
-            content = stablehlo.serialize_portable_artifact(to_upstream(module), _TARGET_VERSION)
+            upstream = to_upstream(module)
+            if any(op.definition.name.startswith("chlo.") for op in module.body.walk()):
+                stablehlo.register_stablehlo_passes()
+                PassManager.parse(_WITHOUT_CHLO).run(upstream.operation)
+            content = stablehlo.serialize_portable_artifact(upstream, _TARGET_VERSION)
     except Error as problem:
         raise Error(f"it cannot be written as StableHLO {_TARGET_VERSION}: {problem}") from None
     file.write(content)

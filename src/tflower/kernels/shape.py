@@ -48,8 +48,10 @@ def _infer_reshape(x: Value, shape: Value) -> Inferred:
     total = UNKNOWN if x.shape is None else product(x.shape)
     open_axes = [i for i, size in enumerate(target) if size is UNKNOWN or size == -1]
     if len(open_axes) == 1:
-        others = with_size(tuple(target), open_axes[0])
-        target[open_axes[0]] = UNKNOWN if x.shape is None else _left_over(x.shape, others)
+        (axis,) = open_axes
+        others = with_size(tuple(target), axis)
+        is_free = 0 in others and target[axis] is UNKNOWN  # Any size would fit there.
+        target[axis] = UNKNOWN if x.shape is None or is_free else _left_over(x.shape, others)
     sizes = as_shape(UNKNOWN if size == -1 else size for size in target)
     if differ(total, product(sizes)):
         raise InvalidOp(f"cannot reshape {show_shape(x.shape)} to {shape.entries()}")

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from tflower.errors import inert
 from tflower.ir import Module, Operation, Value
 
 
@@ -22,7 +23,7 @@ class Observer:
     def on_warning(self, op: Operation, message: str) -> None:
         import logging  # Slow to import, and seldom needed.
 
-        logging.getLogger("tflower").warning("%s", op.location.warning(message))
+        logging.getLogger("tflower").warning("%s", inert(op.location.warning(message)))
 
 
 current_observer: ContextVar[Observer | None] = ContextVar("current_observer", default=None)

@@ -51,7 +51,10 @@ def fitted(name: str, tensor: TensorType, array: Array, dtype: np.dtype[Any]) ->
     """`array` as `dtype`, in which the runtime takes the elements of `tensor`."""
     check_shape(name, tensor, array)
     if tensor.element is STRING and array.dtype.kind in "SU":
-        return np.asarray(np.char.encode(array) if array.dtype.kind == "U" else array, object)
+        try:
+            return np.asarray(np.char.encode(array) if array.dtype.kind == "U" else array, object)
+        except UnicodeError:
+            raise Error(f"input {quote(name)} holds text that UTF-8 cannot encode") from None
     if array.dtype == np.dtype(f"V{dtype.itemsize}") and dtype.type.__module__ == "ml_dtypes":
         array = array.view(dtype)  # numpy saves a type that it lacks, such as bfloat16, as bytes.
     if kind_of(array.dtype) != kind_of(dtype) or dtype.hasobject:

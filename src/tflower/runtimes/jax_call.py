@@ -8,7 +8,7 @@ import numpy as np
 
 from tflower.errors import Error, quote, quote_all
 from tflower.formats.upstream import to_upstream, upstream_context
-from tflower.ir import Module, TensorType
+from tflower.ir import Array, Module, TensorType
 from tflower.runtimes import inputs
 from tflower.runtimes.entry import Entry, entry_of
 from tflower.runtimes.jax_program import Program
@@ -78,11 +78,7 @@ def _bind(entry: Entry, by_position: Sequence[Any], by_name: Mapping[str, Any]) 
 def _fitted(name: str, tensor: TensorType, value: Any) -> Any:
     wanted = jax.dtypes.canonicalize_dtype(tensor.element.dtype)
     if not (isinstance(value, jax.Array) and isinstance(value.dtype, np.dtype)):
-        try:
-            array = np.asarray(value)
-        except (TypeError, ValueError):
-            raise Error(f"input {quote(name)} must be an array of numbers") from None
-        return inputs.fitted(name, tensor, array, wanted)
+        return _fitted_array(name, tensor, value, wanted)
     # Under a trace there are no values to look at, so the types alone must allow the cast.
     if any(map(jax.export.is_symbolic_dim, value.shape)):
         raise Error(f"input {quote(name)} has the symbolic shape {value.shape}; give it sizes")
@@ -93,3 +89,21 @@ def _fitted(name: str, tensor: TensorType, value: Any) -> Any:
     if not (is_safe and inputs.kind_of(value.dtype) == inputs.kind_of(wanted)):
         raise inputs.mismatch(name, tensor, value)
     return value.astype(wanted)
+
+
+def _fitted_array(name: str, tensor: TensorType, value: Any, wanted: np.dtype[Any]) -> Array:
+    advice = "; to give inputs by name, use model(**inputs)" if isinstance(value, Mapping) else ""
+    no_array = Error(f"input {quote(name)} must be an array of numbers{advice}")
+    try:
+        array = np.asarray(value)
+    except (TypeError, ValueError):
+        raise no_array from None
+    if array.dtype.hasobject:
+        raise no_array
+    if wanted == tensor.element.dtype:
+        return inputs.fitted(name, tensor, array, wanted)
+    inputs.fitted(name, tensor, array, tensor.element.dtype)
+    try:
+        return inputs.fitted(name, tensor, array, wanted)
+    except Error as problem:
+        raise Error(f"{problem}; for 64 bits, turn on jax_enable_x64") from None

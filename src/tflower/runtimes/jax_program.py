@@ -80,7 +80,9 @@ def _main_type(module: ir.Module) -> ir.FunctionType:
     return ir.SymbolTable(module.operation)["main"].type
 
 
-def _shape_and_dtype(tensor: ir.RankedTensorType) -> tuple[tuple[int, ...], Any]:
+def _shape_and_dtype(tensor: ir.Type) -> tuple[tuple[int, ...], Any]:
+    if not isinstance(tensor, ir.RankedTensorType) or str(tensor.element_type) not in BY_NAME:
+        raise Error(f"a result of the type {shortened(str(tensor))} is not supported")
     return tuple(tensor.shape), BY_NAME[str(tensor.element_type)].dtype
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.harness import random, rewritten, tensor
+from tests.harness import body_of, build, check_conversion, interpret, random, rewritten, tensor
 from tflower.dialects import tf
 
 
@@ -57,6 +57,15 @@ def test_minus_one_is_not_used_beside_a_zero():
         return tf.Reshape(x, tf.Pack(n, 0))
 
     assert canonical(body, random(0, 2), np.array(5, np.int32)) == ["Pack", "Reshape"]
+
+
+def test_minus_one_beside_a_zero_is_what_the_other_sizes_leave():
+    def body(x):
+        return tf.Reshape(x, [0, -1])
+
+    assert interpret(build(body, tensor(None, 2, 3)), random(0, 2, 3))[0].shape == (0, 6)
+    assert body_of(build(body, tensor(0, 2, 3))).yielded[0].shape == (0, 6)
+    assert check_conversion(body, tensor(None, 2, 3), calls=[[random(0, 2, 3)]]).ops == ["RESHAPE"]
 
 
 def test_transposes_compose():

@@ -9,11 +9,11 @@ from tflower.dialects import func
 from tflower.errors import Error, quote
 from tflower.formats.mlir.parser import parse_module
 from tflower.formats.mlir.sources import read_source
+from tflower.formats.tensorflow.request import DEFAULT_SIGNATURE
 from tflower.ir import Module, Operation, UndeclaredOp
 from tflower.ir.attributes import List, Symbol, symbols_of
 from tflower.ir.locations import Source
 
-_DEFAULT_KEY = "serving_default"
 _NAMES = ("signatures", "input_names", "output_names", "input_tensors", "output_tensors")
 _ROLES = (("input", "arg_attrs"), ("output", "res_attrs"))
 
@@ -71,11 +71,11 @@ def _name_entries(module: Module, used: set[Symbol]) -> None:
         function.attrs["sym_visibility"] = "private"
     for function in entries:
         name = function.attrs["sym_name"]
-        default = _DEFAULT_KEY if len(entries) == 1 or name == "main" else name
+        default = DEFAULT_SIGNATURE if len(entries) == 1 or name == "main" else name
         keys = function.extra.get("tf_saved_model.exported_names")
         function.attrs["signatures"] = List(keys if keys and isinstance(keys, tuple) else [default])
         _name_values(function)
-    first = next((f for f in entries if _DEFAULT_KEY in f.attrs["signatures"]), None)
+    first = next((f for f in entries if DEFAULT_SIGNATURE in f.attrs["signatures"]), None)
     if first:
         first.unlink()
         module.body.insert(first, before=module.body.first)

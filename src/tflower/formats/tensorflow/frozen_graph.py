@@ -21,7 +21,7 @@ from tflower.formats.tensorflow.nodes import (
     source_node,
 )
 from tflower.formats.tensorflow.protos import Message
-from tflower.formats.tensorflow.request import Request
+from tflower.formats.tensorflow.request import DEFAULT_SIGNATURE, Request
 from tflower.formats.tensorflow.tensors import element_type
 from tflower.ir import ElementType, InvalidOp, Module, TensorType
 from tflower.ir.types import UNTYPED
@@ -61,7 +61,7 @@ def import_frozen_graph(graph: Message, file: MappedFile, request: Request) -> M
         name: (port, request.input_type(name, _declared_type(importer, port)))
         for name, port in inputs.items()
     }
-    importer.add_entry("serving_default", typed, outputs)
+    importer.add_entry(DEFAULT_SIGNATURE, typed, outputs)
     return importer.module
 
 

@@ -7,7 +7,7 @@ from tflower.errors import Error
 from tflower.formats.tensorflow.parsing import holds_saved_model
 
 _SUFFIXES = (".pb", ".pbtxt")
-_EXPECTED = "give a SavedModel folder, or a frozen GraphDef (.pb or .pbtxt)"
+_EXPECTED = "give a SavedModel folder, a GraphDef (.pb or .pbtxt), or a .tflite, .mlir or .mlirbc"
 _SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt", "fingerprint.pb", "keras_metadata.pb")
 _SAVED_MODEL_FOLDERS = ("variables", "assets", "assets.extra", "debug")
 

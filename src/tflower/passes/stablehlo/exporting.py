@@ -27,8 +27,9 @@ def prepare_export(module: Module) -> None:
     entry.attrs["sym_name"] = _MAIN
     module.body.insert(entry, before=module.body.first)
     module.attrs = _without_tensorflow(module.attrs)
-    for function in func.functions(module).values():
-        function.extra = _without_tensorflow(function.extra)
+    for op in module.body.walk():
+        if op.extra:
+            op.extra = _without_tensorflow(op.extra)
 
 
 def _without_tensorflow(attributes: Mapping[str, Any]) -> dict[str, Any]:

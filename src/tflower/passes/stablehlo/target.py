@@ -2,7 +2,7 @@
 
 from tflower.dialects import func, stablehlo, tf
 from tflower.ir import Operation, UndeclaredOp, Value
-from tflower.ir.types import NARROW_BITS, STRING, UNTYPED, Kind
+from tflower.ir.types import NARROW_BITS, STRING, UNTYPED
 from tflower.kernels.checks import RANK_ADVICE
 from tflower.passes.tf import refusals
 from tflower.rewrite import Target
@@ -37,8 +37,7 @@ def _objection(op: Operation) -> str | None:
     if definition in _STRUCTURAL:
         return None
     if definition is func.func:
-        arguments = op.regions[0].arguments
-        return next((f"its input is a {x.type}" for x in arguments if _is_alien(x)), None)
+        return next(filter(None, map(_fault_of_input, op.regions[0].arguments)), None)
     if definition.dialect is stablehlo.DIALECT or definition.dialect.name == "chlo":
         if definition in _BATCH_NORMS and not op.result.element.is_float:
             return f"it needs floats, not {op.result.element}"
@@ -49,9 +48,12 @@ def _objection(op: Operation) -> str | None:
     return _fault_of_type(op.operands or op.results) or ""
 
 
-def _is_alien(argument: Value) -> bool:
-    kinds = (Kind.STRING, Kind.RESOURCE, Kind.VARIANT)
-    return argument.shape is None or argument.element.kind in kinds
+def _fault_of_input(x: Value) -> str | None:
+    if x.element.name.startswith("!tf"):
+        return f"its input is a {x.type}, and StableHLO has no such elements"
+    if x.shape is None and x.element.in_tensor:
+        return f"its input is a {x.type}; give its shape with --input-shape"
+    return None
 
 
 def _is_consequence(op: Operation) -> bool:

@@ -1,0 +1,122 @@
+"""Reading a model of any format, and taking it to the ops of another."""
+
+import operator
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from tflower import pipelines
+from tflower.errors import Error, quote
+from tflower.formats.files import would_replace
+from tflower.formats.selection import apply_request
+from tflower.formats.tensorflow import Request, model_files, read_tensorflow
+from tflower.formats.tflite import read_tflite
+from tflower.ir import Module
+from tflower.rewrite import run_passes
+
+FORMATS_BY_SUFFIX = {".tflite": "tflite", ".mlir": "stablehlo", ".mlirbc": "stablehlo"}
+_FROM_TENSORFLOW = {
+    "tflite": pipelines.TO_TFLITE,
+    "tfl": pipelines.TO_TFLITE,
+    "stablehlo": pipelines.TO_STABLEHLO,
+}
+_FROM_TEXT = {
+    "tflite": pipelines.TEXT_TO_TFLITE,
+    "tfl": pipelines.TEXT_TO_TFLITE,
+    "stablehlo": pipelines.TEXT_TO_STABLEHLO,
+}
+
+
+def make_request(
+    signature: str | None,
+    inputs: Sequence[str] | None,
+    outputs: Sequence[str] | None,
+    input_shapes: Mapping[str, Sequence[int | None]] | None,
+) -> Request:
+    shapes = {name: _checked_shape(name, shape) for name, shape in (input_shapes or {}).items()}
+    return Request(signature, _names(inputs), _names(outputs), shapes)
+
+
+def own_suffix(source: Path) -> str:
+    """That of a file in a format that we write too. It is empty for a TensorFlow model."""
+    suffix = source.suffix.lower()
+    return suffix if suffix in FORMATS_BY_SUFFIX and source.is_file() else ""
+
+
+def refuse_to_replace(source: Path, target: Path) -> None:
+    if would_replace(target, [source] if own_suffix(source) else model_files(source)):
+        raise Error(f"the output {target} would replace one of the model's own files")
+
+
+def load(
+    source: Path,
+    request: Request,
+    to: str | None,
+    tune_for: str | None = None,
+    usual_device: str = "cpu",
+    already_read: Module | None = None,
+) -> Module:
+    """The model, in the ops of the format `to`. With None, in those that it has.
+
+    A model of TensorFlow's ops is tuned for `usual_device`, unless `tune_for` says otherwise.
+    """
+    request = request._replace(has_one_entry=to == "stablehlo")
+    if suffix := own_suffix(source):
+        module = already_read or read_own_format(source)
+        apply_request(module, request)
+        passes = _passes_for(module, suffix, request, to)
+    else:
+        module = read_tensorflow(source, request)
+        passes = _FROM_TENSORFLOW.get(to or "", pipelines.FRONT_END)
+    device = tune_for or (usual_device if not suffix or "tf" in dialects_of(module) else None)
+    steps = pipelines.with_plugin_passes(passes)
+    run_passes(module, [step for step in steps if step not in pipelines.LEFT_OUT_FOR[device]])
+    return module
+
+
+def read_own_format(source: Path) -> Module:
+    if own_suffix(source) == ".tflite":
+        return read_tflite(source)
+    if own_suffix(source) == ".mlirbc":
+        from tflower.formats.portable import read_portable
+
+        return read_portable(source)
+    from tflower.formats.mlir import read_mlir
+
+    return read_mlir(source)
+
+
+def dialects_of(module: Module) -> set[str]:
+    return {op.definition.dialect.name for op in module.body.walk()}
+
+
+def _passes_for(module: Module, suffix: str, request: Request, to: str | None) -> Sequence[str]:
+    dialects = dialects_of(module)
+    if (suffix == ".tflite" or "tfl" in dialects) and to in ("tf", "stablehlo"):
+        wanted = "TensorFlow's" if to == "tf" else "StableHLO's"
+        raise Error(
+            f"LiteRT's ops cannot be turned back into {wanted}; for their text, use --to tfl"
+        )
+    if dialects & {"stablehlo", "tf", "tfl"} == {"stablehlo"} and to in ("tflite", "tfl"):
+        raise Error("StableHLO converts only to StableHLO; write a .mlir or .mlirbc file")
+    if suffix == ".tflite":
+        narrowing = pipelines.NARROW if request.input_shapes or request.signature else ()
+        return (*narrowing, *(pipelines.REOPTIMIZE if to == "tflite" else ()))
+    if to in ("tflite", "tfl") and dialects <= {"tfl", "func", "arith"}:
+        return pipelines.ASSEMBLE
+    if to is None and "tf" not in dialects:
+        return pipelines.NARROW
+    return _FROM_TEXT.get(to or "", pipelines.TEXT_TO_TF)
+
+
+def _names(names: Sequence[str] | None) -> Sequence[str] | None:
+    return [names] if isinstance(names, str) else names
+
+
+def _checked_shape(name: str, shape: Sequence[int | None]) -> list[int | None]:
+    try:
+        sizes = [None if size is None else operator.index(size) for size in shape]
+        if all(size is None or -1 <= size < 2**31 for size in sizes):
+            return sizes
+    except TypeError:
+        pass
+    raise Error(f"the shape of {quote(name)} must be a list of sizes, with -1 for a dynamic one")

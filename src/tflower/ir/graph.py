@@ -376,6 +376,22 @@ def detached_ops(roots: Iterable[Operation | None]) -> list[Operation]:
     return order
 
 
+def insert_before(
+    user: Operation, values: Iterable[Value], location: Location | None = None
+) -> None:
+    """Put the new ops that `values` need in front of `user`, by default with its location."""
+    assert user.parent
+    for op in detached_ops(value.op for value in values):
+        op.location = user.location if location is None else location
+        user.parent.insert(op, before=user)
+
+
+def replace_operand(user: Operation, place: int, value: Value) -> None:
+    """With the new ops that `value` needs."""
+    insert_before(user, [value])
+    user.set_operands([*user.operands[:place], value, *user.operands[place + 1 :]])
+
+
 def twin_of(value: Value) -> Value:
     """A value of the same type, which no op defines yet."""
     twin = Value(value.element, value.shape)

@@ -4,7 +4,7 @@ import math
 
 from tflower.dialects import stablehlo
 from tflower.ir import Module, Operation, Value
-from tflower.ir.graph import detached_ops
+from tflower.ir.graph import replace_operand
 from tflower.passes.rounding import Rounding
 from tflower.passes.stablehlo.sizes import scalar
 
@@ -22,14 +22,6 @@ def add_barriers(module: Module) -> None:
             _protect_counters(op)
 
 
-def _insert_between(op: Operation, place: int, hidden: Value) -> None:
-    assert op.parent
-    for new in detached_ops([hidden.op]):
-        new.location = op.location
-        op.parent.insert(new, before=op)
-    op.set_operands([*op.operands[:place], hidden, *op.operands[place + 1 :]])
-
-
 def _protect_quotient(op: Operation) -> None:
     """XLA turns x / 41 into x * (1 / 41). A divisor may become constant once sizes are known."""
     divisor = op.operands[1]
@@ -38,7 +30,7 @@ def _protect_quotient(op: Operation) -> None:
     number = divisor.constant.splat() if divisor.constant else None
     is_power_of_two = number is not None and abs(math.frexp(number)[0]) == 0.5
     if not is_power_of_two and ROUNDING.follows(op.result):
-        _insert_between(op, 1, stablehlo.optimization_barrier(divisor))
+        replace_operand(op, 1, stablehlo.optimization_barrier(divisor))
 
 
 def _protect_counters(loop: Operation) -> None:
@@ -53,7 +45,7 @@ def _protect_counters(loop: Operation) -> None:
         if not following.defined_by(stablehlo.xor):
             one = scalar(1, counter.element)
             flipped = stablehlo.xor(stablehlo.xor(following, one), one)
-            _insert_between(body.terminator, place, flipped)
+            replace_operand(body.terminator, place, flipped)
 
 
 def _steps(counter: Value, following: Value) -> bool:

@@ -5,7 +5,7 @@ That pass is given the inputs' shapes, and must fold each operand that decides a
 
 from tflower.dialects import func, stablehlo
 from tflower.ir import Module, Operation, Value
-from tflower.ir.graph import detached_ops
+from tflower.ir.graph import insert_before, replace_operand
 from tflower.passes.stablehlo.fractions import Fraction
 from tflower.passes.stablehlo.scalars import Scalars, first_reason, is_small
 from tflower.passes.stablehlo.sizes import Extent, RunTimeInt, extents_of, joined
@@ -45,9 +45,9 @@ def _fit_function(function: Operation, refusals: dict[Operation, str]) -> None:
         if len(op.results) == 1 and op.result in needed:
             scalars.visit(op)
             # Here they are visible to every user of the op, in whichever region that is.
-            _insert(
-                [part for element in scalars.of(op.result).flat for part in _parts(element)], op
-            )
+            assert op.next
+            parts = [part for element in scalars.of(op.result).flat for part in _parts(element)]
+            insert_before(op.next, parts, op.location)
 
 
 def _input_sizes(function: Operation) -> dict[int, Extent]:
@@ -88,14 +88,6 @@ def _parts(element: object) -> list[Value]:
     return [element] if isinstance(element, Value) else []
 
 
-def _insert(values: list[Value], near: Operation, after: bool = True) -> None:
-    assert near.parent
-    place = near.next if after else near
-    for new in detached_ops(value.op for value in values):
-        new.location = near.location
-        near.parent.insert(new, before=place)
-
-
 def _rebuild_operand(op: Operation, place: int, scalars: Scalars) -> str | None:
     """Returns why refinement could not fold it, if that is so."""
     operand = op.operands[place]
@@ -109,7 +101,5 @@ def _rebuild_operand(op: Operation, place: int, scalars: Scalars) -> str | None:
         elements = [scalars.from_inputs(size, operand.element) or given for size, given in sizes]
     if reason := first_reason(elements):
         return reason
-    rebuilt = joined(elements)
-    _insert([rebuilt], op, after=False)
-    op.set_operands([*op.operands[:place], rebuilt, *op.operands[place + 1 :]])
+    replace_operand(op, place, joined(elements))
     return None

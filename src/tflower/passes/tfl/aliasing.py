@@ -10,7 +10,7 @@ from itertools import islice
 
 from tflower.dialects import tfl
 from tflower.ir import Module, Operation, Value, is_static
-from tflower.passes.tfl.replacing import insert_before
+from tflower.ir.graph import insert_before
 from tflower.rewrite import register_pass
 
 _VIEWS = {"tfl.reshape", "tfl.squeeze", "tfl.expand_dims", "tfl.bitcast"}

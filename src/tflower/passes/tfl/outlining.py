@@ -8,9 +8,8 @@ from collections.abc import Iterator
 from tflower.dialects import func, tfl
 from tflower.ir import Module, Operation, Region, Value
 from tflower.ir.attributes import Symbol
-from tflower.ir.graph import fresh_like, twin_of
+from tflower.ir.graph import fresh_like, insert_before, twin_of
 from tflower.passes.tfl.control_flow import copy_region, loop_like
-from tflower.passes.tfl.replacing import insert_before
 from tflower.rewrite import register_pass
 
 

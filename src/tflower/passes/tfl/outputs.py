@@ -4,8 +4,8 @@ from tflower.dialects import func, tfl
 from tflower.dialects.tfl.dialect import type_name
 from tflower.dialects.tfl.shape import rank
 from tflower.ir import Module, Operand, Operation, Region, Value, dense, is_static
+from tflower.ir.graph import insert_before
 from tflower.ir.types import I32
-from tflower.passes.tfl.replacing import insert_before
 from tflower.rewrite import register_pass
 
 _HIGHEST_SELECT_RANK = 5

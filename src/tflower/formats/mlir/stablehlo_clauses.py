@@ -6,13 +6,12 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
+from tflower.dialects.stablehlo.windows import padding_of
 from tflower.errors import quote
 from tflower.formats.mlir.constants import LITERAL
 from tflower.formats.mlir.numbers import BadNumber, numbers_of
 from tflower.formats.mlir.scanner import IDENTIFIER, NUMBER, Scanner
-from tflower.ir import Dense, ElementType, dense
+from tflower.ir import Dense, ElementType
 from tflower.ir.attributes import TypedArray, TypedInt, Verbatim
 from tflower.ir.types import BOOL, I32, I64
 
@@ -219,7 +218,7 @@ def _padding(parser: Parser) -> Dense:
     pairs = scanner.bracketed("[", lambda: _numbers(scanner))
     if any(len(pair) != 2 for pair in pairs):
         scanner.fail("each dimension's padding must be a pair, [low, high]", start)
-    return dense(np.array(pairs, np.int64).reshape(-1, 2), I64)
+    return padding_of([(low, high) for low, high in pairs])
 
 
 _WINDOW: dict[str, tuple[str, Reader]] = {

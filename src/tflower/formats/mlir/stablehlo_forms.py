@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+from tflower.dialects.stablehlo.elementwise import PARTS
 from tflower.formats.mlir import stablehlo_clauses as clauses
 from tflower.formats.mlir.operations import OpText, make_op
 from tflower.formats.mlir.scanner import IDENTIFIER
@@ -12,7 +13,6 @@ from tflower.formats.mlir.stablehlo_clauses import Clause, integer, integers, ke
 from tflower.formats.mlir.types import FunctionType
 from tflower.ir import Location, Region, TensorType, Value
 from tflower.ir.locations import Position
-from tflower.ir.types import C64, C128, F32, F64
 
 if TYPE_CHECKING:
     from tflower.formats.mlir.parser import Parser, Use
@@ -38,7 +38,6 @@ _CUSTOM_CALL_PROPERTIES = (
     "api_version backend_config called_computations has_side_effect operand_layouts "
     "output_operand_aliases result_layouts result_tilings"
 )
-_PARTS = {C64: F32, C128: F64}
 
 _ShortTypes = Callable[["Parser", int], FunctionType]
 """Reads what a form has in place of a function type, given the number of operands."""
@@ -58,9 +57,9 @@ def _select_types(parser: Parser, count: int) -> FunctionType:
 
 def _complex_type(parser: Parser, count: int) -> FunctionType:
     start, result = parser.scanner.at, parser.types.value_type()
-    if result.element not in _PARTS:
+    if result.element not in PARTS:
         parser.scanner.fail(f"expected a tensor of complex numbers, not {result}", start)
-    return [TensorType(_PARTS[result.element], result.shape)] * count, [result]
+    return [TensorType(PARTS[result.element], result.shape)] * count, [result]
 
 
 def _tuple_type(parser: Parser, count: int) -> FunctionType:

@@ -117,9 +117,13 @@ def window(x: Value, starts: Extents, sizes: Extents) -> Value:
         return sliced(x, starts, [start + size for start, size in zip(starts, sizes, strict=True)])
     if are_known(sizes):
         return stablehlo.dynamic_slice(x, *map(as_scalar, starts), slice_sizes=tuple(sizes))
-    axes = tuple(range(len(sizes)))
+    return window_by_vectors(x, packed(starts), packed(sizes), len(sizes))
+
+
+def window_by_vectors(x: Value, starts: Value, sizes: Value, rank: int) -> Value:
+    axes = tuple(range(rank))
     whole = stablehlo.GatherDimensions(offset_dims=axes, start_index_map=axes)
-    return stablehlo.dynamic_gather(x, packed(starts), packed(sizes), dimension_numbers=whole)
+    return stablehlo.dynamic_gather(x, starts, sizes, dimension_numbers=whole)
 
 
 def gather(x: Value, starts: Value, dims: stablehlo.GatherDimensions) -> Value:

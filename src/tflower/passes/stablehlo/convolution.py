@@ -4,6 +4,7 @@ from tflower.dialects import stablehlo
 from tflower.dialects.stablehlo.convolution import sliding_of
 from tflower.ir import Operation, Val, Value, is_static
 from tflower.passes.stablehlo.building import reshape, sliced
+from tflower.passes.stablehlo.matmul import times_matrix
 from tflower.passes.stablehlo.sizes import extents_of
 from tflower.rewrite import Replacement, RuleSet
 
@@ -17,15 +18,6 @@ def is_plain(conv: Operation) -> bool:
     is_simple = attrs["batch_group_count"] == 1 and not any(attrs["window_reversal"])
     is_known = conv.operands[0].shape is not None and is_static(conv.operands[1].shape)
     return in_order and is_simple and is_known and set(attrs["lhs_dilation"]) <= {1}
-
-
-def times_matrix(x: Value, matrix: Value, conv: Operation) -> Value:
-    """Over the last axis of `x`, as precisely as `conv` asks."""
-    dims = stablehlo.DotDimensions(contracting=(((x.rank or 0) - 1,), (0,)))
-    attrs = {"dot_dimension_numbers": dims, "element": conv.attrs["element"]}
-    product = stablehlo.dot_general.build([x, matrix], attrs)
-    product.extra = conv.extra
-    return product.result
 
 
 @rules(stablehlo.convolution(Val.x, Val.weights, feature_group_count=1))

@@ -15,7 +15,8 @@ from tflower.dialects.stablehlo.matmul import plain_product
 from tflower.ir import Const, Dense, Operation, Val, Value, is_static
 from tflower.ir.types import F32
 from tflower.passes.stablehlo.building import broadcast, pad, sliced, sliced_along, transpose
-from tflower.passes.stablehlo.convolution import is_plain, times_matrix
+from tflower.passes.stablehlo.convolution import is_plain
+from tflower.passes.stablehlo.matmul import times_matrix
 from tflower.passes.stablehlo.sizes import Extent, extents_of, least, most, scalar
 from tflower.rewrite import Replacement, RuleSet
 

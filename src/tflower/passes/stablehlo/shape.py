@@ -111,11 +111,7 @@ def use_static_bounds(op: Operation, x: Value) -> Replacement:
 )
 def slice_by_sizes(x: Value, starts: Value, sizes: Value, paces: Dense) -> Replacement:
     """This is how jax writes a window whose starts depend on data, and whose sizes do not."""
-    if paces.splat() != 1:
-        return None
-    axes = tuple(range(paces.size))
-    whole = stablehlo.GatherDimensions(offset_dims=axes, start_index_map=axes)
-    return stablehlo.dynamic_gather(x, starts, sizes, dimension_numbers=whole)
+    return building.window_by_vectors(x, starts, sizes, paces.size) if paces.splat() == 1 else None
 
 
 @canonical(stablehlo.dynamic_gather)

@@ -33,6 +33,12 @@ def reciprocal_as_division(x: Value) -> Replacement:
     return 1 / x if x.element.is_float else None
 
 
+@rules(tf.FloorDiv)
+def floor_the_rounded_quotient(x: Value, y: Value) -> Replacement:
+    """In TensorFlow 1 // 0.1 is 10. LiteRT's FLOOR_DIV uses double precision, and would give 9."""
+    return tf.Floor(x / y) if x.element.is_float else None
+
+
 @rules(tf.DivNoNan)
 def expand_div_no_nan(x: Value, y: Value) -> Replacement:
     return tf.SelectV2(tf.Equal(y, 0), 0, x / y)

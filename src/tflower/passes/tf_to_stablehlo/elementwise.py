@@ -147,8 +147,7 @@ def _differ_in_sign(remainder: Value, divisor: Value) -> Value:
 
 @legalize(tf.FloorDiv)
 def lower_floor_division(x: Value, y: Value) -> Replacement:
-    if x.element.is_float:
-        return tf.Floor(x / y)
+    """Of integers. That of floats is decomposed before."""
     quotient = tf.Div(x, y)
     if is_unsigned(x):
         return quotient

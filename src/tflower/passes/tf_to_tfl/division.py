@@ -14,12 +14,6 @@ _ESTIMATES = 3
 
 
 @prepare(tf.FloorDiv)
-def floor_the_rounded_quotient(x: Value, y: Value) -> Replacement:
-    """In TensorFlow 1 // 0.1 is 10. LiteRT divides in double precision, and would give 9."""
-    return tf.Floor(x / y) if x.element.is_float else None
-
-
-@prepare(tf.FloorDiv)
 def divide_sizes_in_i32(x: Value, y: Value) -> Replacement:
     if x.element is not I64 or not (_holds_sizes(x) and _holds_sizes(y)):
         return None

@@ -63,11 +63,12 @@ def load(
     if suffix := own_suffix(source):
         module = already_read or read_own_format(source)
         apply_request(module, request)
-        passes = _passes_for(module, suffix, request, to)
+        dialects = dialects_of(module)
+        passes = _passes_for(dialects, suffix, request, to)
     else:
-        module = read_tensorflow(source, request)
+        module, dialects = read_tensorflow(source, request), {"tf"}
         passes = _FROM_TENSORFLOW.get(to or "", pipelines.FRONT_END)
-    device = tune_for or (usual_device if not suffix or "tf" in dialects_of(module) else None)
+    device = tune_for or (usual_device if "tf" in dialects else None)
     steps = pipelines.with_plugin_passes(passes)
     run_passes(module, [step for step in steps if step not in pipelines.LEFT_OUT_FOR[device]])
     return module
@@ -89,8 +90,7 @@ def dialects_of(module: Module) -> set[str]:
     return {op.definition.dialect.name for op in module.body.walk()}
 
 
-def _passes_for(module: Module, suffix: str, request: Request, to: str | None) -> Sequence[str]:
-    dialects = dialects_of(module)
+def _passes_for(dialects: set[str], suffix: str, request: Request, to: str | None) -> Sequence[str]:
     if (suffix == ".tflite" or "tfl" in dialects) and to in ("tf", "stablehlo"):
         wanted = "TensorFlow's" if to == "tf" else "StableHLO's"
         raise Error(

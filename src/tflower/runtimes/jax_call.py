@@ -92,18 +92,16 @@ def _fitted(name: str, tensor: TensorType, value: Any) -> Any:
 
 
 def _fitted_array(name: str, tensor: TensorType, value: Any, wanted: np.dtype[Any]) -> Array:
-    advice = "; to give inputs by name, use model(**inputs)" if isinstance(value, Mapping) else ""
-    no_array = Error(f"input {quote(name)} must be an array of numbers{advice}")
     try:
         array = np.asarray(value)
     except (TypeError, ValueError):
-        raise no_array from None
-    if array.dtype.hasobject:
-        raise no_array
-    if wanted == tensor.element.dtype:
-        return inputs.fitted(name, tensor, array, wanted)
-    inputs.fitted(name, tensor, array, tensor.element.dtype)
+        array = None
+    if array is None or array.dtype.hasobject:
+        is_dict = isinstance(value, Mapping)
+        advice = "; to give inputs by name, use model(**inputs)" if is_dict else ""
+        raise Error(f"input {quote(name)} must be an array of numbers{advice}")
     try:
         return inputs.fitted(name, tensor, array, wanted)
     except Error as problem:
+        inputs.fitted(name, tensor, array, tensor.element.dtype)  # Raises if 64 bits are no cure.
         raise Error(f"{problem}; for 64 bits, turn on jax_enable_x64") from None

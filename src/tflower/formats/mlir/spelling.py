@@ -21,7 +21,7 @@ from tflower.ir.attributes import (
 from tflower.ir.types import BOOL, F32, F64, I64, NARROW_BITS, STRING, UNTYPED, Kind
 
 GAP = "\0"
-"""Stands on each side of such an index. No text has this character unescaped."""
+"""Stands on each side of an index into `Speller.gaps`. No text has this character unescaped."""
 
 _LONGEST_LISTED = 100
 

@@ -131,8 +131,6 @@ def entries_of(tensor: Value) -> list[Extent]:
     entries = tensor.entries()
     if entries is None or not is_static(tensor.shape):
         raise Unsupported("the number of its sizes or positions is not known")
-    if tensor.ints() is not None:
-        return [max(-_LARGEST, min(entry, _LARGEST)) for entry in tensor.ints() or ()]
     flat = stablehlo.reshape(tensor, shape=(len(entries),)) if tensor.rank != 1 else tensor
     return [
         max(-_LARGEST, min(entry, _LARGEST)) if isinstance(entry, int) else _entry(flat, index)

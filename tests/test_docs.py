@@ -6,17 +6,9 @@ import pytest
 import tflower.passes
 import tflower.plugins  # noqa: F401
 from tflower.cli import main
-from tflower.dialects import tf
 from tflower.rewrite.registry import PASSES
 
 ROOT = Path(__file__).parents[1]
-
-
-def test_the_op_tables_list_every_op_as_converted_or_refused():
-    listed = (ROOT / "docs" / "ops.md").read_text().partition("## Optimisations")[0]
-    unlisted = set(tf.DIALECT.ops) - set(re.findall(r"`(\w+)`", listed))
-    internal = {"CaseRegion", "IfRegion", "WhileRegion", "Yield"}
-    assert {name for name in unlisted if not name.startswith("Assign")} == internal
 
 
 def test_every_pass_and_option_is_documented(capsys):

@@ -1,4 +1,4 @@
-"""The file of recorded cases: compressed JSON, so that reading it runs no code."""
+"""The files of recorded cases: compressed JSON, so that reading them runs no code."""
 
 import gzip
 import json
@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-PATH = Path(__file__).with_name("cases.json.gz")
+_FOLDER = Path(__file__).with_name("families")
+FAMILIES = sorted(path.stem for path in _FOLDER.glob("*.py"))
 
 
 class Case(NamedTuple):
@@ -15,15 +16,21 @@ class Case(NamedTuple):
     """A GraphDef whose inputs are in0, in1, ... and whose outputs are out0, out1, ..."""
     calls: list
     """For each call, the list of inputs and the list of TensorFlow's outputs."""
+    refused: dict
+    """By back end, a pattern for the message."""
 
 
 def _encode(item):
     if isinstance(item, bytes):
         return {"bytes": item.hex()}
+    if item.dtype == object:
+        return {"strings": list(item.flat), "shape": item.shape}
     return {"bytes": item.tobytes().hex(), "dtype": item.dtype.str, "shape": item.shape}
 
 
 def _decode(fields):
+    if "strings" in fields:
+        return np.array(fields["strings"], object).reshape(fields["shape"])
     if "bytes" not in fields:
         return fields
     data = bytes.fromhex(fields["bytes"])
@@ -32,10 +39,15 @@ def _decode(fields):
     return np.frombuffer(data, fields["dtype"]).reshape(fields["shape"])
 
 
-def save(cases):
-    PATH.write_bytes(gzip.compress(json.dumps(cases, default=_encode).encode(), mtime=0))
+def save(family, cases):
+    text = json.dumps(cases, default=_encode)
+    (_FOLDER / f"{family}.json.gz").write_bytes(gzip.compress(text.encode(), mtime=0))
 
 
 def load():
-    cases = json.loads(gzip.decompress(PATH.read_bytes()), object_hook=_decode)
-    return {name: Case(*fields) for name, fields in cases.items()}
+    cases = {}
+    for family in FAMILIES:
+        text = gzip.decompress((_FOLDER / f"{family}.json.gz").read_bytes())
+        for name, fields in json.loads(text, object_hook=_decode).items():
+            cases[f"{family}.{name}"] = Case(*fields)
+    return cases

@@ -15,8 +15,7 @@ from tflower.pipelines import FRONT_END, TO_TFLITE
 from tflower.rewrite import observing, run_passes
 
 CASES = archive.load()
-REFUSED = ("FakeQuant", "Conv2DBackpropFilter", "FusedBatchNormGradV3")
-DIFFERENT_ON_LITERT = ("nan_position",)  # docs/ops.md lists such differences.
+DIFFERENT_ON_LITERT = ".nan_position"  # docs/ops.md lists such differences.
 
 
 def named(prefix, arrays):
@@ -38,10 +37,10 @@ def test_results_are_tensorflows(name, tmp_path, rewrite_checker):
         for got, expected in zip(interpret(module, *inputs), outputs, strict=True):
             assert_close(got, expected, "on the reference interpreter")
     rewrite_checker.expect_inputs_like(calls[0][0])
-    if name.startswith(DIFFERENT_ON_LITERT):
+    if DIFFERENT_ON_LITERT in name:
         return
-    if name.startswith(REFUSED):
-        with pytest.raises(Error, match=rf"LiteRT:\n  {name.partition('-')[0]} \(1 node"):
+    if refusal := CASES[name].refused.get("LiteRT"):
+        with pytest.raises(Error, match=refusal):
             run_passes(module, TO_TFLITE)
         return
     run_passes(module, TO_TFLITE)
@@ -54,10 +53,8 @@ def test_results_are_tensorflows(name, tmp_path, rewrite_checker):
 def test_xla_gives_tensorflows_results_wherever_litert_does(name, tmp_path, rewrite_checker):
     module, calls = imported(name, tmp_path), CASES[name].calls
     rewrite_checker.expect_inputs_like(calls[0][0])
-    if name.startswith(REFUSED):
-        expectation = pytest.raises(
-            Error, match=rf"StableHLO:\n  {name.partition('-')[0]} \(1 node"
-        )
+    if refusal := CASES[name].refused.get("StableHLO"):
+        expectation = pytest.raises(Error, match=refusal)
     elif has_shapes_from_data(module, calls[0][0]):
         expectation = pytest.raises(Error, match="the shape of its result depends on data")
     else:
@@ -79,4 +76,4 @@ def has_shapes_from_data(module, inputs):
 def test_every_op_with_a_kernel_has_a_case(tmp_path):
     recorded = {op.definition for name in CASES for op in imported(name, tmp_path).body.walk()}
     with_kernels = {op for op in tf.DIALECT.ops.values() if op.semantics.kernel}
-    assert not with_kernels - recorded, "add cases to record.py, and run it"
+    assert not with_kernels - recorded, "add cases to a family, and record it"

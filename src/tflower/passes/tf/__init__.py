@@ -13,7 +13,6 @@ from tflower.passes.tf import (
     control_flow,
     creation,
     data_format,
-    decomposing,
     elementwise,
     functional,
     identity,
@@ -46,7 +45,6 @@ CANONICAL = _collect("canonical") + elementwise.spelling + idioms.rules
 SIMPLIFY = _collect("canonical") + _collect("rules")
 SPELLING = _collect("spelling")
 OPTIMIZE = optimizing.rules
-DECOMPOSE = decomposing.rules
 
 _FOR_CONVERSION = SIMPLIFY + SPELLING
 

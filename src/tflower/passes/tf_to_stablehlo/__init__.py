@@ -7,7 +7,8 @@ build `tf` ops too, which are lowered in turn.
 from tflower.dialects import tf
 from tflower.ir import Module
 from tflower.passes.stablehlo.target import STABLEHLO
-from tflower.passes.tf import DECOMPOSE, SIMPLIFY, dilation, error_function, functional
+from tflower.passes.tf import SIMPLIFY, dilation, error_function, functional
+from tflower.passes.tf.decomposing import DECOMPOSE, FALLBACKS
 from tflower.passes.tf.elementwise import spelling
 from tflower.passes.tf_to_stablehlo import (
     activation,
@@ -44,7 +45,7 @@ _FAMILIES = (
     slicing,
 )
 
-_LOWER = RuleSet.gathered(tf.DIALECT, _FAMILIES, "legalize")
+_LOWER = RuleSet.gathered(tf.DIALECT, _FAMILIES, "legalize") + FALLBACKS
 LEGALIZE = SIMPLIFY + spelling + functional.to_regions + DECOMPOSE + error_function.rules + _LOWER
 
 

@@ -8,7 +8,8 @@ from functools import partial
 
 from tflower.dialects import tf, tfl
 from tflower.ir import Module, UndeclaredOp
-from tflower.passes.tf import DECOMPOSE, OPTIMIZE, SIMPLIFY, SPELLING, dilation, error_function
+from tflower.passes.tf import OPTIMIZE, SIMPLIFY, SPELLING, dilation, error_function
+from tflower.passes.tf.decomposing import DECOMPOSE, FALLBACKS
 from tflower.passes.tf_to_tfl import (
     activation,
     broadcasting,
@@ -62,7 +63,7 @@ _PREPARE = dilation.rules + DECOMPOSE + _collect("prepare")
 PREPARE = SIMPLIFY + OPTIMIZE + _PREPARE + matmul.weights_by_output
 # The earlier rules too: lowerings build `tf` ops, and a rule that declines says why. Erf waits
 # until now, since it may be a part of a GELU.
-LEGALIZE = SIMPLIFY + SPELLING + _PREPARE + error_function.rules + _collect("legalize")
+LEGALIZE = SIMPLIFY + SPELLING + _PREPARE + error_function.rules + _collect("legalize") + FALLBACKS
 
 
 @register_pass("tfl-prepare-tf")

@@ -1,0 +1,30 @@
+"""Expressing `tf` ops in simpler ones, for both back ends.
+
+An op family has `rules`, which always apply, and `fallbacks`, which apply to an op that a back
+end's own rules have declined.
+"""
+
+from tflower.dialects import tf
+from tflower.passes.tf.decomposing import (
+    activation,
+    creation,
+    elementwise,
+    matmul,
+    pooling,
+    shape,
+    slicing,
+)
+from tflower.rewrite import RuleSet
+
+_FAMILIES = (
+    activation,
+    creation,
+    elementwise,
+    matmul,
+    pooling,
+    shape,
+    slicing,
+)
+
+DECOMPOSE = RuleSet.gathered(tf.DIALECT, _FAMILIES, "rules")
+FALLBACKS = RuleSet.gathered(tf.DIALECT, _FAMILIES, "fallbacks")

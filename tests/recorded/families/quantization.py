@@ -1,4 +1,3 @@
-
 from tests.recorded.recording import Fed, floats, op, refused_by_both
 
 

@@ -1,4 +1,3 @@
-
 from tests.recorded.recording import case, floats, ints, op, raw, refused_by_both
 
 

@@ -13,6 +13,7 @@ from tflower.dialects.tf.activation import (
     Softsign,
     Tanh,
 )
+from tflower.dialects.tf.complex import Angle, Complex, ComplexAbs, Conj, Imag, Real
 from tflower.dialects.tf.control_flow import (
     Case,
     CaseRegion,
@@ -30,15 +31,7 @@ from tflower.dialects.tf.convolution import (
     Conv2DBackpropInput,
     DepthwiseConv2dNative,
 )
-from tflower.dialects.tf.creation import (
-    Const,
-    Fill,
-    OneHot,
-    OnesLike,
-    RandomUniform,
-    Range,
-    ZerosLike,
-)
+from tflower.dialects.tf.creation import Const, Fill, OneHot, OnesLike, Range, ZerosLike
 from tflower.dialects.tf.dialect import DIALECT, undeclared
 from tflower.dialects.tf.elementwise import (
     Abs,
@@ -124,6 +117,7 @@ from tflower.dialects.tf.quantization import (
     FakeQuantWithMinMaxVars,
     FakeQuantWithMinMaxVarsPerChannel,
 )
+from tflower.dialects.tf.random import RandomUniform
 from tflower.dialects.tf.reduction import (
     REDUCTIONS,
     All,

@@ -4,10 +4,8 @@ import numpy as np
 
 from tflower.dialects.tf.dialect import DIALECT, declare
 from tflower.dialects.tf.type_checks import with_ranks
-from tflower.ir import Dense, Effect, Semantics
-from tflower.ir.attributes import result_element
+from tflower.ir import Dense
 from tflower.kernels import creation as k
-from tflower.kernels.checks import shape_operand
 from tflower.kernels.elementwise import unary
 
 Const = declare("Const", "", k.CONSTANT, value=Dense)
@@ -19,15 +17,3 @@ OneHot = declare(
 OnesLike = declare("OnesLike", "x", unary(np.ones_like))
 Range = declare("Range", "start limit delta", k.RANGE)
 ZerosLike = declare("ZerosLike", "x", unary(np.zeros_like))
-RandomUniform = declare(
-    "RandomUniform",
-    "shape",
-    Semantics(
-        lambda shape, dtype, **_: (dtype, shape_operand(shape)),
-        lambda shape, **_: np.random.default_rng().random(shape.tolist(), np.float32),
-        effects=Effect.RANDOM,
-    ),
-    dtype=result_element(),
-    seed=0,
-    seed2=0,
-)

@@ -1,27 +1,16 @@
 """The Fourier transform, the parts of complex numbers, and ops on windows of a tensor."""
 
-from collections.abc import Callable
-from typing import Any
 
-import numpy as np
 
 from tflower.dialects.tfl.dialect import BuiltinOp
-from tflower.ir import UNKNOWN, Array, Inferred, InvalidOp, Semantics, Size, Value
-from tflower.ir.types import C64, C128, F32, F64
+from tflower.ir import UNKNOWN, Inferred, Semantics, Size, Value
+from tflower.ir.types import C64
+from tflower.kernels import complex as parts
 from tflower.kernels.checks import as_shape, indices, require, same_element
 
-_PARTS = {C64: F32, C128: F64}
 
-
-def _infer_part(x: Value) -> Inferred:
-    if x.element not in _PARTS:
-        raise InvalidOp(f"needs complex numbers, not {x.element}")
-    return _PARTS[x.element], x.shape
-
-
-def _part(name: str, kernel: Callable[[Array], Any]) -> BuiltinOp:
-    semantics = Semantics(_infer_part, kernel, elementwise=True)
-    return BuiltinOp(name, "x", semantics, "", also="complex<f32> complex<f64>")
+def _part(name: str, semantics: Semantics) -> BuiltinOp:
+    return BuiltinOp(name, "x", semantics, "complex<f32> complex<f64>")
 
 
 def _infer_rfft2d(x: Value, fft_length: Value) -> Inferred:
@@ -49,9 +38,9 @@ def _infer_dilate(x: Value, dilations: Value, padding_value: Value) -> Inferred:
     return element, tuple(map(_dilated, x.shape, steps))
 
 
-real = _part("real", np.real)
-imag = _part("imag", np.imag)
-complex_abs = _part("complex_abs", np.abs)
+real = _part("real", parts.REAL)
+imag = _part("imag", parts.IMAG)
+complex_abs = _part("complex_abs", parts.COMPLEX_ABS)
 rfft2d = BuiltinOp(
     "rfft2d",
     "x fft_length",

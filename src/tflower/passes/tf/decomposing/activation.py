@@ -1,6 +1,5 @@
 """Activations, in simpler `tf` ops."""
 
-
 from tflower.dialects import tf
 from tflower.ir import Value
 from tflower.kernels.activation import SELU_ALPHA, SELU_SCALE

@@ -1,6 +1,5 @@
 """Ops that make tensors, in simpler `tf` ops."""
 
-
 from tflower.dialects import tf
 from tflower.ir import Operation, Value, dense
 from tflower.rewrite import Replacement, RuleSet

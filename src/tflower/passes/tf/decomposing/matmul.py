@@ -1,6 +1,5 @@
 """Matrix products, in simpler `tf` ops."""
 
-
 from tflower.dialects import tf
 from tflower.ir import ElementType, Value
 from tflower.rewrite import Replacement, RuleSet

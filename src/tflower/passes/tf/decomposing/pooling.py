@@ -1,6 +1,5 @@
 """Pooling, in simpler `tf` ops."""
 
-
 from tflower.dialects import tf
 from tflower.ir import Operation, Value
 from tflower.rewrite import Replacement, RuleSet, Unsupported

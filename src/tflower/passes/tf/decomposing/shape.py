@@ -1,6 +1,5 @@
 """Shape ops, in simpler `tf` ops."""
 
-
 from tflower.dialects import tf
 from tflower.dialects.tf.shape import format_order
 from tflower.ir import ElementType, Value

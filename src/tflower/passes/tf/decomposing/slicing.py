@@ -1,6 +1,5 @@
 """Slicing ops, in simpler `tf` ops."""
 
-
 from tflower.dialects import tf
 from tflower.ir import Value
 from tflower.passes.tf.sizes import clamped_to_i32, sizes_of

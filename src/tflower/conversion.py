@@ -17,6 +17,8 @@ from tflower.plugins import PluginSource, using_plugins
 
 _FORMATS = ("tflite", "stablehlo", "tfl", "tf")
 _DEVICES = ("cpu", "accelerator")
+_UNCONVERTED = "these ops cannot be converted for LiteRT"
+_CUSTOM_OPS_ADVICE = "--allow-custom-ops writes such ops as custom ops, which need kernels of yours"
 
 
 def convert(
@@ -30,6 +32,8 @@ def convert(
     input_shapes: Mapping[str, Sequence[int | None]] | None = None,
     min_runtime_version: str | None = None,
     tune_for: str | None = None,
+    allow_custom_ops: bool = False,
+    fuse_rnn: bool = False,
     plugins: Sequence[PluginSource] = (),
 ) -> None:
     """Convert a model to a `.tflite` file, to StableHLO, or to MLIR text.
@@ -47,6 +51,8 @@ def convert(
             "2.14". By default, current LiteRT.
         tune_for: For StableHLO: "cpu", the default for a TensorFlow model, or "accelerator",
             which keeps convolutions whole. Without it, StableHLO is not optimised again.
+        allow_custom_ops: For LiteRT: write an op that cannot be converted as a custom op.
+        fuse_rnn: For LiteRT: use its fused sequence ops for recurrent layers.
         plugins: Python files to run, or `tflower.experimental.Plugin` objects.
 
     Raises:
@@ -54,15 +60,28 @@ def convert(
     """
     source, target = Path(model), Path(output)
     to = _output_format(target, to)
-    if min_runtime_version is not None and to == "stablehlo":
-        raise Error("--min-runtime-version is about LiteRT, and means nothing for StableHLO")
+    for_litert = {
+        "--min-runtime-version": min_runtime_version is not None,
+        "--allow-custom-ops": allow_custom_ops,
+        "--fuse-rnn": fuse_rnn,
+    }
+    for flag, is_given in for_litert.items():
+        if is_given and to == "stablehlo":
+            raise Error(f"{flag} is about LiteRT, and means nothing for StableHLO")
     if tune_for is not None and (to != "stablehlo" or tune_for not in _DEVICES):
         raise Error(f"--tune-for is for StableHLO, and takes one of {quote_all(_DEVICES)}")
     request = make_request(signature, inputs, outputs, input_shapes)
     with using_plugins(plugins), targeting(min_runtime_version), naming_the_input(source):
         refuse_to_replace(source, target)
         write = _writer(to, target)
-        module = load(source, request, to, tune_for)
+        try:
+            module = load(
+                source, request, to, tune_for, allow_custom_ops=allow_custom_ops, fuse_rnn=fuse_rnn
+            )
+        except Error as error:
+            if allow_custom_ops or not str(error).startswith(_UNCONVERTED):
+                raise
+            raise Error(f"{error}\n{_CUSTOM_OPS_ADVICE}") from None
         with write_atomically(target) as file:
             write(module, file)
 

@@ -54,6 +54,8 @@ def load(
     tune_for: str | None = None,
     usual_device: str = "cpu",
     already_read: Module | None = None,
+    allow_custom_ops: bool = False,
+    fuse_rnn: bool = False,
 ) -> Module:
     """The model, in the ops of the format `to`. With None, in those that it has.
 
@@ -70,6 +72,10 @@ def load(
         passes = _FROM_TENSORFLOW.get(to or "", pipelines.FRONT_END)
     device = tune_for or (usual_device if "tf" in dialects else None)
     steps = pipelines.with_plugin_passes(passes)
+    if allow_custom_ops:
+        steps = pipelines.with_custom_ops(steps)
+    if fuse_rnn:
+        steps = pipelines.with_fused_rnn(steps)
     run_passes(module, [step for step in steps if step not in pipelines.LEFT_OUT_FOR[device]])
     return module
 

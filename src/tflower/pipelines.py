@@ -68,5 +68,16 @@ def with_plugin_passes(pipeline: Sequence[str]) -> list[str]:
     return steps
 
 
+def with_custom_ops(pipeline: Sequence[str]) -> list[str]:
+    steps = list(pipeline)
+    if "tfl-prepare-tf" in steps:
+        steps.insert(steps.index("tfl-prepare-tf"), "tfl-make-custom-ops")
+    return steps
+
+
+def with_fused_rnn(pipeline: Sequence[str]) -> list[str]:
+    return [f"{step}=stateless" if step == "tfl-fuse-rnn" else step for step in pipeline]
+
+
 def _name(step: str) -> str:
     return step.partition("=")[0]

@@ -53,6 +53,16 @@ def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -
         type=str.lower,
         help="where StableHLO will run; accelerator keeps convolutions whole (default: cpu)",
     )
+    add(
+        "--allow-custom-ops",
+        action="store_true",
+        help="write an op that cannot be converted for LiteRT as a custom op",
+    )
+    add(
+        "--fuse-rnn",
+        action="store_true",
+        help="use LiteRT's fused sequence ops for recurrent layers",
+    )
     add_runtime_option(parser)
     add_plugin_option(parser)
 
@@ -86,5 +96,7 @@ def _convert(options: argparse.Namespace) -> None:
         input_shapes=shapes,
         min_runtime_version=options.min_runtime_version,
         tune_for=options.tune_for,
+        allow_custom_ops=options.allow_custom_ops,
+        fuse_rnn=options.fuse_rnn,
         plugins=options.plugin,
     )

@@ -32,6 +32,7 @@ from tflower.dialects.tf.convolution import (
     DepthwiseConv2dNative,
 )
 from tflower.dialects.tf.creation import Const, Fill, OneHot, OnesLike, Range, ZerosLike
+from tflower.dialects.tf.custom import TFLite_Detection_PostProcess
 from tflower.dialects.tf.dialect import DIALECT, undeclared
 from tflower.dialects.tf.elementwise import (
     Abs,

@@ -1,7 +1,5 @@
 """The Fourier transform, the parts of complex numbers, and ops on windows of a tensor."""
 
-
-
 from tflower.dialects.tfl.dialect import BuiltinOp
 from tflower.ir import UNKNOWN, Inferred, Semantics, Size, Value
 from tflower.ir.types import C64

@@ -6,6 +6,7 @@ from functools import cache
 from ai_edge_litert import schema_py_generated as generated
 
 from tflower.dialects import tfl
+from tflower.dialects.tfl.tensor_types import TENSOR_TYPES
 from tflower.errors import Error
 from tflower.ir import ElementType, types
 
@@ -25,32 +26,7 @@ VERSION = 3
 ABSENT_INDEX = -1
 """Stands for an optional input that an operator is not given."""
 
-_TENSOR_TYPES = {
-    types.BOOL: "BOOL",
-    types.F8_E4M3: "FLOAT8_E4M3FN",
-    types.F8_E5M2: "FLOAT8_E5M2",
-    types.F16: "FLOAT16",
-    types.BF16: "BFLOAT16",
-    types.F32: "FLOAT32",
-    types.F64: "FLOAT64",
-    types.I2: "INT2",
-    types.I4: "INT4",
-    types.I8: "INT8",
-    types.I16: "INT16",
-    types.I32: "INT32",
-    types.I64: "INT64",
-    types.U4: "UINT4",
-    types.U8: "UINT8",
-    types.U16: "UINT16",
-    types.U32: "UINT32",
-    types.U64: "UINT64",
-    types.C64: "COMPLEX64",
-    types.C128: "COMPLEX128",
-    types.STRING: "STRING",
-    types.resource_type(None): "RESOURCE",
-    types.VARIANT: "VARIANT",
-}
-_ELEMENTS = {name: element for element, name in _TENSOR_TYPES.items()}
+_ELEMENTS = {name: element for element, name in TENSOR_TYPES.items()}
 _VAGUE = re.compile(r"!quant\.any<([iu])([0-9]+):f32>")
 
 
@@ -82,7 +58,7 @@ def storage_of(element: ElementType) -> ElementType:
 
 
 def tensor_type(element: ElementType) -> int:
-    name = _TENSOR_TYPES.get(element) or _TENSOR_TYPES.get(storage_of(element))
+    name = TENSOR_TYPES.get(element) or TENSOR_TYPES.get(storage_of(element))
     if name is None:
         raise Error(f"the model has a tensor of type {element!s:.80}, which is not supported")
     code: int = getattr(generated.TensorType, name)

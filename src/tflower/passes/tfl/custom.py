@@ -1,10 +1,67 @@
 """Turning `tf` ops into custom ops."""
 
-from tflower.dialects import func, tfl
+from collections import Counter
+
+from tflower.dialects import func, tf, tfl
 from tflower.dialects.tfl.custom import custom, custom_tf
+from tflower.dialects.tfl.tensor_types import TENSOR_TYPES
+from tflower.errors import inert, quote
 from tflower.ir import Module, Operation, Region, UndeclaredOp
+from tflower.ir.attributes import symbols_of
 from tflower.ir.graph import fresh_like
-from tflower.rewrite import register_pass
+from tflower.ir.types import Kind
+from tflower.passes.tfl.target import LITERT
+from tflower.rewrite import register_pass, run_passes
+
+_TRIAL = ("tfl-prepare-tf", "tfl-legalize-tf")
+# These decide which ops run, which no kernel can.
+_DATAFLOW = {"Enter", "Exit", "LoopCond", "Merge", "NextIteration", "Switch"}
+
+
+@register_pass("tfl-make-custom-ops")
+def make_custom_ops(module: Module) -> None:
+    """Replace the `tf` ops that cannot be lowered for LiteRT by custom ops of the same names."""
+    import logging  # Both are slow to import, and seldom needed.
+
+    from tflower.passes.tfl.custom_options import options_of
+
+    names: Counter[str] = Counter()
+    while ops := list(filter(_can_be_custom, _left_by_lowering(module))):
+        for op in ops:
+            name = op.definition.short_name
+            names[name] += 1
+            op.attrs = {"custom_code": name, "custom_option": options_of(op)}
+            op.definition, op.extra = custom, {}
+    if names:
+        listed = ", ".join(f"{quote(name)[1:-1]} ({n})" for name, n in sorted(names.items()))
+        message = f"warning: these are written as custom ops, which need kernels to run: {listed}"
+        logging.getLogger("tflower").warning("%s", inert(message))
+
+
+def _left_by_lowering(module: Module) -> list[Operation]:
+    """A copy is lowered, so that the whole op is found, and not the part of it that fails."""
+    trial, ops = module.clone(), module.body.walk()
+    for index, twin in enumerate(trial.body.walk()):
+        twin.location = twin.location._replace(written=str(index))
+    run_passes(trial, _TRIAL)
+    left = (op for op in trial.body.walk() if not LITERT.accepts(op))
+    causes = {op.location.written for op in left if not LITERT.is_consequence(op)}
+    return [op for index, op in enumerate(ops) if str(index) in causes]
+
+
+def _can_be_custom(op: Operation) -> bool:
+    definition, values = op.definition, op.operands + op.results
+    if definition.dialect is not tf.DIALECT or definition.short_name in _DATAFLOW:
+        return False
+    if op.regions or definition.semantics.is_constant or symbols_of(op):
+        return False
+    if not all(v.element in TENSOR_TYPES or v.element.kind is Kind.RESOURCE for v in values):
+        return False
+    if isinstance(definition, UndeclaredOp):
+        return True
+    # Builtins would not understand a kernel's handles, and a rank is for the user to give.
+    has_handles = any(value.element.kind in (Kind.RESOURCE, Kind.VARIANT) for value in values)
+    return not has_handles and all(operand.shape is not None for operand in op.operands)
 
 
 @register_pass("tfl-raise-custom-ops")

@@ -18,7 +18,7 @@ from tflower.plugins import PluginSource, using_plugins
 _FORMATS = ("tflite", "stablehlo", "tfl", "tf")
 _DEVICES = ("cpu", "accelerator")
 _UNCONVERTED = "these ops cannot be converted for LiteRT"
-_CUSTOM_OPS_ADVICE = "--allow-custom-ops writes such ops as custom ops, which need kernels of yours"
+_ADVICE = " (with kernels of your own, see --allow-custom-ops)"
 
 
 def convert(
@@ -81,7 +81,7 @@ def convert(
         except Error as error:
             if allow_custom_ops or not str(error).startswith(_UNCONVERTED):
                 raise
-            raise Error(f"{error}\n{_CUSTOM_OPS_ADVICE}") from None
+            raise Error(str(error).replace(_UNCONVERTED, _UNCONVERTED + _ADVICE, 1)) from None
         with write_atomically(target) as file:
             write(module, file)
 

@@ -1,5 +1,7 @@
 """What the `tfl` ops declare of LiteRT's kernels: types, ranks and versions."""
 
+import math
+
 import numpy as np
 import pytest
 
@@ -7,12 +9,13 @@ from tests.harness import build, check_conversion, random
 from tflower.dialects import tfl
 from tflower.dialects.tfl.activation import prelu
 from tflower.dialects.tfl.convolution import conv_3d, conv_3d_transpose
+from tflower.dialects.tfl.dialect import type_name
 from tflower.dialects.tfl.elementwise import add_n, atan2, bitcast, select
 from tflower.dialects.tfl.pooling import l2_pool_2d
 from tflower.ir import Region, dense
 from tflower.ir import types as t
 
-ELEMENTS = {e.name: e for e in vars(t).values() if isinstance(e, t.ElementType)}
+ELEMENTS = {type_name(e): e for e in vars(t).values() if isinstance(e, t.ElementType)}
 # Those that we write of our own accord. The others only come from text or from a file.
 BUILTINS = [op for op in tfl.DIALECT.ops.values() if isinstance(op, tfl.BuiltinOp) and op.versions]
 IMAGE = (2, 4, 4, 4)
@@ -84,7 +87,7 @@ ANY_RANK = {
     tfl.transpose: lambda x: tfl.transpose(x, list(range(x.rank))[::-1]),
     tfl.slice_: lambda x: tfl.slice_(x, [1] + [0] * (x.rank - 1), [-1] * x.rank),
     tfl.strided_slice: lambda x: tfl.strided_slice(x, *([n] * x.rank for n in (1, -9, -1))),
-    tfl.gather: lambda x: tfl.gather(x, [1, 0, 1], axis=1),
+    tfl.gather: lambda x: tfl.gather(x, [1, 0, 1], axis=min(1, x.rank - 1)),
     tfl.gather_nd: lambda x: tfl.gather_nd(x, [[1, 0], [0, 0]]),
     tfl.while_: loop_once,
 }
@@ -146,6 +149,11 @@ def example(op, element, rank=3):
         shape, body = (2,) * (rank - 1), ADD_AN_AXIS[op]
     else:
         shape, body = (2,) * rank, ANY_RANK[op]
+    if element is t.STRING:
+        # LiteRT's Python interface garbles a scalar of objects.
+        shape = shape[:1] if op is tfl.gather else shape
+        words = random(math.prod(shape), dtype=int, high=200).astype("S").astype(object)
+        return lambda x: body(tfl.reshape(x, shape)), words
     low = 0 if element is t.BOOL else 1
     return body, random(*shape, dtype=element.dtype, low=low, high=5 * low + 2)
 
@@ -206,7 +214,6 @@ def test_a_higher_rank_is_refused(op):
             "no stride or dilation above",
         ),
         (tfl.tanh, tfl.tanh, np.ones(2), "does not take f64"),
-        (tfl.tanh, tfl.tanh, random(0, 2), "does not take an empty input"),
         (tfl.transpose, lambda x: tfl.transpose(x, []), random(), "writes no result for a scalar"),
         (
             tfl.reshape,
@@ -249,6 +256,9 @@ VERSIONS_BY_TYPE = {
     ("f64", 5): "cast",
     ("ui16", 4): "cast",
     ("ui32", 2): "cast",
+    ("string", 2): "fill gather_nd squeeze tile",
+    ("string", 3): "slice",
+    ("string", 5): "strided_slice",
 }
 
 
@@ -258,7 +268,9 @@ def test_versions_by_type():
         for (element, version), names in VERSIONS_BY_TYPE.items()
         for name in names.split()
     }
-    found = {(op.short_name, e.name): op.version(built(op, *example(op, e))) for op, e in TYPED}
+    found = {
+        (op.short_name, type_name(e)): op.version(built(op, *example(op, e))) for op, e in TYPED
+    }
     assert {key: version for key, version in found.items() if version > 1} == expected
 
 

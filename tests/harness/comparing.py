@@ -5,8 +5,14 @@ import numpy as np
 _ROUNDING = {"float16": 4e-3, "bfloat16": 2e-2, "float64": 1e-9}
 
 
+def _as_array(values):
+    """LiteRT gives strings in a type of fixed width."""
+    array = np.asarray(values)
+    return array.astype(object) if array.dtype.kind == "S" else array
+
+
 def assert_close(got, expected, context=""):
-    got, expected = np.asarray(got), np.asarray(expected)
+    got, expected = _as_array(got), _as_array(expected)
     assert (got.dtype, got.shape) == (expected.dtype, expected.shape), context
     if expected.dtype.kind in "iubOSU":
         np.testing.assert_array_equal(got, expected, context)

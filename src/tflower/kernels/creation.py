@@ -21,6 +21,11 @@ def _infer_constant(value: Dense, **_: Any) -> Inferred:
     return value.element, value.shape
 
 
+def zero_of(dtype: np.dtype[Any]) -> Array:
+    """For strings, the empty one."""
+    return np.array(b"" if dtype.hasobject else 0, dtype)
+
+
 def _infer_fill(dims: Value, value: Value) -> Inferred:
     of_rank(value, 0, "value")
     return value.element, shape_operand(dims)

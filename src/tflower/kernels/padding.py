@@ -7,6 +7,7 @@ import numpy as np
 
 from tflower.ir import Array, Inferred, Semantics, Shape, Value
 from tflower.kernels.checks import as_shape, indices, one_of_choices, require, same_element
+from tflower.kernels.creation import zero_of
 
 _NUMPY_MODES: dict[str, Any] = {"REFLECT": "reflect", "SYMMETRIC": "symmetric"}
 
@@ -42,8 +43,9 @@ def _mirror_pad(x: Array, paddings: Array, mode: str) -> Any:
     return np.pad(x, paddings, _NUMPY_MODES[mode]) if x.ndim else x
 
 
-def _pad(x: Array, paddings: Array, fill: Any = 0) -> Array:
-    return np.pad(x, paddings, constant_values=fill) if x.ndim else x
+def _pad(x: Array, paddings: Array, fill: Array | None = None) -> Array:
+    border = zero_of(x.dtype) if fill is None else fill
+    return np.pad(x, paddings, constant_values=border) if x.ndim else x
 
 
 PAD = Semantics(_infer_pad, _pad)

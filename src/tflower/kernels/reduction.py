@@ -39,8 +39,9 @@ def _sum(x: Array, **options: Any) -> Any:
 
 def _mean(x: Array, axis: tuple[int, ...], keepdims: bool) -> Any:
     total = np.asarray(_sum(x, axis=axis, keepdims=keepdims))
+    count = max(math.prod(x.shape[a] for a in axis), x.dtype.kind in "iu")
     assert DIV.kernel
-    return DIV.kernel(total, np.asarray(math.prod(x.shape[a] for a in axis), total.dtype))
+    return DIV.kernel(total, np.asarray(count, total.dtype))
 
 
 def extreme(dtype: np.dtype[Any], largest: bool) -> Any:

@@ -16,4 +16,4 @@ OneHot = declare(
 )
 OnesLike = declare("OnesLike", "x", unary(np.ones_like))
 Range = declare("Range", "start limit delta", k.RANGE)
-ZerosLike = declare("ZerosLike", "x", unary(np.zeros_like))
+ZerosLike = declare("ZerosLike", "x", unary(lambda x: np.full_like(x, k.zero_of(x.dtype))))

@@ -30,6 +30,8 @@ DIALECT.result_notes = TENSOR_NOTES
 
 ANY_TYPE = "i1 f16 bf16 f32 f64 i8 i16 i32 i64 ui8 ui16 ui32 ui64 complex<f32>"
 """For kernels that only copy bytes."""
+MOVED_TYPES = f"{ANY_TYPE} complex<f64> string"
+"""For kernels that pass a tensor on whole, or read only its shape."""
 EVERY_TYPE = "*"
 """As `also`: for a kernel that does not look at the type."""
 
@@ -242,8 +244,6 @@ class BuiltinOp(OpDef):
             return f"needs inputs of known rank; {RANK_ADVICE}"
         if any(len(value.shape or ()) > self.max_rank for value in op.operands + op.results):
             return f"does not take a rank above {self.max_rank}"
-        if data.shape and 0 in data.shape and self.data_index not in self.index_types:
-            return "does not take an empty input"
         if self.max_broadcast_rank is not None and broadcasts_above(op, self.max_broadcast_rank):
             return f"does not broadcast above rank {self.max_broadcast_rank}"
         return self._limit(op) if self._limit else None

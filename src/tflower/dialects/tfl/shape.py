@@ -1,7 +1,7 @@
 """Ops that read a tensor's shape, or rearrange its elements into another."""
 
 from tflower.dialects.tfl.data_op import WHOLE_BYTES, DataOp, float8, giving, ranks, rescaling
-from tflower.dialects.tfl.dialect import ANY_TYPE, EVERY_TYPE, above_rank
+from tflower.dialects.tfl.dialect import ANY_TYPE, EVERY_TYPE, MOVED_TYPES, above_rank
 from tflower.dialects.tfl.runtime import needs_release
 from tflower.ir import InvalidOp, Operation, Value, is_static
 from tflower.ir.attributes import result_element
@@ -103,7 +103,7 @@ expand_dims = DataOp(
     "expand_dims",
     "x axis",
     k.EXPAND_DIMS,
-    ANY_TYPE,
+    MOVED_TYPES,
     also=EVERY_TYPE,
     like_result="x",
     loose=True,
@@ -116,7 +116,7 @@ reshape = DataOp(
     "reshape",
     "x shape",
     k.RESHAPE,
-    ANY_TYPE,
+    MOVED_TYPES,
     also=EVERY_TYPE,
     like_result="x",
     checks=[ranks(shape=1), _verify_reshape],
@@ -150,7 +150,7 @@ shape = DataOp(
     "shape",
     "x",
     k.SHAPE,
-    ANY_TYPE,
+    MOVED_TYPES,
     also=EVERY_TYPE,
     attributes={"out_type": result_element(I32)},
     options="Shape",
@@ -160,7 +160,7 @@ squeeze = DataOp(
     "squeeze",
     "x",
     k.SQUEEZE,
-    ANY_TYPE,
+    MOVED_TYPES,
     also=EVERY_TYPE,
     attributes={"squeeze_dims": ()},
     options="Squeeze",
@@ -173,8 +173,8 @@ tile = DataOp(
     "tile",
     "x multiples",
     k.TILE,
-    "i1 f32 i32 i64 ui8 i8:3",
-    also=f"{WHOLE_BYTES} string:2",
+    "i1 f32 i32 i64 ui8 string:2 i8:3",
+    also=WHOLE_BYTES,
     like_result="x",
     loose=True,
     i32_or_i64="multiples",

@@ -49,10 +49,14 @@ def multiply(sizes: Iterable[RunTimeSize]) -> RunTimeSize:
     return total
 
 
-def reshape_to(x: Value, sizes: Sequence[RunTimeSize]) -> Value:
+def vector_of(sizes: Sequence[RunTimeSize]) -> Value:
     if all(isinstance(size, int) for size in sizes):
-        return tf.Reshape(x, np.array(sizes, np.int32))
-    return tf.Reshape(x, tf.Pack(*sizes))
+        return tf.DIALECT.make_constant(dense(sizes, I32))
+    return tf.Pack(*sizes)
+
+
+def reshape_to(x: Value, sizes: Sequence[RunTimeSize]) -> Value:
+    return tf.Reshape(x, vector_of(sizes))
 
 
 def constant_target(shape: Shape | None) -> list[int] | None:

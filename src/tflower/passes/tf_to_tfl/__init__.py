@@ -19,6 +19,7 @@ from tflower.passes.tf_to_tfl import (
     division,
     einsum,
     elementwise,
+    empty,
     image,
     joining,
     long_activations,
@@ -30,6 +31,7 @@ from tflower.passes.tf_to_tfl import (
     reduction,
     shape,
     slicing,
+    strings,
     widening,
 )
 from tflower.passes.tfl.target import LITERT
@@ -54,6 +56,8 @@ _FAMILIES = (
     reduction,
     shape,
     slicing,
+    empty,
+    strings,
     broadcasting,
     widening,
 )

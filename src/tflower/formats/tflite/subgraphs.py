@@ -248,6 +248,8 @@ class _Filler:
         details = notes.listed(op.extra, notes.TENSORS, Mapping)
         self.details.update(zip(op.results, details, strict=False))
         outputs = [self._new_tensor(result, name) for result in op.results]
+        if definition is state.read_variable:
+            self._leave_shape_to_kernel(outputs[0])
         attrs = self._with_subgraphs(op, definition)
         if op.regions:
             captured = {value: self._tensor(value, name) for value in _captured(op)}
@@ -267,6 +269,13 @@ class _Filler:
                 op.location,
             )
         )
+
+    def _leave_shape_to_kernel(self, index: int) -> None:
+        """READ_VARIABLE resizes its result only if the file gives that no dimensions."""
+        tensor = self.subgraph.tensors[index]
+        if None in (tensor.type.shape or ()) and "shape" not in tensor.details:
+            unranked = TensorType(tensor.type.element, None)
+            self.subgraph.tensors[index] = tensor._replace(type=unranked)
 
     def _with_subgraphs(self, op: Operation, definition: tfl.BuiltinOp) -> dict[str, Any]:
         def subgraph(name: Any) -> Subgraph:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tflower.ir import Array, Effect, ElementType, Inferred, InvalidOp, Semantics, Value
+from tflower.ir import Array, Effect, ElementType, Inferred, InvalidOp, Operation, Semantics, Value
 from tflower.ir.sizes import differ
 from tflower.ir.types import BOOL, NARROW_BITS, Kind, QuantizedType, bits_of
 from tflower.kernels.checks import as_shape, broadcast, equal_shape, require, same_element
@@ -49,6 +49,20 @@ def binary(kernel: Callable[..., Any], **traits: Any) -> Semantics:
     return Semantics(infer_broadcast, kernel, elementwise=True, **traits)
 
 
+def predicate(kernel: Callable[..., Any]) -> Semantics:
+    return Semantics(lambda x: (BOOL, x.shape), kernel, elementwise=True)
+
+
+def for_elements(takes: Callable[[ElementType], bool], semantics: Semantics) -> Semantics:
+    """The same op, which is valid only for some element types."""
+
+    def verify(op: Operation) -> None:
+        element = op.operands[0].element
+        require(takes(element) or element.is_opaque, f"is not defined for {element}")
+
+    return semantics._replace(verify=verify)
+
+
 def _comparison(function: np.ufunc, commutative: bool = False) -> Semantics:
     def kernel(x: Array, y: Array, **_: Any) -> Any:
         return function(x, y)
@@ -72,6 +86,15 @@ def _divide(x: Array, y: Array) -> Any:
     """Integers round towards zero."""
     _check_division(x, y)
     return (x - np.fmod(x, y)) // y if x.dtype.kind in "iu" else x / y
+
+
+def _remainder(x: Array, y: Array) -> Any:
+    _check_division(x, y)
+    return np.fmod(x, y)
+
+
+def _truncate_divide(x: Array, y: Array) -> Any:
+    return _divide(x, y) if x.dtype.kind in "iu" else np.trunc(x / y)
 
 
 def _floor_divide(x: Array, y: Array) -> Any:
@@ -134,7 +157,7 @@ def infer_bitcast(
     return element, x.shape[:-1]
 
 
-def _bitcast(x: Array, element: ElementType) -> Any:
+def bitcast(x: Array, element: ElementType) -> Any:
     old, new = x.dtype.itemsize, element.dtype.itemsize
     shape = x.shape if old == new else (*x.shape, old // new) if old > new else x.shape[:-1]
     return np.frombuffer(x.tobytes(), element.dtype).reshape(shape)
@@ -152,7 +175,7 @@ ERFC = unary(in_double(math.erfc))
 EXP = unary(np.exp)
 EXPM1 = unary(np.expm1)
 FLOOR = unary(np.floor)
-IS_FINITE = Semantics(lambda x: (BOOL, x.shape), np.isfinite, elementwise=True)
+IS_FINITE = predicate(np.isfinite)
 LOG = unary(np.log)
 LOG1P = unary(np.log1p)
 LOGICAL_NOT = unary(np.logical_not)
@@ -164,7 +187,7 @@ SIN = unary(np.sin)
 SQRT = unary(np.sqrt)
 SQUARE = unary(np.square)
 
-BITCAST = Semantics(infer_bitcast, _bitcast)
+BITCAST = Semantics(infer_bitcast, bitcast)
 
 ATAN2 = binary(np.arctan2)
 BITWISE_XOR = binary(np.bitwise_xor, commutative=True)
@@ -175,6 +198,8 @@ MUL = binary(np.multiply, commutative=True, size_operands=_EVERY_OPERAND)
 DIV = binary(_divide, effects=Effect.MAY_FAIL)
 FLOOR_DIV = binary(_floor_divide, effects=Effect.MAY_FAIL, size_operands=_EVERY_OPERAND)
 FLOOR_MOD = binary(_floor_mod, effects=Effect.MAY_FAIL)
+TRUNCATE_DIV = binary(_truncate_divide, effects=Effect.MAY_FAIL)
+TRUNCATE_MOD = binary(_remainder, effects=Effect.MAY_FAIL)
 POW = binary(np.power, effects=Effect.MAY_FAIL)
 MAXIMUM = binary(np.maximum, commutative=True)
 MINIMUM = binary(np.minimum, commutative=True)

@@ -6,7 +6,7 @@ from tests.harness import random, tensor
 from tests.harness.xla import exported
 from tests.passes.tf_to_stablehlo.lowering import refusal
 from tflower.dialects import tf
-from tflower.ir.types import BOOL, C64, F16, F32, I8, U8, U16, U32
+from tflower.ir.types import BOOL, C64, F32, I8, U8, U16, U32
 
 
 def complex_numbers(*shape):
@@ -81,10 +81,6 @@ def test_complex_numbers():
 def test_a_cast_to_a_narrow_integer_wraps_around(element):
     numbers = np.float32([300.5, -1.5, 70_000])
     assert exported(lambda x: tf.Cast(x, DstT=element), numbers) == "convert convert"
-
-
-def test_a_truncating_cast_is_refused():
-    assert "cannot truncate" in refusal(lambda x: tf.Cast(x, DstT=F16, Truncate=True), tensor(2))
 
 
 def test_shapes_that_do_not_broadcast_are_not_compared():

@@ -4,7 +4,7 @@ import pytest
 from tests.harness import random, tensor
 from tests.passes.tf_to_tfl.lowering import builtins, refusal
 from tflower.dialects import tf
-from tflower.ir.types import BOOL, F16, F32, F64, I32
+from tflower.ir.types import BOOL, F32, F64, I32
 
 UNARY = {
     tf.Abs: "ABS",
@@ -112,8 +112,7 @@ def test_a_vector_selects_rows():
     ("body", "x", "reason"),
     [
         (tf.Exp, tensor(2, element=F64), "EXP does not take f64"),
-        (tf.Round, tensor(2, element=I32), "ROUND does not take i32"),
-        (lambda x: tf.Cast(x, DstT=F16, Truncate=True), tensor(2), "cannot truncate"),
+        (tf.Floor, tensor(2, element=I32), "FLOOR does not take i32"),
         (
             lambda x: tf.Equal(x, random(3), incompatible_shape_error=False),
             tensor(2),

@@ -1,7 +1,7 @@
 import numpy as np
 import tensorflow as tf
 
-from tests.recorded.recording import Fed, bools, case, floats, ints, op, weights
+from tests.recorded.recording import Drawn, Fed, bools, case, floats, ints, op, raw, weights
 
 
 def record():
@@ -45,3 +45,25 @@ def record():
     for dtype in (tf.int32, tf.bool, tf.int64):
         op("Cast", floats(8), DstT=dtype)
     op("Cast", Fed([300, -1, 2**40 + 5], np.int64), DstT=tf.uint8)
+    for name in ("IsNan", "IsInf"):
+        op(name, Fed([0, -np.inf, np.inf, np.nan, 3e38]))
+    op("Rint", Fed([-2.5, -0.5, 0.7, 1.5, 2.5]))
+    op("Inv", floats(3, low=1))
+    op("Atan2", floats(None, 1), floats(5))
+    op("Atan2", Fed([0, 0, -1, np.inf], np.float64), Fed([0, -1, 0, 2], np.float64))
+    for name in "Mod TruncateMod TruncateDiv".split():
+        op(name, Fed([[1], [-7], [1e10], [-1e-10]]), Fed([0.1, -2, 3]))
+    op("MulNoNan", Fed([np.nan, np.inf, 2, 0]), Fed([0, 0, 3, np.nan]))
+    for name in "Xdivy Xlogy Xlog1py".split():
+        op(name, Fed([0, 0, 0, 2, -3]), Fed([0, -1, np.nan, 3, 0.5]))
+    op("ApproximateEqual", Fed([1, 1, 1, np.nan]), Fed([1.25, 1.5, 0.25, 1]), tolerance=0.5)
+    op("Cross", floats(None, 3), floats(None, 3))
+    op("Mul", Drawn((None, 3), np.complex64, -4, 4), Drawn((3,), np.complex64, -4, 4))
+    op("Cast", Fed([1j, 2.5 - 1j], np.complex64), DstT=tf.int32)
+    for dtype in (tf.float16, tf.bfloat16):
+        narrow = raw("Cast", DstT=dtype, Truncate=True)
+        case(
+            "Cast.truncating",
+            lambda x, f=narrow: tf.cast(f(x), tf.float32),
+            Fed([1.0009, 1.007, np.nan]),
+        )

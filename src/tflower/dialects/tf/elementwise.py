@@ -1,17 +1,20 @@
 """Elementwise arithmetic, comparisons, selection and casts."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from tflower.dialects.tf.dialect import DIALECT, declare
 from tflower.dialects.tf.layout import Layout, channel_axis, declare_with_layout
-from tflower.dialects.tf.type_checks import declare_numeric
+from tflower.dialects.tf.type_checks import declare_inexact, declare_numeric, declare_real
 from tflower.ir import Array, ElementType, Inferred, InvalidOp, Operation, Semantics, Value
 from tflower.ir.attributes import result_element
-from tflower.ir.types import BOOL
+from tflower.ir.types import BF16, BOOL, C64, C128, F16, F32, F64, Kind, element_of
 from tflower.kernels import elementwise as k
 from tflower.kernels.checks import equal_shape, equal_size, of_rank, require, same_element
+
+_TRUNCATED_BITS = {(F64, F32): 29, (F64, F16): 42, (F32, F16): 13, (F32, BF16): 16}
 
 
 def _equality(semantics: Semantics, of_unlike_shapes: bool) -> Semantics:
@@ -68,8 +71,33 @@ def _select(condition: Array, x: Array, y: Array) -> Array:
     return np.where(condition.reshape(condition.shape + (1,) * (x.ndim - condition.ndim)), x, y)
 
 
+def _zero_where_x_is(function: Callable[[Array, Array], Any]) -> Semantics:
+    return k.binary(lambda x, y: np.where(x == 0, 0, function(x, y)))
+
+
+def _infer_alike(x: Value, y: Value) -> Inferred:
+    return same_element(x, y), equal_shape([x.shape, y.shape])
+
+
+def _infer_cross(a: Value, b: Value) -> Inferred:
+    element, shape = _infer_alike(a, b)
+    if shape is None:
+        return element, None
+    require(shape, "its inputs must not be scalars")
+    return element, (*shape[:-1], equal_size(shape[-1], 3, "its last size and that of a vector"))
+
+
+def truncated_bits(source: ElementType, target: ElementType) -> int:
+    """The low bits that a truncating cast clears first. TensorFlow rounds all the other pairs."""
+    narrows = source.kind is Kind.COMPLEX and (target.is_float or (source, target) == (C128, C64))
+    require(not narrows, "truncating casts of complex numbers are not supported")
+    return _TRUNCATED_BITS.get((source, target), 0)
+
+
 def _cast(x: Array, DstT: ElementType, Truncate: bool) -> Any:
-    require(not (Truncate and DstT.is_float), "truncating casts are not supported")
+    if Truncate and x.dtype != object and (count := truncated_bits(element_of(x.dtype), DstT)):
+        cleared = np.asarray(x.view(f"i{x.itemsize}") >> count << count)
+        x = np.where(np.isnan(x), x, cleared.view(x.dtype))
     return k.cast(x, DstT)
 
 
@@ -82,11 +110,15 @@ Exp = declare_numeric("Exp", "x", k.EXP)
 Expm1 = declare_numeric("Expm1", "x", k.EXPM1)
 Floor = declare_numeric("Floor", "x", k.FLOOR)
 IsFinite = declare_numeric("IsFinite", "x", k.IS_FINITE)
+IsInf = declare_real("IsInf", "x", k.predicate(np.isinf))
+IsNan = declare_real("IsNan", "x", k.predicate(np.isnan))
 Log = declare_numeric("Log", "x", k.LOG)
 Log1p = declare_numeric("Log1p", "x", k.LOG1P)
 LogicalNot = declare("LogicalNot", "x", k.LOGICAL_NOT._replace(verify=_verify_booleans))
 Neg = declare_numeric("Neg", "x", k.NEG)
 Reciprocal = declare_numeric("Reciprocal", "x", k.unary(np.reciprocal))
+Inv = declare_inexact("Inv", "x", k.unary(np.reciprocal))
+Rint = declare_real("Rint", "x", k.ROUND)
 Round = declare_numeric("Round", "x", k.ROUND)
 Rsqrt = declare_numeric("Rsqrt", "x", k.RSQRT)
 Sign = declare_numeric("Sign", "x", k.SIGN)
@@ -103,6 +135,14 @@ RealDiv = declare_numeric("RealDiv", "x y", k.DIV)
 DivNoNan = declare_numeric("DivNoNan", "x y", k.binary(lambda x, y: np.where(y == 0, 0, x / y)))
 FloorDiv = declare_numeric("FloorDiv", "x y", k.FLOOR_DIV)
 FloorMod = declare_numeric("FloorMod", "x y", k.FLOOR_MOD)
+TruncateDiv = declare_numeric("TruncateDiv", "x y", k.TRUNCATE_DIV)
+TruncateMod = declare_numeric("TruncateMod", "x y", k.TRUNCATE_MOD)
+Mod = declare_numeric("Mod", "x y", k.TRUNCATE_MOD)
+MulNoNan = declare_inexact("MulNoNan", "x y", k.binary(lambda x, y: np.where(y == 0, 0, x * y)))
+Xdivy = declare_inexact("Xdivy", "x y", _zero_where_x_is(lambda x, y: x / y))
+Xlogy = declare_inexact("Xlogy", "x y", _zero_where_x_is(lambda x, y: x * np.log(y)))
+Xlog1py = declare_inexact("Xlog1py", "x y", _zero_where_x_is(lambda x, y: x * np.log1p(y)))
+Atan2 = declare_real("Atan2", "y x", k.ATAN2)
 Pow = declare_numeric("Pow", "x y", k.POW)
 Maximum = declare_numeric("Maximum", "x y", k.MAXIMUM)
 Minimum = declare_numeric("Minimum", "x y", k.MINIMUM)
@@ -116,7 +156,17 @@ Less = declare_numeric("Less", "x y", k.LESS)
 LessEqual = declare_numeric("LessEqual", "x y", k.LESS_EQUAL)
 Greater = declare_numeric("Greater", "x y", k.GREATER)
 GreaterEqual = declare_numeric("GreaterEqual", "x y", k.GREATER_EQUAL)
+ApproximateEqual = declare_numeric(
+    "ApproximateEqual",
+    "x y",
+    Semantics(
+        lambda x, y, tolerance: (BOOL, _infer_alike(x, y)[1]),
+        lambda x, y, tolerance: np.abs(x - y) <= np.asarray(tolerance, x.real.dtype),
+    ),
+    tolerance=1e-5,
+)
 
+Cross = declare_numeric("Cross", "a b", Semantics(_infer_cross, np.cross))
 AddN = declare("AddN", "terms*", k.ADD_N)
 BiasAdd = declare_with_layout(
     "BiasAdd",

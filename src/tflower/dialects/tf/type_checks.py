@@ -18,8 +18,9 @@ from tflower.ir import (
 )
 from tflower.ir.graph import shape_of_type
 from tflower.ir.sizes import compatible, differ, most_precise
-from tflower.ir.types import UNTYPED, ReferenceType, ResourceType
+from tflower.ir.types import UNTYPED, Kind, ReferenceType, ResourceType
 from tflower.kernels.checks import of_rank, wrap_axis
+from tflower.kernels.elementwise import for_elements
 
 _VARIANT = "!tf_type.variant"
 
@@ -83,6 +84,17 @@ def declare_numeric(name: str, operands: str, semantics: Semantics, **attributes
     """An op that takes no strings, handles or variants."""
     assert semantics.verify is None
     return declare(name, operands, semantics._replace(verify=_verify_numbers), **attributes)
+
+
+def declare_real(name: str, operands: str, semantics: Semantics, **attributes: Any) -> OpDef:
+    """An op that takes only floats."""
+    return declare(name, operands, for_elements(lambda e: e.is_float, semantics), **attributes)
+
+
+def declare_inexact(name: str, operands: str, semantics: Semantics) -> OpDef:
+    """An op that takes only floats and complex numbers."""
+    kinds = (Kind.FLOAT, Kind.COMPLEX)
+    return declare(name, operands, for_elements(lambda e: e.kind in kinds, semantics))
 
 
 def with_ranks(semantics: Semantics, **ranks: Collection[int]) -> Semantics:

@@ -29,7 +29,7 @@ _INEXACT = FLOATS + "c"
 _NUMBERS = REALS + "c"
 _BITS = "i8 i16 i32 ui8 ui16 ui32"
 _QUANTIZED = "qi8 qui8 qi16"
-_CAST_VERSIONS = "i1 f32 i16 i32 i64 ui8 ui32:2 i8:3 ui16:4 f16:5 f64:5 bf16:7"
+_CAST_VERSIONS = "i1 f32 i16 i32 i64 ui8 ui32:2 i8:3 ui16:4 f16:5 f64:5 bf16:7 complex<f32>"
 _SELECTED = "i1 f32 i8 i16 i32 i64 ui8"
 _ALSO_SELECTED = f"{ANY_TYPE} {_QUANTIZED} f8E4M3FN f8E5M2"
 
@@ -83,7 +83,7 @@ def _ordering(name: str, semantics: Semantics, also: str) -> BuiltinOp:
 
 
 def _extreme(name: str, semantics: Semantics) -> BuiltinOp:
-    types, also = "f32 i8:2 i32 i64 ui8", "f16 bf16 qui8 qi8:2 i16:4 qi16:4"
+    types, also = "f32 i8:2 i16:4 i32 i64 ui8", "f16 bf16 qui8 qi8:2 qi16:4"
     version = _when_broadcasting_above_4(3)
     return _closed(name, only_for(REALS + "b", semantics), types, 5, also, version=version)
 
@@ -155,7 +155,7 @@ def _cast_rejects(op: Operation) -> str | None:
     return None if known else f"does not give {op.result.element}"
 
 
-abs_ = unary("abs", only_for(REALS, k.ABS), "f32 i32:5", "f16 qi8:2 qi16:3 i16:4")
+abs_ = unary("abs", only_for(REALS, k.ABS), "f32 i16:4 i32:5", "f16 qi8:2 qi16:3")
 ceil = unary("ceil", only_for(REALS, k.CEIL), "f32", "f16")
 cos = unary("cos", only_for(_INEXACT, k.COS), "f32", "f16:2")
 exp = unary("exp", only_for(_INEXACT, k.EXP), "f32", "f16 i8:2 i16:2 qi8:2 qi16:2")
@@ -174,10 +174,10 @@ square = unary("square", only_for(_NUMBERS, k.SQUARE), "f32", "f16")
 add = _arithmetic(
     "add",
     k.ADD,
-    "f32 i32 i64:4",
+    "f32 i16:5 i32 i64:4",
     6,
     rescales=True,
-    also=f"{EVERY_TYPE} qi8:2 i16:5 f16:6",
+    also=f"{EVERY_TYPE} qi8:2 f16:6",
     version=lambda op: 3 if _rescales_freely(op) else 1,
 )
 sub = _arithmetic(
@@ -192,9 +192,9 @@ sub = _arithmetic(
 mul = _arithmetic(
     "mul",
     k.MUL,
-    "f32 i32 i64:5",
+    "f32 i16:7 i32 i64:5 ui32:7 complex<f32>:6",
     6,
-    also=f"{EVERY_TYPE} qi8:2 qi16:4 complex<f32>:6 i16:7 ui32:7 f16:8",
+    also=f"{EVERY_TYPE} qi8:2 qi16:4 f16:8",
     version=_mul_version,
 )
 div = _arithmetic(
@@ -209,12 +209,12 @@ div = _arithmetic(
 floor_div = _closed(
     "floor_div",
     only_for(REALS, k.FLOOR_DIV._replace(kernel=_floor_divide)),
-    "i32",
+    "i8:3 i16:3 i32",
     4,
-    "f32:2 i8:3 i16:3 qi8:3 qi16:3",
+    "f32:2 qi8:3 qi16:3",
 )
 floor_mod = _closed(
-    "floor_mod", only_for(REALS, k.FLOOR_MOD), "f32 i32 i64", 4, "i8:2 i16:2 qi8:2 qi16:2"
+    "floor_mod", only_for(REALS, k.FLOOR_MOD), "f32 i8:2 i16:2 i32 i64", 4, "qi8:2 qi16:2"
 )
 pow_ = _closed("pow", only_for(_NUMBERS, k.POW), "f32 i32", 4, "")
 maximum = _extreme("maximum", k.MAXIMUM._replace(is_foldable=has_no_nan))
@@ -246,8 +246,8 @@ add_n = BuiltinOp(
 )
 
 # LiteRT compares 8-bit integers as quantized values, through scales that these lack.
-equal = _comparison("equal", k.EQUAL, "i1 f32 i32 i64", "string:3 i16:4 qi16:5")
-not_equal = _comparison("not_equal", k.NOT_EQUAL, "i1 f32 i32 i64", "string:3 i16:4 qi16:4")
+equal = _comparison("equal", k.EQUAL, "i1 f32 i16:4 i32 i64 string:3", "qi16:5")
+not_equal = _comparison("not_equal", k.NOT_EQUAL, "i1 f32 i32 i64 string:3", "i16:4 qi16:4")
 less = _ordering("less", k.LESS, "i16:3 qi16:3")
 less_equal = _ordering("less_equal", k.LESS_EQUAL, "i16 qi16")
 greater = _ordering("greater", k.GREATER, "i16 qi16")
@@ -281,7 +281,7 @@ cast: BuiltinOp = BuiltinOp(
     "x",
     Semantics(_infer_cast, k.saturating_cast, elementwise=True, size_operands=slice(1)),
     _CAST_VERSIONS,
-    also="complex<f32> qui8 qi16 qi8:3 i4:6 qi4:6 i2:8 qi2:8 ui4:8 qui4:8 f8E4M3FN:9 f8E5M2:9",
+    also="qui8 qi16 qi8:3 i4:6 qi4:6 i2:8 qi2:8 ui4:8 qui4:8 f8E4M3FN:9 f8E5M2:9",
     attributes={"element": result_element()},
     version=lambda op: cast.kernel_versions.get(type_name(op.result.element), 1),
     limit=_cast_limit,
@@ -291,7 +291,7 @@ bitcast = BuiltinOp(
     "bitcast",
     "input",
     k.BITCAST,
-    f"f32 i64 {_BITS}",
+    f"f16 bf16 f32 f64 i64 ui64 complex<f32> complex<f64> {_BITS}",
     also=EVERY_TYPE,
     attributes={"element": result_element()},
 )

@@ -12,6 +12,7 @@ from tflower.passes.tf.decomposing import DECOMPOSE, FALLBACKS
 from tflower.passes.tf.elementwise import spelling
 from tflower.passes.tf_to_stablehlo import (
     activation,
+    bitwise,
     control_flow,
     convolution,
     creation,
@@ -30,6 +31,7 @@ from tflower.rewrite import RuleSet, apply_conversion, apply_greedily, register_
 
 _FAMILIES = (
     activation,
+    bitwise,
     control_flow,
     convolution,
     creation,

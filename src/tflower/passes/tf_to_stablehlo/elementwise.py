@@ -37,6 +37,8 @@ _TWINS = {
     tf.Mul: stablehlo.multiply,
     tf.Div: stablehlo.divide,
     tf.RealDiv: stablehlo.divide,
+    tf.TruncateMod: stablehlo.remainder,
+    tf.Atan2: stablehlo.atan2,
     tf.Pow: stablehlo.power,
     tf.Maximum: stablehlo.maximum,
     tf.Minimum: stablehlo.minimum,
@@ -64,18 +66,6 @@ def is_unsigned(x: Value) -> bool:
 def widened(x: Value) -> Value:
     """Half precision is too narrow for a long sum."""
     return tf.Cast(x, DstT=F32) if x.element.is_float and bits_of(x.element) < 32 else x
-
-
-@legalize(tf.Abs, tf.Sign)
-def lower_sign_of_unsigned(op: Operation, x: Value) -> Replacement:
-    if not is_unsigned(x):
-        return None
-    return x if op.definition is tf.Abs else tf.Minimum(x, 1)
-
-
-@legalize(tf.Round)
-def drop_rounding_of_integers(x: Value) -> Replacement:
-    return x if x.element.is_integer else None
 
 
 @legalize(tf.Pow)
@@ -162,9 +152,7 @@ def lower_floor_modulo(x: Value, y: Value) -> Replacement:
 
 
 @legalize(tf.Cast)
-def lower_cast(x: Value, DstT: ElementType, Truncate: bool) -> Replacement:
-    if Truncate and x.element.is_float and DstT.is_float:
-        raise Unsupported("StableHLO rounds, and cannot truncate")
+def lower_cast(x: Value, DstT: ElementType) -> Replacement:
     if not DstT.is_number:
         return None
     if x.element.kind is Kind.COMPLEX and DstT.kind is not Kind.COMPLEX:

@@ -12,7 +12,9 @@ from tflower.passes.tf import OPTIMIZE, SIMPLIFY, SPELLING, dilation, error_func
 from tflower.passes.tf.decomposing import DECOMPOSE, FALLBACKS
 from tflower.passes.tf_to_tfl import (
     activation,
+    bitwise,
     broadcasting,
+    casting,
     control_flow,
     convolution,
     creation,
@@ -21,6 +23,7 @@ from tflower.passes.tf_to_tfl import (
     elementwise,
     empty,
     image,
+    integers,
     joining,
     long_activations,
     matmul,

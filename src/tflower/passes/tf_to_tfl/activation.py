@@ -17,11 +17,6 @@ def expand_softplus(x: Value) -> Replacement:
     return tf.Relu(x) + log1p(small, magnitude=small)
 
 
-@prepare(tf.Relu)
-def integer_relu_as_maximum(x: Value) -> Replacement:
-    return tf.Maximum(x, 0) if x.element.is_integer else None
-
-
 lower_directly(
     legalize,
     {

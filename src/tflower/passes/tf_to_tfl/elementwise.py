@@ -4,8 +4,7 @@ import math
 
 from tflower.dialects import tf, tfl
 from tflower.dialects.tf.layout import channel_axis
-from tflower.ir import ElementType, Operation, Value
-from tflower.ir.types import I64
+from tflower.ir import Operation, Value
 from tflower.passes.tf.sizes import ranked_shape
 from tflower.passes.tf_to_tfl.direct import lower_directly
 from tflower.rewrite import Replacement, RuleSet, Unsupported
@@ -52,16 +51,6 @@ def expand_clip(x: Value, low: Value, high: Value) -> Replacement:
     return tf.Maximum(tf.Minimum(x, high), low)
 
 
-@prepare(tf.Square)
-def integer_square_as_product(x: Value) -> Replacement:
-    return x * x if x.element.is_integer else None
-
-
-@prepare(tf.Abs)
-def long_abs_as_maximum(x: Value) -> Replacement:
-    return tf.Maximum(x, -x) if x.element is I64 else None
-
-
 @prepare(tf.SquaredDifference)
 def subtract_then_square(x: Value, y: Value) -> Replacement:
     """SUB takes more ranks and types. The optimiser joins the two again where it can."""
@@ -97,13 +86,6 @@ def select_as_select_v2(condition: Value, x: Value, y: Value) -> Replacement:
     return tf.SelectV2(condition, x, y)
 
 
-@legalize(tf.Cast)
-def lower_cast(x: Value, DstT: ElementType, Truncate: bool) -> Replacement:
-    if Truncate and x.element.is_float and DstT.is_float:
-        raise Unsupported("LiteRT's CAST rounds, and cannot truncate")
-    return tfl.cast(x, element=DstT)
-
-
 @legalize(tf.Equal, tf.NotEqual)
 def lower_equality(
     op: Operation, x: Value, y: Value, incompatible_shape_error: bool
@@ -130,6 +112,7 @@ lower_directly(
         tf.Sin: tfl.sin,
         tf.Sqrt: tfl.sqrt,
         tf.Square: tfl.square,
+        tf.Atan2: tfl.atan2,
         **ARITHMETIC,
         **ORDERINGS,
         tf.SelectV2: tfl.select_v2,

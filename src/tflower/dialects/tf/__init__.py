@@ -107,6 +107,21 @@ from tflower.dialects.tf.elementwise import (
     Xlog1py,
     Xlogy,
 )
+from tflower.dialects.tf.gradients import (
+    EluGrad,
+    InvGrad,
+    LeakyReluGrad,
+    ReciprocalGrad,
+    Relu6Grad,
+    ReluGrad,
+    RsqrtGrad,
+    SeluGrad,
+    SigmoidGrad,
+    SoftplusGrad,
+    SoftsignGrad,
+    SqrtGrad,
+    TanhGrad,
+)
 from tflower.dialects.tf.identity import (
     Assert,
     CheckNumerics,

@@ -61,6 +61,9 @@ _FAMILIES = (
     slicing,
     empty,
     strings,
+    bitwise,
+    casting,
+    integers,
     broadcasting,
     widening,
 )

@@ -66,7 +66,7 @@ ANY_RANK = {
     select: lambda x: select(random(2, dtype=bool), x, other(x, *x.shape)),
     atan2: lambda x: atan2(x, other(x, *x.shape)),
     add_n: lambda x: add_n(x, other(x, *x.shape), x),
-    bitcast: lambda x: bitcast(x, element=t.element_of(np.dtype(f"u{x.element.dtype.itemsize}"))),
+    bitcast: lambda x: bitcast(x, element=t.U8),
     prelu: lambda x: prelu(tfl.sub(x, 3.0), other(x, *x.shape[1:])),
     tfl.arg_max: lambda x: tfl.arg_max(x, 1),
     tfl.arg_min: lambda x: tfl.arg_min(x, -1, output_type=t.I32),

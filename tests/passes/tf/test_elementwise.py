@@ -3,6 +3,7 @@ import pytest
 
 from tests.harness import random, rewritten, tensor
 from tflower.dialects import tf
+from tflower.ir import types as t
 from tflower.ir.types import BOOL, F32, I32
 
 
@@ -98,3 +99,30 @@ def test_an_expansion_that_sets_the_shape_stays():
 
 def test_a_cast_to_another_type_stays():
     assert canonical(lambda x: tf.Cast(tf.Cast(x, DstT=I32), DstT=F32), tensor(4)) == ["Cast"] * 2
+
+
+@pytest.mark.parametrize(
+    ("dtype", "between", "is_dropped"),
+    [
+        (np.int32, t.U32, True),
+        (np.int32, t.I16, False),
+        (np.int16, t.F32, True),
+        (np.int32, t.F32, False),
+        (np.int64, t.F64, False),
+        (np.float16, t.F32, True),
+        (np.float16, t.BF16, False),
+    ],
+)
+def test_a_cast_there_and_back(dtype, between, is_dropped):
+    def body(x):
+        return tf.Cast(tf.Cast(x, DstT=between), DstT=x.element)
+
+    assert (rewritten("tf-canonicalize", body, random(3, dtype=dtype)) == []) == is_dropped
+
+
+@pytest.mark.parametrize(("last", "count"), [(t.I64, 0), (t.U64, 1), (t.U32, 1), (t.U8, 2)])
+def test_bitcasts_merge(last, count):
+    def body(x):
+        return tf.Bitcast(tf.Bitcast(x, type=t.I32), type=last)
+
+    assert rewritten("tf-canonicalize", body, np.int64([-5, 2**40])) == ["Bitcast"] * count

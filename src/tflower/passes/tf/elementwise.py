@@ -6,7 +6,7 @@ import numpy as np
 
 from tflower.dialects import tf
 from tflower.ir import Const, Dense, ElementType, Operation, Val, Value, dense, is_static, one_of
-from tflower.ir.types import STRING
+from tflower.ir.types import STRING, bits_of
 from tflower.passes.constants import keeps_shape
 from tflower.rewrite import Replacement, RuleSet
 
@@ -87,6 +87,29 @@ def select_with_constant(op: Operation, k: Dense, x: Value, y: Value) -> Replace
 @canonical(tf.Cast)
 def drop_cast_to_same_type(x: Value, DstT: ElementType) -> Replacement:
     return x if x.element is DstT else None
+
+
+@rules(tf.Cast(tf.Cast(Val.source).named("first")))
+def drop_round_trip(source: Value, first: Operation, DstT: ElementType) -> Replacement:
+    between = first.result.element
+    if source.element is not DstT or not (DstT.is_number and between.is_number):
+        return None
+    if DstT.is_integer and between.is_integer:
+        return source if bits_of(between) >= bits_of(DstT) else None
+    return source if np.can_cast(DstT.dtype, between.dtype) and bits_of(DstT) < 64 else None
+
+
+@rules(tf.Bitcast)
+def merge_bitcasts(op: Operation, x: Value, type: ElementType) -> Replacement:
+    if x.element is type:
+        return x
+    first = x.defined_by(tf.Bitcast)
+    source = first.operands[0] if first else x
+    if not first or not source.element.is_number or not type.is_number:
+        return None
+    # Through a third width, the axes for the parts would be cut differently.
+    widths = {element.dtype.itemsize for element in (source.element, x.element, type)}
+    return op.rebuild(source) if len(widths) < 3 else None
 
 
 @rules(tf.SelectV2, tf.LogicalAnd, tf.AddV2, tf.Sub, tf.Mul, tf.RealDiv, tf.Maximum, tf.Minimum)

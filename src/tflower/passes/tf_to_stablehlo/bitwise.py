@@ -49,7 +49,7 @@ def change_width_by_shifting(x: Value, type: ElementType) -> Replacement:
     if old == new:
         return None
     bits = tf.Bitcast(x, type=_UNSIGNED[old])
-    places = np.arange(0, max(old, new), min(old, new), _UNSIGNED[max(old, new)].dtype)
+    places = np.arange(0, max(old, new), min(old, new), dtype=_UNSIGNED[max(old, new)].dtype)
     if old > new:
         bits = converted(tf.RightShift(tf.ExpandDims(bits, -1), places), _UNSIGNED[new])
     else:

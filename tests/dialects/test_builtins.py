@@ -26,6 +26,8 @@ POOL = {"filter_height": 2, "filter_width": 3, **SAME}
 
 def other(x, *shape):
     """A constant of the type of `x`."""
+    if x.element is t.STRING:
+        return dense(random(*shape, dtype=int, high=200).astype("S").astype(object))
     return dense(random(*shape, dtype=x.element.dtype, low=1, high=4))
 
 
@@ -233,13 +235,20 @@ def test_other_limits_are_named(op, body, x, reason):
 
 # The versions that LiteRT's own converter writes; 1 for every type that is left out.
 VERSIONS_BY_TYPE = {
-    ("i8", 2): "maximum minimum arg_max arg_min concatenation pack unpack split split_v mirror_pad "
+    ("i16", 2): "floor_mod",
+    ("complex<f32>", 6): "mul",
+    ("ui32", 7): "mul",
+    ("i16", 7): "mul",
+    (
+        "i8",
+        2,
+    ): "floor_mod maximum minimum arg_max arg_min concatenation pack unpack split split_v mirror_pad "
     "transpose slice strided_slice gather depth_to_space space_to_depth",
-    ("i8", 3): "fill reverse_v2 tile broadcast_to cast",
+    ("i8", 3): "floor_div fill reverse_v2 tile broadcast_to cast",
     ("ui8", 2): "unpack broadcast_to",
-    ("i16", 3): "concatenation pack mirror_pad fill gather_nd broadcast_to",
-    ("i16", 4): "unpack split slice gather resize_nearest_neighbor",
-    ("i16", 5): "transpose",
+    ("i16", 3): "floor_div concatenation pack mirror_pad fill gather_nd broadcast_to",
+    ("i16", 4): "abs equal maximum minimum unpack split slice gather resize_nearest_neighbor",
+    ("i16", 5): "add transpose",
     ("i32", 2): "sign broadcast_to",
     ("i32", 3): "split",
     ("i32", 5): "abs",
@@ -257,7 +266,7 @@ VERSIONS_BY_TYPE = {
     ("ui16", 4): "cast",
     ("ui32", 2): "cast",
     ("string", 2): "fill gather_nd squeeze tile",
-    ("string", 3): "slice",
+    ("string", 3): "equal not_equal slice",
     ("string", 5): "strided_slice",
 }
 

@@ -92,13 +92,31 @@ ANY_RANK = {
     tfl.gather: lambda x: tfl.gather(x, [1, 0, 1], axis=min(1, x.rank - 1)),
     tfl.gather_nd: lambda x: tfl.gather_nd(x, [[1, 0], [0, 0]]),
     tfl.while_: loop_once,
+    tfl.dynamic_update_slice: lambda x: tfl.dynamic_update_slice(
+        x, other(x, *[1] * x.rank), [1] * x.rank
+    ),
+    tfl.scatter_nd: lambda x: tfl.scatter_nd([[1]] * x.shape[0], x, x.shape),
+    tfl.matrix_set_diag: lambda x: tfl.matrix_set_diag(
+        x, other(x, *x.shape[:-2], min(x.shape[-2:]))
+    ),
+    tfl.topk_v2: lambda x: tfl.topk_v2.build([x, 2]).results,
+    tfl.where: tfl.where,
+    tfl.bucketize: lambda x: tfl.bucketize(x, boundaries=(1.5, 3.0)),
+    **{
+        op: lambda x, op=op: op(x, [1] * x.shape[0], 3)
+        for op in BUILTINS
+        if op.code.startswith("UNSORTED_SEGMENT")
+    },
 }
 # These give a result of one more axis than they take.
 ADD_AN_AXIS = {
+    tfl.matrix_diag: tfl.matrix_diag,
     tfl.pack: lambda x: tfl.pack(x, other(x, *x.shape), values_count=2, axis=1),
     tfl.expand_dims: lambda x: tfl.expand_dims(x, 1),
 }
 ONE_SHAPE = {
+    tfl.sparse_to_dense: ((2,), lambda x: tfl.sparse_to_dense([2, 0], [4], x, other(x))),
+    tfl.unique: ((8,), lambda x: tfl.unique.build([x]).results),
     tfl.conv_2d: (IMAGE, lambda x: tfl.conv_2d(x, other(x, 3, 2, 2, 4), other(x, 3), **SAME)),
     tfl.depthwise_conv_2d: (
         IMAGE,

@@ -1,25 +1,26 @@
 """Ops that write elements to given positions."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from tflower.ir import UNKNOWN, Array, Effect, Inferred, InvalidOp, Semantics, Value, is_static
+from tflower.ir import Array, Effect, Inferred, InvalidOp, Semantics, Value, is_static
 from tflower.ir.sizes import differ, show_shape
 from tflower.kernels.checks import (
-    as_shape,
     equal_shape,
-    equal_size,
     index_entries,
-    indices,
     of_rank,
     require,
     same_element,
     shape_operand,
 )
 
+IGNORE = "IGNORE"
+"""The `bad_indices_policy` that drops an update outside the tensor. The others fail."""
 
-def _at_least_rank(value: Value, rank: int, role: str) -> None:
+
+def at_least_rank(value: Value, rank: int, role: str) -> None:
     if value.shape is not None and len(value.shape) < rank:
         found = show_shape(value.shape)
         raise InvalidOp(f"its {role} must have rank {rank} or more, but is {found}")
@@ -27,28 +28,6 @@ def _at_least_rank(value: Value, rank: int, role: str) -> None:
 
 def _require_inside(positions: Array, shape: tuple[int, ...]) -> None:
     require(((positions >= 0) & (positions < shape)).all(), "has an index outside its result")
-
-
-def _infer_matrix_diag(diagonal: Value) -> Inferred:
-    _at_least_rank(diagonal, 1, "input")
-    shape = diagonal.shape
-    return diagonal.element, None if shape is None else as_shape((*shape, shape[-1]))
-
-
-def _matrix_diag(diagonal: Array) -> Array:
-    zeros = np.zeros((*diagonal.shape, diagonal.shape[-1]), diagonal.dtype)
-    return _matrix_set_diag(zeros, diagonal)
-
-
-def _infer_matrix_set_diag(x: Value, diagonal: Value) -> Inferred:
-    _at_least_rank(x, 2, "input")
-    return same_element(x, diagonal), x.shape
-
-
-def _matrix_set_diag(x: Array, diagonal: Array) -> Array:
-    result, places = x.copy(), np.arange(min(x.shape[-2:]))
-    result[..., places, places] = diagonal.reshape(*x.shape[:-2], len(places))
-    return result
 
 
 def _infer_dynamic_update_slice(x: Value, update: Value, starts: Value) -> Inferred:
@@ -95,10 +74,10 @@ def _sparse_to_dense(
     return result
 
 
-def _infer_scatter_nd(positions: Value, updates: Value, shape: Value) -> Inferred:
+def _infer_scatter_nd(positions: Value, updates: Value, shape: Value, **_: str) -> Inferred:
     index_entries(positions)
-    _at_least_rank(positions, 1, "indices")
-    _at_least_rank(updates, 1, "updates")
+    at_least_rank(positions, 1, "indices")
+    at_least_rank(updates, 1, "updates")
     (length,) = of_rank(shape, 1, "shape")
     if not (is_static(positions.shape) and is_static(updates.shape)):
         return updates.element, shape_operand(shape)
@@ -112,70 +91,76 @@ def _infer_scatter_nd(positions: Value, updates: Value, shape: Value) -> Inferre
         raise InvalidOp(f"its shape has {length} entries, but {needed}")
     target = shape_operand(shape)
     if target is not None:
-        require(0 not in target, f"its shape {show_shape(target)} must have positive sizes")
+        fits = 0 not in target or 0 in updates.shape
+        require(fits, f"its shape {show_shape(target)} must have positive sizes")
         if any(map(differ, target[depth:], inner)):
             found = f"{show_shape(target)} must end in {list(inner)}"
             raise InvalidOp(f"its shape {found}, as its updates do")
     return updates.element, target
 
 
-def _scatter_nd(positions: Array, updates: Array, shape: Array) -> Array:
+def _infer_tensor_scatter(x: Value, positions: Value, updates: Value, **_: str) -> Inferred:
+    """The updates have the indices' sizes but the last, and then those that the indices leave."""
+    index_entries(positions)
+    at_least_rank(x, 1, "tensor")
+    at_least_rank(positions, 1, "indices")
+    if x.shape and positions.shape and isinstance(depth := positions.shape[-1], int):
+        require(depth <= len(x.shape), "its indices have more coordinates than its tensor has axes")
+        if updates.shape:
+            equal_shape([updates.shape, (*positions.shape[:-1], *x.shape[depth:])])
+    return same_element(x, updates), x.shape
+
+
+def _rows_to_write(
+    shape: tuple[int, ...], positions: Array, updates: Array, policy: str
+) -> tuple[tuple[Array, ...], Array]:
+    depth = positions.shape[-1]
+    require(depth, "has indices with no coordinates")
+    rows = positions.reshape(-1, depth)
+    wanted = (*positions.shape[:-1], *shape[depth:])
+    require(updates.shape in (wanted, ()), f"its updates must have the shape {list(wanted)}")
+    values = np.broadcast_to(updates, wanted).reshape(len(rows), *shape[depth:])
+    if policy == IGNORE:
+        inside = ((rows >= 0) & (rows < shape[:depth])).all(-1)
+        rows, values = rows[inside], values[inside]
+    _require_inside(rows, shape[:depth])
+    return tuple(rows.T), values
+
+
+def _scatter_nd(
+    positions: Array, updates: Array, shape: Array, bad_indices_policy: str = ""
+) -> Array:
     result = np.zeros(shape.tolist(), updates.dtype)
-    require(positions.shape[-1], "has indices with no coordinates")
-    _require_inside(positions, result.shape[: positions.shape[-1]])
-    np.add.at(result, tuple(np.moveaxis(positions, -1, 0)), updates)
+    np.add.at(result, *_rows_to_write(result.shape, positions, updates, bad_indices_policy))
     return result
 
 
-def _infer_segment_sum(x: Value, segments: Value) -> Inferred:
-    _at_least_rank(x, 1, "input")
-    known = index_entries(segments)
-    (count,) = of_rank(segments, 1, "segment ids")
-    if x.shape is None:
-        return x.element, None
-    equal_size(x.shape[0], count, "the numbers of rows and of segment ids")
-    last = known[-1] if known else UNKNOWN
-    return x.element, (last + 1 if isinstance(last, int) and last >= 0 else UNKNOWN, *x.shape[1:])
-
-
-def _segment_sum(x: Array, segments: Array) -> Array:
-    in_order = not segments[:1].any() and np.isin(np.diff(segments), (0, 1)).all()
-    require(in_order, "its segment ids must start at 0, and rise by at most 1")
-    result = np.zeros((segments.max(initial=-1) + 1, *x.shape[1:]), x.dtype)
-    np.add.at(result, segments, x)
-    return result
-
-
-def _infer_unsorted_segments(x: Value, segments: Value, count: Value) -> Inferred:
-    index_entries(segments)
-    rows = indices(count, 1)
-    if x.shape is None or segments.shape is None:
-        return x.element, None
-    equal_shape([x.shape[: len(segments.shape)], segments.shape])
-    return x.element, as_shape((*rows, *x.shape[len(segments.shape) :]))
-
-
-def _unsorted_segments(combine: np.ufunc) -> Semantics:
-    def kernel(x: Array, segments: Array, count: Array) -> Array:
-        limits: Any = np.iinfo(x.dtype) if x.dtype.kind in "iu" else np.finfo(x.dtype)
-        extremes: dict[np.ufunc, Any] = {np.fmax: limits.min, np.fmin: limits.max}
-        start = extremes.get(combine, combine.identity)
-        result = np.full((count.item(), *x.shape[segments.ndim :]), start, x.dtype)
-        kept = segments >= 0
-        combine.at(result, segments[kept], x[kept])
+def _tensor_scatter(write: Callable[[Array, Any, Array], None]) -> Semantics:
+    def kernel(x: Array, positions: Array, updates: Array, bad_indices_policy: str) -> Array:
+        result = x.copy()
+        write(result, *_rows_to_write(x.shape, positions, updates, bad_indices_policy))
         return result
 
-    return Semantics(_infer_unsorted_segments, kernel, effects=Effect.MAY_FAIL)
+    return Semantics(_infer_tensor_scatter, kernel, effects=Effect.MAY_FAIL)
 
 
-MATRIX_DIAG = Semantics(_infer_matrix_diag, _matrix_diag)
-MATRIX_SET_DIAG = Semantics(_infer_matrix_set_diag, _matrix_set_diag)
+def _keeping_nan(extreme: np.ufunc) -> Callable[[Array, Any, Array], None]:
+    """A NaN in the tensor stays, and one in the updates is passed over."""
+
+    def write(x: Array, at: Any, values: Array) -> None:
+        was_nan = x != x
+        extreme.at(x, at, values)
+        if was_nan.any():
+            x[was_nan] = np.nan
+
+    return write
+
+
 DYNAMIC_UPDATE_SLICE = Semantics(_infer_dynamic_update_slice, _dynamic_update_slice)
 SPARSE_TO_DENSE = Semantics(_infer_sparse_to_dense, _sparse_to_dense, effects=Effect.MAY_FAIL)
 SCATTER_ND = Semantics(_infer_scatter_nd, _scatter_nd, effects=Effect.MAY_FAIL)
-SEGMENT_SUM = Semantics(_infer_segment_sum, _segment_sum, effects=Effect.MAY_FAIL)
-UNSORTED_SEGMENT_SUM = _unsorted_segments(np.add)
-UNSORTED_SEGMENT_PROD = _unsorted_segments(np.multiply)
-# Comparisons that pass over NaN, as LiteRT's do.
-UNSORTED_SEGMENT_MAX = _unsorted_segments(np.fmax)
-UNSORTED_SEGMENT_MIN = _unsorted_segments(np.fmin)
+TENSOR_SCATTER_UPDATE = _tensor_scatter(np.ndarray.__setitem__)
+TENSOR_SCATTER_ADD = _tensor_scatter(np.add.at)
+TENSOR_SCATTER_SUB = _tensor_scatter(np.subtract.at)
+TENSOR_SCATTER_MAX = _tensor_scatter(_keeping_nan(np.fmax))
+TENSOR_SCATTER_MIN = _tensor_scatter(_keeping_nan(np.fmin))

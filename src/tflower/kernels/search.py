@@ -1,33 +1,13 @@
-"""Ops that find, rank or suppress elements."""
+"""Ops that find or suppress elements."""
 
 from typing import Any
 
 import numpy as np
 
-from tflower.ir import UNKNOWN, Array, Effect, ElementType, Inferred, InvalidOp, Semantics, Value
+from tflower.ir import UNKNOWN, Array, Effect, ElementType, Inferred, Semantics, Value
 from tflower.ir.sizes import differ
 from tflower.ir.types import I32, I64
 from tflower.kernels.checks import as_shape, equal_size, indices, of_rank, require
-
-
-def _infer_top_k(x: Value, k: Value, index_type: ElementType) -> list[Inferred]:
-    require(x.rank != 0, "its input must have rank 1 or more, but is a scalar")
-    (count,) = indices(k, 1)
-    if x.shape is None:
-        return [(x.element, None), (index_type, None)]
-    if isinstance(count, int) and isinstance(x.shape[-1], int) and count > x.shape[-1]:
-        raise InvalidOp(f"its k is {count}, but the last size of its input is {x.shape[-1]}")
-    shape = as_shape((*x.shape[:-1], count))
-    return [(x.element, shape), (index_type, shape)]
-
-
-def _top_k(x: Array, k: Array, **_: ElementType) -> list[Array]:
-    """Of equal elements, the earlier comes first."""
-    require(0 <= k.item() <= x.shape[-1], "its k is outside the last size of its input")
-    require(not np.isnan(x).any(), "cannot rank NaN")
-    falling = x.shape[-1] - 1 - np.argsort(x[..., ::-1], kind="stable")[..., ::-1]
-    places = falling[..., : k.item()]
-    return [np.take_along_axis(x, places, -1), places]
 
 
 def _infer_where(condition: Value) -> Inferred:
@@ -71,7 +51,6 @@ def _infer_suppression(boxes: Value, scores: Value, most: Value, *limits: Value)
     return [(I32, shape), *softened, (I32, ())]
 
 
-TOP_K = Semantics(_infer_top_k, _top_k, effects=Effect.MAY_FAIL)
 WHERE = Semantics(_infer_where, np.argwhere)
 UNIQUE = Semantics(_infer_unique, _unique)
 BUCKETIZE = Semantics(_infer_bucketize, _bucketize)

@@ -38,19 +38,19 @@ EXAMPLES = {
     rank: rank,
     creation.zeros_like: creation.zeros_like,
     reverse_sequence: lambda x: reverse_sequence(x, [4, 0, 2], seq_dim=0, batch_dim=1),
-    scatter.matrix_diag: scatter.matrix_diag,
-    scatter.matrix_set_diag: lambda x: scatter.matrix_set_diag(x, like(x, 3)),
+    tfl.matrix_diag: tfl.matrix_diag,
+    tfl.matrix_set_diag: lambda x: tfl.matrix_set_diag(x, like(x, 3)),
     scatter.dynamic_update_slice: lambda x: scatter.dynamic_update_slice(x, like(x, 2, 2), [-1, 9]),
     scatter.sparse_to_dense: lambda x: scatter.sparse_to_dense(
         [[i, 2 * i % 5] for i in range(12)], [12, 5], tfl.reshape(x, [12]), like(x)
     ),
     scatter.scatter_nd: lambda x: scatter.scatter_nd([[4], [0], [4], [1]], x, [5, 3]),
-    scatter.segment_sum: lambda x: scatter.segment_sum(x, [0, 0, 1, 2]),
-    scatter.unsorted_segment_sum: unsorted(scatter.unsorted_segment_sum),
-    scatter.unsorted_segment_prod: unsorted(scatter.unsorted_segment_prod),
-    scatter.unsorted_segment_max: unsorted(scatter.unsorted_segment_max),
-    scatter.unsorted_segment_min: unsorted(scatter.unsorted_segment_min),
-    search.topk_v2: lambda x: results(search.topk_v2, tfl.reshape(x, [1, 12]), 9),
+    tfl.segment_sum: lambda x: tfl.segment_sum(x, [0, 0, 1, 2]),
+    tfl.unsorted_segment_sum: unsorted(tfl.unsorted_segment_sum),
+    tfl.unsorted_segment_prod: unsorted(tfl.unsorted_segment_prod),
+    tfl.unsorted_segment_max: unsorted(tfl.unsorted_segment_max),
+    tfl.unsorted_segment_min: unsorted(tfl.unsorted_segment_min),
+    tfl.topk_v2: lambda x: results(tfl.topk_v2, tfl.reshape(x, [1, 12]), 9),
     search.where: lambda x: search.where(tfl.tile(x, [1, 1])),
     search.unique: lambda x: results(search.unique, tfl.reshape(x, [12]), idx_out_type=t.I64),
     search.bucketize: lambda x: search.bucketize(x, boundaries=(2.0, 2.0, 4.5)),
@@ -89,7 +89,7 @@ def test_a_type_gives_litert_s_values_or_is_rejected_by_both(op, element):
     module, found = built(op, EXAMPLES[op], x)
     if not op.rejection(found):
         assert op.code in runs(EXAMPLES[op], x).ops
-    elif op not in (scatter.matrix_diag, scatter.matrix_set_diag):  # These run past their buffers.
+    elif op not in (tfl.matrix_diag, tfl.matrix_set_diag):  # These run past their buffers.
         with pytest.raises((RuntimeError, ValueError)):
             LiteRT(to_bytes(module)).interpreters[1].get_signature_runner()(in0=x)
 
@@ -140,9 +140,9 @@ UNRANKED = Value(t.F32, None)
         (lambda: [tfl.gather(value(2, 3, 4), value(5, 6, element=t.I32), axis=-2)], "2x5x6x4xf32"),
         (lambda: [tfl.gather(value(2, 3), 0, axis=1)], "2xf32"),
         (lambda: [tfl.gather(UNRANKED, [0])], "*xf32"),
-        (lambda: results(search.topk_v2, value(2, 5), 3), "2x3xf32 2x3xi32"),
-        (lambda: results(search.topk_v2, value(2, 5), value(element=t.I32)), "2x?xf32 2x?xi32"),
-        (lambda: results(search.topk_v2, UNRANKED, 3), "*xf32 *xi32"),
+        (lambda: results(tfl.topk_v2, value(2, 5), 3), "2x3xf32 2x3xi32"),
+        (lambda: results(tfl.topk_v2, value(2, 5), value(element=t.I32)), "2x?xf32 2x?xi32"),
+        (lambda: results(tfl.topk_v2, UNRANKED, 3), "*xf32 *xi32"),
         (lambda: results(tfl.unpack, value(None, 2), num=2, axis=-1), "?xf32 ?xf32"),
         (lambda: results(tfl.unpack, UNRANKED, num=2), "*xf32 *xf32"),
         (lambda: [tfl.concatenation(value(2, None), value(3, 4), axis=0)], "5x4xf32"),
@@ -160,7 +160,7 @@ def test_builders_infer_their_results(make, expected):
     [
         (lambda: tfl.gather(value(2, 3), [0], axis=2), "axis 2 is outside"),
         (lambda: tfl.gather(value(2, 3), [0], axis=-3), "axis -3 is outside"),
-        (lambda: search.topk_v2(value(), 1), "is a scalar"),
+        (lambda: tfl.topk_v2(value(), 1), "is a scalar"),
     ],
 )
 def test_builders_refuse(make, problem):
@@ -229,7 +229,7 @@ def test_older_runtimes_take_no_negative_permutation():
         (tfl.transpose, scaled(0.5, t.I4), 7),
         (search.where, t.BOOL, 1),
         (search.where, t.F32, 2),
-        (search.topk_v2, t.I16, 3),
+        (tfl.topk_v2, t.I16, 3),
         (scatter.dynamic_update_slice, t.I16, 4),
     ],
     ids=str,

@@ -171,6 +171,17 @@ from tflower.dialects.tf.reduction import (
     Prod,
     Sum,
 )
+from tflower.dialects.tf.scatter import (
+    ScatterNd,
+    SparseToDense,
+    TensorScatterAdd,
+    TensorScatterMax,
+    TensorScatterMin,
+    TensorScatterSub,
+    TensorScatterUpdate,
+    XlaDynamicUpdateSlice,
+)
+from tflower.dialects.tf.search import Where
 from tflower.dialects.tf.shape import (
     BroadcastArgs,
     BroadcastTo,
@@ -193,6 +204,7 @@ from tflower.dialects.tf.slicing import (
     Slice,
     StridedSlice,
 )
+from tflower.dialects.tf.sorting import TopKV2
 from tflower.dialects.tf.state import (
     AssignAddVariableOp,
     AssignSubVariableOp,

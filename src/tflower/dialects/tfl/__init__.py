@@ -28,6 +28,7 @@ from tflower.dialects.tfl.convolution import (
 )
 from tflower.dialects.tfl.creation import fill, one_hot, pseudo_const, range_, zeros_like
 from tflower.dialects.tfl.custom import call, custom, custom_tf, delegate
+from tflower.dialects.tfl.diagonal import matrix_diag, matrix_set_diag
 from tflower.dialects.tfl.dialect import DIALECT, BuiltinOp, no_value
 from tflower.dialects.tfl.elementwise import (
     abs_,
@@ -125,25 +126,20 @@ from tflower.dialects.tfl.reduction import (
     reduce_prod,
     sum_,
 )
-from tflower.dialects.tfl.scatter import (
-    dynamic_update_slice,
-    matrix_diag,
-    matrix_set_diag,
-    scatter_nd,
-    segment_sum,
-    sparse_to_dense,
-    unsorted_segment_max,
-    unsorted_segment_min,
-    unsorted_segment_prod,
-    unsorted_segment_sum,
-)
+from tflower.dialects.tfl.scatter import dynamic_update_slice, scatter_nd, sparse_to_dense
 from tflower.dialects.tfl.search import (
     bucketize,
     non_max_suppression_v4,
     non_max_suppression_v5,
-    topk_v2,
     unique,
     where,
+)
+from tflower.dialects.tfl.segments import (
+    segment_sum,
+    unsorted_segment_max,
+    unsorted_segment_min,
+    unsorted_segment_prod,
+    unsorted_segment_sum,
 )
 from tflower.dialects.tfl.shape import (
     broadcast_args,
@@ -160,6 +156,7 @@ from tflower.dialects.tfl.shape import (
 )
 from tflower.dialects.tfl.signal import complex_abs, dilate, imag, real, reduce_window, rfft2d
 from tflower.dialects.tfl.slicing import gather, gather_nd, slice_, strided_slice
+from tflower.dialects.tfl.sorting import topk_v2
 from tflower.dialects.tfl.state import (
     assign_variable,
     call_once,

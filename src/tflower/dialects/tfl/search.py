@@ -1,9 +1,9 @@
-"""Ops that find, rank or suppress elements."""
+"""Ops that find or suppress elements."""
 
 from tflower.dialects.tfl.data_op import DataOp, giving, takes_numbers
 from tflower.ir import Operation
 from tflower.ir.attributes import List, result_element
-from tflower.ir.types import F32, I16, I32, I64
+from tflower.ir.types import F32, I32, I64
 from tflower.kernels import search as k
 
 
@@ -30,8 +30,7 @@ bucketize = DataOp(
     "bucketize",
     "x",
     k.BUCKETIZE,
-    "",
-    also="f32 f64 i32 i64",
+    "f32 f64 i32 i64",
     attributes={"boundaries": List},
     options="Bucketize",
     checks=[takes_numbers],
@@ -40,26 +39,11 @@ non_max_suppression_v4 = _suppression("non_max_suppression_v4", "iou_threshold s
 non_max_suppression_v5 = _suppression(
     "non_max_suppression_v5", "iou_threshold score_threshold soft_nms_sigma"
 )
-topk_v2 = DataOp(
-    "topk_v2",
-    "x k",
-    k.TOP_K,
-    "",
-    also="f32 i32 i64 ui8 i8:2 i16:3",
-    attributes={"index_type": result_element(I32, index=1)},
-    like_result="x",
-    checks=[takes_numbers],
-    i32="k",
-    also_indices=("k", I16),
-    version=lambda op: 3 if I16 in (op.operands[1].element, op.results[1].element) else 1,
-    rejects=giving(I16, I32, index=1),
-)
 unique = DataOp(
     "unique",
     "x",
     k.UNIQUE,
-    "",
-    also="f32 i8 i16 i32 i64 ui8",
+    "f32 i8 i16 i32 i64 ui8",
     attributes={"idx_out_type": result_element(I32, index=1)},
     options="Unique",
     like_result="x",
@@ -67,6 +51,4 @@ unique = DataOp(
     loose=True,
     rejects=giving(I32, I64, index=1),
 )
-where = DataOp(
-    "where", "condition", k.WHERE, "", also="i1 f32:2 i8:2 i32:2 i64:2 ui8:2 ui32:2", loose=True
-)
+where = DataOp("where", "condition", k.WHERE, "i1 f32:2 i8:2 i32:2 i64:2 ui8:2 ui32:2", loose=True)

@@ -24,8 +24,11 @@ from tflower.passes.tf_to_stablehlo import (
     padding,
     pooling,
     reduction,
+    scatter,
+    search,
     shape,
     slicing,
+    sorting,
 )
 from tflower.rewrite import RuleSet, apply_conversion, apply_greedily, register_pass
 
@@ -43,8 +46,11 @@ _FAMILIES = (
     padding,
     pooling,
     reduction,
+    scatter,
+    search,
     shape,
     slicing,
+    sorting,
 )
 
 _LOWER = RuleSet.gathered(tf.DIALECT, _FAMILIES, "legalize") + FALLBACKS

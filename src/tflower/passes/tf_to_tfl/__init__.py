@@ -32,8 +32,11 @@ from tflower.passes.tf_to_tfl import (
     pooling,
     quantization,
     reduction,
+    scatter,
+    search,
     shape,
     slicing,
+    sorting,
     strings,
     widening,
 )
@@ -64,6 +67,9 @@ _FAMILIES = (
     bitwise,
     casting,
     integers,
+    scatter,
+    search,
+    sorting,
     broadcasting,
     widening,
 )

@@ -12,6 +12,7 @@ from tflower.passes.tf.decomposing import (
     gradients,
     matmul,
     pooling,
+    scatter,
     shape,
     slicing,
 )
@@ -24,6 +25,7 @@ _FAMILIES = (
     gradients,
     matmul,
     pooling,
+    scatter,
     shape,
     slicing,
 )

@@ -77,10 +77,18 @@ def test_one_signature_can_be_chosen(convert):
     converted.check(*calls_of("several_signatures")["mixed"], "mixed")
 
 
-@pytest.mark.parametrize("signature", [None, "accumulate"])
-def test_a_written_variable_is_refused_rather_than_frozen(signature, convert):
+def test_a_signature_sees_what_another_wrote(convert):
+    converted, calls = convert(path_of("written_variable")), calls_of("written_variable")
+    inputs, outputs = calls["read"]
+    added = calls["accumulate"][0]["x"].sum(0)
+    for count in range(3):
+        converted.check(inputs, {"y": outputs["y"] + count * added}, "read")
+        converted.check(*calls["accumulate"], "accumulate")
+
+
+def test_stablehlo_refuses_a_written_variable(tmp_path):
     with pytest.raises(tflower.Error, match=r"AssignAddVariableOp .* writes this variable"):
-        convert(path_of("written_variable"), signature=signature)
+        tflower.convert(path_of("written_variable"), tmp_path / "m.mlir", signature="accumulate")
 
 
 def test_a_variable_is_frozen_once_its_writer_is_left_out(convert):

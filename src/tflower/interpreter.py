@@ -19,6 +19,7 @@ class Interpreter:
     def __init__(self, module: Module) -> None:
         self.module = module
         self.variables: dict[str, Any] = {}
+        self.called_once: set[Operation] = set()
         self.values: dict[Value, Any] = {}
 
     def call(self, function: Operation, arguments: Sequence[Any]) -> list[Any]:

@@ -1,13 +1,10 @@
 import numpy as np
-import pytest
 
 from tests.harness import build, ops_of, random, rewritten, tensor
 from tests.harness.regions import loop, variable
-from tflower import Error
 from tflower.dialects import func, tf
 from tflower.ir import Location, Region
 from tflower.ir.types import F32, I32
-from tflower.pipelines import TO_TFLITE
 from tflower.rewrite import run_passes
 
 
@@ -46,5 +43,3 @@ def test_a_variable_that_another_entry_writes_is_not_frozen():
     func.define(module, "writer", writer, signatures=("writer",), input_names=("x",))
     run_passes(module, ["tf-freeze-variables"])
     assert ops_of(module) == ["ReadVariableOp", "AssignVariableOp"]
-    with pytest.raises(Error, match=r"LiteRT:\n  AssignVariableOp \(1 node, 'reset'\): [^\n]*$"):
-        run_passes(module, TO_TFLITE)

@@ -211,5 +211,8 @@ from tflower.dialects.tf.state import (
     AssignVariableOp,
     ReadVariableOp,
     ResourceGather,
+    ResourceGatherNd,
     VarHandleOp,
+    VariableShape,
+    VarIsInitializedOp,
 )

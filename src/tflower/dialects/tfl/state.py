@@ -1,10 +1,14 @@
 """Variables and hash tables."""
 
+from typing import Any
+
 from tflower.dialects import func
 from tflower.dialects.tfl.custom import UNKNOWN_CODE
 from tflower.dialects.tfl.dialect import DIALECT, BuiltinOp, Check, type_name
-from tflower.ir import Effect, ElementType, Inferred, Operation, Semantics, Value
+from tflower.interpreter import Interpreter
+from tflower.ir import Array, Effect, ElementType, Inferred, Operation, Semantics, Value
 from tflower.ir.attributes import Symbol
+from tflower.ir.sizes import compatible, is_static
 from tflower.ir.types import I64
 from tflower.ir.verifier import require_tensors
 from tflower.kernels.checks import require
@@ -47,6 +51,37 @@ def _verify_call_once(op: Operation) -> None:
         require(is_closed, "its function must take and give nothing")
 
 
+def _call_once(interpreter: Interpreter, op: Operation) -> list[Any]:
+    """Once for the whole file, however many subgraphs ask for it."""
+    initializer = func.lookup(op, op.attrs["session_init_function"])
+    require(initializer.definition is func.func, "calls a function that has no body")
+    if initializer not in interpreter.called_once:
+        interpreter.called_once.add(initializer)
+        interpreter.call(initializer, [])
+    return []
+
+
+def _name_variable(_: Interpreter, op: Operation) -> list[Any]:
+    return ["/".join(filter(None, (op.attrs["container"], op.attrs["shared_name"])))]
+
+
+def _read(interpreter: Interpreter, op: Operation, name: str) -> list[Any]:
+    require(isinstance(name, str) and name in interpreter.variables, "its variable has no value")
+    value = interpreter.variables[name]
+    fits = compatible(value.shape, op.result.shape)
+    require(fits, f"its variable has the shape {list(value.shape)}, not that of {op.result.type}")
+    return [value]
+
+
+def _assign(interpreter: Interpreter, _: Operation, name: str, value: Array) -> list[Any]:
+    interpreter.variables[name] = value
+    return []
+
+
+def _reads_one_shape(op: Operation) -> str | None:
+    return None if is_static(op.result.shape) else "does not take a variable whose shape changes"
+
+
 def _infer_find(table: Value, keys: Value, default_value: Value) -> Inferred:
     return default_value.element, keys.shape
 
@@ -60,22 +95,29 @@ variable = DIALECT.declare(
 var_handle = BuiltinOp(
     "var_handle",
     "",
-    _giving(1, Effect.NONE),
+    _giving(1, Effect.NONE)._replace(interpret=_name_variable),
     "",
     attributes={"container": "", "shared_name": ""},
     options="VarHandle",
     rejects=_gives_handle,
 )
 read_variable = BuiltinOp(
-    "read_variable", "handle", _giving(1, Effect.READS | Effect.MAY_FAIL), "", also="resource"
+    "read_variable",
+    "handle",
+    _giving(1, Effect.READS | Effect.MAY_FAIL)._replace(interpret=_read),
+    "resource",
+    limit=_reads_one_shape,
 )
 assign_variable = BuiltinOp(
-    "assign_variable", "handle value", _giving(0, Effect.WRITES), "", also="resource"
+    "assign_variable",
+    "handle value",
+    _giving(0, Effect.WRITES)._replace(interpret=_assign),
+    "resource",
 )
 call_once = BuiltinOp(
     "call_once",
     "",
-    UNKNOWN_CODE._replace(verify=_verify_call_once),
+    UNKNOWN_CODE._replace(verify=_verify_call_once, interpret=_call_once),
     "",
     attributes={"session_init_function": Symbol},
     options="CallOnce",

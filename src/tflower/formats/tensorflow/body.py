@@ -196,7 +196,10 @@ class Body:
         if self.nodes is not self.importer.nodes:
             raise InvalidOp("a variable that is made inside a function has no saved value")
         name, value = self.importer.variable(node)
-        attrs = {"shared_name": name, "initial_value": value}
+        attrs: dict[str, Any] = {"shared_name": name, "initial_value": value}
+        shape = partial_shape(node.attr["shape"].shape) if "shape" in node.attr else value.shape
+        if shape != value.shape:
+            attrs["shape"] = TensorType(UNTYPED, shape)
         handle = tf.VarHandleOp.build([], attrs, location=location)
         if node.op == "VarHandleOp":
             return handle

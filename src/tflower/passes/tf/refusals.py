@@ -12,14 +12,14 @@ _CONSEQUENCES = {tf.VarHandleOp, tf.ReadVariableOp}
 def reason(op: Operation) -> str:
     definition = op.definition
     if definition in _WRITERS:
-        return "the model writes this variable, and state is not supported"
+        return "the model writes this variable, and only a .tflite file can keep state"
     if "Random" in definition.short_name:
         return "random numbers are not supported; export without training-time layers"
     return definition.why if isinstance(definition, UndeclaredOp) else ""
 
 
 def is_consequence(op: Operation) -> bool:
-    if isinstance(op.definition, UndeclaredOp) or op.definition in _WRITERS:
+    if isinstance(op.definition, UndeclaredOp):
         return False
     # No rule runs on what follows an unknown op, since its types are not known.
     untyped = any(value.element is UNTYPED for value in op.operands + op.results)

@@ -61,7 +61,7 @@ def load(
 
     A model of TensorFlow's ops is tuned for `usual_device`, unless `tune_for` says otherwise.
     """
-    request = request._replace(has_one_entry=to == "stablehlo")
+    request = request._replace(has_one_entry=to == "stablehlo", allow_custom_ops=allow_custom_ops)
     if suffix := own_suffix(source):
         module = already_read or read_own_format(source)
         apply_request(module, request)

@@ -124,7 +124,8 @@ class Body:
     def _result(self, port: Port) -> Value:
         op = self.ops[port.node]
         if op and isinstance(op.definition, UndeclaredOp):
-            return op.add_untyped_result()
+            typed = self.importer.custom_ops and self.importer.custom_ops.result(op, port)
+            return typed or op.add_untyped_result()
         if op:
             index = self._group_start(port, op) + port.position
             if any(operand.element is UNTYPED for operand in op.operands) and not op.regions:
@@ -156,6 +157,8 @@ class Body:
             op = _SPECIAL.get(kind, Body._ordinary)(self, node, operands, location)
         except InvalidOp as problem:
             op = self._undeclared(node, operands, location, str(problem))
+        if self.importer.custom_ops:
+            self.importer.custom_ops.describe(op, node, self.nodes)
         self.region.insert(op)
         return op
 

@@ -6,6 +6,7 @@ from typing import NoReturn
 from tflower.dialects import tf
 from tflower.errors import Error, quote, quote_all
 from tflower.formats.files import MappedFile
+from tflower.formats.tensorflow.custom import DETECTION_OP, CustomOps
 from tflower.formats.tensorflow.importer import Importer
 from tflower.formats.tensorflow.nodes import (
     CALL_OPS,
@@ -28,14 +29,15 @@ from tflower.ir.types import UNTYPED
 
 _NEVER_OUTPUTS = ("Const", "NoOp", "Assert", *PLACEHOLDER_OPS, *VARIABLE_OPS)
 _CONTROL_OPS = (*CALL_OPS, *CASE_OPS, *IF_OPS, *WHILE_OPS)
-_GIVE_LISTS = ("IdentityN", "Split", "SplitV", "Unpack", *_CONTROL_OPS)
+_GIVE_LISTS = ("IdentityN", "Split", "SplitV", "Unpack", DETECTION_OP, *_CONTROL_OPS)
 
 
 def import_frozen_graph(graph: Message, file: MappedFile, request: Request) -> Module:
     if request.signature is not None:
         raise Error("a GraphDef has no signatures; choose its tensors with --inputs and --outputs")
     nodes = by_name(graph.node)
-    importer = Importer(graph, nodes, file, _refuse_variable)
+    custom_ops = CustomOps() if request.allow_custom_ops else None
+    importer = Importer(graph, nodes, file, _refuse_variable, custom_ops)
     if not nodes:
         raise Error("the graph has no nodes")
     placeholders = [name for name, node in nodes.items() if node.op in PLACEHOLDER_OPS]

@@ -7,6 +7,7 @@ from tflower.dialects import func
 from tflower.errors import Error, quote
 from tflower.formats.files import MappedFile
 from tflower.formats.tensorflow.body import Body
+from tflower.formats.tensorflow.custom import CustomOps, as_it_is_meant
 from tflower.formats.tensorflow.nodes import PLACEHOLDER_OPS, Port, by_name, parse_port, source_node
 from tflower.formats.tensorflow.protos import Message
 from tflower.formats.tensorflow.tensors import element_type, partial_shape
@@ -31,11 +32,13 @@ class Importer:
         nodes: Mapping[str, Message],
         file: MappedFile,
         variable: VariableSource,
+        custom_ops: CustomOps | None = None,
     ) -> None:
         self.module = Module()
         self.graph = graph
         self.nodes = nodes
-        self.library = {function.signature.name: function for function in graph.library.function}
+        self.library = {f.signature.name: as_it_is_meant(f) for f in graph.library.function}
+        self.custom_ops = custom_ops
         self.file = file
         self.variable = variable
         self.nodes_imported = 0

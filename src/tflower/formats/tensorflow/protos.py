@@ -25,21 +25,25 @@ SCHEMA = {
     "scomplex_val:9:float* int64_val:10:int64* bool_val:11:bool* dcomplex_val:12:double* "
     "half_val:13:int32* uint32_val:16:uint32* uint64_val:17:uint64* "
     "content_offset:1001:int64 content_size:1002:int64",
-    "NameAttrList": "name:1:string",
+    "NameAttrList": "name:1:string attr:2:{AttrValue}",
     "ListValue": "s:2:bytes* i:3:int64* f:4:float* b:5:bool* type:6:DataType* "
     "shape:7:TensorShapeProto* func:9:NameAttrList*",
     "AttrValue": "list:1:ListValue| s:2:bytes| i:3:int64| f:4:float| b:5:bool| type:6:DataType| "
     "shape:7:TensorShapeProto| tensor:8:TensorProto| func:10:NameAttrList|",
     "NodeDef": "name:1:string op:2:string input:3:string* attr:5:{AttrValue}",
-    "ArgDef": "name:1:string",
-    "OpDef": "name:1:string input_arg:2:ArgDef* output_arg:3:ArgDef*",
-    "FunctionDef": "signature:1:OpDef node_def:3:NodeDef* ret:4:{string} control_ret:6:{string}",
+    "ArgDef": "name:1:string type:3:DataType type_attr:4:string number_attr:5:string "
+    "type_list_attr:6:string",
+    "AttrDef": "name:1:string default_value:3:AttrValue",
+    "OpDef": "name:1:string input_arg:2:ArgDef* output_arg:3:ArgDef* attr:4:AttrDef*",
+    "OpList": "op:1:OpDef*",
+    "FunctionDef": "signature:1:OpDef node_def:3:NodeDef* ret:4:{string} attr:5:{AttrValue} "
+    "control_ret:6:{string}",
     "FunctionDefLibrary": "function:1:FunctionDef*",
     "VersionDef": "producer:1:int32",
     "GraphDef": "node:1:NodeDef* library:2:FunctionDefLibrary versions:4:VersionDef",
     "TensorInfo": "name:1:string dtype:2:DataType tensor_shape:3:TensorShapeProto",
     "SignatureDef": "inputs:1:{TensorInfo} outputs:2:{TensorInfo}",
-    "MetaInfoDef": "tags:4:string*",
+    "MetaInfoDef": "stripped_op_list:2:OpList tags:4:string*",
     "SaverDef": "restore_op_name:3:string",
     "NodeList": "value:1:string*",
     "CollectionDef": "node_list:1:NodeList",

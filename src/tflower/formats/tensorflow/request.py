@@ -16,6 +16,7 @@ class Request(NamedTuple):
     input_shapes: Mapping[str, Sequence[int | None]] = {}
     has_one_entry: bool = False
     """The output holds one signature, so without a choice the default one is taken."""
+    allow_custom_ops: bool = False
 
     def chosen_keys(self, keys: Sequence[str]) -> Sequence[str]:
         if self.signature is not None and self.signature not in keys:

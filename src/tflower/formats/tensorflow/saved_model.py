@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from tflower.errors import Error, quote, quote_all
 from tflower.formats.files import MappedFile
+from tflower.formats.tensorflow.custom import CustomOps
 from tflower.formats.tensorflow.importer import Importer
 from tflower.formats.tensorflow.nodes import PLACEHOLDER_OPS, Port, by_name, parse_port
 from tflower.formats.tensorflow.protos import Message
@@ -21,7 +22,9 @@ def import_saved_model(model: Message, file: MappedFile, request: Request) -> Mo
     request.check_shape_names(sorted({name for s in signatures.values() for name in s.inputs}))
     nodes = by_name(meta_graph.graph_def.node)
     variables = Variables(meta_graph, nodes, file.path.parent)
-    importer = Importer(meta_graph.graph_def, nodes, file, variables)
+    op_list = meta_graph.meta_info_def.stripped_op_list.op
+    custom_ops = CustomOps(op_list) if request.allow_custom_ops else None
+    importer = Importer(meta_graph.graph_def, nodes, file, variables, custom_ops)
     for key, signature in signatures.items():
         inputs = {}
         for name, info in sorted(signature.inputs.items()):

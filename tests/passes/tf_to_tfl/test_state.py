@@ -48,7 +48,9 @@ def module_of(types, **entries):
         region = Program(*types).filled(body, func.return_)
         inputs = tuple(f"in{i}" for i in range(len(types)))
         outputs = tuple(f"out{i}" for i in range(len(region.yielded)))
-        func.define(module, key, region, signatures=(key,), input_names=inputs, output_names=outputs)
+        func.define(
+            module, key, region, signatures=(key,), input_names=inputs, output_names=outputs
+        )
     arithmetic_dialect.reset(token)
     module.verify()
     return module

@@ -16,6 +16,13 @@ from tflower.kernels.checks import require
 _TABLE_KEYS = ("i32", "i64", "string")
 
 
+class _ResourceOp(BuiltinOp):
+    """Its first operand is a handle, of which there is nothing to doubt."""
+
+    def _doubt(self, op: Operation) -> str | None:
+        return self._limit(op) if self._limit else None
+
+
 def _giving(count: int, effects: Effect) -> Semantics:
     """For an op whose result types are not told by its operands."""
 
@@ -101,18 +108,20 @@ var_handle = BuiltinOp(
     options="VarHandle",
     rejects=_gives_handle,
 )
-read_variable = BuiltinOp(
+read_variable = _ResourceOp(
     "read_variable",
     "handle",
     _giving(1, Effect.READS | Effect.MAY_FAIL)._replace(interpret=_read),
-    "resource",
+    "",
+    also="resource",
     limit=_reads_one_shape,
 )
-assign_variable = BuiltinOp(
+assign_variable = _ResourceOp(
     "assign_variable",
     "handle value",
     _giving(0, Effect.WRITES)._replace(interpret=_assign),
-    "resource",
+    "",
+    also="resource",
 )
 call_once = BuiltinOp(
     "call_once",
@@ -134,7 +143,7 @@ hashtable = BuiltinOp(
     options="Hashtable",
     rejects=_gives_handle,
 )
-hashtable_find = BuiltinOp(
+hashtable_find = _ResourceOp(
     "hashtable_find",
     "table keys default_value",
     Semantics(_infer_find, effects=Effect.READS, loose_shape=True),
@@ -142,7 +151,7 @@ hashtable_find = BuiltinOp(
     also="resource",
     rejects=_table_types(_TABLE_KEYS, (*_TABLE_KEYS, "f32")),
 )
-hashtable_import = BuiltinOp(
+hashtable_import = _ResourceOp(
     "hashtable_import",
     "table keys values",
     _giving(0, Effect.WRITES),
@@ -150,7 +159,7 @@ hashtable_import = BuiltinOp(
     also="resource",
     rejects=_table_types(_TABLE_KEYS, (*_TABLE_KEYS, "f32")),
 )
-hashtable_size = BuiltinOp(
+hashtable_size = _ResourceOp(
     "hashtable_size",
     "table",
     Semantics(lambda table: (I64, (1,)), effects=Effect.READS, loose_shape=True),

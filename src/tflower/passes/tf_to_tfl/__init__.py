@@ -37,6 +37,7 @@ from tflower.passes.tf_to_tfl import (
     shape,
     slicing,
     sorting,
+    state,
     strings,
     widening,
 )
@@ -70,6 +71,7 @@ _FAMILIES = (
     scatter,
     search,
     sorting,
+    state,
     broadcasting,
     widening,
 )

@@ -16,7 +16,14 @@ FRONT_END = (
     "cse",
     "plugin-rules",
 )
-_LOWER = ("tf-use-nhwc", "tfl-prepare-tf", "tfl-legalize-tf=require-all", "cse")
+_LOWER = (
+    "tfl-fuse-rnn",
+    "tf-lower-lists",
+    "tf-use-nhwc",
+    "tfl-prepare-tf",
+    "tfl-legalize-tf=require-all",
+    "cse",
+)
 _OPTIMIZE = ("tfl-optimize", "plugin-rules", "cse")
 # These work around faults of LiteRT, and any optimisation after them would undo that.
 _FINISH = (
@@ -47,7 +54,13 @@ _EXPORT = (
     "stablehlo-add-barriers",
     "stablehlo-prepare-export",
 )
-_LEGALIZE = ("tf-shape-inference", "xla-prepare-tf", "xla-legalize-tf=require-all", "cse")
+_LEGALIZE = (
+    "tf-lower-lists",
+    "tf-shape-inference",
+    "xla-prepare-tf",
+    "xla-legalize-tf=require-all",
+    "cse",
+)
 TO_STABLEHLO = (*FRONT_END, *_LEGALIZE, *_EXPORT)
 TEXT_TO_STABLEHLO = (*_FROM_TEXT, *TO_STABLEHLO)
 

@@ -10,7 +10,8 @@ from tflower import Error
 from tflower.dialects import func
 from tflower.interpreter import Interpreter
 from tflower.ir import Region, is_static
-from tflower.ir.types import UNTYPED
+from tflower.ir.types import STRING, UNTYPED
+from tflower.kernels.lists import TensorList
 from tflower.rewrite import Observer
 from tflower.rewrite.rules import has_opaque_values
 
@@ -60,7 +61,7 @@ class RewriteChecker(Observer):
                     raise
                 continue  # The source itself rejects these sizes.
             for (_, new), value in zip(pairs, expected, strict=True):
-                assert_close(draw.evaluate(new), value, f"{rule} at {op}")
+                _assert_same(draw.evaluate(new), value, f"{rule} at {op}")
         self.fired.add(rule)
 
 
@@ -121,9 +122,20 @@ class _Draw:
         return random(*example.shape, dtype=example.dtype, low=example.min(), high=example.max())
 
 
+def _assert_same(got, expected, label):
+    if not (isinstance(expected, np.ndarray) and isinstance(expected[()], TensorList)):
+        return assert_close(got, expected, label)
+    for ours, theirs in zip(got.item().items, expected.item().items, strict=True):
+        assert (ours is None) == (theirs is None), label
+        if ours is not None:
+            assert_close(ours, theirs, label)
+
+
 def _can_draw(argument):
     is_input = _region_of(argument).owner.definition is func.func
-    return not is_input or (argument.shape is not None and argument.element.is_number)
+    return not is_input or (
+        argument.shape is not None and (argument.element.is_number or argument.element is STRING)
+    )
 
 
 def _function_of(op):

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tflower.ir.declarations import InvalidOp
-from tflower.ir.graph import Operation, Region, Value, fresh_like
+from tflower.ir.graph import Operation, Region, Value, detached_ops, fresh_like
 from tflower.ir.verifier import verify_body
 
 
@@ -57,6 +57,20 @@ def clone_region(region: Region, mapping: dict[Value, Value] | None = None) -> R
         mapping.update(zip(op.results, twin.results, strict=True))
         copy.insert(twin)
     return copy
+
+
+def copy_into(target: Region, source: Region, arguments: Sequence[Value]) -> list[Value]:
+    """Append what `source` does with these arguments. Returns what it yields."""
+    for op in detached_ops(value.op for value in arguments):
+        op.location = source.terminator.location
+        target.insert(op)
+    copy = clone_region(source, dict(zip(source.arguments, arguments, strict=True)))
+    results = copy.yielded
+    copy.terminator.unlink()
+    for op in copy:
+        op.unlink()
+        target.insert(op)
+    return results
 
 
 def reinfer(op: Operation) -> bool:

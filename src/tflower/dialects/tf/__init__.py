@@ -142,6 +142,24 @@ from tflower.dialects.tf.image import (
     SpaceToDepth,
 )
 from tflower.dialects.tf.joining import ConcatV2, Pack, Split, SplitV, Unpack
+from tflower.dialects.tf.lists import (
+    EmptyTensorList,
+    TensorListConcatV2,
+    TensorListElementShape,
+    TensorListFromTensor,
+    TensorListGather,
+    TensorListGetItem,
+    TensorListLength,
+    TensorListPopBack,
+    TensorListPushBack,
+    TensorListReserve,
+    TensorListResize,
+    TensorListScatterIntoExistingList,
+    TensorListScatterV2,
+    TensorListSetItem,
+    TensorListSplit,
+    TensorListStack,
+)
 from tflower.dialects.tf.matmul import BatchMatMul, BatchMatMulV2, BatchMatMulV3, Einsum, MatMul
 from tflower.dialects.tf.normalization import (
     LRN,

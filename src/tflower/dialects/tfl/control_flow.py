@@ -2,7 +2,7 @@
 
 from itertools import combinations
 
-from tflower.dialects.tfl.dialect import ANY_TYPE, DIALECT, EVERY_TYPE, BuiltinOp, type_name
+from tflower.dialects.tfl.dialect import DIALECT, EVERY_TYPE, MOVED_TYPES, BuiltinOp, type_name
 from tflower.ir import InvalidOp, Operation, Value
 from tflower.ir.sizes import compatible, differ
 from tflower.ir.types import BOOL, UNTYPED
@@ -56,16 +56,17 @@ def _limit(op: Operation) -> str | None:
         return "needs a boolean scalar for its condition"
     if any(result.shape is None for result in op.results):
         return "needs results of known rank"
-    if op.definition is while_ and any(map(_grows_from_empty, op.operands, op.regions[1].yielded)):
-        return "fails on a value that starts empty and grows"
+    if op.definition is while_ and any(map(_crosses_empty, op.operands, op.regions[1].yielded)):
+        return "fails on a value whose first size changes between 0 and 1"
     return None
 
 
-def _grows_from_empty(initial: Value, yielded: Value) -> bool:
-    """The kernel takes a first size that goes from 0 to 1 for one that never changes."""
+def _crosses_empty(initial: Value, yielded: Value) -> bool:
+    """The kernel takes first sizes that add up to 1 for a scalar and a vector, which are alike."""
     if not (initial.shape and yielded.shape):
         return False
-    return initial.shape[0] == 0 and yielded.shape[0] != 0
+    first, later = initial.shape[0], yielded.shape[0]
+    return first + later == 1 or (first == 0 and not isinstance(later, int))
 
 
 if_ = BuiltinOp(
@@ -81,7 +82,7 @@ while_ = BuiltinOp(
     "while",
     "initial*",
     k.WHILE._replace(verify=_verify_while),
-    ANY_TYPE,
+    MOVED_TYPES,
     also=EVERY_TYPE,
     options="While",
     limit=_limit,

@@ -21,6 +21,7 @@ from tflower.formats.tensorflow.nodes import (
     parse_port,
 )
 from tflower.formats.tensorflow.protos import Message
+from tflower.formats.tensorflow.tensor_arrays import ARRAY_OPS, ARRAY_RESULTS, as_list_ops
 from tflower.formats.tensorflow.tensors import partial_shape
 from tflower.ir import (
     InvalidOp,
@@ -33,6 +34,7 @@ from tflower.ir import (
     Value,
 )
 from tflower.ir.declarations import find_op
+from tflower.ir.graph import detached_ops
 from tflower.ir.types import I32, UNTYPED, Kind
 from tflower.kernels.joining import MOST_PARTS
 
@@ -138,7 +140,7 @@ class Body:
     def _group_start(self, port: Port, op: Operation) -> int:
         if not port.group:
             return 0
-        names = op.definition.result_names
+        names = ARRAY_RESULTS.get(self.nodes[port.node].op, op.definition.result_names)
         if (callee := self.importer.library.get(self.nodes[port.node].op)) is not None:
             names = [output.name for output in callee.signature.output_arg]
         if names and port.group not in names:
@@ -210,6 +212,15 @@ class Body:
         self.region.insert(handle)
         return tf.ReadVariableOp.build(handle.results, {"dtype": value.element}, (), location)
 
+    def _array(self, node: Message, operands: list[Value], location: Location) -> Operation:
+        if any(operand.element is UNTYPED for operand in operands):
+            return self._undeclared(node, operands, location)
+        results = as_list_ops(node, operands, self.nodes)
+        for op in detached_ops(value.op for value in results):
+            op.location = location
+            self.region.insert(op)
+        return tf.IdentityN.build(results, location=location)
+
     def _call(self, node: Message, operands: list[Value], location: Location) -> Operation:
         return self.importer.call(node.attr["f"].func.name, operands, location)
 
@@ -267,6 +278,7 @@ _NOT_IMPORTED: tuple[OpDef, ...] = (tf.CaseRegion, tf.IfRegion, tf.WhileRegion, 
 _SPECIAL: dict[str, Callable[[Body, Any, list[Value], Location], Operation]] = {
     **dict.fromkeys(PLACEHOLDER_OPS, Body._placeholder),
     **dict.fromkeys(VARIABLE_OPS, Body._variable),
+    **dict.fromkeys(ARRAY_OPS, Body._array),
     **dict.fromkeys(CALL_OPS, Body._call),
     **dict.fromkeys(IF_OPS, Body._if),
     **dict.fromkeys(CASE_OPS, Body._case),

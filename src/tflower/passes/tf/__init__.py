@@ -8,6 +8,7 @@ from functools import partial
 
 from tflower.dialects import tf
 from tflower.ir import Module
+from tflower.passes.generic.cse import eliminate_common_subexpressions
 from tflower.passes.tf import (
     channels_last,
     control_flow,
@@ -18,6 +19,8 @@ from tflower.passes.tf import (
     identity,
     idioms,
     joining,
+    lists,
+    loops,
     optimizing,
     reduction,
     shape,
@@ -30,6 +33,7 @@ from tflower.rewrite import RuleSet, apply_greedily, register_pass
 _FAMILIES = (
     identity,
     control_flow,
+    loops,
     state,
     elementwise,
     shape,
@@ -68,6 +72,14 @@ def freeze_variables(module: Module) -> None:
         # Handles reach their reads through identities or loops, or some variable is written.
         canonicalize(module)
         state.freeze_unwritten(module)
+
+
+@register_pass("tf-lower-lists")
+def lower_lists(module: Module) -> None:
+    """Hold lists of tensors in plain tensors."""
+    if lists.lower_lists(module):
+        canonicalize(module)
+        eliminate_common_subexpressions(module)
 
 
 @register_pass("tf-functional-control-flow-to-regions")

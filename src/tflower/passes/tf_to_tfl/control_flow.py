@@ -2,6 +2,7 @@
 
 from tflower.dialects import tf, tfl
 from tflower.ir import Module, Operation, Region, Value, clone_region
+from tflower.ir.module import copy_into
 from tflower.ir.types import BOOL
 from tflower.passes.tf.functional import use_while_region
 from tflower.rewrite import Replacement, RuleSet, register_pass
@@ -25,6 +26,36 @@ def halve_the_cases(op: Operation, index: Value) -> Replacement:
         parts[-1].add(tf.Yield.build(inner.results, location=op.location))
     is_low = tf.LogicalAnd(tf.GreaterEqual(index, 0), tf.Less(index, half))
     return tf.IfRegion.build([is_low], {}, parts).results
+
+
+def _may_cross_empty(initial: Value, argument: Value) -> bool:
+    if not (initial.shape and argument.shape):
+        return False
+    return initial.shape[0] in (0, 1) and not isinstance(argument.shape[0], int)
+
+
+@prepare(tf.WhileRegion)
+def hide_a_changing_first_size(op: Operation, initial: list[Value]) -> Replacement:
+    """LiteRT's loop misses a change of it between 0 and 1, but not one of a later size."""
+    hidden = list(map(_may_cross_empty, initial, op.regions[1].arguments))
+    if not any(hidden):
+        return None
+
+    def wrapped(values: list[Value]) -> list[Value]:
+        return [tf.ExpandDims(x, 0) if hide else x for x, hide in zip(values, hidden, strict=True)]
+
+    def unwrapped(values: list[Value]) -> list[Value]:
+        pairs = zip(values, hidden, strict=True)
+        return [tf.Squeeze(x, squeeze_dims=(0,)) if hide else x for x, hide in pairs]
+
+    regions = []
+    for source in op.regions:
+        region = Region(value.type for value in wrapped(source.arguments))
+        results = copy_into(region, source, unwrapped(region.arguments))
+        results = results[:1] if source is op.regions[0] else wrapped(results)
+        region.add(tf.Yield.build(results, location=op.location))
+        regions.append(region)
+    return unwrapped(tf.WhileRegion.build(wrapped(initial), {}, regions).results)
 
 
 def _with_tfl_yields(op: Operation) -> list[Region]:

@@ -7,7 +7,7 @@ from tflower.dialects import func, tfl
 from tflower.dialects.tfl.runtime import targeting
 from tflower.errors import Error, quote
 from tflower.ir import Module, Operation
-from tflower.ir.types import BF16, STRING
+from tflower.ir.types import BF16
 from tflower.passes.tfl import broadcasting, convolution, elementwise, loose_shapes, older_forms
 from tflower.passes.tfl.target import LITERT, rejection
 from tflower.rewrite import Target, register_pass, require_legal
@@ -73,7 +73,7 @@ def require_builtins(module: Module) -> None:
     for function in func.entries(module):
         names, values = function.attrs["input_names"], function.regions[0].arguments
         for name, value in zip(names, values, strict=False):
-            if value.element in (BF16, STRING):
+            if value.element is BF16:
                 raise Error(
                     f"input {quote(name)} has the type {value.element}, which is not supported"
                 )

@@ -7,7 +7,7 @@ from tflower.rewrite import Target
 
 # A `tf` terminator goes with its region's op, which is reported if it stays.
 _STRUCTURAL = {func.func, func.return_, tfl.yield_, tf.Yield, tfl.no_value}
-_STRUCTURAL |= {arith.constant, tfl.pseudo_const}
+_STRUCTURAL |= {arith.constant, tfl.pseudo_const, tfl.variable}
 
 
 def rejection(op: Operation) -> str | None:

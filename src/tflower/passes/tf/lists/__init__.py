@@ -1,0 +1,25 @@
+"""Turning lists of tensors into plain tensors."""
+
+from tflower.dialects import func, tf
+from tflower.ir import Module
+from tflower.ir.graph import arithmetic_dialect
+from tflower.ir.types import UNTYPED
+from tflower.passes.tf.lists.copying import copy_without_lists
+from tflower.passes.tf.lists.operations import LOWERINGS
+
+
+def lower_lists(module: Module) -> bool:
+    """Returns whether there were any. Beside an unknown op they stay, since that is refused."""
+    found = False
+    token = arithmetic_dialect.set(tf.DIALECT)
+    try:
+        for function in func.functions(module).values():
+            ops = function.walk()
+            if not any(op.definition in LOWERINGS for op in ops):
+                continue
+            if not any(result.element is UNTYPED for op in ops for result in op.results):
+                copy_without_lists(function)
+                found = True
+    finally:
+        arithmetic_dialect.reset(token)
+    return found

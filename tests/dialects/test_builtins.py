@@ -143,6 +143,10 @@ ONE_SHAPE = {
     l2_pool_2d: (IMAGE, lambda x: l2_pool_2d(x, **POOL)),
     tfl.average_pool_2d: (IMAGE, lambda x: tfl.average_pool_2d(x, **POOL)),
     tfl.max_pool_2d: (IMAGE, lambda x: tfl.max_pool_2d(x, **POOL)),
+    tfl.non_max_suppression_v4: (
+        (4, 4),
+        lambda x: tfl.non_max_suppression_v4(x, dense([1, 4, 3, 2], x.element), 3, 0.5, 0.0),
+    ),
     tfl.resize_bilinear: (IMAGE, lambda x: tfl.resize_bilinear(x, [3, 7])),
     tfl.resize_nearest_neighbor: (IMAGE, lambda x: tfl.resize_nearest_neighbor(x, [3, 1500])),
     tfl.depth_to_space: (IMAGE, lambda x: tfl.depth_to_space(x, block_size=2)),

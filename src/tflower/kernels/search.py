@@ -1,13 +1,12 @@
-"""Ops that find or suppress elements."""
+"""Ops that find elements."""
 
 from typing import Any
 
 import numpy as np
 
-from tflower.ir import UNKNOWN, Array, Effect, ElementType, Inferred, Semantics, Value
-from tflower.ir.sizes import differ
+from tflower.ir import UNKNOWN, Array, ElementType, Inferred, Semantics, Value
 from tflower.ir.types import I32, I64
-from tflower.kernels.checks import as_shape, equal_size, indices, of_rank, require
+from tflower.kernels.checks import of_rank, require
 
 
 def _infer_where(condition: Value) -> Inferred:
@@ -38,20 +37,6 @@ def _bucketize(x: Array, boundaries: tuple[float, ...]) -> Any:
     return np.searchsorted(edges, x if x.dtype == np.float64 else x.astype(np.float32), "right")
 
 
-def _infer_suppression(boxes: Value, scores: Value, most: Value, *limits: Value) -> list[Inferred]:
-    """The chosen boxes, their scores if a third limit softens them, and how many there are."""
-    count, corners = of_rank(boxes, 2, "boxes")
-    require(not differ(corners, 4), f"each of its boxes needs 4 coordinates, not {corners}")
-    equal_size(count, of_rank(scores, 1, "scores")[0], "the numbers of boxes and of scores")
-    of_rank(most, 0, "limit on the number of boxes")
-    for limit in limits:
-        of_rank(limit, 0, "threshold")
-    shape = as_shape(indices(most, 1))
-    softened: list[Inferred] = [(scores.element, shape)] if len(limits) == 3 else []
-    return [(I32, shape), *softened, (I32, ())]
-
-
 WHERE = Semantics(_infer_where, np.argwhere)
 UNIQUE = Semantics(_infer_unique, _unique)
 BUCKETIZE = Semantics(_infer_bucketize, _bucketize)
-NON_MAX_SUPPRESSION = Semantics(_infer_suppression, effects=Effect.MAY_FAIL)

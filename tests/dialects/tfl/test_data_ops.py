@@ -115,7 +115,7 @@ def test_a_scalar_is_its_own_reduction():
 
 @pytest.mark.parametrize(
     ("op", "limits"),
-    [(search.non_max_suppression_v4, (0.5, 0.0)), (search.non_max_suppression_v5, (0.5, 0.0, 0.1))],
+    [(tfl.non_max_suppression_v4, (0.5, 0.0)), (tfl.non_max_suppression_v5, (0.5, 0.0, 0.1))],
 )
 def test_suppression_has_the_types_that_litert_gives(op, limits):
     inputs = random(5, 4), random(5)
@@ -189,7 +189,7 @@ def rescaled(op, storage, *more, **attrs):
         (tfl.transpose.build([value(*[1] * 9), list(range(9))]), "a rank above 8"),
         (scatter.sparse_to_dense.build([[[0] * 5], [1] * 5, 1.0, 0.0]), "a rank above 4"),
         (
-            search.non_max_suppression_v4.build([value(1, 4), value(1), 1, 0.5, np.zeros(())]),
+            tfl.non_max_suppression_v4.build([value(1, 4), value(1), 1, 0.5, np.zeros(())]),
             "f64 scores or thresholds",
         ),
     ],

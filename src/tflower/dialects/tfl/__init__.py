@@ -28,6 +28,7 @@ from tflower.dialects.tfl.convolution import (
 )
 from tflower.dialects.tfl.creation import fill, one_hot, pseudo_const, range_, zeros_like
 from tflower.dialects.tfl.custom import call, custom, custom_tf, delegate
+from tflower.dialects.tfl.detection import non_max_suppression_v4, non_max_suppression_v5
 from tflower.dialects.tfl.diagonal import matrix_diag, matrix_set_diag
 from tflower.dialects.tfl.dialect import DIALECT, BuiltinOp, no_value
 from tflower.dialects.tfl.elementwise import (
@@ -129,8 +130,6 @@ from tflower.dialects.tfl.reduction import (
 from tflower.dialects.tfl.scatter import dynamic_update_slice, scatter_nd, sparse_to_dense
 from tflower.dialects.tfl.search import (
     bucketize,
-    non_max_suppression_v4,
-    non_max_suppression_v5,
     unique,
     where,
 )

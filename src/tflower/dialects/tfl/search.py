@@ -1,30 +1,9 @@
-"""Ops that find or suppress elements."""
+"""Ops that find elements."""
 
 from tflower.dialects.tfl.data_op import DataOp, giving, takes_numbers
-from tflower.ir import Operation
 from tflower.ir.attributes import List, result_element
-from tflower.ir.types import F32, I32, I64
+from tflower.ir.types import I32, I64
 from tflower.kernels import search as k
-
-
-def _suppression_rejects(op: Operation) -> str | None:
-    _boxes, scores, _most, *thresholds = op.operands
-    others = [value.element for value in (scores, *thresholds) if value.element is not F32]
-    return f"does not take {others[0]} scores or thresholds" if others else None
-
-
-def _suppression(name: str, thresholds: str) -> DataOp:
-    return DataOp(
-        name,
-        f"boxes scores max_output_size {thresholds}",
-        k.NON_MAX_SUPPRESSION,
-        "",
-        also="f32",
-        loose=True,
-        i32="max_output_size",
-        rejects=_suppression_rejects,
-    )
-
 
 bucketize = DataOp(
     "bucketize",
@@ -34,10 +13,6 @@ bucketize = DataOp(
     attributes={"boundaries": List},
     options="Bucketize",
     checks=[takes_numbers],
-)
-non_max_suppression_v4 = _suppression("non_max_suppression_v4", "iou_threshold score_threshold")
-non_max_suppression_v5 = _suppression(
-    "non_max_suppression_v5", "iou_threshold score_threshold soft_nms_sigma"
 )
 unique = DataOp(
     "unique",

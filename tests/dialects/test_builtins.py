@@ -85,6 +85,7 @@ ANY_RANK = {
     tfl.broadcast_to: lambda x: tfl.broadcast_to(x, x.shape),
     tfl.reshape: lambda x: tfl.reshape(x, [2, -1]),
     tfl.reverse_v2: lambda x: tfl.reverse_v2(x, [1]),
+    tfl.reverse_sequence: lambda x: tfl.reverse_sequence(x, [2, 0], seq_dim=1),
     tfl.tile: lambda x: tfl.tile(x, [2] + [1] * (x.rank - 1)),
     tfl.transpose: lambda x: tfl.transpose(x, list(range(x.rank))[::-1]),
     tfl.slice_: lambda x: tfl.slice_(x, [1] + [0] * (x.rank - 1), [-1] * x.rank),
@@ -259,16 +260,13 @@ def test_other_limits_are_named(op, body, x, reason):
 VERSIONS_BY_TYPE = {
     ("i16", 2): "floor_mod",
     ("complex<f32>", 6): "mul",
-    ("ui32", 7): "mul",
+    ("ui32", 7): "mul strided_slice",
     ("i16", 7): "mul",
-    (
-        "i8",
-        2,
-    ): "floor_mod maximum minimum arg_max arg_min concatenation pack unpack split split_v mirror_pad "
-    "transpose slice strided_slice gather depth_to_space space_to_depth",
+    ("i8", 2): "floor_mod maximum minimum arg_max arg_min concatenation pack unpack split split_v "
+    "pad padv2 mirror_pad transpose slice strided_slice gather depth_to_space space_to_depth",
     ("i8", 3): "floor_div fill reverse_v2 tile broadcast_to cast",
     ("ui8", 2): "unpack broadcast_to",
-    ("i16", 3): "floor_div concatenation pack mirror_pad fill gather_nd broadcast_to",
+    ("i16", 3): "floor_div concatenation pack pad padv2 mirror_pad fill gather_nd broadcast_to",
     ("i16", 4): "abs equal maximum minimum unpack split slice gather resize_nearest_neighbor",
     ("i16", 5): "add transpose",
     ("i32", 2): "sign broadcast_to",
@@ -287,6 +285,8 @@ VERSIONS_BY_TYPE = {
     ("f64", 5): "cast",
     ("ui16", 4): "cast",
     ("ui32", 2): "cast",
+    ("ui32", 4): "concatenation pack",
+    ("ui32", 6): "slice",
     ("string", 2): "fill gather_nd squeeze tile",
     ("string", 3): "equal not_equal slice",
     ("string", 5): "strided_slice",

@@ -61,18 +61,25 @@ def _infer_position(x: Value, axis: Value, output_type: ElementType) -> Inferred
     return output_type, with_size(x.shape, chosen)
 
 
-def _infer_cumsum(x: Value, axis: Value, **_: bool) -> Inferred:
+def _infer_scan(x: Value, axis: Value, **_: bool) -> Inferred:
     if x.shape is not None:
         axis_operand(axis, len(x.shape))
     return x.element, x.shape
 
 
-def _cumsum(x: Array, axis: Array, exclusive: bool, reverse: bool) -> Array:
-    step = -1 if reverse else 1
-    rows = np.moveaxis(x, axis.item(), 0)[::step]
-    if exclusive:
-        rows = np.concatenate([np.zeros_like(rows[:1]), rows[:-1]])
-    return np.moveaxis(np.cumsum(rows, 0)[::step], 0, axis.item())
+def _scan(combine: np.ufunc) -> Semantics:
+    def kernel(x: Array, axis: Array, exclusive: bool, reverse: bool) -> Array:
+        step = -1 if reverse else 1
+        rows = np.moveaxis(x, axis.item(), 0)[::step]
+        if exclusive:
+            rows = np.concatenate([np.full_like(rows[:1], combine.identity), rows[:-1]])
+        return np.moveaxis(combine.accumulate(rows)[::step], 0, axis.item())
+
+    return Semantics(_infer_scan, kernel)
+
+
+def _norm(x: Array, **options: Any) -> Any:
+    return np.sqrt(np.asarray(_sum(x * x.conj(), **options)).astype(x.dtype))
 
 
 SUM = _reduction(_sum)
@@ -84,4 +91,8 @@ ALL = _reduction(np.all)
 ANY = _reduction(np.any)
 ARG_MAX = Semantics(_infer_position, lambda x, axis, **_: np.argmax(x, axis.item()))
 ARG_MIN = Semantics(_infer_position, lambda x, axis, **_: np.argmin(x, axis.item()))
-CUMSUM = Semantics(_infer_cumsum, _cumsum)
+EUCLIDEAN_NORM = _reduction(_norm)
+L2_LOSS = Semantics(lambda x: (x.element, ()), lambda x: _sum(x * x) / 2)
+CUMSUM = _scan(np.add)
+CUMPROD = _scan(np.multiply)
+CUMULATIVE_LOGSUMEXP = _scan(np.logaddexp)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.harness import tensor
-from tests.passes.tf_to_tfl.lowering import builtins, refusal
+from tests.passes.tf_to_tfl.lowering import builtins
 from tflower.dialects import tf
 
 BORDERS = np.int64([[1, 0], [2, 1]])
@@ -23,5 +23,5 @@ def test_padding(body, builtin):
     assert builtins(body, tensor(None, 3)) == builtin
 
 
-def test_rank_6_is_refused():
-    assert "rank above 5" in refusal(lambda x: tf.Pad(x, [[1, 1]] * 6), tensor(*[2] * 6))
+def test_rank_6_takes_two_steps():
+    assert builtins(lambda x: tf.Pad(x, [[1, 1]] * 6), tensor(*[2] * 6)).count("PAD") == 2

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.harness import tensor
-from tests.passes.tf_to_tfl.lowering import builtins, refusal
+from tests.passes.tf_to_tfl.lowering import builtins
 from tflower.dialects import tf
 from tflower.ir import dense
 from tflower.ir.types import BOOL, F32, I64
@@ -33,5 +33,8 @@ def test_axes_merge_above_rank_6(keep_dims):
     assert ops == "RESHAPE MEAN RESHAPE"
 
 
-def test_axes_that_alternate_are_refused():
-    assert "rank above 6" in refusal(lambda x: tf.Sum(x, [1, 3, 5]), tensor(*[2] * 7))
+def test_axes_that_alternate_are_brought_together():
+    assert (
+        builtins(lambda x: tf.Sum(x, [1, 3, 5]), tensor(*[2] * 7))
+        == "TRANSPOSE RESHAPE SUM RESHAPE"
+    )

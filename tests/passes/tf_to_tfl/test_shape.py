@@ -4,6 +4,7 @@ import pytest
 from tests.harness import random, tensor
 from tests.passes.tf_to_tfl.lowering import builtins, refusal
 from tflower.dialects import tf
+from tflower.ir.types import I32
 
 
 @pytest.mark.parametrize(
@@ -36,8 +37,8 @@ def test_a_scalar_is_not_transposed():
     assert builtins(lambda x, order: -tf.Transpose(x, order), random(), np.int32([])) == "NEG"
 
 
-def test_reversing_axes_that_are_an_input_is_refused():
-    assert "one axis at a time" in refusal(tf.ReverseV2, tensor(2, 2), np.int32([0, 1]))
+def test_reversing_an_unknown_number_of_axes_is_refused():
+    assert "one axis at a time" in refusal(tf.ReverseV2, tensor(2, 2), tensor(None, element=I32))
 
 
 def test_a_function_of_each_element_needs_no_rank():

@@ -39,3 +39,26 @@ def record():
         return x[: (rows + 1) // 2], tf.reshape(x, [columns, rows]), rows // 2
 
     case("long_sizes", halves, x)
+    grid = floats(None, 4, 3)
+    op("Roll", grid, np.int64([1, -9, 2, 3]), [1, -2, 0, 2])
+    op("Roll", grid, ints(3), ints(3, low=-3, high=3))
+    op("ReverseSequence", floats(3, 2, None), ints(None, low=0, high=4), seq_dim=0, batch_dim=2)
+    op("ReverseV2", grid, Fed([-1, 0], np.int32))
+    op("Reverse", grid, [True, False, True])
+    op("Reverse", grid, bools(3))
+    op("ConjugateTranspose", grid, [2, 0, 1])
+    op("InvertPermutation", Fed([2, 0, 3, 1], np.int64))
+    case("ShapeN", lambda x, y: tf.raw_ops.ShapeN(input=[x, y]), grid, floats(2))
+    for shapes in (([5, 1, 1], [4, 1]), ([2, 1], [2, 1]), ([1], [1, 1])):
+        op("BroadcastGradientArgs", *map(np.int32, shapes))
+    op("BroadcastGradientArgs", Fed([5, 1, 1], np.int64), Fed([4, 1], np.int64))
+    case("Concat", lambda x: tf.raw_ops.Concat(concat_dim=-1, values=[x, -x]), grid)
+    case(
+        "ConcatOffset",
+        lambda x: tf.raw_ops.ConcatOffset(concat_dim=0, shape=[tf.shape(x)] * 3),
+        grid,
+    )
+    case("Empty", lambda x: tf.raw_ops.Empty(shape=tf.shape(x), dtype=tf.int64, init=True), grid)
+    op("DeepCopy", grid)
+    for count in (1, 6):
+        op("LinSpace", floats(), floats(), count)

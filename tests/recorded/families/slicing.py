@@ -1,4 +1,5 @@
 import numpy as np
+from tensorflow.compiler.tf2xla.python import xla
 
 from tests.recorded.recording import Fed, case, floats, ints, op, weights
 
@@ -20,3 +21,10 @@ def record():
     op("GatherV2", floats(2, 3, 4), ints(2, 2, low=0, high=4), 2, batch_dims=1)
     op("GatherNd", x, ints(2, 2, 2, low=0, high=3))
     op("MatrixBandPart", floats(2, None, 4), 1, -1)
+    case(
+        "XlaDynamicSlice",
+        lambda x, starts: xla.dynamic_slice(x, starts, [2, 2, 1]),
+        x,
+        Fed([-1, 2, 1], np.int32),
+        twin=lambda x, _: x[:2, 1:, 1:2],
+    )

@@ -41,7 +41,16 @@ from tflower.dialects.tf.convolution import (
     Conv2DBackpropInput,
     DepthwiseConv2dNative,
 )
-from tflower.dialects.tf.creation import Const, Fill, OneHot, OnesLike, Range, ZerosLike
+from tflower.dialects.tf.creation import (
+    Const,
+    Empty,
+    Fill,
+    LinSpace,
+    OneHot,
+    OnesLike,
+    Range,
+    ZerosLike,
+)
 from tflower.dialects.tf.custom import TFLite_Detection_PostProcess
 from tflower.dialects.tf.dialect import DIALECT, undeclared
 from tflower.dialects.tf.elementwise import (
@@ -125,6 +134,7 @@ from tflower.dialects.tf.gradients import (
 from tflower.dialects.tf.identity import (
     Assert,
     CheckNumerics,
+    DeepCopy,
     EnsureShape,
     Identity,
     IdentityN,
@@ -141,7 +151,7 @@ from tflower.dialects.tf.image import (
     SpaceToBatchND,
     SpaceToDepth,
 )
-from tflower.dialects.tf.joining import ConcatV2, Pack, Split, SplitV, Unpack
+from tflower.dialects.tf.joining import Concat, ConcatOffset, ConcatV2, Pack, Split, SplitV, Unpack
 from tflower.dialects.tf.lists import (
     EmptyTensorList,
     TensorListConcatV2,
@@ -182,7 +192,11 @@ from tflower.dialects.tf.reduction import (
     Any,
     ArgMax,
     ArgMin,
+    Cumprod,
     Cumsum,
+    CumulativeLogsumexp,
+    EuclideanNorm,
+    L2Loss,
     Max,
     Mean,
     Min,
@@ -202,13 +216,20 @@ from tflower.dialects.tf.scatter import (
 from tflower.dialects.tf.search import Where
 from tflower.dialects.tf.shape import (
     BroadcastArgs,
+    BroadcastGradientArgs,
     BroadcastTo,
+    ConjugateTranspose,
     DataFormatVecPermute,
     ExpandDims,
+    InvertPermutation,
     Rank,
     Reshape,
+    Reverse,
+    ReverseSequence,
     ReverseV2,
+    Roll,
     Shape,
+    ShapeN,
     Size,
     Squeeze,
     Tile,
@@ -221,6 +242,7 @@ from tflower.dialects.tf.slicing import (
     MatrixBandPart,
     Slice,
     StridedSlice,
+    XlaDynamicSlice,
 )
 from tflower.dialects.tf.sorting import TopKV2
 from tflower.dialects.tf.state import (

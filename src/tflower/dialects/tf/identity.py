@@ -28,6 +28,7 @@ def _assert(condition: Array, *_: Array, **__: Any) -> list[Array]:
 
 
 Identity = declare("Identity", "x", _IDENTITY)
+DeepCopy = declare("DeepCopy", "x", _IDENTITY)
 Snapshot = declare("Snapshot", "x", _IDENTITY)
 StopGradient = declare("StopGradient", "x", _IDENTITY)
 PreventGradient = declare("PreventGradient", "x", _IDENTITY, message="")

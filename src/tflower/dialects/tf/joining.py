@@ -2,12 +2,21 @@
 
 import numpy as np
 
-from tflower.dialects.tf.dialect import declare
+from tflower.dialects.tf.dialect import DIALECT, declare
 from tflower.dialects.tf.type_checks import require_alike, with_ranks
-from tflower.ir import Array, Inferred, Semantics, Value
+from tflower.ir import Array, Inferred, Semantics, Value, is_static
 from tflower.ir.attributes import RESULT_COUNT
 from tflower.kernels import joining as k
-from tflower.kernels.checks import indices, require
+from tflower.kernels.checks import (
+    axis_operand,
+    equal_shape,
+    indices,
+    of_rank,
+    require,
+    same_element,
+)
+
+DIALECT.neutral_attributes |= {"shape_type"}
 
 
 def _infer_concat(*operands: Value) -> Inferred:
@@ -28,6 +37,30 @@ def _concat(*operands: Array) -> Array:
     return np.concatenate(operands[:-1], operands[-1].item())
 
 
+def _infer_offsets(axis: Value, *shapes: Value) -> list[Inferred]:
+    element, merged = same_element(*shapes), equal_shape(of_rank(s, 1, "shape") for s in shapes)
+    if is_static(merged):
+        axis_operand(axis, merged[0])
+    return [(element, merged)] * len(shapes)
+
+
+def _offsets(axis: Array, *shapes: Array) -> list[Array]:
+    offsets = np.zeros_like(shapes)
+    offsets[1:, axis.item()] = np.cumsum([shape[axis.item()] for shape in shapes[:-1]])
+    return list(offsets)
+
+
+Concat = declare(
+    "Concat",
+    "axis values*",
+    Semantics(
+        lambda axis, *values: _infer_concat(*values, axis),
+        lambda axis, *values: _concat(*values, axis),
+    ),
+)
+ConcatOffset = declare(
+    "ConcatOffset", "axis shapes*", with_ranks(Semantics(_infer_offsets, _offsets), axis=[0])
+)
 ConcatV2 = declare(
     "ConcatV2", "values* axis", Semantics(_infer_concat, _concat, size_operands=slice(-1))
 )

@@ -7,7 +7,7 @@ from tflower.ir import Array, ElementType, Inferred, InvalidOp, OpDef, Operation
 from tflower.ir.attributes import result_element
 from tflower.ir.types import I64
 from tflower.kernels import reduction as k
-from tflower.kernels.checks import FLOATS
+from tflower.kernels.checks import FLOATS, only_for
 
 
 def _stray_axis(x: Value, axes: Value) -> str | None:
@@ -63,3 +63,13 @@ REDUCTIONS = (All, Any, Max, Mean, Min, Prod, Sum)
 ArgMax = declare("ArgMax", "x axis", _past_nan(k.ARG_MAX, -np.inf), output_type=result_element(I64))
 ArgMin = declare("ArgMin", "x axis", _past_nan(k.ARG_MIN, np.inf), output_type=result_element(I64))
 Cumsum = declare("Cumsum", "x axis", k.CUMSUM, exclusive=False, reverse=False)
+Cumprod = declare("Cumprod", "x axis", k.CUMPROD, exclusive=False, reverse=False)
+CumulativeLogsumexp = declare(
+    "CumulativeLogsumexp",
+    "x axis",
+    only_for(FLOATS, k.CUMULATIVE_LOGSUMEXP),
+    exclusive=False,
+    reverse=False,
+)
+EuclideanNorm = _reduction("EuclideanNorm", k.EUCLIDEAN_NORM)
+L2Loss = declare("L2Loss", "x", only_for(FLOATS, k.L2_LOSS))

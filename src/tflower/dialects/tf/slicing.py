@@ -7,7 +7,7 @@ import numpy as np
 from tflower.dialects.tf.dialect import declare
 from tflower.ir import Array, Effect, Inferred, Semantics, Value
 from tflower.kernels import slicing as k
-from tflower.kernels.checks import indices, require
+from tflower.kernels.checks import index_entries, indices, require, shape_operand
 
 
 def _infer_band_part(x: Value, below: Value, above: Value) -> Inferred:
@@ -23,6 +23,24 @@ def _band_part(x: Array, below: Array, above: Array) -> Any:
     return np.where(inside, x, np.zeros((), x.dtype))
 
 
+def _infer_dynamic_slice(x: Value, starts: Value, sizes: Value) -> Inferred:
+    index_entries(starts, x.rank, "start_indices")
+    index_entries(sizes, x.rank, "size_indices")
+    shape = shape_operand(sizes)
+    for whole, size in zip(x.shape or (), shape or (), strict=False):
+        if isinstance(whole, int) and isinstance(size, int):
+            require(size <= whole, f"cannot take {size} elements of {whole}")
+    return x.element, shape
+
+
+def _dynamic_slice(x: Array, starts: Array, sizes: Array) -> Any:
+    corner = np.clip(starts, 0, x.shape - sizes)
+    return x[tuple(map(slice, corner, corner + sizes))]
+
+
+XlaDynamicSlice = declare(
+    "XlaDynamicSlice", "x starts sizes", Semantics(_infer_dynamic_slice, _dynamic_slice)
+)
 Slice = declare("Slice", "x begin size", k.SLICE)
 StridedSlice = declare("StridedSlice", "x begin end strides", k.STRIDED_SLICE, "", **k.MASKS)
 Gather = declare(

@@ -1,6 +1,13 @@
 """Ops that make a tensor from a few numbers."""
 
-from tflower.dialects.tfl.data_op import WHOLE_BYTES, DataOp, float8, rescaling, takes_numbers
+from tflower.dialects.tfl.data_op import (
+    ANY_RANK,
+    WHOLE_BYTES,
+    DataOp,
+    float8,
+    rescaling,
+    takes_numbers,
+)
 from tflower.dialects.tfl.dialect import DIALECT
 from tflower.ir import Dense
 from tflower.ir.types import I64
@@ -20,6 +27,7 @@ fill = DataOp(
     loose=True,
     i32_or_i64="dims",
     rejects=lambda op: rescaling([op.operands[1], op.result]),
+    max_rank=ANY_RANK,
 )
 one_hot = DataOp(
     "one_hot",
@@ -33,6 +41,7 @@ one_hot = DataOp(
     loose=True,
     i32="labels depth",
     also_indices=("labels", I64),  # The kernel drops their upper half.
+    max_rank=ANY_RANK,
 )
 range_ = DataOp(
     "range",

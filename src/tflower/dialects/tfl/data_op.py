@@ -14,6 +14,9 @@ FLOAT8 = "f8E4M3FN f8E5M2"
 WHOLE_BYTES = f"{ANY_TYPE} {FLOAT8}"
 """For kernels that look only at the width of an element."""
 
+ANY_RANK = 16
+"""As `max_rank`, for a kernel that has no bound: the highest that is tested."""
+
 Verifier = Callable[[Operation], None]
 
 

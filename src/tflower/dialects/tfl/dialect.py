@@ -7,7 +7,7 @@ from typing import Any
 
 from tflower.dialects import arith
 from tflower.dialects.tfl.releases import first_release
-from tflower.dialects.tfl.runtime import needs_release, oldest_runtime
+from tflower.dialects.tfl.runtime import needs_release, oldest_runtime, reaches_before
 from tflower.ir import Dialect, ElementType, InvalidOp, OpDef, Operation, Semantics, Value
 from tflower.ir.attributes import UNIT, Derived
 from tflower.ir.sizes import show_shape
@@ -181,6 +181,11 @@ class BuiltinOp(OpDef):
         op.stale = False
         self._infer(op.operands, op.attrs, op.regions)  # For its checks of the operands.
         return False
+
+    def takes(self, element: ElementType) -> bool:
+        """Whether we may give it data of this type, on the `oldest_runtime`."""
+        version = self.versions.get(type_name(element))
+        return version is not None and not reaches_before(first_release(self.code, version))
 
     def version(self, op: Operation) -> int:
         """The lowest op version whose kernel can run `op`."""

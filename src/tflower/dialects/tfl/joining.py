@@ -3,7 +3,7 @@
 import numpy as np
 
 from tflower.dialects.tfl.activation import FUSED, then_activation
-from tflower.dialects.tfl.data_op import DataOp, float8, ranks, rescaling, scales_differ
+from tflower.dialects.tfl.data_op import ANY_RANK, DataOp, float8, ranks, rescaling, scales_differ
 from tflower.dialects.tfl.dialect import XNNPACK_RANK, type_name
 from tflower.ir import Inferred, InvalidOp, Operation, Semantics, Shape, Value, is_static
 from tflower.ir.sizes import differ, show_shape
@@ -91,8 +91,8 @@ concatenation = DataOp(
             is_foldable=lambda op: not _concatenation_limit(op),
         )
     ),
-    "i1 f32 i32 i64 i8:2 i16:3",
-    also=f"bf16 ui8 ui32:4 i4:5 f16:6 {float8(7)}",
+    "i1 f32 i32 i64 ui8 i8:2 i16:3 ui32:4",
+    also=f"bf16 i4:5 f16:6 {float8(7)}",
     attributes={"axis": int, **FUSED},
     options="Concatenation",
     like_result="values",
@@ -105,13 +105,14 @@ pack = DataOp(
     "pack",
     "values*",
     k.PACK,
-    "f32 i32 i64 ui8 i8:2 i16:3",
-    also=f"ui32:4 {float8(5)}",
+    "f32 i32 i64 ui8 i8:2 i16:3 ui32:4",
+    also=float8(5),
     attributes={"values_count": int, "axis": 0},
     options="Pack",
     like_result="values",
     checks=[_verify_pack],
     rejects=lambda op: rescaling(op.operands + op.results),
+    max_rank=ANY_RANK,
 )
 unpack = DataOp(
     "unpack",
@@ -125,6 +126,7 @@ unpack = DataOp(
     results_alike=True,
     checks=[_verify_unpack],
     rejects=lambda op: rescaling(op.operands + op.results),
+    max_rank=ANY_RANK,
 )
 split = DataOp(
     "split",
@@ -159,4 +161,5 @@ split_v = DataOp(
     checks=[ranks(sizes=1), _verify_split_sizes, _verify_split_axis],
     i32="sizes axis",
     also_indices=("sizes", I64),
+    max_rank=ANY_RANK,
 )

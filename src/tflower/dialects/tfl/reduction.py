@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tflower.dialects.tfl.data_op import DataOp, giving, rescaling, takes_numbers
+from tflower.dialects.tfl.data_op import ANY_RANK, DataOp, giving, rescaling, takes_numbers
 from tflower.dialects.tfl.dialect import XNNPACK_RANK, has_no_nan
 from tflower.ir import Array, Inferred, Operand, Operation, Semantics, Value
 from tflower.ir.attributes import result_element
@@ -80,6 +80,7 @@ def _position(name: str, semantics: Semantics, options: str) -> DataOp:
         i32="axis",
         also_indices=("axis", I64),
         rejects=giving(I32, I64),
+        max_rank=ANY_RANK,
     )
 
 
@@ -103,4 +104,5 @@ cumsum = DataOp(
     like_result="x",
     checks=[takes_numbers],
     i32="axis",
+    max_rank=ANY_RANK,
 )

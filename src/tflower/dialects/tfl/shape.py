@@ -1,6 +1,14 @@
 """Ops that read a tensor's shape, or rearrange its elements into another."""
 
-from tflower.dialects.tfl.data_op import WHOLE_BYTES, DataOp, float8, giving, ranks, rescaling
+from tflower.dialects.tfl.data_op import (
+    ANY_RANK,
+    WHOLE_BYTES,
+    DataOp,
+    float8,
+    giving,
+    ranks,
+    rescaling,
+)
 from tflower.dialects.tfl.dialect import ANY_TYPE, EVERY_TYPE, MOVED_TYPES, above_rank
 from tflower.dialects.tfl.runtime import needs_release
 from tflower.ir import InvalidOp, Operation, Value, is_static
@@ -110,6 +118,7 @@ expand_dims = DataOp(
     i32="axis",
     also_indices=("axis", I64),
     rejects=lambda op: rescaling([op.operands[0], op.result]),
+    max_rank=ANY_RANK,
 )
 rank = DataOp("rank", "x", k.RANK, "", also=EVERY_TYPE, loose=True)
 reshape = DataOp(
@@ -122,17 +131,18 @@ reshape = DataOp(
     checks=[ranks(shape=1), _verify_reshape],
     i32="shape",
     limit=_reshape_limit,
+    max_rank=ANY_RANK,
 )
 reverse_sequence = DataOp(
     "reverse_sequence",
     "x lengths",
     k.REVERSE_SEQUENCE,
-    "",
-    also="f32 i16 i32 i64 ui8",
+    "f32 i16 i32 i64 ui8",
     attributes={"seq_dim": int, "batch_dim": 0},
     options="ReverseSequence",
     like_result="x",
     i32_or_i64="lengths",
+    max_rank=ANY_RANK,
 )
 reverse_v2 = DataOp(
     "reverse_v2",
@@ -155,6 +165,7 @@ shape = DataOp(
     attributes={"out_type": result_element(I32)},
     options="Shape",
     rejects=giving(I32, I64),
+    max_rank=ANY_RANK,
 )
 squeeze = DataOp(
     "squeeze",
@@ -178,6 +189,7 @@ tile = DataOp(
     like_result="x",
     loose=True,
     i32_or_i64="multiples",
+    max_rank=ANY_RANK,
 )
 transpose = DataOp(
     "transpose",

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tflower.dialects.tfl.data_op import WHOLE_BYTES, DataOp, float8
+from tflower.dialects.tfl.data_op import ANY_RANK, WHOLE_BYTES, DataOp, float8
 from tflower.dialects.tfl.dialect import above_rank
 from tflower.ir import UNKNOWN, Array, Effect, Inferred, InvalidOp, Operation, Semantics, Value
 from tflower.ir.sizes import ceil_div
@@ -82,8 +82,8 @@ slice_ = DataOp(
     "slice",
     "x begin size",
     k.SLICE,
-    "i1 f32 i32 i64 ui8 i8:2 string:3 i16:4",
-    also=f"{WHOLE_BYTES} ui32:6 i4:7 f16:8",
+    "i1 f32 i32 i64 ui8 i8:2 string:3 i16:4 ui32:6",
+    also=f"{WHOLE_BYTES} i4:7 f16:8",
     like_result="x",
     checks=[_verify_slice],
     i32="begin size",
@@ -95,8 +95,8 @@ strided_slice = DataOp(
     "strided_slice",
     "x begin end strides",
     k.STRIDED_SLICE._replace(infer=_infer_strided_slice, kernel=_strided_slice),
-    "f32 i16 i32 i64 ui8 i8:2 i1:3 string:5",
-    also=f"{WHOLE_BYTES} ui32:7",
+    "f32 i16 i32 i64 ui8 i8:2 i1:3 string:5 ui32:7",
+    also=WHOLE_BYTES,
     attributes={**k.MASKS, "offset": False},
     options="StridedSlice",
     like_result="x",
@@ -118,6 +118,7 @@ gather = DataOp(
     i32_or_i64="positions",
     also_indices=("positions", I16),
     version=_gather_version,
+    max_rank=ANY_RANK,
 )
 gather_nd = DataOp(
     "gather_nd",
@@ -131,4 +132,5 @@ gather_nd = DataOp(
     also_indices=("positions", I16),
     version=lambda op: 4 if op.operands[1].element is I16 else 1,
     limit=_gather_nd_limit,
+    max_rank=ANY_RANK,
 )

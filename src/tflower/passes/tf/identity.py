@@ -25,6 +25,7 @@ def drop_proven_assertion(condition: Value) -> Replacement:
 
 @rules(
     tf.Identity,
+    tf.DeepCopy,
     tf.Snapshot,
     tf.StopGradient,
     tf.PreventGradient,

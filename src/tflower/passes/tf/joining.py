@@ -24,6 +24,11 @@ def drop_split_into_one(x: Value, num_split: int) -> Replacement:
     return x if num_split == 1 else None
 
 
+@rules(tf.Concat)
+def use_concat_v2(axis: Value, values: list[Value]) -> Replacement:
+    return tf.ConcatV2(*values, axis)
+
+
 @rules(tf.Pack)
 def pack_one_as_expand_dims(values: list[Value], axis: int) -> Replacement:
     return tf.ExpandDims(values[0], axis) if len(values) == 1 else None

@@ -4,8 +4,8 @@ from tflower.dialects import tf
 from tflower.dialects.tf.identity import through_identities
 from tflower.dialects.tf.permutations import constant_order, inverse, is_identity, permuted
 from tflower.dialects.tf.shape import format_order
-from tflower.ir import Const, Dense, Operation, Val, Value, is_static, one_of
-from tflower.ir.types import I32
+from tflower.ir import Const, Dense, ElementType, Operation, Val, Value, is_static, one_of
+from tflower.ir.types import I32, Kind
 from tflower.passes.tf.editing import order_of, uncovered
 from tflower.passes.tf.sizes import constant_target
 from tflower.rewrite import Replacement, RuleSet
@@ -22,6 +22,16 @@ spelling = RuleSet(tf.DIALECT)
 def drop_op_that_keeps_shape(op: Operation, x: Value) -> Replacement:
     """These ops change no element unless they change the shape."""
     return x if x.has_shape_of(op.result) else None
+
+
+@rules(tf.ShapeN)
+def take_each_shape(values: list[Value], out_type: ElementType) -> Replacement:
+    return [tf.Shape(x, out_type=out_type) for x in values]
+
+
+@rules(tf.ConjugateTranspose)
+def conjugate_then_transpose(x: Value, perm: Value) -> Replacement:
+    return tf.Transpose(tf.Conj(x) if x.element.kind is Kind.COMPLEX else x, perm)
 
 
 @rules(tf.Squeeze, tf.ExpandDims)

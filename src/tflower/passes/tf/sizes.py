@@ -49,6 +49,10 @@ def multiply(sizes: Iterable[RunTimeSize]) -> RunTimeSize:
     return total
 
 
+def as_value(size: RunTimeSize) -> Value:
+    return size if isinstance(size, Value) else tf.DIALECT.make_constant(dense(size, I32))
+
+
 def vector_of(sizes: Sequence[RunTimeSize]) -> Value:
     if all(isinstance(size, int) for size in sizes):
         return tf.DIALECT.make_constant(dense(sizes, I32))

@@ -15,6 +15,7 @@ from tflower.passes.stablehlo.building import (
     window,
 )
 from tflower.passes.stablehlo.sizes import RunTimeInt, as_scalar, extents_of, most, scalar, total
+from tflower.passes.tf.decomposing.reduction import scan_along_any_axis
 from tflower.passes.tf_to_stablehlo.elementwise import is_unsigned, widened
 from tflower.passes.tf_to_stablehlo.shape import constant_axes
 from tflower.rewrite import Replacement, RuleSet
@@ -87,11 +88,7 @@ def lower_cumsum(
 ) -> Replacement:
     rank = x.rank or 0
     if axis.ints() is None and rank > 1:
-        result = op.rebuild(x, 0)
-        for choice in range(1, rank):
-            is_chosen = tf.Equal(tf.FloorMod(tf.Reshape(axis, dense([], I32)), rank), choice)
-            result = tf.SelectV2(is_chosen, op.rebuild(x, choice), result)
-        return result
+        return scan_along_any_axis(op, x, axis)
     (at,) = constant_axes(axis, rank)
     terms = widened(x)
     if exclusive:

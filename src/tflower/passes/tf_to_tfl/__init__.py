@@ -31,6 +31,7 @@ from tflower.passes.tf_to_tfl import (
     padding,
     pooling,
     quantization,
+    ranks,
     reduction,
     scatter,
     search,
@@ -72,6 +73,7 @@ _FAMILIES = (
     search,
     sorting,
     state,
+    ranks,
     broadcasting,
     widening,
 )

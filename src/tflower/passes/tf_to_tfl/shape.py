@@ -2,7 +2,7 @@
 
 from tflower.dialects import tf, tfl
 from tflower.dialects.tf.permutations import constant_order
-from tflower.ir import Const, Dense, Val, Value
+from tflower.ir import Value
 from tflower.passes.tf_to_tfl.direct import lower_directly
 from tflower.rewrite import Replacement, RuleSet
 
@@ -10,12 +10,13 @@ prepare = RuleSet(tf.DIALECT)
 legalize = RuleSet(tf.DIALECT)
 
 
-@prepare(tf.ReverseV2(Val.x, Const.over))
-def reverse_one_axis_at_a_time(x: Value, over: Dense) -> Replacement:
-    if over.shape == (1,):
+@prepare(tf.ReverseV2)
+def reverse_one_axis_at_a_time(x: Value, axes: Value) -> Replacement:
+    entries = axes.entries()
+    if entries is None or axes.shape == (1,):
         return None
-    for axis in over.array().ravel().tolist():
-        x = tf.ReverseV2(x, [axis])
+    for place in range(len(entries)):
+        x = tf.ReverseV2(x, tf.Slice(tf.Reshape(axes, [-1]), [place], [1]))
     return x
 
 
@@ -38,6 +39,7 @@ lower_directly(
         tf.BroadcastTo: tfl.broadcast_to,
         tf.ExpandDims: tfl.expand_dims,
         tf.Reshape: tfl.reshape,
+        tf.ReverseSequence: tfl.reverse_sequence,
         tf.ReverseV2: tfl.reverse_v2,
         tf.Shape: tfl.shape,
         tf.Squeeze: tfl.squeeze,

@@ -23,8 +23,23 @@ def _steps(op: Operation) -> list[SliceStep]:
     return slice_steps(len(ranked_shape(x)), len(starts), **op.attrs)
 
 
-def _mask(bits: Iterable[bool]) -> int:
+def mask_of(bits: Iterable[int]) -> int:
     return sum(bit << place for place, bit in enumerate(bits))
+
+
+def _plain_masks(axes: list[SliceStep]) -> dict[str, int]:
+    return {
+        "begin_mask": mask_of(step.from_start and not step.shrink for step in axes),
+        "end_mask": mask_of(step.to_end and not step.shrink for step in axes),
+        "ellipsis_mask": 0,
+        "new_axis_mask": 0,
+        "shrink_axis_mask": mask_of(step.shrink for step in axes),
+    }
+
+
+def is_spelled_out(op: Operation) -> bool:
+    axes = [step for step in _steps(op) if not step.new_axis]
+    return _plain_masks(axes) == op.attrs and op.operands[1].shape == (len(axes),)
 
 
 @prepare(tf.StridedSlice)
@@ -51,14 +66,7 @@ def spell_out_slice(
     """One index for each axis, and no mask on a shrunk one: the form all runtimes agree on."""
     steps = _steps(op)
     axes = [step for step in steps if not step.new_axis]
-    masks = {
-        "begin_mask": _mask(step.from_start and not step.shrink for step in axes),
-        "end_mask": _mask(step.to_end and not step.shrink for step in axes),
-        "ellipsis_mask": 0,
-        "new_axis_mask": 0,
-        "shrink_axis_mask": _mask(step.shrink for step in axes),
-    }
-    if masks == op.attrs and begin.shape == (len(axes),):
+    if is_spelled_out(op):
         return None
     # An axis that is taken whole reads a 1 appended here; its masks hide all but the stride.
     count = len(begin.entries() or ())
@@ -69,7 +77,7 @@ def spell_out_slice(
         tf.Gather(tf.ConcatV2(given, dense(ones, given.element), 0), places)
         for given in (begin, end, strides)
     ]
-    result = tf.StridedSlice(x, *bounds, **masks) if axes else x
+    result = tf.StridedSlice(x, *bounds, **_plain_masks(axes)) if axes else x
     kept = [step for step in steps if step.new_axis or not step.shrink]
     for axis, step in enumerate(kept):
         if step.new_axis:

@@ -20,6 +20,7 @@ _WITHOUT_STRINGS = one_of(
     tf.OneHot,
     tf.Pack,
     tf.PadV2,
+    tf.ReverseSequence,
     tf.ReverseV2,
     tf.Select,
     tf.SelectV2,

@@ -2,6 +2,7 @@
 
 from tflower.dialects import tf
 from tflower.ir import Value
+from tflower.ir.types import I32
 from tflower.passes.tf.sizes import clamped_to_i32, sizes_of
 from tflower.rewrite import Replacement, RuleSet
 
@@ -17,3 +18,10 @@ def band_part_as_select(x: Value, below: Value, above: Value) -> Replacement:
         for distance, limit in ((depth, clamped_to_i32(below)), (-depth, clamped_to_i32(above)))
     ]
     return tf.SelectV2(tf.LogicalAnd(*sides), x, 0)
+
+
+@rules(tf.XlaDynamicSlice)
+def slice_from_clamped_starts(x: Value, starts: Value, sizes: Value) -> Replacement:
+    lengths = tf.Cast(sizes, DstT=I32)
+    corner = tf.Maximum(tf.Minimum(clamped_to_i32(starts), tf.Shape(x) - lengths), 0)
+    return tf.Slice(x, corner, lengths)

@@ -4,7 +4,6 @@ import pytest
 from tests.harness import random, tensor
 from tests.passes.tf_to_tfl.lowering import builtins, refusal
 from tflower.dialects import tf
-from tflower.ir.types import I32
 
 
 @pytest.mark.parametrize(
@@ -38,7 +37,10 @@ def test_a_scalar_is_not_transposed():
 
 
 def test_reversing_an_unknown_number_of_axes_is_refused():
-    assert "one axis at a time" in refusal(tf.ReverseV2, tensor(2, 2), tensor(None, element=I32))
+    def body(x, y):
+        return tf.ReverseV2(x, tf.Range(0, tf.Minimum(tf.Size(y), 2), 1))
+
+    assert "one axis at a time" in refusal(body, tensor(2, 2), tensor(None))
 
 
 def test_a_function_of_each_element_needs_no_rank():

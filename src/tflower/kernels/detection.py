@@ -65,7 +65,7 @@ def _choose(
         ranked = np.where(is_open, np.minimum(scores, current), -np.inf)
         chosen.append(int(ranked.argmax()))
         is_open[chosen[-1]] = False
-        shared = overlaps(chosen[-1])
+        shared = overlaps(chosen[-1]).astype(scores.dtype)
         if sigma > 0:
             current[is_open] *= np.exp(np.float32(-0.5) / sigma * shared * shared)[is_open]
             is_open &= current > floor

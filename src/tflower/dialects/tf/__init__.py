@@ -51,7 +51,17 @@ from tflower.dialects.tf.creation import (
     Range,
     ZerosLike,
 )
+from tflower.dialects.tf.cropping import CropAndResize
 from tflower.dialects.tf.custom import TFLite_Detection_PostProcess
+from tflower.dialects.tf.detection import (
+    CombinedNonMaxSuppression,
+    NonMaxSuppression,
+    NonMaxSuppressionV2,
+    NonMaxSuppressionV3,
+    NonMaxSuppressionV4,
+    NonMaxSuppressionV5,
+    NonMaxSuppressionWithOverlaps,
+)
 from tflower.dialects.tf.dialect import DIALECT, undeclared
 from tflower.dialects.tf.elementwise import (
     Abs,

@@ -18,6 +18,8 @@ from tflower.passes.tf_to_tfl import (
     control_flow,
     convolution,
     creation,
+    cropping,
+    detection,
     division,
     einsum,
     elementwise,
@@ -74,6 +76,8 @@ _FAMILIES = (
     sorting,
     state,
     ranks,
+    cropping,
+    detection,
     broadcasting,
     widening,
 )

@@ -8,6 +8,7 @@ from tflower.dialects import tf
 from tflower.passes.tf.decomposing import (
     activation,
     creation,
+    detection,
     elementwise,
     gradients,
     joining,
@@ -23,6 +24,7 @@ from tflower.rewrite import RuleSet
 _FAMILIES = (
     activation,
     creation,
+    detection,
     elementwise,
     gradients,
     joining,

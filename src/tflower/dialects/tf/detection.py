@@ -1,0 +1,45 @@
+"""Non-max suppression."""
+
+from tflower.dialects.tf.dialect import DIALECT, declare
+from tflower.kernels import detection as k
+
+DIALECT.neutral_attributes |= {"T_threshold"}
+
+_LIMITS = "max_output_size iou_threshold score_threshold"
+
+NonMaxSuppression = declare(
+    "NonMaxSuppression", "boxes scores max_output_size", k.SUPPRESSION_TO_INDICES, iou_threshold=0.5
+)
+NonMaxSuppressionV2 = declare(
+    "NonMaxSuppressionV2", "boxes scores max_output_size iou_threshold", k.SUPPRESSION_TO_INDICES
+)
+NonMaxSuppressionV3 = declare(
+    "NonMaxSuppressionV3", f"boxes scores {_LIMITS}", k.SUPPRESSION_TO_INDICES
+)
+NonMaxSuppressionV4 = declare(
+    "NonMaxSuppressionV4",
+    f"boxes scores {_LIMITS}",
+    k.SUPPRESSION,
+    "selected_indices valid_outputs",
+    pad_to_max_output_size=False,
+)
+NonMaxSuppressionV5 = declare(
+    "NonMaxSuppressionV5",
+    f"boxes scores {_LIMITS} soft_nms_sigma",
+    k.SUPPRESSION,
+    "selected_indices selected_scores valid_outputs",
+    pad_to_max_output_size=False,
+)
+NonMaxSuppressionWithOverlaps = declare(
+    "NonMaxSuppressionWithOverlaps",
+    "overlaps scores max_output_size overlap_threshold score_threshold",
+    k.BY_OVERLAPS,
+)
+CombinedNonMaxSuppression = declare(
+    "CombinedNonMaxSuppression",
+    "boxes scores max_output_size_per_class max_total_size iou_threshold score_threshold",
+    k.COMBINED,
+    "nmsed_boxes nmsed_scores nmsed_classes valid_detections",
+    pad_per_class=False,
+    clip_boxes=True,
+)

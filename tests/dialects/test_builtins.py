@@ -46,6 +46,12 @@ def branch(condition):
     return tfl.if_.build([condition], {}, parts).results
 
 
+def product(x):
+    result = tfl.batch_matmul(x, x, adj_y=True)
+    result.element = t.I32 if x.element is t.I8 else x.element
+    return result
+
+
 def borders(x):
     return [(1, 0)] * x.rank
 
@@ -73,7 +79,7 @@ ANY_RANK = {
     tfl.arg_max: lambda x: tfl.arg_max(x, 1),
     tfl.arg_min: lambda x: tfl.arg_min(x, -1, output_type=t.I32),
     tfl.cumsum: lambda x: tfl.cumsum(x, 1, reverse=True),
-    tfl.batch_matmul: lambda x: tfl.batch_matmul(x, x, adj_y=True),
+    tfl.batch_matmul: product,
     tfl.fully_connected: lambda x: tfl.fully_connected(x, other(x, 3, 2), None, keep_num_dims=True),
     tfl.concatenation: lambda x: tfl.concatenation(x, other(x, *x.shape), axis=1),
     tfl.unpack: lambda x: tfl.unpack.build([x], {"num": 2, "axis": 1}).results,
@@ -263,7 +269,8 @@ VERSIONS_BY_TYPE = {
     ("ui32", 7): "mul strided_slice",
     ("i16", 7): "mul",
     ("i8", 2): "floor_mod maximum minimum arg_max arg_min concatenation pack unpack split split_v "
-    "pad padv2 mirror_pad transpose slice strided_slice gather depth_to_space space_to_depth",
+    "pad padv2 mirror_pad transpose slice strided_slice gather depth_to_space space_to_depth "
+    "batch_matmul",
     ("i8", 3): "floor_div fill reverse_v2 tile broadcast_to cast",
     ("ui8", 2): "unpack broadcast_to",
     ("i16", 3): "floor_div concatenation pack pad padv2 mirror_pad fill gather_nd broadcast_to",

@@ -33,3 +33,7 @@ def test_softplus_neither_overflows_nor_flushes_to_zero(values):
 
 def test_integer_relu():
     assert builtins(tf.Relu, np.int32([-2, 0, 3])) == "MAXIMUM"
+
+
+def test_softmax_above_the_kernels_rank():
+    assert builtins(tf.Softmax, tensor(None, 1, 2, 1, 2, 1, 3)) == "RESHAPE SOFTMAX RESHAPE"

@@ -3,6 +3,7 @@ import pytest
 from tests.harness import check_conversion, random, tensor
 from tests.passes.tf_to_tfl.lowering import builtins, refusal
 from tflower.dialects import tf
+from tflower.ir.types import F64
 
 
 @pytest.mark.parametrize(
@@ -34,6 +35,11 @@ def test_equal_shapes_need_no_merging():
 def test_operands_whose_axes_alternate_are_expanded():
     ops = builtins(tf.Less, tensor(2, 1, 2, 1, 2), tensor(2, 1, 2, 1))
     assert ops == "BROADCAST_TO BROADCAST_TO LESS"
+
+
+def test_doubles_are_expanded_too():
+    ops = builtins(tf.Atan2, tensor(2, 3, element=F64), tensor(3, element=F64))
+    assert ops.endswith("ATAN2")
 
 
 def test_dynamic_operands_are_expanded_to_the_shape_of_each_run():

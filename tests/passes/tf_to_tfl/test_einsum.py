@@ -1,7 +1,7 @@
 import pytest
 
 from tests.harness import random, tensor
-from tests.passes.tf_to_tfl.lowering import builtins, refusal
+from tests.passes.tf_to_tfl.lowering import builtins
 from tflower.dialects import tf
 
 
@@ -17,6 +17,8 @@ def einsum(equation):
         ("...ab,...bc->...ac", [(2, 1, 2, 3), (1, None, 3, 4)], "BATCH_MATMUL"),
         ("abc->ca", [(2, 3, 4)], "SUM TRANSPOSE"),
         ("aecd,abcd->acbe", [(2, 5, 3, 4)] * 2, "TRANSPOSE TRANSPOSE BATCH_MATMUL"),
+        ("aa->a", [(3, 3)], "RESHAPE GATHER"),
+        ("abc,b->abc", [(None, 3, 2), (3,)], "RESHAPE MUL"),
     ],
 )
 def test_einsum(equation, shapes, expected):
@@ -33,7 +35,3 @@ def test_dynamic_sizes_that_merge():
     calls = [[random(2, n, m), random(m, n, 3)] for n, m in ((2, 3), (4, 1))]
     inputs = tensor(2, None, None), tensor(None, None, 3)
     assert "BATCH_MATMUL" in builtins(einsum("abc,cbd->ad"), *inputs, calls=calls)
-
-
-def test_a_diagonal_is_refused():
-    assert "takes a diagonal" in refusal(einsum("aa->a"), tensor(2, 2))

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from tests.harness import random, tensor
@@ -47,8 +48,17 @@ def test_a_transpose_of_the_matrices_is_absorbed(order, expected):
     assert builtins(lambda x, y: tf.BatchMatMulV2(x, tf.Transpose(y, order)), *cubes) == expected
 
 
-def test_integers_are_refused():
-    assert "does not take i32" in refusal(tf.BatchMatMulV2, *[tensor(2, 2, element=I32)] * 2)
+def test_small_integer_matrices_are_multiplied_out():
+    ops = builtins(tf.BatchMatMulV2, *[tensor(2, 2, element=I32)] * 2)
+    assert ops.endswith("MUL SUM")
+
+
+@pytest.mark.parametrize(("dtype", "products"), [(np.int8, 1), (np.uint8, 4), (np.int32, 10)])
+def test_large_integer_matrices_are_multiplied_by_their_bytes(dtype, products):
+    limits = np.iinfo(dtype)
+    x, y = (random(20, 20, dtype=dtype, low=limits.min, high=limits.max) for _ in range(2))
+    ops = builtins(lambda a, b: tf.BatchMatMulV3(a, b, Tout=I32), x, y)
+    assert ops.split().count("BATCH_MATMUL") == products
 
 
 @pytest.mark.parametrize("transpose_a", [False, True])

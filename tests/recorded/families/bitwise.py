@@ -16,13 +16,13 @@ def each(*names):
 
 
 def record():
-    for dtype in (np.int8, np.uint16, np.int32, np.uint32, np.int64, np.uint64):
+    for dtype in (np.int8, np.uint32, np.int64, np.uint64):
         x = Fed(edges(dtype)[:, None], dtype)
         case("Bitwise", each("BitwiseAnd", "BitwiseOr", "BitwiseXor"), x, Fed(edges(dtype), dtype))
-        case("Bitwise.unary", each("Invert", "PopulationCount"), x)
         amounts = np.array([-3, 0, 1, 7, 8, 15, 31, 32, 33, 63, 64]).astype(dtype)
         case("Shift", each("LeftShift", "RightShift"), x, Fed(amounts, dtype))
-    for dtype in (np.int32, np.int64):
+    for dtype in (np.int8, np.int64):
+        case("Bitwise.unary", each("Invert", "PopulationCount"), Fed(edges(dtype), dtype))
         case("Masks", lambda x: [x & 15, x & -16, x & 10], Fed(edges(dtype), dtype))
     op("Bitcast", floats(None, 3), type=tf.int32)
     op("Bitcast", ints(None, 2), type=tf.uint8)

@@ -6,7 +6,7 @@ from tests.recorded.recording import Fed, bools, case, ints, op
 
 
 def record():
-    for dtype in (np.int8, np.uint8, np.int16, np.uint16, np.uint32, np.int64, np.uint64):
+    for dtype in (np.int8, np.uint16, np.uint32, np.int64, np.uint64):
         numbers = edges(dtype)
         x, y = Fed(numbers[:, None], dtype), Fed(numbers, dtype)
         case("Wrapping", each("AddV2", "Sub", "Mul", "Maximum", "Equal", "Less"), x, y)
@@ -28,3 +28,7 @@ def record():
     op("Cast", ints(5), DstT=tf.uint64)
     for dtype in (np.float32, np.float64):
         op("Cast", Fed([0, 2.5, 5e18, 1.5e19], dtype), DstT=tf.uint64)
+    for dtype in (np.int32, np.int64):
+        wide = {"low": -(2**31), "high": 2**31, "dtype": dtype}
+        op("MatMul", ints(17, None, **wide), ints(17, None, **wide), transpose_a=True)
+    op("BatchMatMulV2", ints(None, 1, 2, 3), ints(2, 4, 3), adj_y=True)

@@ -9,10 +9,14 @@ def record():
     op("BatchMatMul", floats(2, 3, 2), floats(2, 3, 4), adj_x=True)
     op("BatchMatMulV2", floats(None, 1, 2, 3), floats(2, 4, 3), adj_y=True)
     op("BatchMatMulV3", floats(2, 2, 3), weights(3, 2), Tout=tf.float32)
+    op("BatchMatMulV2", floats(None, 1, 2, 1, 2, 3), floats(None, 2, 1, 2, 3, 2))
+    op("BatchMatMulV2", floats(None, 2, 0), floats(None, 0, 3))
     for equation, *operands in (
         ("abc,cde->abde", floats(None, 2, 3), weights(3, 2, 2)),
         ("aecd,abcd->acbe", floats(1, None, 2, 3), floats(1, None, 2, 3)),
         ("...ij,...jk->...ki", floats(2, 1, 2, 3), floats(3, 3, 2)),
         ("abc->ca", floats(2, 3, 4)),
+        ("iji->j", floats(None, 2, None)),
+        ("...iii,j->j...i", floats(2, 3, 3, 3), floats(None)),
     ):
         case("Einsum", lambda *xs, e=equation: tf.raw_ops.Einsum(inputs=xs, equation=e), *operands)

@@ -255,6 +255,7 @@ from tflower.dialects.tf.slicing import (
     XlaDynamicSlice,
 )
 from tflower.dialects.tf.sorting import TopKV2
+from tflower.dialects.tf.special import Digamma, Erfinv, Lgamma, Ndtri
 from tflower.dialects.tf.state import (
     AssignAddVariableOp,
     AssignSubVariableOp,
@@ -266,3 +267,4 @@ from tflower.dialects.tf.state import (
     VariableShape,
     VarIsInitializedOp,
 )
+from tflower.dialects.tf.trigonometry import Acos, Acosh, Asin, Asinh, Atan, Atanh, Cosh, Sinh, Tan

@@ -20,10 +20,8 @@ def _selu_grad(dy: Array, y: Array) -> Any:
     return dy * np.where(y < 0, y + SELU_SCALE * SELU_ALPHA, SELU_SCALE)
 
 
-SigmoidGrad = declare_inexact(
-    "SigmoidGrad", "y dy", binary(lambda y, dy: dy * np.conj(y * (1 - y)))
-)
-TanhGrad = declare_inexact("TanhGrad", "y dy", binary(lambda y, dy: dy * np.conj(1 - y * y)))
+SigmoidGrad = declare_inexact("SigmoidGrad", "y dy", binary(lambda y, dy: dy * y * (1 - y)))
+TanhGrad = declare_inexact("TanhGrad", "y dy", binary(lambda y, dy: dy * (1 - y * y)))
 SqrtGrad = declare_inexact("SqrtGrad", "y dy", _unless_zero(lambda y: 0.5 / y))
 RsqrtGrad = declare_inexact("RsqrtGrad", "y dy", _unless_zero(lambda y: -0.5 * y * y * y))
 ReciprocalGrad = declare_inexact("ReciprocalGrad", "y dy", _unless_zero(lambda y: -y * y))

@@ -24,6 +24,7 @@ from tflower.dialects.tfl.dialect import (
     omitted_if,
     stored_as,
 )
+from tflower.dialects.tfl.runtime import needs_release
 from tflower.ir import UNKNOWN, Array, Inferred, InvalidOp, Operation, Semantics, Value, is_static
 from tflower.ir.graph import shape_of_type
 from tflower.ir.sizes import differ, product, show_shape
@@ -34,6 +35,7 @@ from tflower.kernels.checks import REALS, of_rank, one_of_choices, only_for, req
 _SHUFFLED = "SHUFFLED4x16INT8"
 _ASYMMETRIC = {"asymmetric_quantize_inputs": omitted_if(False)}
 _BATCH_MATMUL_RANK = 5
+_RAW_SUMS_SINCE = "2.13"
 
 
 def _infer_fully_connected(
@@ -140,6 +142,14 @@ def _gives_raw_sums(op: Operation) -> bool:
     return [value.element for value in op.operands + op.results] == [I8, I8, I32]
 
 
+def _batch_matmul_limit(op: Operation) -> str | None:
+    if op.operands[0].element is not I8:
+        return hybrid_limit(op)
+    if not _gives_raw_sums(op):
+        return "gives only i32 from i8 that is not quantized"
+    return needs_release(_RAW_SUMS_SINCE, "to give i32")
+
+
 def _batch_matmul_rejection(op: Operation) -> str | None:
     x, y = op.operands
     if stored_as(op.result) != stored_as(x) and (stored_as(x), op.result.element) != ("i8", I32):
@@ -190,13 +200,13 @@ batch_matmul = BuiltinOp(
     only_for(
         REALS + "c", Semantics(_infer_batch_matmul, _batch_matmul, is_foldable=has_plain_weights)
     ),
-    "f32",
-    also="f16 i8:2 qi8:2 i16:3 qi16:3",
+    "f32 i8:2",
+    also="f16 qi8:2 i16:3 qi16:3",
     attributes={"adj_x": False, "adj_y": False, **_ASYMMETRIC},
     options="BatchMatMul",
     max_rank=_BATCH_MATMUL_RANK,
     version=_batch_matmul_version,
-    limit=hybrid_limit,
+    limit=_batch_matmul_limit,
     rejects=_batch_matmul_rejection,
     given_results=_gives_raw_sums,
 )

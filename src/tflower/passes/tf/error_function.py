@@ -1,14 +1,12 @@
-"""Expressing erf and erfc in arithmetic, by polynomials that are fitted when first needed."""
+"""Expressing erf and erfc in arithmetic."""
 
 import math
-from collections.abc import Callable
-from functools import cache
-
-import numpy as np
 
 from tflower.dialects import tf
 from tflower.ir import Operation, Value
 from tflower.ir.types import F32, F64
+from tflower.passes.tf.polynomials import approximated
+from tflower.passes.tf.precision import in_full_precision
 from tflower.rewrite import Replacement, RuleSet
 
 rules = RuleSet(tf.DIALECT)
@@ -40,39 +38,26 @@ def _centre_factor(square: float) -> float:
     return math.erf(math.sqrt(square)) / math.sqrt(square)
 
 
-@cache
-def _fitted(function: Callable[[float], float], degree: int, low: int) -> list[float]:
-    """Its interpolation at Chebyshev's points of [low, 1], highest power first."""
-    series = np.polynomial.Chebyshev.interpolate(np.vectorize(function), degree, [low, 1])
-    return list(series.convert(kind=np.polynomial.Polynomial).coef[::-1].tolist())
-
-
-def _polynomial(x: Value, coefficients: list[float]) -> Value:
-    total = x * coefficients[0]
-    for coefficient in coefficients[1:-1]:
-        total = (total + coefficient) * x
-    return total + coefficients[-1]
-
-
 def _tail(magnitude: Value) -> Value:
     """erfc from 0 to infinity, with a small relative error all the way."""
     inverse = 1 / (magnitude + _PIVOT)
-    coefficients = _fitted(_tail_factor, _TAIL_DEGREES[magnitude.element], -1)
-    factor = _polynomial(inverse * (2 * _PIVOT) - 1, coefficients)
+    degree = _TAIL_DEGREES[magnitude.element]
+    factor = approximated(_tail_factor, inverse * (2 * _PIVOT) - 1, degree, -1)
     return tf.Exp(-tf.Square(magnitude)) * inverse * factor
+
+
+def _erfc(x: Value) -> Value:
+    tail = _tail(tf.Abs(x))
+    return tf.SelectV2(tf.Less(x, 0), tf.Sub(2, tail), tail)
+
+
+def _erf(x: Value) -> Value:
+    """1 - erfc would cancel near 0."""
+    magnitude = tf.Abs(x)
+    centre = x * approximated(_centre_factor, tf.Square(x), _CENTRE_DEGREES[x.element], 0)
+    return tf.SelectV2(tf.Less(magnitude, 1), centre, tf.Sign(x) * tf.Sub(1, _tail(magnitude)))
 
 
 @rules(tf.Erf, tf.Erfc)
 def expand_error_function(op: Operation, x: Value) -> Replacement:
-    if not x.element.is_float:
-        return None
-    wide = x if x.element in _TAIL_DEGREES else tf.Cast(x, DstT=F32)
-    magnitude = tf.Abs(wide)
-    tail = _tail(magnitude)
-    if op.definition is tf.Erfc:
-        result = tf.SelectV2(tf.Less(wide, 0), tf.Sub(2, tail), tail)
-    else:  # 1 - erfc would cancel near 0.
-        coefficients = _fitted(_centre_factor, _CENTRE_DEGREES[wide.element], 0)
-        centre = wide * _polynomial(tf.Square(wide), coefficients)
-        result = tf.SelectV2(tf.Less(magnitude, 1), centre, tf.Sign(wide) * tf.Sub(1, tail))
-    return tf.Cast(result, DstT=x.element)
+    return in_full_precision(_erf if op.definition is tf.Erf else _erfc, x)

@@ -31,6 +31,7 @@ _TWINS = {
     tf.Sign: stablehlo.sign,
     tf.Sin: stablehlo.sine,
     tf.Sqrt: stablehlo.sqrt,
+    tf.Tan: stablehlo.tan,
     tf.Tanh: stablehlo.tanh,
     tf.AddV2: stablehlo.add,
     tf.Sub: stablehlo.subtract,

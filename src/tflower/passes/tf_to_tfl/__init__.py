@@ -21,10 +21,13 @@ from tflower.passes.tf_to_tfl import (
     cropping,
     detection,
     division,
+    double_precision,
     einsum,
     elementwise,
     empty,
+    half_precision,
     image,
+    integer_products,
     integers,
     joining,
     long_activations,
@@ -42,6 +45,7 @@ from tflower.passes.tf_to_tfl import (
     sorting,
     state,
     strings,
+    trigonometry,
     widening,
 )
 from tflower.passes.tfl.target import LITERT
@@ -78,6 +82,10 @@ _FAMILIES = (
     ranks,
     cropping,
     detection,
+    double_precision,
+    half_precision,
+    integer_products,
+    trigonometry,
     broadcasting,
     widening,
 )

@@ -6,7 +6,6 @@ from tflower.dialects import tf, tfl
 from tflower.ir import Const, Dense, ElementType, Operation, Val, Value
 from tflower.ir.types import I32, I64, U8, U32, bits_of
 from tflower.passes.constants import keeps_shape
-from tflower.passes.tf.sizes import ranked_shape
 from tflower.passes.tf_to_tfl.direct import lower_directly
 from tflower.rewrite import Replacement, RuleSet
 
@@ -86,13 +85,12 @@ def shift_each_word(x: Value, y: Value) -> Replacement:
     if bits_of(x.element) <= _WORD:
         return None
     places = _places(y)
-    axis = len(ranked_shape(x))
-    low, high = tf.Unpack.build([tf.Bitcast(x, type=I32)], {"num": 2, "axis": axis}).results
+    high = tf.GatherV2(tf.Bitcast(x, type=I32), 1, -1)
     if x.element is I64:
         high = tf.RightShift(high, places - _WORD)
     else:
         high = tf.RightShift(tf.Cast(high, DstT=U32), tf.Cast(tf.Relu(places - _WORD), DstT=U32))
-    low = tf.RightShift(tf.Cast(low, DstT=U32), tf.Cast(places, DstT=U32))
+    low = tf.RightShift(tf.Cast(x, DstT=U32), tf.Cast(places, DstT=U32))
     upper = tf.Cast(high, DstT=I64) * _power_of_two(tf.Relu(tf.Sub(_WORD, places)), I64)
     lower = tf.Cast(low, DstT=I64) * tf.Cast(tf.Less(places, _WORD), DstT=I64)
     return tf.Cast(upper + lower, DstT=x.element)

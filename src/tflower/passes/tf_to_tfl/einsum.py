@@ -27,12 +27,23 @@ def _as_matrices(
     return reshape_to(term.ordered(batch + groups[0] + groups[1]), sizes), swapped
 
 
+def _aligned(term: Term, output: list[Label]) -> Value:
+    """The term with its axes where the output has them, so that it broadcasts to that."""
+    own = [label for label in output if label in term.labels]
+    spanned = output[output.index(own[0]) :] if own else []
+    sizes = dict(zip(own, _sizes(term, own), strict=True))
+    ordered = term.ordered(own)
+    return ordered if own == spanned else reshape_to(ordered, [sizes.get(a, 1) for a in spanned])
+
+
 @prepare(tf.Einsum)
 def expand_einsum(operands: list[Value], equation: str) -> Replacement:
     terms, output = reduced_terms(operands, equation)
     if len(terms) == 1:
         return terms[0].ordered(output)
     left, right = terms
+    if set(left.labels) <= set(output):
+        return _aligned(left, output) * _aligned(right, output)
     if _comes_second(left, right, output):
         left, right = right, left
     return _multiply(left, right, output).ordered(output)

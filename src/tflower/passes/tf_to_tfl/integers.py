@@ -23,9 +23,8 @@ _KERNELS = {
     **EQUALITIES,
     tf.Abs: tfl.abs_,
     tf.Neg: tfl.neg,
-    tf.SelectV2: tfl.select_v2,
 }
-_BLIND_TO_SIGN = {tf.AddV2, tf.Sub, tf.Mul, tf.Neg, tf.SelectV2, *EQUALITIES}
+_BLIND_TO_SIGN = {tf.AddV2, tf.Sub, tf.Mul, tf.Neg, *EQUALITIES}
 
 
 def _takes(kernel: tfl.BuiltinOp, element: ElementType) -> bool:
@@ -46,13 +45,6 @@ def long_abs_as_maximum(x: Value) -> Replacement:
 @prepare(tf.Sign)
 def sign_by_clamping(x: Value) -> Replacement:
     return tf.ClipByValue(x, -1, 1) if x.element.is_integer and x.element is not I32 else None
-
-
-@prepare(tf.Relu, tf.Relu6)
-def relu_by_clamping(op: Operation, x: Value) -> Replacement:
-    if not x.element.is_integer:
-        return None
-    return tf.Maximum(x, 0) if op.definition is tf.Relu else tf.ClipByValue(x, 0, 6)
 
 
 @prepare(tf.Pow)

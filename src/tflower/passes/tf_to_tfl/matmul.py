@@ -11,7 +11,7 @@ weights_by_output = RuleSet(tf.DIALECT)
 """For `tfl-prepare-tf` only: lowering takes any flags, and absorbs these transposes again."""
 
 
-def _swap_last_two(rank: int) -> list[int]:
+def swap_last_two(rank: int) -> list[int]:
     return [*range(rank - 2), rank - 1, rank - 2]
 
 
@@ -58,12 +58,21 @@ def _before_transposing(matrices: Value) -> Value | None:
     """By now the transpose may be lowered and, of a single row or column, be a reshape."""
     if transpose := matrices.defined_by(tf.Transpose, tfl.transpose):
         order = transpose.operands[1].ints()
-        return transpose.operands[0] if order and [*order] == _swap_last_two(len(order)) else None
+        return transpose.operands[0] if order and [*order] == swap_last_two(len(order)) else None
     if reshape := matrices.defined_by(tfl.reshape):
         shape = reshape.operands[0].shape or ()
         if len(shape) == 2 and shape.count(1) == 1 and matrices.shape == shape[::-1]:
             return reshape.operands[0]
     return None
+
+
+@prepare(tf.BatchMatMulV2)
+def broadcast_empty_sums(x: Value, y: Value, adj_x: bool, adj_y: bool) -> Replacement:
+    """With an empty operand, the result is zeros, whose shape the run may decide."""
+    if 0 not in (x.shape or ()) + (y.shape or ()) or x.rank is None or y.rank is None:
+        return None
+    rows, columns = tf.Sum(x, [-1 - adj_x]), tf.Sum(y, [adj_y - 2])
+    return tf.ZerosLike(tf.ExpandDims(rows, -1) + tf.ExpandDims(columns, -2))
 
 
 @prepare(tf.BatchMatMulV2)
@@ -83,7 +92,7 @@ def lower_product_with_weights(x: Value, weights: Dense, adj_x: bool, adj_y: boo
     if len(weights.shape) > rank or set(batch) - {1} or not weights.size or not x.element.is_float:
         return None
     matrix = weights.reshape(weights.shape[-2:]) if batch else weights
-    rows = tf.Transpose(x, _swap_last_two(rank)) if adj_x else x
+    rows = tf.Transpose(x, swap_last_two(rank)) if adj_x else x
     by_output = matrix if adj_y else matrix.transpose((1, 0))
     return tfl.fully_connected(rows, by_output, None, keep_num_dims=rank > 2)
 

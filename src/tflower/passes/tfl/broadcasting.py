@@ -16,7 +16,7 @@ from tflower.dialects.tfl.convolution import has_channel_scales
 from tflower.dialects.tfl.dialect import broadcasts_above
 from tflower.dialects.tfl.elementwise import select
 from tflower.ir import OpDef, Operation, Shape, Value, dense, is_static, one_of
-from tflower.ir.types import I64
+from tflower.ir.types import C64, F64, I16, I32, I64, U16, U32
 from tflower.kernels.checks import broadcast
 from tflower.passes.tf.sizes import RunTimeSize, multiply, ranked_shape
 from tflower.passes.tfl.rebuilding import rebuild, reshape_to, sizes_of
@@ -32,6 +32,7 @@ _OWN_LIMITS: dict[OpDef, int] = {
 }
 BROADCASTING = one_of(*_OWN_LIMITS)
 _HIGHEST_RANK = 8
+_CARRIERS = {U16: I16, U32: I32, F64: I64, C64: I64}
 
 
 def exceeded_rank(op: Operation) -> int | None:
@@ -61,6 +62,32 @@ def merge_batch_axes(op: Operation) -> Replacement:
     if not _can_be_reshaped(op) or len(ranked_shape(op.result)) <= limit:
         return None
     return _with_merged_axes(op, limit, inner_rank=2)
+
+
+@fitting(tfl.batch_matmul, opaque=True)
+def expand_batches(op: Operation) -> Replacement:
+    if not _can_be_reshaped(op):
+        return None
+    outer = ranked_shape(op.result)[:-2]
+    if not tfl.batch_matmul.max_rank < len(outer) + 2 <= _HIGHEST_RANK:
+        return None
+    sizes = [[*[1] * len(outer), *sizes_of(x)][-len(outer) - 2 :] for x in op.operands]
+    batch = [
+        known if isinstance(known, int) else _broadcast_size(first, second)
+        for known, first, second in zip(outer, *sizes, strict=False)
+    ]
+    stacks = []
+    for x, (*_, rows, columns) in zip(op.operands, sizes, strict=True):
+        target = tfl.pack(*batch, rows, columns, values_count=len(batch) + 2, axis=0)
+        stacks.append(reshape_to(tfl.broadcast_to(x, target), [multiply(batch), rows, columns]))
+    product = rebuild(op, *stacks)
+    return reshape_to(product, [*batch, *sizes_of(product)[1:]])
+
+
+def _broadcast_size(first: RunTimeSize, second: RunTimeSize) -> RunTimeSize:
+    if isinstance(first, int) or isinstance(second, int):
+        return second if first == 1 else first
+    return tfl.select_v2(tfl.equal(first, 1), second, first)
 
 
 @rules(one_of(select, *_OWN_LIMITS)())
@@ -99,13 +126,19 @@ def with_expanded_operands(op: Operation) -> Value | None:
         return None
     target = _shape_of(op.result) if is_static(shape) else _broadcast_shapes(op.operands)
     expanded = [
-        x
-        if is_static(shape) and x.shape == shape
-        else tfl.broadcast_to.build([x, target], results=[Value(x.element, shape)]).result
+        x if is_static(shape) and x.shape == shape else _expanded(x, target, shape)
         for x in op.operands
     ]
     plain = select if op.definition is tfl.select_v2 else op.definition
     return plain.build(expanded, op.attrs, results=[Value(op.result.element, shape)]).result
+
+
+def _expanded(x: Value, target: Value, shape: Shape) -> Value:
+    carrier = _CARRIERS.get(x.element)
+    if carrier and x.element.name not in tfl.broadcast_to.versions:
+        bits = _expanded(tfl.bitcast(x, element=carrier), target, shape)
+        return tfl.bitcast(bits, element=x.element)
+    return tfl.broadcast_to.build([x, target], results=[Value(x.element, shape)]).result
 
 
 def _shape_of(x: Value) -> Value:

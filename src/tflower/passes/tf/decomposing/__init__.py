@@ -18,6 +18,8 @@ from tflower.passes.tf.decomposing import (
     scatter,
     shape,
     slicing,
+    special,
+    trigonometry,
 )
 from tflower.rewrite import RuleSet
 
@@ -34,6 +36,8 @@ _FAMILIES = (
     scatter,
     shape,
     slicing,
+    special,
+    trigonometry,
 )
 
 DECOMPOSE = RuleSet.gathered(tf.DIALECT, _FAMILIES, "rules")

@@ -17,14 +17,14 @@ def _masked(dy: Value, passes: Value) -> Value:
     return dy * tf.Cast(passes, DstT=dy.element)
 
 
-_OF_RESULT: dict[OpDef, _Formula] = {
-    tf.SigmoidGrad: lambda y, dy: dy * y * tf.Sub(1, y),
-    tf.TanhGrad: lambda y, dy: dy * tf.Sub(1, y * y),
+_OF_POWERS: dict[OpDef, _Formula] = {
     tf.SqrtGrad: lambda y, dy: tf.Xdivy(dy * 0.5, y),
     tf.RsqrtGrad: lambda y, dy: tf.MulNoNan(y * y * y * -0.5, dy),
     **dict.fromkeys((tf.ReciprocalGrad, tf.InvGrad), lambda y, dy: tf.MulNoNan(-y * y, dy)),
 }
 _OF_ACTIVATIONS: dict[OpDef, _Formula] = {
+    tf.SigmoidGrad: lambda y, dy: dy * y * tf.Sub(1, y),
+    tf.TanhGrad: lambda y, dy: dy * tf.Sub(1, y * y),
     tf.ReluGrad: lambda dy, x: _masked(dy, tf.Greater(x, 0)),
     tf.Relu6Grad: lambda dy, x: _masked(dy, tf.LogicalAnd(tf.Greater(x, 0), tf.Less(x, 6))),
     tf.EluGrad: lambda dy, y: tf.SelectV2(tf.Less(y, 0), (y + 1) * dy, dy),
@@ -36,9 +36,9 @@ _OF_ACTIVATIONS: dict[OpDef, _Formula] = {
 }
 
 
-@rules(*_OF_RESULT)
-def multiply_by_slope(op: Operation, y: Value, dy: Value) -> Replacement:
-    return _OF_RESULT[op.definition](tf.Conj(y) if y.element.kind is Kind.COMPLEX else y, dy)
+@rules(*_OF_POWERS)
+def multiply_by_conjugate_slope(op: Operation, y: Value, dy: Value) -> Replacement:
+    return _OF_POWERS[op.definition](tf.Conj(y) if y.element.kind is Kind.COMPLEX else y, dy)
 
 
 @rules(*_OF_ACTIVATIONS)

@@ -1,0 +1,101 @@
+"""What can be done with f64 although LiteRT has no arithmetic in it: mostly, work on its bits."""
+
+import numpy as np
+
+from tflower.dialects import tf
+from tflower.ir import ElementType, Operation, Val, Value, dense, one_of
+from tflower.ir.types import F32, F64, I32, I64
+from tflower.passes.constants import is_small
+from tflower.passes.tf_to_tfl.elementwise import EQUALITIES, ORDERINGS
+from tflower.passes.tf_to_tfl.integers import SIGN_BIT
+from tflower.rewrite import Replacement, RuleSet
+
+prepare = RuleSet(tf.DIALECT)
+
+# From here on, every f64 is a whole number.
+_WHOLE = 2.0**52
+_QUOTIENT = tf.RealDiv(Val.a, Val.b)
+
+
+def _in_order(x: Value) -> Value:
+    """Integers that compare as the numbers do."""
+    bits = tf.Bitcast(x, type=I64)
+    return tf.SelectV2(tf.Less(bits, 0), tf.Sub(SIGN_BIT, bits), bits)
+
+
+def _is_not_nan(x: Value) -> Value:
+    narrow = tf.Cast(x, DstT=F32)
+    return tf.Equal(narrow, narrow)
+
+
+@prepare(tf.Neg, tf.Abs)
+def change_sign_bit(op: Operation, x: Value) -> Replacement:
+    if x.element is not F64:
+        return None
+    bits = tf.Bitcast(x, type=I64)
+    flipped = bits + SIGN_BIT
+    return tf.Bitcast(flipped if op.definition is tf.Neg else tf.Maximum(bits, flipped), type=F64)
+
+
+@prepare(one_of(*EQUALITIES, *ORDERINGS)())
+def compare_bits(op: Operation, x: Value, y: Value) -> Replacement:
+    if x.element is not F64:
+        return None
+    ordered = tf.LogicalAnd(_is_not_nan(x), _is_not_nan(y))
+    result = op.rebuild(_in_order(x), _in_order(y))
+    if op.definition is tf.NotEqual:
+        return tf.LogicalOr(result, tf.LogicalNot(ordered))
+    return tf.LogicalAnd(result, ordered)
+
+
+@prepare(tf.Maximum, tf.Minimum)
+def select_extreme(op: Operation, x: Value, y: Value) -> Replacement:
+    if x.element is not F64:
+        return None
+    wins = tf.Greater if op.definition is tf.Maximum else tf.Less
+    return tf.SelectV2(tf.LogicalOr(wins(x, y), tf.LogicalNot(_is_not_nan(x))), x, y)
+
+
+@prepare(tf.Floor, tf.Ceil)
+def round_through_integers(op: Operation, x: Value) -> Replacement:
+    """A quotient is left for `divide_the_integers`. No other rule could compute it."""
+    if x.element is not F64 or x.defined_by(tf.RealDiv):
+        return None
+    is_near = tf.Less(tf.Abs(x), _WHOLE)
+    whole = tf.Cast(tf.SelectV2(is_near, x, 0), DstT=I64)
+    truncated = tf.Cast(whole, DstT=F64)
+    if op.definition is tf.Floor:
+        whole -= tf.Cast(tf.Less(x, truncated), DstT=I64)
+    else:
+        whole += tf.Cast(tf.Greater(x, truncated), DstT=I64)
+    return tf.SelectV2(is_near, tf.Cast(whole, DstT=F64), x)
+
+
+def _as_i32(x: Value) -> Value | None:
+    """The integers that an f64 tensor was made of."""
+    if x.constant is not None and is_small(x.constant):
+        numbers = x.constant.array()
+        fits = (np.abs(numbers) < 2**31).all() and (numbers == np.round(numbers)).all()
+        return tf.DIALECT.make_constant(dense(numbers, I32)) if fits else None
+    cast = x.defined_by(tf.Cast)
+    source = cast.operands[0] if cast else x
+    return tf.Cast(source, DstT=I32) if np.can_cast(source.element.dtype, np.int32) else None
+
+
+@prepare(tf.Cast(_QUOTIENT), tf.Cast(one_of(tf.Floor, tf.Ceil)(_QUOTIENT)))
+def divide_the_integers(x: Value, a: Value, b: Value, DstT: ElementType) -> Replacement:
+    """`/` on i32, as on the sizes of a tensor, gives f64 in TensorFlow."""
+    if x.element is not F64 or not (dividend := _as_i32(a)) or not (divisor := _as_i32(b)):
+        return None
+    if DstT is F32 and x.defined_by(tf.RealDiv):
+        return tf.Cast(dividend, DstT=F32) / tf.Cast(divisor, DstT=F32)
+    if DstT is not I32:
+        return None
+    # A divisor of 0 gives no integer in TensorFlow either, but it does not fail.
+    divisor += tf.Cast(tf.Equal(divisor, 0), DstT=I32)
+    if x.defined_by(tf.RealDiv):
+        return tf.Div(dividend, divisor)
+    floor = tf.FloorDiv(dividend, divisor)
+    if x.defined_by(tf.Floor):
+        return floor
+    return floor + tf.Cast(tf.NotEqual(floor * divisor, dividend), DstT=I32)

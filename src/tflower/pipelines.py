@@ -55,7 +55,7 @@ _EXPORT = (
     "stablehlo-prepare-export",
 )
 _LEGALIZE = (
-    "tf-lower-lists",
+    "tf-lower-lists=fixed-shapes",
     "tf-shape-inference",
     "xla-prepare-tf",
     "xla-legalize-tf=require-all",

@@ -11,6 +11,7 @@ from tflower.dialects import func
 from tflower.interpreter import Interpreter
 from tflower.ir import Region, is_static
 from tflower.ir.types import STRING, UNTYPED
+from tflower.kernels.control_flow import loop_body
 from tflower.kernels.lists import TensorList
 from tflower.rewrite import Observer
 from tflower.rewrite.rules import has_opaque_values
@@ -55,7 +56,7 @@ class RewriteChecker(Observer):
                     break  # There is no reference for these, so the test's CHECK lines must do.
                 return
             except Error:
-                if draw is self.usual and self.source_may_fail:
+                if draw is self.usual and (self.source_may_fail or _is_in_branch(op)):
                     return
                 if draw is self.usual:
                     raise
@@ -136,6 +137,12 @@ def _can_draw(argument):
     return not is_input or (
         argument.shape is not None and (argument.element.is_number or argument.element is STRING)
     )
+
+
+def _is_in_branch(op):
+    """What it computes need be valid only when the branch is taken."""
+    owner = op.parent.owner
+    return owner.definition is not func.func and (not loop_body(owner) or _is_in_branch(owner))
 
 
 def _function_of(op):

@@ -69,7 +69,10 @@ def has_shapes_from_data(module, inputs):
     for argument, array in zip(body_of(module).arguments, inputs, strict=True):
         argument.refine(array.shape)
     with observing(None):
-        run_passes(module, [*FRONT_END, "tf-lower-lists", "tf-shape-inference", "constant-fold"])
+        run_passes(
+            module,
+            [*FRONT_END, "tf-lower-lists=fixed-shapes", "tf-shape-inference", "constant-fold"],
+        )
     return not all(is_static(value.shape) for value in body_of(module).yielded)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from tflower.ir.declarations import InvalidOp
@@ -59,12 +59,12 @@ def clone_region(region: Region, mapping: dict[Value, Value] | None = None) -> R
     return copy
 
 
-def copy_into(target: Region, source: Region, arguments: Sequence[Value]) -> list[Value]:
-    """Append what `source` does with these arguments. Returns what it yields."""
-    for op in detached_ops(value.op for value in arguments):
+def copy_into(target: Region, source: Region, mapping: dict[Value, Value]) -> list[Value]:
+    """Append what `source` does with `mapping`'s values in place of its keys. Gives its yield."""
+    for op in detached_ops(value.op for value in mapping.values()):
         op.location = source.terminator.location
         target.insert(op)
-    copy = clone_region(source, dict(zip(source.arguments, arguments, strict=True)))
+    copy = clone_region(source, mapping)
     results = copy.yielded
     copy.terminator.unlink()
     for op in copy:

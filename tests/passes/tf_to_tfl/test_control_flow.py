@@ -2,7 +2,7 @@ import numpy as np
 
 from tests.harness import random, tensor
 from tests.harness.regions import branch, loop, region
-from tests.passes.tf_to_tfl.lowering import builtins, refusal
+from tests.passes.tf_to_tfl.lowering import builtins
 from tflower.dialects import tf
 from tflower.ir.types import BOOL, I32
 
@@ -16,8 +16,11 @@ def test_branches():
     assert builtins(either, tensor(element=BOOL), tensor(None), calls=calls).startswith("IF")
 
 
-def test_a_condition_that_is_no_boolean_is_refused():
-    assert "IF does not take i32" in refusal(either, tensor(element=I32), tensor(2))
+def test_a_condition_may_be_a_number_or_a_tensor():
+    calls = [[np.asarray(n, np.int32), random(2)] for n in (0, -4)]
+    assert builtins(either, *calls[0], calls=calls).startswith("NOT_EQUAL IF")
+    calls = [[np.zeros(n, np.int32), random(2)] for n in (2, 0)]
+    assert "GREATER IF" in builtins(either, tensor(None, element=I32), tensor(2), calls=calls)
 
 
 def test_a_loop_that_captures_and_swaps():
@@ -43,5 +46,7 @@ def test_a_loop_value_may_grow():
     assert builtins(append_three_times, tensor(2), tensor(1)).startswith("WHILE")
 
 
-def test_a_loop_value_that_grows_from_empty_is_refused():
-    assert "starts empty" in refusal(append_three_times, tensor(0), tensor(1))
+def test_a_loop_value_may_grow_from_empty():
+    assert "WHILE" in builtins(append_three_times, tensor(0), tensor(1))
+    calls = [[random(size), random(1)] for size in (2, 0, 1)]
+    assert "WHILE" in builtins(append_three_times, tensor(None), tensor(1), calls=calls)

@@ -90,10 +90,12 @@ def record_loops():
 
     def recurrence(x):
         def step(i, array):
-            return [array.write(i + 1, array.read(i) * 2 + x)]
+            return [array.write(i, tf.cond(i > 0, lambda: array.read(i - 1) * 2 + x, lambda: x))]
 
-        first = tf.TensorArray(F32, 4, clear_after_read=False).write(0, x)
-        return loop(3, step, first)[0].stack()
+        return loop(4, step, tf.TensorArray(F32, 4, clear_after_read=False))[0].stack()
+
+    def pooled(images):
+        return tf.map_fn(lambda image: tf.nn.max_pool1d(image[None], 2, 2, "VALID")[0], images)
 
     def growing(x, count):
         def step(i, array):
@@ -107,13 +109,25 @@ def record_loops():
         (array,) = loop(3, lambda i, array: [array.write(i, x[i:])], first)
         return array.concat(), array.read(2), array.gather([1, 1])
 
-    def from_empty(x, count):
+    def appending(first, x, count):
+        def step(i, rows):
+            return i + 1, tf.concat([rows, x], 0)
+
         shapes = tf.TensorShape([]), tf.TensorShape([None, 2])
-        step = lambda i, rows: (i + 1, tf.concat([rows, x], 0))  # noqa: E731
-        return tf.while_loop(lambda i, _: i < count, step, (0, tf.zeros([0, 2])), shapes)[1]
+        return tf.while_loop(lambda i, _: i < count, step, (0, first), shapes)[1]
+
+    def from_empty(x, count):
+        return appending(tf.zeros([0, 2]), x, count), appending(x[x.shape[0] * count :], x, count)
+
+    def beside_a_gradient(x):
+        y = loop(3, lambda _, a: [tf.tanh(a) * x], x)[0]
+        tf.gradients(y, x)
+        return y
 
     case("nested", nested, floats(None, None, 2))
     case("mapped", lambda x: tf.map_fn(lambda row: tf.stack([row, -row]), x), floats(3, None))
+    case("pooled", pooled, floats(None, None, 2))
+    case("beside_a_gradient", beside_a_gradient, floats(2))
     case("some_set", some_set, floats(None, 2))
     case("recurrence", recurrence, floats(None))
     case("ragged", ragged, floats(None, 2), refused=ONLY_LITERT)
@@ -122,6 +136,27 @@ def record_loops():
         case("from_empty", from_empty, floats(1, 2), index(count), refused=ONLY_LITERT)
 
 
+def record_tensor_arrays():
+    def unstacked(x, item):
+        array = tf.TensorArray(F32, tf.shape(x)[0], clear_after_read=False).unstack(x)
+        return array.stack(), array.read(1) + item, array.size(), array.concat()
+
+    def grown(x, item):
+        array = tf.TensorArray(F32, 1, dynamic_size=True, clear_after_read=False)
+        array = array.scatter([2, 0], x).write(1, item)
+        return array.gather([1, 2]), array.stack()
+
+    def split(x):
+        return tf.TensorArray(F32, 2).split(x, [2, 2]).stack()
+
+    tf.compat.v1.disable_control_flow_v2()
+    case("array", unstacked, floats(None, 2, 2), floats(2))
+    case("array", grown, floats(2, 3), floats(3))
+    case("array", split, floats(4, 2))
+    tf.compat.v1.enable_control_flow_v2()
+
+
 def record():
+    record_tensor_arrays()
     record_single_ops()
     record_loops()

@@ -75,9 +75,9 @@ def freeze_variables(module: Module) -> None:
 
 
 @register_pass("tf-lower-lists")
-def lower_lists(module: Module) -> None:
-    """Hold lists of tensors in plain tensors."""
-    if lists.lower_lists(module):
+def lower_lists(module: Module, *, fixed_shapes: bool = False) -> None:
+    """Hold lists of tensors in plain tensors; with fixed-shapes, such as no loop changes."""
+    if lists.lower_lists(module, fixed_shapes):
         canonicalize(module)
         eliminate_common_subexpressions(module)
 

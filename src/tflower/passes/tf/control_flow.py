@@ -7,9 +7,11 @@ from tflower.dialects.tf.identity import through_identities
 from tflower.ir import Const, Dense, Effect, Operation, Region, Value, clone_region, one_of
 from tflower.ir.attributes import Symbol
 from tflower.ir.declarations import undeclared_op
+from tflower.ir.types import BOOL
 from tflower.kernels.control_flow import chosen_branch, truth
 from tflower.passes.tf.functional import in_place_of
-from tflower.rewrite import Replacement, RuleSet
+from tflower.passes.tf.sizes import multiply, sizes_of
+from tflower.rewrite import Replacement, RuleSet, Unsupported
 
 canonical = RuleSet(tf.DIALECT)
 
@@ -69,6 +71,15 @@ def take_known_branch(op: Operation, taken: Dense) -> Replacement:
 @canonical(tf.CaseRegion(Const.taken), opaque=True)
 def take_known_case(op: Operation, taken: Dense) -> Replacement:
     return clone_region(chosen_branch(op.regions, taken.array().item()))
+
+
+def truth_of(condition: Value) -> Value:
+    """TensorFlow's rule: a scalar by its value, any other tensor by having elements."""
+    if condition.shape is None or not condition.element.is_number:
+        raise Unsupported(f"its condition is a {condition.type}")
+    if condition.shape:
+        return tf.Greater(multiply(sizes_of(condition)), 0)
+    return condition if condition.element is BOOL else tf.NotEqual(condition, 0)
 
 
 def _yielding(region: Region, places: Iterable[int]) -> None:

@@ -5,29 +5,19 @@ from collections.abc import Sequence
 from tflower.dialects import stablehlo, tf
 from tflower.ir import Operation, Region, Value, clone_region, is_static
 from tflower.ir.sizes import compatible
-from tflower.ir.types import BOOL
-from tflower.passes.stablehlo.sizes import as_scalar, extents_of, total
 from tflower.passes.stablehlo.target import DATA_DEPENDENT, UNLESS_SIZES
-from tflower.passes.tf_to_stablehlo.trials import trial_shapes
+from tflower.passes.tf.control_flow import truth_of
+from tflower.passes.tf.trials import shapes_around_a_turn, trial_shapes
 from tflower.rewrite import Replacement, RuleSet, Unsupported
 
 legalize = RuleSet(tf.DIALECT)
-
-
-def _truth(condition: Value) -> Value:
-    """TensorFlow's rule: a scalar by its value, any other tensor by having elements."""
-    if condition.shape is None or not condition.element.is_number:
-        raise Unsupported(f"its condition is a {condition.type}")
-    if condition.shape:
-        return tf.Greater(as_scalar(total(extents_of(condition))), 0)
-    return condition if condition.element is BOOL else tf.NotEqual(condition, 0)
 
 
 def _returning(source: Region, is_condition: bool = False) -> Region:
     region = clone_region(source)
     old = region.terminator
     old.unlink()
-    values = [_truth(old.operands[0])] if is_condition else old.operands
+    values = [truth_of(old.operands[0])] if is_condition else old.operands
     region.add(stablehlo.return_.build(values, location=old.location))
     return region
 
@@ -55,7 +45,7 @@ def lower_branches(op: Operation) -> Replacement:
     regions = list(map(_returning, op.regions))
     if op.definition is tf.CaseRegion:
         return stablehlo.case.build(op.operands, {}, regions).results
-    return stablehlo.if_.build([_truth(op.operands[0])], {}, regions).results
+    return stablehlo.if_.build([truth_of(op.operands[0])], {}, regions).results
 
 
 @legalize(tf.WhileRegion)
@@ -73,8 +63,6 @@ def _keeps_shapes(body: Region, initial: list[Value]) -> bool:
     pairs = list(zip(body.arguments, body.yielded, strict=True))
     if all(argument.shape == value.shape for argument, value in pairs):
         return True
-    passing = Region(argument.type for argument in body.arguments)
-    passing.add(tf.Yield.build(passing.arguments))
     # A body that always gives one shape is right for the inputs that have it.
     settled = [
         is_static(v.shape) and compatible(v.shape, x.shape)
@@ -82,5 +70,5 @@ def _keeps_shapes(body: Region, initial: list[Value]) -> bool:
     ]
     return all(
         all(map(any, zip(settled, map(compatible, before, after), strict=True)))
-        for before, after in trial_shapes([(passing, initial), (body, initial)])
+        for before, after in shapes_around_a_turn(body, initial)
     )

@@ -1,10 +1,13 @@
 """Lowering branches and loops."""
 
 from tflower.dialects import tf, tfl
-from tflower.ir import Module, Operation, Region, Value, clone_region
+from tflower.ir import Module, Operation, Region, Shape, Size, Value, clone_region
 from tflower.ir.module import copy_into
+from tflower.ir.sizes import differ
 from tflower.ir.types import BOOL
+from tflower.passes.tf.control_flow import truth_of
 from tflower.passes.tf.functional import use_while_region
+from tflower.passes.tf.trials import shapes_around_a_turn
 from tflower.rewrite import Replacement, RuleSet, register_pass
 
 prepare = RuleSet(tf.DIALECT)
@@ -28,16 +31,28 @@ def halve_the_cases(op: Operation, index: Value) -> Replacement:
     return tf.IfRegion.build([is_low], {}, parts).results
 
 
-def _may_cross_empty(initial: Value, argument: Value) -> bool:
-    if not (initial.shape and argument.shape):
-        return False
-    return initial.shape[0] in (0, 1) and not isinstance(argument.shape[0], int)
+def _may_cross_empty(initial: list[Value], body: Region) -> list[bool]:
+    """For each of a loop's values, whether its first size may start as 0 or 1, and change."""
+    first, during, later = (
+        [_first_size(value.shape) for value in values]
+        for values in (initial, body.arguments, body.yielded)
+    )
+    found = [n in (0, 1) and not isinstance(m, int) for n, m in zip(first, during, strict=True)]
+    doubtful = [i for i, n in enumerate(first) if not isinstance(n, int) and during[i] != later[i]]
+    for before, after in shapes_around_a_turn(body, initial) if doubtful else ():
+        for place in doubtful:
+            found[place] |= differ(_first_size(before[place]), _first_size(after[place]))
+    return found
+
+
+def _first_size(shape: Shape | None) -> Size:
+    return shape[0] if shape else 1
 
 
 @prepare(tf.WhileRegion)
 def hide_a_changing_first_size(op: Operation, initial: list[Value]) -> Replacement:
     """LiteRT's loop misses a change of it between 0 and 1, but not one of a later size."""
-    hidden = list(map(_may_cross_empty, initial, op.regions[1].arguments))
+    hidden = _may_cross_empty(initial, op.regions[1])
     if not any(hidden):
         return None
 
@@ -51,7 +66,8 @@ def hide_a_changing_first_size(op: Operation, initial: list[Value]) -> Replaceme
     regions = []
     for source in op.regions:
         region = Region(value.type for value in wrapped(source.arguments))
-        results = copy_into(region, source, unwrapped(region.arguments))
+        arguments = dict(zip(source.arguments, unwrapped(region.arguments), strict=True))
+        results = copy_into(region, source, arguments)
         results = results[:1] if source is op.regions[0] else wrapped(results)
         region.add(tf.Yield.build(results, location=op.location))
         regions.append(region)
@@ -63,10 +79,9 @@ def _with_tfl_yields(op: Operation) -> list[Region]:
     for region in regions:
         old = region.terminator
         old.unlink()
-        # A loop's condition may pass its arguments on after its answer.
         is_condition = op.definition is tf.WhileRegion and region is regions[0]
-        values = old.operands[:1] if is_condition else old.operands
-        region.insert(tfl.yield_.build(values, location=old.location))
+        values = [truth_of(old.operands[0])] if is_condition else old.operands
+        region.add(tfl.yield_.build(values, location=old.location))
     return regions
 
 
@@ -74,8 +89,9 @@ def _with_tfl_yields(op: Operation) -> list[Region]:
 def lower_control_flow(op: Operation) -> Replacement:
     if not op.results:
         return None
-    target = tfl.if_ if op.definition is tf.IfRegion else tfl.while_
-    return target.build(op.operands, {}, _with_tfl_yields(op)).results
+    if op.definition is tf.IfRegion:
+        return tfl.if_.build([truth_of(op.operands[0])], {}, _with_tfl_yields(op)).results
+    return tfl.while_.build(op.operands, {}, _with_tfl_yields(op)).results
 
 
 @register_pass("tfl-legalize-tf-while")

@@ -8,7 +8,7 @@ from tflower.passes.tf.lists.copying import copy_without_lists
 from tflower.passes.tf.lists.operations import LOWERINGS
 
 
-def lower_lists(module: Module) -> bool:
+def lower_lists(module: Module, has_fixed_shapes: bool) -> bool:
     """Returns whether there were any. Beside an unknown op they stay, since that is refused."""
     found = False
     token = arithmetic_dialect.set(tf.DIALECT)
@@ -18,7 +18,7 @@ def lower_lists(module: Module) -> bool:
             if not any(op.definition in LOWERINGS for op in ops):
                 continue
             if not any(result.element is UNTYPED for op in ops for result in op.results):
-                copy_without_lists(function)
+                copy_without_lists(function, has_fixed_shapes)
                 found = True
     finally:
         arithmetic_dialect.reset(token)

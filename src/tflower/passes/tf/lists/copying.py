@@ -9,9 +9,11 @@ the loop, in a shape that never changes.
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from tflower.dialects import tf
+from tflower.errors import Error
 from tflower.ir import UNKNOWN, InvalidOp, Location, Operation, Region, Shape, Value, clone_region
 from tflower.ir.graph import detached_ops, fresh_like, shape_of_type
 from tflower.ir.locations import NOWHERE
@@ -19,21 +21,43 @@ from tflower.ir.module import reinfer
 from tflower.ir.sizes import compatible
 from tflower.ir.types import VARIANT
 from tflower.passes.tf.lists.forms import Form, Scope
-from tflower.passes.tf.lists.held import Held
-from tflower.passes.tf.lists.operations import LOWERINGS
+from tflower.passes.tf.lists.held import Held, shaped_like_the_others
+from tflower.passes.tf.lists.operations import LOWERINGS, NoItemYet
 from tflower.rewrite import Unsupported
 
 Thing: TypeAlias = Value | Held
+Forms: TypeAlias = list[Form | None]
+"""None for what is not a list."""
 
 _COPIES_PER_OP = 500
 """Each level of nested loops about doubles the work."""
 
 
-def copy_without_lists(function: Operation) -> None:
+class _ShapeNotKnown(Error):
+    pass
+
+
+@dataclass
+class _Work:
+    """What the copiers of one function share."""
+
+    has_fixed_shapes: bool
+    copies_left: int
+    things: dict[Value, Thing] = field(default_factory=dict)
+    skipped: Error | None = None
+    """Why a branch was left out. That does in a trial, which may yet find the shape it lacks."""
+
+
+def copy_without_lists(function: Operation, has_fixed_shapes: bool) -> None:
+    """With `has_fixed_shapes`, the back end knows every shape before it runs, and fails if the
+    items of a list differ. So their shape may be read from a first turn that is never computed."""
     (old,) = function.regions
-    copier = _Copier(old.arguments, None, {}, [_COPIES_PER_OP * len(function.walk())])
+    work = _Work(has_fixed_shapes, _COPIES_PER_OP * len(function.walk()))
+    copier = _Copier(old.arguments, None, work)
     try:
         results = copier.copy(old, old.arguments)
+        if work.skipped:
+            raise work.skipped
         if any(isinstance(result, Held) for result in results):
             raise function.location.error("an output is a list; stack it into a tensor first")
     except BaseException:
@@ -49,19 +73,13 @@ def copy_without_lists(function: Operation) -> None:
 class _Copier:
     """Fills one new region."""
 
-    def __init__(
-        self,
-        arguments: Sequence[Value],
-        outer: Scope | None,
-        things: dict[Value, Thing],
-        budget: list[int],
-    ) -> None:
+    def __init__(self, arguments: Sequence[Value], outer: Scope | None, work: _Work) -> None:
         self.region = Region()
         self.region.arguments = list(arguments)
         self.scope = Scope(outer)
         self.scope.note(arguments)
-        self.things = things
-        self.budget = budget
+        self.work = work
+        self.things = work.things
 
     def copy(self, source: Region, arguments: Sequence[Thing]) -> list[Thing]:
         """All but the terminator. Returns what that yields."""
@@ -69,11 +87,13 @@ class _Copier:
         for op in source:
             if op is source.last:
                 break
-            self.budget[0] -= 1
-            if self.budget[0] < 0:
+            self.work.copies_left -= 1
+            if self.work.copies_left < 0:
                 raise op.location.error("loops that use lists are nested too deep")
             try:
                 results = self._copy_op(op, [self.things[value] for value in op.operands])
+            except NoItemYet as problem:
+                raise _ShapeNotKnown(str(op.location.error(str(problem)))) from None
             except (Unsupported, InvalidOp) as problem:
                 raise op.location.error(str(problem)) from None
             self._insert((v for thing in results for v in _values_in(thing)), op.location)
@@ -90,7 +110,7 @@ class _Copier:
             op.erase()
 
     def _inner(self, arguments: Sequence[Value] = ()) -> _Copier:
-        return _Copier(arguments, self.scope, self.things, self.budget)
+        return _Copier(arguments, self.scope, self.work)
 
     def _insert(self, values: Iterable[Value], location: Location) -> None:
         for op in detached_ops(value.op for value in values):
@@ -102,6 +122,10 @@ class _Copier:
     def _copy_op(self, op: Operation, operands: list[Thing]) -> Sequence[Thing]:
         if op.definition is tf.WhileRegion:
             return self._copy_loop(op, operands)
+        if op.definition in (tf.TensorListSetItem, tf.TensorListPushBack):
+            items, item = operands[0], operands[-1]
+            if self.work.has_fixed_shapes and isinstance(items, Held) and isinstance(item, Value):
+                operands[-1] = shaped_like_the_others(items, item)
         if op.definition in LOWERINGS:
             return _lower(op, operands)
         values = [value for value in operands if isinstance(value, Value)]
@@ -128,18 +152,25 @@ class _Copier:
         return new
 
     def _copy_branches(self, op: Operation, selector: list[Value]) -> list[Thing]:
-        branches = [self._inner() for _ in op.regions]
-        yields = [
-            inner.copy(source, ()) for inner, source in zip(branches, op.regions, strict=True)
-        ]
+        branches, yields = [], []
+        for source in op.regions:
+            inner = self._inner()
+            try:
+                yields.append(inner.copy(source, ()))
+                branches.append(inner)
+            except _ShapeNotKnown as problem:
+                inner.discard()
+                self.work.skipped = problem
+                if source is op.regions[-1] and not branches:
+                    raise
         forms = _forms_of(yields[0])
         if len(yields) == 1:  # What only one branch has cannot be used outside it.
             forms = [form and form._replace(length=None, stated=None) for form in forms]
         for things in yields:
             forms = self._joined(forms, things)
         regions = [
-            inner.end(source, self._flattened(forms, things))
-            for inner, source, things in zip(branches, op.regions, yields, strict=True)
+            inner.end(op.regions[0], self._flattened(forms, things))
+            for inner, things in zip(branches, yields, strict=True)
         ]
         results = self._add(op.definition.build(selector, {}, regions), op).results
         self.scope.note(results)
@@ -150,10 +181,14 @@ class _Copier:
         forms = _forms_of(initial)
         first = self._flattened(forms, initial)
         shapes = [value.shape for value in first]
+        skipped = self.work.skipped
         while True:
+            self.work.skipped = skipped
             body = self._inner(_like(first, shapes))
             yielded = body.copy(old_body, _gathered(forms, body.region.arguments))
             joined = self._joined(forms, yielded)
+            if self.work.has_fixed_shapes and any(map(_lacks_a_shape, forms, joined)):
+                joined = self._after_one_turn(old_body, initial, forms, joined)
             if joined == forms:
                 later = self._flattened(forms, yielded)
                 kept = [_common(shape, v.shape) for shape, v in zip(shapes, later, strict=True)]
@@ -178,13 +213,25 @@ class _Copier:
         self.scope.note(results)
         return things
 
-    def _joined(self, forms: list[Form | None], things: list[Thing]) -> list[Form | None]:
+    def _after_one_turn(
+        self, body: Region, initial: list[Thing], forms: Forms, joined: Forms
+    ) -> Forms:
+        """`joined`, with the shapes of new rows taken from a copy of the body before the loop."""
+        later = self._joined(forms, self.copy(body, initial))
+        return [
+            new._replace(item=known.item, has_sizes=known.has_sizes)
+            if new and known and known.item and _lacks_a_shape(old, new)
+            else new
+            for old, new, known in zip(forms, joined, later, strict=True)
+        ]
+
+    def _joined(self, forms: Forms, things: list[Thing]) -> Forms:
         pairs = list(zip(forms, things, strict=True))
         if any((form is None) is isinstance(thing, Held) for form, thing in pairs):
             raise Unsupported("it passes on a list that was not made in this model")
         return [f.join(t, self.scope) if f and isinstance(t, Held) else None for f, t in pairs]
 
-    def _flattened(self, forms: list[Form | None], things: list[Thing]) -> list[Value]:
+    def _flattened(self, forms: Forms, things: list[Thing]) -> list[Value]:
         values: list[Value] = []
         for form, thing in zip(forms, things, strict=True):
             if isinstance(thing, Value):
@@ -222,7 +269,11 @@ def _values_in(thing: Thing) -> list[Value]:
     ]
 
 
-def _forms_of(things: Sequence[Thing]) -> list[Form | None]:
+def _lacks_a_shape(before: Form | None, after: Form | None) -> bool:
+    return bool(before and after and not before.item and after.has_sizes)
+
+
+def _forms_of(things: Sequence[Thing]) -> Forms:
     return [Form.of(thing) if isinstance(thing, Held) else None for thing in things]
 
 

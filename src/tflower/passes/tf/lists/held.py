@@ -7,8 +7,9 @@ import numpy as np
 
 from tflower.dialects import tf
 from tflower.ir import UNKNOWN, ElementType, Size, Value, dense
+from tflower.ir.sizes import compatible
 from tflower.ir.types import I32
-from tflower.passes.tf.sizes import RunTimeSize, ranked_shape, sizes_of
+from tflower.passes.tf.sizes import RunTimeSize, ranked_shape, reshape_to, sizes_of
 from tflower.rewrite import Unsupported
 
 UNSET = -1
@@ -132,6 +133,16 @@ def fitted(held: Held, new_rows: Value) -> tuple[Held, Value, Value | None]:
         padded_to(new_rows, [count, *bound]),
         tf.BroadcastTo(vector(item), vector([count, len(item)])),
     )
+
+
+def shaped_like_the_others(held: Held, item: Value) -> Value:
+    if held.rows is None or held.sizes or not compatible(ranked_shape(held.rows)[1:], item.shape):
+        return item
+    shape = ranked_shape(held.rows)[1:]
+    if item.shape != shape:
+        item = reshape_to(item, sizes_of(held.rows)[1:])
+        item.refine(shape)
+    return item
 
 
 def common_shape(sizes: Value) -> Value:

@@ -31,6 +31,10 @@ from tflower.passes.tf.sizes import RunTimeSize, multiply, ranked_shape, reshape
 from tflower.rewrite import Unsupported
 
 
+class NoItemYet(Unsupported):
+    """A write may still tell the shape, if it comes in an earlier turn of a loop."""
+
+
 def _reserve(element_shape: Value, count: Value) -> Held:
     return Held(run_time_size(count), element_shape)
 
@@ -124,7 +128,7 @@ def _zeros(held: Held, asked: Value, element: ElementType, *count: RunTimeSize) 
     shapes = [s for s in (held.stated, asked) if s and stated_shape(s) is not None]
     known = equal_shape(map(stated_shape, shapes))
     if known is None or not (held.stated or is_static(known)):
-        raise Unsupported("it reads a list that has no item yet, whose shape is not known")
+        raise NoItemYet("it reads a list that has no item yet, whose shape is not known")
     sizes = reduce(tf.Maximum, (tf.Cast(s, DstT=I32) for s in shapes), vector([0] * len(known)))
     zeros = filled(tf.ConcatV2(vector(count), sizes, 0) if count else sizes, element)
     zeros.refine((*ranked_shape(filled(vector(count), element)), *known))

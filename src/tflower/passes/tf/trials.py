@@ -6,7 +6,8 @@ import numpy as np
 
 from tflower.dialects import func, tf
 from tflower.errors import Error
-from tflower.ir import UNKNOWN, Module, Region, Shape, Size, Value, clone_region, dense, is_static
+from tflower.ir import UNKNOWN, Module, Region, Shape, Size, Value, dense, is_static
+from tflower.ir.module import copy_into
 from tflower.rewrite import apply_greedily, observing
 
 # Windows need room, and reshapes need divisors.
@@ -23,6 +24,15 @@ def trial_shapes(calls: Sequence[Call]) -> Iterator[list[list[Shape | None]]]:
         except Error:
             continue
         yield shapes
+
+
+def shapes_around_a_turn(
+    body: Region, initial: Sequence[Value]
+) -> Iterator[list[list[Shape | None]]]:
+    """At each size, the shapes of a loop's values before its first turn, and after it."""
+    passing = Region(argument.type for argument in body.arguments)
+    passing.add(tf.Yield.build(passing.arguments))
+    return trial_shapes([(passing, initial), (body, initial)])
 
 
 def _at(size: Size, trial: int) -> Size:
@@ -47,12 +57,8 @@ def _stand_in(value: Value, trial: int, function: Region) -> Value:
 def _yielded_shapes(region: Region, arguments: Sequence[Value], trial: int) -> list[Shape | None]:
     function, captures = Region(), region.captures()
     outside = [_stand_in(value, trial, function) for value in (*arguments, *captures)]
-    copy = clone_region(region, dict(zip(region.arguments + captures, outside, strict=True)))
-    results = copy.yielded
-    copy.terminator.unlink()
-    for op in copy:
-        op.unlink()
-        function.insert(op)
+    stand_ins = dict(zip(region.arguments + captures, outside, strict=True))
+    results = copy_into(function, region, stand_ins)
     function.add(func.return_.build(results))
     module = Module()
     func.define(module, "trial", function)

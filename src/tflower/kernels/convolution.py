@@ -2,20 +2,24 @@
 
 import numpy as np
 
-from tflower.ir import Array, InvalidOp, Shape, is_static
+from tflower.ir import Array, InvalidOp, Shape, Size, is_static
 from tflower.ir.sizes import compatible, show_shape
 from tflower.kernels.checks import equal_size, require
 from tflower.kernels.windows import Window
 
 
-def convolution_shape(x: Shape, weights: Shape, window: Window) -> Shape:
-    """The filter's input size may be a fraction of the input's, which makes groups."""
+def check_groups(channels: Size, weights: Shape) -> None:
+    """The filter's input size may be a fraction of the channels, which makes groups."""
     require(0 not in weights, "has an empty filter")
-    channels = (x[-1], *weights[-2:])
-    if is_static(channels):
-        given, per_group, outputs = channels
+    sizes = (channels, *weights[-2:])
+    if is_static(sizes):
+        given, per_group, outputs = sizes
         if not given or given % per_group or outputs % (given // per_group):
             raise InvalidOp(f"its filter does not fit an input of {given} channels")
+
+
+def convolution_shape(x: Shape, weights: Shape, window: Window) -> Shape:
+    check_groups(x[-1], weights)
     return (x[0], *window.output_sizes(x[1:-1], weights[:-2]), weights[-1])
 
 

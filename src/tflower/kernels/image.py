@@ -1,50 +1,10 @@
-"""Ops on NHWC images: resizing, and moving blocks of pixels to the batch or the channels."""
-
-from typing import Any
+"""Moving blocks of the pixels of NHWC images to the batch or the channels."""
 
 import numpy as np
 
 from tflower.ir import Array, Inferred, Semantics, Shape, Value
 from tflower.ir.sizes import differ, product
-from tflower.kernels.checks import as_shape, index_entries, indices, of_rank, require
-
-
-def infer_resize(x: Value, size: Value, align_corners: bool, half_pixel_centers: bool) -> Inferred:
-    require(not (align_corners and half_pixel_centers), "cannot align both corners and centres")
-    batch, _, _, channels = of_rank(x, 4, "image")
-    sizes = indices(size, 2)
-    require(0 not in sizes, "cannot resize to 0")
-    return x.element, as_shape((batch, *sizes, channels))
-
-
-def _sample_points(old: int, new: int, align_corners: bool, half_pixel_centers: bool) -> Array:
-    """In single precision, as both runtimes have it: rounding decides which pixel is nearest."""
-    corners = align_corners and new > 1
-    scale = np.float32(old - corners) / np.float32(new - corners)
-    points: Array = (np.arange(new, dtype=np.float32) + 0.5 * half_pixel_centers) * scale
-    return points
-
-
-def resize_bilinear(x: Array, size: Array, align_corners: bool, half_pixel_centers: bool) -> Any:
-    result: Any = x.astype(np.float32)
-    for axis, new in enumerate(size.reshape(2).tolist(), 1):
-        old = x.shape[axis]
-        points = _sample_points(old, new, align_corners, half_pixel_centers)
-        points = points - 0.5 * half_pixel_centers
-        low, high = (
-            result.take(np.clip(pixels, 0, old - 1).astype(int), axis)
-            for pixels in (np.floor(points), np.ceil(points))
-        )
-        result = low + (high - low) * (points % 1).reshape(-1, *[1] * (3 - axis))
-    return result
-
-
-def _resize_nearest(x: Array, size: Array, align_corners: bool, half_pixel_centers: bool) -> Array:
-    for axis, new in enumerate(size.reshape(2).tolist(), 1):
-        points = _sample_points(x.shape[axis], new, align_corners, half_pixel_centers)
-        pixels = np.floor(points.astype(float) + 0.5 * align_corners).astype(int)
-        x = x.take(np.minimum(pixels, x.shape[axis] - 1), axis)
-    return x
+from tflower.kernels.checks import as_shape, index_entries, indices, require
 
 
 def _divided(shape: Shape, divisors: Shape) -> Shape:
@@ -132,6 +92,5 @@ def _batch_to_space(x: Array, block: Array, crops: Array) -> Array:
     return whole[(slice(None), *kept)]
 
 
-RESIZE_NEAREST = Semantics(infer_resize, _resize_nearest)
 SPACE_TO_BATCH = Semantics(_infer_space_to_batch, _space_to_batch)
 BATCH_TO_SPACE = Semantics(_infer_batch_to_space, _batch_to_space)

@@ -17,6 +17,16 @@ def max_pool(x: Array, taps: tuple[int, ...], window: Window) -> Array:
     return reduce(np.maximum, window.views(x, taps, extreme(x.dtype, largest=False)).values())
 
 
+def places_of_maxima(x: Array, taps: tuple[int, ...], window: Window) -> Array:
+    """In the flattened input. The first of equals wins, and a NaN only where it comes first."""
+    values = x.ravel()
+
+    def better(best: Array, other: Array) -> Array:
+        return np.where((other >= 0) & ((best < 0) | (values[other] > values[best])), other, best)
+
+    return reduce(better, window.views(np.arange(x.size).reshape(x.shape), taps, -1).values())
+
+
 def average_pool(x: Array, taps: tuple[int, ...], window: Window) -> Array:
     """The padding does not count towards the average."""
     total, count = (

@@ -1,4 +1,4 @@
-"""The sliding windows of convolution and pooling, over the H and W of an NHWC tensor."""
+"""The sliding windows of convolution and pooling, between the batch and the channels."""
 
 import math
 from typing import Any, NamedTuple

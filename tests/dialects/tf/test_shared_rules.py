@@ -74,7 +74,7 @@ def test_without_a_gpu_none_lacks_tensor_cores():
 
 def test_permutations():
     assert inverse((2, 0, 3, 1)) == (1, 3, 0, 2)
-    assert BETWEEN == {("NHWC", "NCHW"): (0, 3, 1, 2), ("NCHW", "NHWC"): (0, 2, 3, 1)}
+    assert (BETWEEN["NHWC", "NCHW"], BETWEEN["NCHW", "NHWC"]) == ((0, 3, 1, 2), (0, 2, 3, 1))
     assert permuted("abcdef", (2, 0, 1), group=2) == tuple("efabcd")
     assert permuted((), (1, 0)) == ()
     assert permuted_type(TensorType(F16, (2, None, 4)), (2, 0, 1)) == (F16, (4, 2, None))

@@ -41,18 +41,20 @@ def test_a_filter_that_is_an_input():
     assert ops == "TRANSPOSE CONV_2D"
 
 
-def test_a_filter_of_dynamic_size_is_refused():
-    reason = refusal(lambda x, w: tf.Conv2D(x, w, **WINDOW), IMAGE, tensor(None, 2, 4, 3))
-    assert "filter is not static" in reason
+def test_a_filter_of_dynamic_size():
+    call = random(1, 4, 5, 4), random(3, 2, 4, 2)
+    inputs = IMAGE, tensor(None, 2, 4, None)
+    assert "FILL" in builtins(lambda x, w: tf.Conv2D(x, w, **WINDOW), *inputs, calls=[call])
+    reason = refusal(lambda x, w: tf.DepthwiseConv2dNative(x, w, **WINDOW), *inputs)
+    assert "last size of its filter is not static" in reason
 
 
 @pytest.mark.parametrize(
     ("attrs", "expected"),
     [
         ({}, "TRANSPOSE_CONV"),
-        ({"dilations": (1, 2, 3, 1)}, "TRANSPOSE_CONV"),
+        ({"dilations": (1, 2, 3, 1), "strides": (1, 1, 1, 1)}, "CONV_2D"),
         (EXPLICIT, "TRANSPOSE_CONV SLICE"),
-        (EXPLICIT | {"dilations": (1, 3, 2, 1)}, "TRANSPOSE_CONV SLICE"),
         (FIRST, "TRANSPOSE TRANSPOSE_CONV TRANSPOSE"),
     ],
 )
@@ -68,3 +70,50 @@ def test_strides_along_the_batch_are_refused():
         return tf.Conv2D(x, random(1, 1, 2, 2), strides=(2, 1, 1, 1), padding="SAME")
 
     assert "strides along the batch or channels" in refusal(body, tensor(2, 3, 3, 2))
+
+
+VOLUME = tensor(None, 4, 3, 4, 2)
+IN_3D = {"strides": (1, 1, 1, 1, 1), "padding": "VALID"}
+
+
+def normalized(x):
+    vectors = random(3), random(3), random(3), random(3, low=0.5, high=2)
+    return tf.FusedBatchNormV3(x, *vectors, is_training=False, data_format="NDHWC")
+
+
+def test_what_surrounds_a_convolution_in_three_dimensions_fuses_into_it():
+    def body(x):
+        padded = tf.Pad(x * random(2), [[0, 0], [1, 1], [0, 1], [0, 0], [0, 0]])
+        convolved = tf.Conv3D(padded, random(3, 2, 1, 2, 3), **IN_3D)
+        return tf.Relu(normalized(tf.BiasAdd(convolved, random(3))))
+
+    assert builtins(body, VOLUME) == "CONV_3D"
+
+
+def test_a_batch_norm_fuses_into_a_transposed_convolution_in_three_dimensions():
+    def body(x):
+        spread = tf.Conv3DBackpropInputV2((1, 5, 3, 4, 3), random(2, 1, 1, 3, 2), x, **IN_3D)
+        return tf.Relu6(normalized(spread))
+
+    assert builtins(body, tensor(1, 4, 3, 4, 2)) == "CONV_3D_TRANSPOSE"
+
+
+def test_a_dilation_is_recognised_in_three_dimensions():
+    def body(x):
+        spread = tf.SpaceToBatchND(x, [2, 3, 1], [[2, 2], [0, 0], [0, 0]])
+        convolved = tf.Conv3D(spread, random(3, 1, 1, 2, 3), **IN_3D)
+        return tf.BatchToSpaceND(convolved, [2, 3, 1], [[0, 0]] * 3)
+
+    assert builtins(body, VOLUME) == "CONV_3D"
+
+
+def test_volumes_with_channels_first_are_transposed_only_at_the_edges():
+    first = IN_3D | {"data_format": "NCDHW"}
+
+    def body(x):
+        x = tf.Relu(
+            tf.BiasAdd(tf.Conv3D(x, random(2, 1, 1, 4, 3), **first), random(3), data_format="NCHW")
+        )
+        return tf.Conv3D(x, random(1, 2, 1, 3, 2), **first)
+
+    assert builtins(body, VOLUME) == "TRANSPOSE CONV_3D CONV_3D TRANSPOSE"

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.harness import random, tensor
-from tests.passes.tf_to_tfl.lowering import builtins, refusal
+from tests.passes.tf_to_tfl.lowering import builtins
 from tflower.dialects import tf
 
 IMAGE = tensor(None, 4, 2, 4)
@@ -30,6 +30,11 @@ def test_blocks(op, builtin):
     assert ops == f"TRANSPOSE {builtin} TRANSPOSE"
 
 
-def test_too_few_block_sizes_are_refused():
-    reason = refusal(lambda x: tf.SpaceToBatchND(x, [2], [[0, 0]]), IMAGE)
-    assert "a block size for each spatial axis" in reason
+def test_blocks_along_other_axes_than_an_images_are_transposed():
+    ops = builtins(lambda x: tf.SpaceToBatchND(x, [2], [[0, 0]]), tensor(2, 4, 2, 4))
+    assert ops == "RESHAPE TRANSPOSE RESHAPE"
+
+
+def test_square_patches_side_by_side_are_one_op():
+    tiles = {"ksizes": (1, 2, 2, 1), "strides": (1, 2, 2, 1), "rates": (1,) * 4, "padding": "VALID"}
+    assert builtins(lambda x: tf.ExtractImagePatches(x, **tiles), IMAGE) == "SPACE_TO_DEPTH"

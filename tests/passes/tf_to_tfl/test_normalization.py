@@ -23,8 +23,16 @@ def test_training_takes_statistics_from_the_input():
     assert builtins(lambda x: normalized(x)[0], IMAGE).split().count("MEAN") == 2
 
 
-def test_statistics_as_outputs_are_refused():
-    assert "batch statistics are used" in refusal(lambda x: normalized(x)[:2], IMAGE)
+def test_inference_gives_back_the_statistics_that_it_took():
+    def body(x):
+        y, mean, variance, *_ = normalized(x, is_training=False)
+        return y * mean + variance
+
+    assert builtins(body, IMAGE).split()[0] == "MUL"
+
+
+def test_the_last_reserve_space_is_refused():
+    assert "last reserve space is used" in refusal(lambda x: normalized(x)[5], IMAGE)
 
 
 def test_local_response():

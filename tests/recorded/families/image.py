@@ -18,3 +18,15 @@ def record():
         for training, layout in ((False, "NHWC"), (True, "NCHW")):
             normalize = raw(name, is_training=training, data_format=layout, epsilon=0.01)
             case(name, lambda x, f=normalize: f(x, *vectors)[0], floats(2, 3, 2, 3))
+    borders = [[1, 0], [0, 1]]
+    op("SpaceToBatch", floats(None, 3, 5, 1), borders, block_size=2)
+    op("BatchToSpace", floats(8, 2, 2, 1), borders, block_size=2)
+    op("SpaceToBatchND", floats(None, 3, 2, 3, 2), [2, 3, 2], [*borders, [0, 1]])
+    op("BatchToSpaceND", floats(12, 2, None, 1, 2), [2, 3, 2], [*borders, [0, 1]])
+    op("SpaceToBatchND", ints(2, 3, dtype=np.int16), [2], borders[:1])
+    for factor, layout, shape in (
+        (1.0, "NHWC", (1, None, 2, 3)),
+        (0.25, "NCDHW", (2, 3, 1, None, 2)),
+    ):
+        normalize = raw("FusedBatchNormV3", exponential_avg_factor=factor, data_format=layout)
+        case("statistics", lambda x, f=normalize: f(x, *vectors)[:3], floats(*shape))

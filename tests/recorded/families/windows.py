@@ -1,7 +1,7 @@
 import numpy as np
 import tensorflow as tf
 
-from tests.recorded.recording import case, floats, op, raw, weights
+from tests.recorded.recording import case, floats, ints, op, raw, weights
 
 
 def channels_first(name, image, *others, **attrs):
@@ -46,3 +46,43 @@ def record():
         floats(1, 4, 5, 1),
         twin=lambda x: raw("Conv2DBackpropInput", **window)([1, 4, 5, 2], spaced, x),
     )
+    record_other_forms()
+
+
+def on_xla(name, function, *arguments):
+    """For what has no kernel on a CPU."""
+    case(name, function, *arguments, twin=tf.function(function, jit_compile=True, autograph=False))
+
+
+def there_and_back(name, forward, backward, x, taps, **attrs):
+    def function(x):
+        return raw(backward, **attrs)(tf.shape(x), taps, raw(forward, **attrs)(x, taps))
+
+    on_xla(name, function, x)
+
+
+def record_other_forms():
+    image, strides = floats(1, None, 5, 4), [1, 2, 2, 1]
+    wide = {"padding": "EXPLICIT", "explicit_paddings": [0, 0, 3, 0, 1, 4, 0, 0]}
+    plain = "Conv2D", "Conv2DBackpropInput"
+    depthwise = "DepthwiseConv2dNative", "DepthwiseConv2dNativeBackpropInput"
+    there_and_back("groups", *plain, image, weights(2, 3, 2, 6), strides=strides, **wide)
+    first = {"strides": [1, 1, 2, 1], "dilations": [1, 1, 1, 2], "data_format": "NCHW"}
+    there_and_back(
+        "groups", *plain, floats(1, 4, 5, 6), weights(2, 2, 2, 2), padding="VALID", **first
+    )
+    there_and_back(
+        "depthwise", *depthwise, image, weights(3, 2, 4, 2), strides=strides, padding="SAME"
+    )
+    same = {"strides": strides, "padding": "SAME"}
+    op("Conv2DBackpropInput", [5, 4], weights(2, 3, 2, 3), floats(None, 3, 2, 3), **same)
+    op("Conv", floats(2, None, 4, 5, 2), weights(2, 3, 2, 3), batch_dims=2, **same)
+    op("Conv", image, weights(2, 2, 4, 1), strides=[1] * 4, dilations=strides, **wide)
+    op("Conv2D", ints(1, None, 4, 2), ints(2, 3, 2, 3), **same)
+    for dtype in (np.uint8, np.int32, np.int64):
+        top = min(np.iinfo(dtype).max, 2**50)
+        large = ints(1, None, 4, 2, low=top - 99, high=top, dtype=dtype)
+        op("MaxPool", large, ksize=[1, 3, 2, 1], **same)
+    deep = [1, 1, 1, 3]
+    op("MaxPool", floats(1, None, 2, 6), ksize=deep, strides=deep, padding="VALID")
+    channels_first("MaxPool", floats(1, 2, 2, 6), ksize=deep, strides=deep, padding="VALID")

@@ -23,6 +23,13 @@ from tflower.dialects.tf.bitwise import (
     PopulationCount,
     RightShift,
 )
+from tflower.dialects.tf.colors import (
+    AdjustContrastv2,
+    AdjustHue,
+    AdjustSaturation,
+    HSVToRGB,
+    RGBToHSV,
+)
 from tflower.dialects.tf.complex import Angle, Complex, ComplexAbs, Conj, Imag, Real
 from tflower.dialects.tf.control_flow import (
     Case,
@@ -36,10 +43,14 @@ from tflower.dialects.tf.control_flow import (
     Yield,
 )
 from tflower.dialects.tf.convolution import (
+    Conv,
     Conv2D,
     Conv2DBackpropFilter,
     Conv2DBackpropInput,
+    Conv3D,
+    Conv3DBackpropInputV2,
     DepthwiseConv2dNative,
+    DepthwiseConv2dNativeBackpropInput,
 )
 from tflower.dialects.tf.creation import (
     Const,
@@ -154,10 +165,10 @@ from tflower.dialects.tf.identity import (
     StopGradient,
 )
 from tflower.dialects.tf.image import (
+    BatchToSpace,
     BatchToSpaceND,
     DepthToSpace,
-    ResizeBilinear,
-    ResizeNearestNeighbor,
+    SpaceToBatch,
     SpaceToBatchND,
     SpaceToDepth,
 )
@@ -189,7 +200,15 @@ from tflower.dialects.tf.normalization import (
     FusedBatchNormV3,
 )
 from tflower.dialects.tf.padding import MirrorPad, Pad, PadV2
-from tflower.dialects.tf.pooling import AvgPool, MaxPool, MaxPoolV2
+from tflower.dialects.tf.patches import Dilation2D, ExtractImagePatches, ExtractVolumePatches
+from tflower.dialects.tf.pooling import (
+    AvgPool,
+    AvgPool3D,
+    MaxPool,
+    MaxPool3D,
+    MaxPoolV2,
+    MaxPoolWithArgmax,
+)
 from tflower.dialects.tf.quantization import (
     FakeQuantWithMinMaxArgs,
     FakeQuantWithMinMaxVars,
@@ -212,6 +231,13 @@ from tflower.dialects.tf.reduction import (
     Min,
     Prod,
     Sum,
+)
+from tflower.dialects.tf.resizing import (
+    ResizeArea,
+    ResizeBicubic,
+    ResizeBilinear,
+    ResizeNearestNeighbor,
+    ScaleAndTranslate,
 )
 from tflower.dialects.tf.scatter import (
     ScatterNd,
@@ -268,3 +294,4 @@ from tflower.dialects.tf.state import (
     VarIsInitializedOp,
 )
 from tflower.dialects.tf.trigonometry import Acos, Acosh, Asin, Asinh, Atan, Atanh, Cosh, Sinh, Tan
+from tflower.dialects.tf.warping import ImageProjectiveTransformV2, ImageProjectiveTransformV3

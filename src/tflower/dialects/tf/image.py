@@ -1,8 +1,11 @@
-"""Resizing, and moving blocks of pixels to the batch or the channels."""
+"""Moving blocks of pixels to the batch or the channels."""
 
 from collections.abc import Callable
+from typing import Any
 
-from tflower.dialects.tf.dialect import declare
+import numpy as np
+
+from tflower.dialects.tf.dialect import DIALECT, declare
 from tflower.dialects.tf.layout import (
     Layout,
     array_as_nhwc,
@@ -11,10 +14,10 @@ from tflower.dialects.tf.layout import (
     declare_with_layout,
     from_nhwc,
 )
-from tflower.ir import Array, Inferred, OpDef, Semantics, Shape, Value
-from tflower.ir.types import F32
+from tflower.ir import Array, Inferred, OpDef, Semantics, Shape, Value, dense
+from tflower.ir.types import I32
 from tflower.kernels import image as k
-from tflower.kernels.checks import of_rank
+from tflower.kernels.checks import of_rank, require
 
 
 def _block_op(
@@ -30,21 +33,25 @@ def _block_op(
     return declare_with_layout(name, "x", Semantics(infer, kernel), Layout(), block_size=int)
 
 
-ResizeBilinear = declare(
-    "ResizeBilinear",
-    "x size",
-    Semantics(lambda x, size, **how: (F32, k.infer_resize(x, size, **how)[1]), k.resize_bilinear),
-    align_corners=False,
-    half_pixel_centers=False,
-)
-ResizeNearestNeighbor = declare(
-    "ResizeNearestNeighbor",
-    "x size",
-    k.RESIZE_NEAREST,
-    align_corners=False,
-    half_pixel_centers=False,
-)
+def _with_square_blocks(name: str, operands: str, general: OpDef) -> OpDef:
+    def infer(x: Value, borders: Value, block_size: int) -> Inferred | list[Inferred]:
+        of_rank(x, 4, "input")
+        require(1 < block_size < 2**31, "has a block size below 2, or beyond 32 bits")
+        assert general.semantics.infer
+        return general.semantics.infer(
+            x, DIALECT.make_constant(dense([block_size] * 2, I32)), borders
+        )
+
+    def kernel(x: Array, borders: Array, block_size: int) -> Any:
+        assert general.semantics.kernel
+        return general.semantics.kernel(x, np.array([block_size] * 2), borders)
+
+    return declare(name, operands, Semantics(infer, kernel), block_size=int)
+
+
 DepthToSpace = _block_op("DepthToSpace", k.depth_to_space_shape, k.depth_to_space)
 SpaceToDepth = _block_op("SpaceToDepth", k.space_to_depth_shape, k.space_to_depth)
 SpaceToBatchND = declare("SpaceToBatchND", "x block paddings", k.SPACE_TO_BATCH)
 BatchToSpaceND = declare("BatchToSpaceND", "x block crops", k.BATCH_TO_SPACE)
+SpaceToBatch = _with_square_blocks("SpaceToBatch", "x paddings", SpaceToBatchND)
+BatchToSpace = _with_square_blocks("BatchToSpace", "x crops", BatchToSpaceND)

@@ -1,11 +1,14 @@
-"""Ops with a `data_format`: what of them depends on it, and their windows read as NHWC."""
+"""Ops with a `data_format`: what of them depends on it, and their windows read as NHWC.
+
+Here NHWC stands for the format with the channels last, which for a volume is NDHWC.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from tflower.dialects.tf.devices import Gpus
 from tflower.dialects.tf.dialect import DIALECT
-from tflower.dialects.tf.permutations import Order, permuted
+from tflower.dialects.tf.permutations import Order, inverse, permuted
 from tflower.ir import Array, OpDef, Operation, Semantics
 from tflower.ir.types import F16
 from tflower.kernels.checks import integers, one_of_choices, require
@@ -13,11 +16,20 @@ from tflower.kernels.windows import Window
 
 _T = TypeVar("_T")
 
-TO_NHWC = {"NHWC": (0, 1, 2, 3), "NCHW": (0, 2, 3, 1)}
-FROM_NHWC = {"NHWC": (0, 1, 2, 3), "NCHW": (0, 3, 1, 2)}
+TO_NHWC = {
+    "NHWC": (0, 1, 2, 3),
+    "NCHW": (0, 2, 3, 1),
+    "NDHWC": (0, 1, 2, 3, 4),
+    "NCDHW": (0, 2, 3, 4, 1),
+}
+FROM_NHWC = {name: inverse(order) for name, order in TO_NHWC.items()}
+CHANNELS_FIRST = {4: "NCHW", 5: "NCDHW"}
+CHANNELS_LAST = {4: "NHWC", 5: "NDHWC"}
 BETWEEN: Mapping[tuple[str, str], Order] = {
     ("NCHW", "NHWC"): TO_NHWC["NCHW"],
     ("NHWC", "NCHW"): FROM_NHWC["NCHW"],
+    ("NCDHW", "NDHWC"): TO_NHWC["NCDHW"],
+    ("NDHWC", "NCDHW"): FROM_NHWC["NCDHW"],
 }
 """The transpose that takes an image from one format to another."""
 
@@ -51,7 +63,7 @@ class LayoutSensitiveOp(OpDef):
 def declare_with_layout(
     name: str, operands: str, semantics: Semantics, layout: Layout, results: str = "", **attrs: Any
 ) -> LayoutSensitiveOp:
-    attrs["data_format"] = "NHWC"
+    attrs["data_format"] = attrs.pop("data_format", "NHWC")
     definition = LayoutSensitiveOp(DIALECT, name, operands, semantics, attrs, results)
     definition.layout = layout
     DIALECT.ops[name] = definition
@@ -75,7 +87,9 @@ def fastest_for_cudnn(op: Operation, gpus: Gpus) -> str:
 
 
 def as_nhwc(items: Sequence[_T], data_format: str) -> tuple[_T, ...]:
-    one_of_choices(data_format, TO_NHWC, "data_format")
+    one_of_choices(
+        data_format, (CHANNELS_LAST[len(items)], CHANNELS_FIRST[len(items)]), "data_format"
+    )
     return tuple(items[axis] for axis in TO_NHWC[data_format])
 
 
@@ -92,32 +106,37 @@ def array_from_nhwc(x: Array, data_format: str) -> Array:
 
 
 def channel_axis(data_format: str, rank: int) -> int:
-    one_of_choices(data_format, ("NHWC", "NCHW", "NDHWC", "NCDHW"), "data_format")
+    one_of_choices(data_format, TO_NHWC, "data_format")
     require(rank >= 2, "its input must have rank 2 or more")
     return rank - 1 if data_format.endswith("C") else 1
 
 
 def per_axis(values: Sequence[int], data_format: str, attribute: str) -> tuple[int, ...]:
-    return as_nhwc(integers(values, 4, 1, attribute), data_format)
+    one_of_choices(data_format, TO_NHWC, "data_format")
+    return as_nhwc(integers(values, len(data_format), 1, attribute), data_format)
 
 
 def spatial_window(
     strides: Sequence[int],
     padding: str,
     data_format: str,
-    dilations: Sequence[int] = (1, 1, 1, 1),
+    dilations: Sequence[int] | None = None,
     explicit_paddings: Sequence[int] = (),
     **_: Any,
 ) -> Window:
-    """The window along the height and width, whatever is asked for along the other axes."""
+    """The window along the spatial axes, whatever is asked for along the other axes."""
     one_of_choices(padding, ("SAME", "VALID", "EXPLICIT"), "padding")
-    steps = per_axis(strides, data_format, "strides")[1:3]
-    rates = per_axis(dilations, data_format, "dilations")[1:3]
+    steps = per_axis(strides, data_format, "strides")[1:-1]
+    rates = (
+        (1,) * len(steps)
+        if dilations is None
+        else per_axis(dilations, data_format, "dilations")[1:-1]
+    )
     if padding != "EXPLICIT":
         return Window(steps, rates, padding)
-    amounts = integers(explicit_paddings, 8, 0, "explicit_paddings")
+    amounts = integers(explicit_paddings, 2 * len(data_format), 0, "explicit_paddings")
     pairs = list(zip(amounts[::2], amounts[1::2], strict=True))
-    return Window(steps, rates, as_nhwc(pairs, data_format)[1:3])
+    return Window(steps, rates, as_nhwc(pairs, data_format)[1:-1])
 
 
 def window_of(**attrs: Any) -> Window:
@@ -125,7 +144,7 @@ def window_of(**attrs: Any) -> Window:
     window, layout = spatial_window(**attrs), attrs["data_format"]
     for name in ("ksize", "strides", "dilations"):
         if name in attrs:
-            batch, _, _, channels = per_axis(attrs[name], layout, name)
+            batch, *_, channels = per_axis(attrs[name], layout, name)
             require(batch == channels == 1, f"{name} along the batch or channels is not supported")
     if not isinstance(window.padding, str):
         is_spatial = sum(attrs["explicit_paddings"]) == sum(map(sum, window.padding))

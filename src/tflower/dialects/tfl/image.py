@@ -6,7 +6,9 @@ from tflower.dialects.tfl.dialect import ANY_TYPE, BuiltinOp
 from tflower.ir import Array, Inferred, Operation, Semantics, Shape, Value
 from tflower.ir.sizes import compatible
 from tflower.kernels import image as k
+from tflower.kernels import resizing
 from tflower.kernels.checks import FLOATS, of_rank, only_for
+from tflower.kernels.toolkit import on_arrays
 
 _SAMPLING = {"align_corners": False, "half_pixel_centers": False}
 
@@ -49,8 +51,8 @@ def _batch_op(name: str, semantics: Semantics) -> BuiltinOp:
         name,
         "x block borders",
         semantics._replace(loose_shape=True),
-        "f32 i32 i64",
-        also=f"{ANY_TYPE} qui8 i8:2 qi8:2 i16:4 qi16:4",
+        "f32 i32 i64 ui8 i8:2",
+        also=f"{ANY_TYPE} qui8 qi8:2 i16:4 qi16:4",
         like_result="x",
         i32="block borders",
         version=lambda op: 3 if op.operands[0].rank == 3 else 1,
@@ -61,7 +63,7 @@ def _batch_op(name: str, semantics: Semantics) -> BuiltinOp:
 
 def _infer_bilinear(x: Value, size: Value, **attrs: bool) -> Inferred:
     of_rank(size, 1, "size")
-    return k.infer_resize(x, size, **attrs)
+    return resizing.infer_resize(x, size, **attrs)
 
 
 def _infer_nearest(x: Value, size: Value, **_: bool) -> Inferred:
@@ -72,7 +74,7 @@ def _infer_nearest(x: Value, size: Value, **_: bool) -> Inferred:
 resize_bilinear = BuiltinOp(
     "resize_bilinear",
     "x size",
-    only_for(FLOATS, Semantics(_infer_bilinear, k.resize_bilinear, loose_shape=True)),
+    only_for(FLOATS, Semantics(_infer_bilinear, on_arrays(resizing.bilinear), loose_shape=True)),
     "f32",
     also="ui8 qui8 i8:2 qi8:2 i16:4 qi16:4",
     like_result="x",
@@ -85,7 +87,7 @@ resize_bilinear = BuiltinOp(
 resize_nearest_neighbor = BuiltinOp(
     "resize_nearest_neighbor",
     "x size",
-    k.RESIZE_NEAREST._replace(infer=_infer_nearest, loose_shape=True),
+    Semantics(_infer_nearest, on_arrays(resizing.nearest), loose_shape=True),
     "f32 i16:4",
     also="i1 f16 bf16 i32 ui8 ui16 ui32 qui8 i8:2 qi8:2 qi16:4",
     like_result="x",

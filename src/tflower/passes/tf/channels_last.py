@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
 
 from tflower.dialects import tf
-from tflower.dialects.tf.layout import LayoutSensitiveOp
+from tflower.dialects.tf.layout import CHANNELS_FIRST, CHANNELS_LAST, LayoutSensitiveOp
 from tflower.dialects.tf.permutations import Order, inverse, is_identity, permuted
 from tflower.ir import Module, OpDef, Operation, Value, dense
 from tflower.ir.types import I32
@@ -29,10 +29,12 @@ def use_nhwc(module: Module) -> None:
     layers = [op for op in ops if _needs_nhwc(op)]
     if not layers:
         return
-    if channels_first := [op for op in layers if op.attrs.get("data_format") == "NCHW"]:
+    if channels_first := [
+        op for op in layers if op.attrs.get("data_format") in CHANNELS_FIRST.values()
+    ]:
         for op in channels_first:
             with reporting_at(op):
-                results = in_format("NHWC", op)
+                results = in_format(CHANNELS_LAST[len(op.attrs["data_format"])], op)
             assert results
             replace(op, results)
         _merge_transposes(module.body.walk())

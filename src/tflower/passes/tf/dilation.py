@@ -8,7 +8,7 @@ from tflower.rewrite import Replacement, RuleSet
 
 rules = RuleSet(tf.DIALECT)
 
-_CONVOLUTION = one_of(tf.Conv2D, tf.DepthwiseConv2dNative)
+_CONVOLUTION = one_of(tf.Conv2D, tf.Conv3D, tf.DepthwiseConv2dNative)
 _SPREAD = tf.SpaceToBatchND(Val.image, Const.rates, Const.pads)
 
 
@@ -26,7 +26,10 @@ def recognise_dilated_conv(
     same_rates: Dense,
     cuts: Dense,
 ) -> Replacement:
-    if rates.shape != (2,) or rates.array().tolist() != same_rates.array().tolist():
+    if (
+        rates.shape != (len(conv.attrs["strides"]) - 2,)
+        or rates.array().tolist() != same_rates.array().tolist()
+    ):
         return None
     return _dilate(conv, image, weights, rates.array().tolist(), _borders(pads, cuts))
 
@@ -74,8 +77,8 @@ def _borders(pads: Dense, cuts: Dense) -> list[tuple[int, int]]:
 def _dilate(
     conv: Operation, x: Value, weights: Value, rates: list[int], borders: list[tuple[int, int]]
 ) -> Value | None:
-    plain = Window((1, 1), (1, 1), "VALID")
-    if window_for(conv) != plain or conv.attrs["data_format"] != "NHWC":
+    plain = Window((1,) * len(rates), (1,) * len(rates), "VALID")
+    if window_for(conv) != plain or not conv.attrs["data_format"].endswith("C"):
         return None
     if min(map(min, borders)) < 0 or not is_static(weights.shape):
         return None

@@ -1,5 +1,8 @@
 """Lowering pooling."""
 
+import math
+from functools import reduce
+
 from tflower.dialects import stablehlo, tf
 from tflower.dialects.stablehlo.windows import padding_of
 from tflower.ir import OpDef, Operation, Value
@@ -27,25 +30,25 @@ def _pool(combine: OpDef, x: Value, ksize: tuple[int, ...], sliding: Sliding) ->
     )
 
 
-@legalize(tf.MaxPool)
+@legalize(tf.MaxPool, tf.MaxPool3D)
 def lower_max_pool(op: Operation, x: Value, ksize: tuple[int, ...]) -> Replacement:
     return _pool(stablehlo.maximum, x, ksize, Sliding.of(op))
 
 
-@legalize(tf.AvgPool)
+@legalize(tf.AvgPool, tf.AvgPool3D)
 def lower_average_pool(op: Operation, x: Value, ksize: tuple[int, ...]) -> Replacement:
     """The padding does not count towards the average."""
     sliding = Sliding.of(op)
     sums = _pool(stablehlo.add, widened(x), ksize, sliding)
     sizes, taps = sliding.spatial(extents_of(x)), sliding.spatial(ksize)
     borders = sliding.borders(sizes, taps)
-    if borders == [(0, 0)] * 2:
-        return tf.Cast(sums / (taps[0] * taps[1]), DstT=x.element)
+    if borders == [(0, 0)] * len(taps):
+        return tf.Cast(sums / math.prod(taps), DstT=x.element)
     covered = []
     for i, places in enumerate(sliding.spatial(extents_of(sums))):
         starts = tf.Range(0, as_scalar(places), 1) * sliding.window.strides[i]
         starts -= as_scalar(borders[i][0])
         covered.append(tf.Minimum(starts + taps[i], as_scalar(sizes[i])) - tf.Maximum(starts, 0))
-    counts = tf.Cast(tf.ExpandDims(covered[0], 1) * covered[1], DstT=sums.element)
+    counts = tf.Cast(reduce(lambda a, b: tf.ExpandDims(a, -1) * b, covered), DstT=sums.element)
     divisors = broadcast(counts, extents_of(sums), sliding.spatial_axes)
     return tf.Cast(stablehlo.divide(sums, divisors), DstT=x.element)

@@ -24,7 +24,7 @@ class Sliding(NamedTuple):
 
     @property
     def spatial_axes(self) -> tuple[int, ...]:
-        return TO_NHWC[self.data_format][1:3]
+        return TO_NHWC[self.data_format][1:-1]
 
     def spatial(self, entries: Sequence[_T]) -> list[_T]:
         return [entries[axis] for axis in self.spatial_axes]
@@ -35,7 +35,7 @@ class Sliding(NamedTuple):
     def borders(self, sizes: Sequence[Extent], taps: Sequence[Extent]) -> list[Border]:
         strides, dilations, padding = self.window
         if padding != "SAME":
-            return [(0, 0)] * 2 if isinstance(padding, str) else list(padding)
+            return [(0, 0)] * len(strides) if isinstance(padding, str) else list(padding)
         totals = [
             most((count - 1) * dilation - (size + stride - 1) % stride, 0)
             for size, count, stride, dilation in zip(sizes, taps, strides, dilations, strict=True)
@@ -43,10 +43,10 @@ class Sliding(NamedTuple):
         return [(total // 2, total - total // 2) for total in totals]
 
     def padded(
-        self, x: Value, borders: Sequence[Border], fill: object = 0, gaps: Sequence[int] = (0, 0)
+        self, x: Value, borders: Sequence[Border], fill: object = 0, gaps: Sequence[int] = ()
     ) -> Value:
         low, high = (self.per_axis(side, 0) for side in zip(*borders, strict=True))
-        return pad(x, scalar(fill, x.element), low, high, self.per_axis(gaps, 0))
+        return pad(x, scalar(fill, x.element), low, high, gaps and self.per_axis(gaps, 0))
 
     def with_static_borders(
         self, x: Value, taps: Sequence[Extent], fill: object = 0
@@ -54,7 +54,7 @@ class Sliding(NamedTuple):
         """An op's borders are attributes. Those that are not known yet are added to `x` instead."""
         borders = self.borders(self.spatial(extents_of(x)), taps)
         known = static_borders(borders)
-        return (x, known) if known else (self.padded(x, borders, fill), [(0, 0)] * 2)
+        return (x, known) if known else (self.padded(x, borders, fill), [(0, 0)] * len(taps))
 
 
 def static_borders(borders: Sequence[Border]) -> list[tuple[int, int]] | None:

@@ -1,22 +1,30 @@
 """Lowering convolutions."""
 
-import math
-from typing import Any
-
 import numpy as np
 
 from tflower.dialects import tf, tfl
 from tflower.ir import Dense, Operation, Value, dense, is_static
+from tflower.ir.sizes import differ
 from tflower.kernels.checks import of_rank
-from tflower.passes.tf.windows import run_in_nhwc, window_for
+from tflower.passes.tf.sizes import RunTimeSize, multiply, reshape_to, vector_of
+from tflower.passes.tf.windows import (
+    filter_shape,
+    image_sizes,
+    run_in_nhwc,
+    sweeps,
+    transposed_groups,
+    window_for,
+    with_borders,
+)
 from tflower.passes.tf_to_tfl.direct import build_builtin
-from tflower.passes.tf_to_tfl.layout import explicit_borders, stride_attributes
+from tflower.passes.tf_to_tfl.layout import explicit_borders, stride_attributes, window_attributes
 from tflower.rewrite import Replacement, RuleSet, Unsupported
 
 prepare = RuleSet(tf.DIALECT)
 legalize = RuleSet(tf.DIALECT)
 
 prepare(tf.Conv2D, tf.DepthwiseConv2dNative, tf.Conv2DBackpropInput)(run_in_nhwc)
+prepare(tf.Conv3D, tf.Conv3DBackpropInputV2)(run_in_nhwc)
 
 
 @prepare(tf.Conv2D, tf.DepthwiseConv2dNative)
@@ -39,36 +47,58 @@ def group_per_channel_as_depthwise(op: Operation, x: Value, weights: Value) -> R
     return tf.DepthwiseConv2dNative(x, regrouped, **op.attrs)
 
 
+def _fits_transpose_conv(op: Operation) -> bool:
+    return window_for(op).dilations == (1, 1) and transposed_groups(op) == 1
+
+
 @prepare(tf.Conv2DBackpropInput)
 def crop_after_transposed_conv(
     op: Operation, sizes: Value, weights: Value, x: Value
 ) -> Replacement:
     borders = explicit_borders(window_for(op))
-    if borders is None:
+    if borders is None or not _fits_transpose_conv(op):
         return None
     padded = sizes + list(map(sum, borders))
     whole = op.rebuild(padded, weights, x, padding="VALID", explicit_paddings=())
     return tf.Slice(whole, [before for before, _ in borders], sizes)
 
 
-@prepare(tf.Conv2DBackpropInput)
-def dilate_transposed_filter(op: Operation, sizes: Value, weights: Value, x: Value) -> Replacement:
-    """LiteRT's kernel has no dilation, so zeros go between the taps."""
-    down, across = window_for(op).dilations
-    if down == across == 1:
+@prepare(tf.Conv2D)
+def multiply_patches_of_integers(
+    op: Operation, x: Value, weights: Value, padding: str
+) -> Replacement:
+    """The integer kernels are for quantized values."""
+    if not x.element.is_integer or of_rank(x, 4, "input")[3] != filter_shape(weights)[2]:
         return None
-    height, width, *channels = _filter_shape(weights)
-    taps = tf.Reshape(weights, [height, 1, width, 1, math.prod(channels)])
-    spaced = tf.Pad(taps, [(0, 0), (0, down - 1), (0, 0), (0, across - 1), (0, 0)])
-    grid = tf.Reshape(spaced, [height * down, width * across, *channels])
-    extent = [(height - 1) * down + 1, (width - 1) * across + 1, *channels]
-    return op.rebuild(sizes, tf.Slice(grid, [0] * 4, extent), x, dilations=(1, 1, 1, 1))
+    *taps, _, outputs = filter_shape(weights)
+    window = {"strides": op.attrs["strides"], "rates": op.attrs["dilations"], "padding": padding}
+    patches = tf.ExtractImagePatches(x, ksizes=(1, *taps, 1), **window)
+    return tf.Sum(tf.ExpandDims(patches, 4) * tf.Reshape(weights, [-1, outputs]), [3])
 
 
-def _filter_shape(weights: Value) -> tuple[int, ...]:
-    if not is_static(weights.shape):
-        raise Unsupported("the shape of its filter is not static")
-    return weights.shape
+@prepare(tf.Conv3D)
+def groups_in_two_dimensions(op: Operation, x: Value, weights: Value) -> Replacement:
+    """CONV_3D has no groups. The frames that a window meets go beside each channel instead."""
+    given = of_rank(x, 5, "input")[4], of_rank(weights, 5, "filter")[3]
+    if not differ(*given):
+        return None
+    *taps, inputs, outputs = filter_shape(weights)
+    batch, _, height, width, channels = sizes = image_sizes(x, 5)
+    deep, *flat = sweeps(window_for(op), sizes, taps)
+    frames = tf.GatherV2(with_borders(x, [deep.border, (0, 0), (0, 0)]), deep.places(), 1)
+    images = multiply([batch, deep.stops])
+    frames = reshape_to(frames, [images, deep.taps, height, width, channels])
+    stacked = tf.Transpose(frames, [0, 2, 3, 4, 1])
+    result = tf.Conv2D(
+        reshape_to(stacked, [images, height, width, multiply([channels, deep.taps])]),
+        tf.Reshape(
+            tf.Transpose(weights, [1, 2, 3, 0, 4]), [*taps[1:], inputs * deep.taps, outputs]
+        ),
+        strides=(1, *op.attrs["strides"][2:]),
+        dilations=(1, *op.attrs["dilations"][2:]),
+        padding=op.attrs["padding"],
+    )
+    return reshape_to(result, [batch, deep.stops, *(sweep.stops for sweep in flat), outputs])
 
 
 def _rearranged(weights: Value, order: tuple[int, ...]) -> Value | Dense:
@@ -79,34 +109,46 @@ def _rearranged(weights: Value, order: tuple[int, ...]) -> Value | Dense:
     )
 
 
-def _zero_bias(weights: Value, channels: int) -> Dense:
+def _zero_bias(weights: Value, channels: RunTimeSize) -> Value | Dense:
+    if isinstance(channels, Value):
+        return tf.Fill(vector_of([channels]), dense(0, weights.element))
     return dense(np.broadcast_to(np.zeros((), weights.element.dtype), channels))
-
-
-def _attributes(op: Operation) -> dict[str, Any]:
-    window = window_for(op)
-    height, width = window.dilations
-    return stride_attributes(window) | {"dilation_h_factor": height, "dilation_w_factor": width}
 
 
 @legalize(tf.Conv2D)
 def lower_conv(op: Operation, x: Value, weights: Value) -> Replacement:
-    bias = _zero_bias(weights, _filter_shape(weights)[3])
-    return tfl.conv_2d(x, _rearranged(weights, (3, 0, 1, 2)), bias, **_attributes(op))
+    bias, attrs = _zero_bias(weights, image_sizes(weights, 4)[3]), window_attributes(window_for(op))
+    return tfl.conv_2d(x, _rearranged(weights, (3, 0, 1, 2)), bias, **attrs)
 
 
 @legalize(tf.DepthwiseConv2dNative)
 def lower_depthwise_conv(op: Operation, x: Value, weights: Value) -> Replacement:
-    height, width, channels, multiplier = _filter_shape(weights)
-    outputs = channels * multiplier
-    flat = tf.Reshape(weights, [1, height, width, outputs])
-    bias = _zero_bias(weights, outputs)
-    return tfl.depthwise_conv_2d(x, flat, bias, depth_multiplier=multiplier, **_attributes(op))
+    height, width, channels, multiplier = image_sizes(weights, 4)
+    if not isinstance(multiplier, int):
+        raise Unsupported("the last size of its filter is not static")
+    outputs = multiply([channels, multiplier])
+    flat = reshape_to(weights, [1, height, width, outputs])
+    bias, attrs = _zero_bias(weights, outputs), window_attributes(window_for(op))
+    return tfl.depthwise_conv_2d(x, flat, bias, depth_multiplier=multiplier, **attrs)
 
 
 @legalize(tf.Conv2DBackpropInput)
 def lower_transposed_conv(op: Operation, sizes: Value, weights: Value, x: Value) -> Replacement:
+    if not _fits_transpose_conv(op):
+        return None
     window = window_for(op)
-    _filter_shape(weights)
     operands = sizes, _rearranged(weights, (2, 0, 1, 3)), x, None
     return build_builtin(tfl.transpose_conv, *operands, **stride_attributes(window)).results
+
+
+@legalize(tf.Conv3D)
+def lower_conv_3d(op: Operation, x: Value, weights: Value) -> Replacement:
+    return tfl.conv_3d(x, weights, None, **window_attributes(window_for(op)))
+
+
+@legalize(tf.Conv3DBackpropInputV2)
+def lower_transposed_conv_3d(op: Operation) -> Replacement:
+    if transposed_groups(op) > 1:
+        return None
+    attrs = window_attributes(window_for(op))
+    return build_builtin(tfl.conv_3d_transpose, *op.operands, None, **attrs).results

@@ -10,4 +10,12 @@ def explicit_borders(window: Window) -> list[tuple[int, int]] | None:
 
 
 def stride_attributes(window: Window) -> dict[str, Any]:
-    return {"padding": window.padding, "stride_h": window.strides[0], "stride_w": window.strides[1]}
+    return {"padding": window.padding} | _by_axis("stride_{}", window.strides)
+
+
+def window_attributes(window: Window) -> dict[str, Any]:
+    return stride_attributes(window) | _by_axis("dilation_{}_factor", window.dilations)
+
+
+def _by_axis(name: str, values: tuple[int, ...]) -> dict[str, Any]:
+    return dict(zip(map(name.format, "dhw"[-len(values) :]), values, strict=True))

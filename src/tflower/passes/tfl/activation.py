@@ -22,6 +22,8 @@ _TAKES_ACTIVATION = one_of(
     tfl.conv_2d,
     tfl.depthwise_conv_2d,
     tfl.transpose_conv,
+    tfl.conv_3d,
+    tfl.conv_3d_transpose,
     tfl.fully_connected,
     tfl.average_pool_2d,
     tfl.max_pool_2d,

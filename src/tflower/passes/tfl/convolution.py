@@ -14,6 +14,7 @@ repairs = RuleSet(tfl.DIALECT)
 _fusing = RuleSet(tfl.DIALECT)
 
 _CONVOLUTION = one_of(tfl.conv_2d, tfl.depthwise_conv_2d)
+_PADDED = one_of(tfl.conv_2d, tfl.depthwise_conv_2d, tfl.conv_3d)
 
 
 @repairs(_CONVOLUTION(), opaque=True)
@@ -26,21 +27,22 @@ def supply_zero_bias(op: Operation, x: Value, weights: Value, bias: Value) -> Re
     return with_operand(op, 2, np.zeros(channels, element.dtype))
 
 
-@_fusing(_CONVOLUTION(tfl.pad(Val.image, Const.amounts), Val.weights, Val.bias, padding="VALID"))
+@_fusing(_PADDED(tfl.pad(Val.image, Const.amounts), Val.weights, Val.bias, padding="VALID"))
 def fuse_padding(
     op: Operation, image: Value, amounts: Dense, weights: Value, bias: Value
 ) -> Replacement:
     """A border that is just what SAME would add."""
-    if image.shape is None or len(image.shape) != 4 or not is_static(weights.shape):
+    if image.shape is None or image.rank != weights.rank or not is_static(weights.shape):
         return None
     batch, *borders, channels = map(tuple, amounts.array().reshape(-1, 2).tolist())
     if not batch == channels == (0, 0) or not LITERT.accepts(op):
         return None
     window = tfl.window_of(**op.attrs)._replace(padding="SAME")
     # At stride 1, the border is the same for every size.
-    pairs = zip(image.shape[1:3], window.strides, strict=True)
+    pairs = zip(image.shape[1:-1], window.strides, strict=True)
     sizes = tuple(1 if stride == 1 else size for size, stride in pairs)
-    if not is_static(sizes) or window.borders(sizes, weights.shape[1:3]) != tuple(borders):
+    taps = weights.shape[:3] if op.definition is tfl.conv_3d else weights.shape[1:3]
+    if not is_static(sizes) or window.borders(sizes, taps) != tuple(borders):
         return None
     return op.rebuild(image, weights, bias, padding="SAME")
 

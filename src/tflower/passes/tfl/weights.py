@@ -3,7 +3,7 @@
 import numpy as np
 
 from tflower.dialects import tfl
-from tflower.ir import Array, Const, Dense, Operation, Val, Value, dense, is_static, one_of
+from tflower.ir import Array, Const, Dense, OpDef, Operation, Val, Value, dense, is_static, one_of
 from tflower.ir.types import ABSENT
 from tflower.passes.constants import (
     is_ordinary,
@@ -22,7 +22,15 @@ from tflower.rewrite.folding import Reader, fold
 canonical = RuleSet(tfl.DIALECT)
 rules = RuleSet(tfl.DIALECT)
 
-_LAYERS = (tfl.conv_2d, tfl.depthwise_conv_2d, tfl.transpose_conv, tfl.fully_connected)
+_LAYERS: dict[OpDef, int] = {
+    tfl.conv_2d: 3,
+    tfl.depthwise_conv_2d: 0,
+    tfl.transpose_conv: 3,
+    tfl.conv_3d: 0,
+    tfl.conv_3d_transpose: 1,
+    tfl.fully_connected: 1,
+}
+"""For each, how many axes of its weights follow that of the outputs."""
 _ROUNDING = Rounding((tfl.floor, tfl.ceil, tfl.round_), (*_LAYERS, tfl.batch_matmul))
 _LINEAR = one_of(*_LAYERS)
 _SOLE_LINEAR = _LINEAR(**PLAIN).once().named("linear")
@@ -97,10 +105,7 @@ def fold_factor_into_weights(op: Operation, linear: Operation, k: Dense) -> Repl
         return None
     if not (scales_safely(weights.constant, factors) and scales_safely(dense(bias), factors)):
         return None
-    outputs_last = linear.definition is tfl.depthwise_conv_2d
-    along = (
-        factors if outputs_last else factors.reshape(-1, *[1] * (len(weights.constant.shape) - 1))
-    )
+    along = factors.reshape(-1, *[1] * _LAYERS[linear.definition])
     new_bias = given_bias if given_bias.element is ABSENT else bias * factors
     return linear.rebuild(
         first, weights.constant.scaled(along), *middle, new_bias, **_activation_of(op)
@@ -108,7 +113,7 @@ def fold_factor_into_weights(op: Operation, linear: Operation, k: Dense) -> Repl
 
 
 @rules(
-    one_of(tfl.conv_2d, tfl.depthwise_conv_2d, tfl.fully_connected)(
+    one_of(tfl.conv_2d, tfl.depthwise_conv_2d, tfl.conv_3d, tfl.fully_connected)(
         _SCALE(Val.source, Const.k, **PLAIN).once().named("scale"), Const.w, Val.bias
     )
 )
@@ -117,13 +122,14 @@ def fold_input_factor_into_weights(
 ) -> Replacement:
     """linear(x * k, w, b) = linear(x, w * k, b), for k that varies by channel only."""
     factors = _factors(scale, k, source) if LITERT.accepts(op) else None
-    if factors is None or len(factors) != w.shape[-1] or _is_widely_shared(op.operands[1]):
+    inputs_axis = -2 if op.definition is tfl.conv_3d else -1
+    if factors is None or len(factors) != w.shape[inputs_axis] or _is_widely_shared(op.operands[1]):
         return None
     # Here even one tiny factor counts: it may be what brings its channel's input into range.
     smallest = float(np.abs(factors[factors != 0]).min(initial=1))
     if not (is_ordinary(smallest) and scales_safely(w, factors)):
         return None
-    return op.rebuild(source, w.scaled(factors), bias)
+    return op.rebuild(source, w.scaled(factors.reshape(-1, *[1] * (-1 - inputs_axis))), bias)
 
 
 @rules(

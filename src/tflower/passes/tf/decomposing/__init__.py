@@ -7,37 +7,49 @@ end's own rules have declined.
 from tflower.dialects import tf
 from tflower.passes.tf.decomposing import (
     activation,
+    colors,
+    convolution,
     creation,
     detection,
     elementwise,
     gradients,
+    image,
     joining,
     matmul,
+    patches,
     pooling,
     reduction,
+    resizing,
     scatter,
     shape,
     slicing,
     special,
     trigonometry,
+    warping,
 )
 from tflower.rewrite import RuleSet
 
 _FAMILIES = (
     activation,
+    colors,
+    convolution,
     creation,
     detection,
     elementwise,
     gradients,
+    image,
     joining,
     matmul,
+    patches,
     pooling,
     reduction,
+    resizing,
     scatter,
     shape,
     slicing,
     special,
     trigonometry,
+    warping,
 )
 
 DECOMPOSE = RuleSet.gathered(tf.DIALECT, _FAMILIES, "rules")

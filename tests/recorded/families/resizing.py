@@ -1,0 +1,19 @@
+import numpy as np
+
+from tests.recorded.recording import Fed, floats, ints, op
+
+FILTERS = "lanczos1 lanczos3 lanczos5 gaussian box triangle keyscubic mitchellcubic".split()
+
+
+def record():
+    image = floats(1, None, 3, 1)
+    for sampling in ({}, {"align_corners": True}, {"half_pixel_centers": True}):
+        op("ResizeBicubic", image, [3, 7], **sampling)
+    op("ResizeArea", image, [3, 7])
+    op("ResizeArea", ints(1, 7, 3, 2, low=0, high=256, dtype=np.uint8), [2, 1], align_corners=True)
+    op("ResizeArea", Fed(np.reshape([1, 2, np.nan, 3, 4, 5], (1, 6, 1, 1))), [3, 1])
+    op("ResizeNearestNeighbor", ints(1, None, 3, 1, high=2**30), [5, 5], align_corners=True)
+    where = [4, 6], [0.5, 1.5], [0.25, -1.0]
+    for name in FILTERS:
+        op("ScaleAndTranslate", floats(1, 9, 4, 1), *where, kernel_type=name)
+    op("ScaleAndTranslate", image, *where, antialias=False)

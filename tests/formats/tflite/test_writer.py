@@ -9,7 +9,7 @@ from ai_edge_litert import schema_py_generated as schema
 from tests.harness import LiteRT, build, check_conversion, random, tensor, to_bytes
 from tflower import Error
 from tflower.dialects import func, tf, tfl
-from tflower.formats.tflite import write_tflite
+from tflower.formats.tflite import read_tflite, write_tflite, writer
 from tflower.ir import Region, dense
 from tflower.ir.dense import Stored
 from tflower.ir.types import F32, I32
@@ -119,9 +119,29 @@ def test_weights_are_streamed_one_at_a_time():
     assert peak < 4 * one_layer
 
 
-def test_over_two_gigabytes_is_refused_before_anything_is_written():
-    huge = dense(np.broadcast_to(np.float32(1), (1 << 15, 1 << 14)))
+def test_only_a_file_that_is_too_large_has_its_buffers_outside(monkeypatch, tmp_path):
+    first, second, x = random(200, 100), random(100, 3), random(1, 200)
+    module = build(lambda x: tf.MatMul(tf.MatMul(x, first), second), x)
+    run_passes(module, TO_TFLITE)
+    usual = to_bytes(module)
+    monkeypatch.setattr(writer, "_LARGEST_PIECE", 256)
+    monkeypatch.setattr(writer, "_LARGEST_FLATBUFFER", len(usual))
+    assert to_bytes(module) == usual
+
+    monkeypatch.setattr(writer, "_LARGEST_FLATBUFFER", len(usual) - 1)
+    path = tmp_path / "large.tflite"
+    path.write_bytes(to_bytes(module))
+    for content in (path.read_bytes(), to_bytes(read_tflite(path))):
+        converted = LiteRT(content)
+        converted.check({"in0": x}, {"out0": x @ first @ second})
+        outside = [buffer for buffer in converted.model.buffers if buffer.offset]
+        assert [(b.offset % 16, b.size) for b in outside] == [(0, first.nbytes), (0, second.nbytes)]
+        assert [entry.name for entry in converted.model.metadata] == [b"buffer_location"]
+
+
+def test_a_tensor_that_litert_cannot_count_is_refused_before_anything_is_written():
+    huge = dense(np.broadcast_to(np.float32(1), (1 << 15, 1 << 16)))
     module, sink = build(lambda x: tfl.add(x, huge), tensor(1)), Discard()
-    with pytest.raises(Error, match="over 2 GB"):
+    with pytest.raises(Error, match="2,147,483,648 values, too many"):
         write_tflite(module, sink)
     assert sink.written == 0

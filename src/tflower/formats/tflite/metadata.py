@@ -14,6 +14,8 @@ from tflower.ir.attributes import Dictionary
 
 RUNTIME_VERSION = "min_runtime_version"
 CONTROL_DEPENDENCIES = "model_control_dependencies"
+BUFFER_LOCATION = "buffer_location"
+"""Tells LiteRT's tools that the flatbuffer alone is not the whole model."""
 _MEMORY_PLAN = "OfflineMemoryAllocation"
 
 _ZIP_END = b"PK\x05\x06"

@@ -89,13 +89,16 @@ class _Tables:
                 name = graph.tensors[operator.outputs[0]].name if operator.outputs else ""
                 yield operator.definition.code, name
 
-        if notes.METADATA not in self.attrs:
+        if notes.METADATA not in self.attrs and not self.outside:
             return None
         versions = [(code, version) for code, version, _ in self.codes]
         order = metadata.order_checksum(map(labels, subgraphs))
+        entries = metadata.still_true(self.attrs, versions, order)
+        if self.outside and metadata.BUFFER_LOCATION not in dict(entries):
+            entries.append((metadata.BUFFER_LOCATION, b"outside flatbuffers"))
         tables = [
             schema.MetadataT(_utf8(name), self._bytes_index(data)).Pack(self.builder)
-            for name, data in metadata.still_true(self.attrs, versions, order)
+            for name, data in entries
         ]
         return self._vector(tables)
 
@@ -294,6 +297,8 @@ def _in_32_bits(number: int) -> int:
 def _data_of(tensor: Tensor, constant: Dense, shape: tuple[int, ...]) -> Dense:
     if constant.size != math.prod(shape) and "sparsity" not in tensor.details:
         raise Error(f"{quote(tensor.name)} has {constant.size} values, but the type {tensor.type}")
+    if constant.size >= 2**31:  # The kernels count them in 32 bits.
+        raise Error(f"{quote(tensor.name)} has {constant.size:,} values, too many for LiteRT")
     return encoded(constant, storage_of(tensor.type.element))
 
 

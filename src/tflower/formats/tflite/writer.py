@@ -5,41 +5,62 @@ from typing import BinaryIO
 
 import numpy as np
 
-from tflower.errors import Error
 from tflower.formats.tflite import metadata, notes
-from tflower.formats.tflite.tables import ALIGNMENT, build_tables, byte_count
+from tflower.formats.tflite.tables import ALIGNMENT, Payload, build_tables, byte_count
 from tflower.ir import Array, Module
 
 _LENGTH = struct.Struct("<I")
 _FAR_OFFSET = struct.Struct("<Q")
-_LARGEST_FILE = 2**31 - 1
+_LARGEST_FLATBUFFER = 2**31 - 2
+_LARGEST_PIECE = 1 << 26
 _COLUMNS = 16
 
 
 def write_tflite(module: Module, file: BinaryIO) -> None:
+    """Buffers go outside the flatbuffer only if they must, or were there in the module's file."""
     outside = notes.note(module.attrs, notes.BUFFERS_OUTSIDE, bool, False)
     files = metadata.entries(module.attrs, notes.ASSOCIATED_FILES)
     head, payloads = build_tables(module, outside)
-    # A vector is its length and then its bytes, which are what has to be aligned.
-    end, leads = len(head), []
-    for data, field in payloads:
-        size = byte_count(data)
-        start = end + (0 if outside else _LENGTH.size)
-        gap = -start % ALIGNMENT
+    starts, end = _places(len(head), payloads, outside)
+    if end > _LARGEST_FLATBUFFER and not outside:
+        outside = True
+        head, payloads = build_tables(module, outside)
+        starts, end = _places(len(head), payloads, outside)
+    for (_, field), start in zip(payloads, starts, strict=True):
         if outside:
-            _FAR_OFFSET.pack_into(head, field, start + gap)
-        elif start + gap + size > _LARGEST_FILE:
-            raise Error("the weights come to over 2 GB, which is not supported")
+            _FAR_OFFSET.pack_into(head, field, start)
         else:
-            _LENGTH.pack_into(head, field, end + gap - field)
-        leads.append(bytes(gap) if outside else bytes(gap) + _LENGTH.pack(size))
-        end = start + gap + size
+            _LENGTH.pack_into(head, field, start - _LENGTH.size - field)
     file.write(head)
-    for (data, _), lead in zip(payloads, leads, strict=True):
-        file.write(lead)
-        file.write(_contiguous(data.array()).reshape(-1).view(np.uint8).data)
+    written = len(head)
+    for (data, _), start in zip(payloads, starts, strict=True):
+        length = b"" if outside else _LENGTH.pack(byte_count(data))
+        file.write(length.rjust(start - written, b"\0"))
+        _write_in_pieces(data.array(), file)
+        written = start + byte_count(data)
     if files:
         metadata.write_associated_files(files, file, end)
+
+
+def _places(end: int, payloads: list[Payload], outside: bool) -> tuple[list[int], int]:
+    """Where the bytes of each start, and where the last end. In a vector, a length comes first."""
+    starts = []
+    for data, _ in payloads:
+        start = end + (0 if outside else _LENGTH.size)
+        starts.append(start + -start % ALIGNMENT)
+        end = starts[-1] + byte_count(data)
+    return starts, end
+
+
+def _write_in_pieces(array: Array, file: BinaryIO) -> None:
+    """So that a huge view, such as a transpose, is never copied whole."""
+    if array.nbytes <= _LARGEST_PIECE:
+        file.write(_contiguous(array).reshape(-1).view(np.uint8).data)
+    elif len(array) == 1:
+        _write_in_pieces(array[0], file)
+    else:
+        for half in np.array_split(array, 2):
+            _write_in_pieces(half, file)
 
 
 def _contiguous(array: Array) -> Array:

@@ -29,7 +29,7 @@ def _infer_softmax(logits: Value, **_: Any) -> Inferred:
     return logits.element, logits.shape
 
 
-def _log_softmax(logits: Array) -> Any:
+def log_softmax(logits: Array) -> Any:
     shifted = logits - logits.max(-1, keepdims=True, initial=-np.inf)
     return shifted - np.log(np.exp(shifted).sum(-1, keepdims=True))
 
@@ -54,4 +54,4 @@ SOFTPLUS = unary(lambda x: np.logaddexp(x, 0))
 SOFTSIGN = unary(lambda x: x / (1 + np.abs(x)))
 TANH = unary(np.tanh)
 SOFTMAX = Semantics(_infer_softmax, _softmax)
-LOG_SOFTMAX = Semantics(_infer_softmax, _log_softmax)
+LOG_SOFTMAX = Semantics(_infer_softmax, log_softmax)

@@ -1,6 +1,5 @@
 """The `chlo` ops that jax writes beside StableHLO's, and that XLA expands into those."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +10,7 @@ from tflower.dialects.stablehlo.numbers import arithmetic
 from tflower.ir import Array, Dialect, Inferred, Semantics, Value
 from tflower.ir.types import I32
 from tflower.kernels import elementwise as k
+from tflower.kernels import special
 from tflower.kernels.checks import require
 
 DIALECT = Dialect("chlo")
@@ -28,23 +28,6 @@ _OF_INEXACT: dict[str, Callable[[Array], Any]] = {
     "square": np.square,
     "tan": np.tan,
 }
-
-
-def _inverse_erf(y: float) -> float:
-    from statistics import NormalDist  # Slow to import, and seldom needed.
-
-    if not abs(y) < 1:
-        return y * math.inf if abs(y) == 1 else math.nan
-    x = math.copysign(NormalDist().inv_cdf((1 - abs(y)) / 2) / math.sqrt(2), y)
-    # Near 0 that has lost digits, which one step of Newton's method brings back.
-    return x - (math.erf(x) - y) * math.sqrt(math.pi) / 2 * math.exp(x * x) if abs(y) < 0.5 else x
-
-
-def _log_gamma(x: float) -> float:
-    try:
-        return math.lgamma(x)
-    except (ValueError, OverflowError):  # A pole, or too large.
-        return math.inf
 
 
 def _infer_top_k(x: Value, k: int, **_: bool) -> list[Inferred]:
@@ -67,7 +50,7 @@ for _name, _kernel in _OF_INEXACT.items():
     DIALECT.declare(_name, "x", on_elements(INEXACT, k.unary(_kernel)))
 DIALECT.declare("erf", "x", on_elements(FLOATS, k.ERF))
 DIALECT.declare("erfc", "x", on_elements(FLOATS, k.ERFC))
-DIALECT.declare("erf_inv", "x", on_elements(FLOATS, k.unary(k.in_double(_inverse_erf))))
-DIALECT.declare("lgamma", "x", on_elements(FLOATS, k.unary(k.in_double(_log_gamma))))
+DIALECT.declare("erf_inv", "x", on_elements(FLOATS, special.ERFINV))
+DIALECT.declare("lgamma", "x", on_elements(FLOATS, special.LGAMMA))
 DIALECT.declare("next_after", "x y", on_elements(FLOATS, k.binary(np.nextafter)))
 DIALECT.declare("top_k", "x", arithmetic(Semantics(_infer_top_k, _top_k)), k=int, is_stable=True)

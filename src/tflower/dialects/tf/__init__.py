@@ -191,6 +191,10 @@ from tflower.dialects.tf.lists import (
     TensorListSplit,
     TensorListStack,
 )
+from tflower.dialects.tf.losses import (
+    SoftmaxCrossEntropyWithLogits,
+    SparseSoftmaxCrossEntropyWithLogits,
+)
 from tflower.dialects.tf.matmul import BatchMatMul, BatchMatMulV2, BatchMatMulV3, Einsum, MatMul
 from tflower.dialects.tf.normalization import (
     LRN,

@@ -7,7 +7,7 @@ DIALECT = Dialect("tf")
 DIALECT.is_inherited = lambda name: name == "device" or name.startswith("_")
 # These repeat what the operands tell, or do not bear on the values.
 DIALECT.neutral_attributes = frozenset(
-    "element_dtype shape_type "
+    "Tlabels element_dtype shape_type "
     "T N U dtype Tidx Tshape Index Tperm Tpaddings Tparams Tindices Taxis Tdim Tlen Tmultiples "
     "SrcT TI Ta Tb Tblock_shape Tcrops Tindex index_type use_cudnn_on_gpu validate_indices "
     "grad_a grad_b grad_x grad_y device is_stateless parallel_iterations shape_invariant "

@@ -96,7 +96,9 @@ def drop_round_trip(source: Value, first: Operation, DstT: ElementType) -> Repla
         return None
     if DstT.is_integer and between.is_integer:
         return source if bits_of(between) >= bits_of(DstT) else None
-    return source if np.can_cast(DstT.dtype, between.dtype) and bits_of(DstT) < 64 else None
+    # numpy takes it for safe to hold i64 in f64, and i8 in a float of 8 bits.
+    is_exact = np.can_cast(DstT.dtype, between.dtype) and bits_of(DstT) < 64
+    return source if is_exact and bits_of(between) > 8 else None
 
 
 @rules(tf.Bitcast)

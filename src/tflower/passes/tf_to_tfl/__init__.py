@@ -8,7 +8,7 @@ from functools import partial
 
 from tflower.dialects import tf, tfl
 from tflower.ir import Module, UndeclaredOp
-from tflower.passes.tf import OPTIMIZE, SIMPLIFY, SPELLING, dilation, error_function
+from tflower.passes.tf import OPTIMIZE, SIMPLIFY, SPELLING, dilation, error_function, half_precision
 from tflower.passes.tf.decomposing import DECOMPOSE, FALLBACKS
 from tflower.passes.tf_to_tfl import (
     activation,
@@ -25,7 +25,6 @@ from tflower.passes.tf_to_tfl import (
     einsum,
     elementwise,
     empty,
-    half_precision,
     image,
     integer_products,
     integers,
@@ -83,7 +82,6 @@ _FAMILIES = (
     cropping,
     detection,
     double_precision,
-    half_precision,
     integer_products,
     trigonometry,
     broadcasting,
@@ -91,7 +89,8 @@ _FAMILIES = (
 )
 _collect = partial(RuleSet.gathered, tf.DIALECT, _FAMILIES)
 
-_PREPARE = dilation.rules + DECOMPOSE + _collect("prepare")
+# Half precision comes first, so that no op is taken apart into steps that are each rounded.
+_PREPARE = half_precision.rules + dilation.rules + DECOMPOSE + _collect("prepare")
 PREPARE = SIMPLIFY + OPTIMIZE + _PREPARE + matmul.weights_by_output
 # The earlier rules too: lowerings build `tf` ops, and a rule that declines says why. Erf waits
 # until now, since it may be a part of a GELU.

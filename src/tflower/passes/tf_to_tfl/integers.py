@@ -4,8 +4,6 @@ from functools import reduce
 from operator import mul
 
 from tflower.dialects import tf, tfl
-from tflower.dialects.tfl.releases import first_release
-from tflower.dialects.tfl.runtime import reaches_before
 from tflower.ir import ElementType, Operation, Value, one_of
 from tflower.ir.types import I32, I64, U64, bits_of
 from tflower.passes.constants import keeps_shape
@@ -25,11 +23,6 @@ _KERNELS = {
     tf.Neg: tfl.neg,
 }
 _BLIND_TO_SIGN = {tf.AddV2, tf.Sub, tf.Mul, tf.Neg, *EQUALITIES}
-
-
-def _takes(kernel: tfl.BuiltinOp, element: ElementType) -> bool:
-    version = kernel.versions.get(element.name)
-    return version is not None and not reaches_before(first_release(kernel.code, version))
 
 
 @prepare(tf.Square)
@@ -79,7 +72,7 @@ def _as_signed(place: int, element: ElementType) -> int:
 def compute_in_another_type(op: Operation) -> Replacement:
     kernel = _KERNELS[op.definition]
     given = op.operands[kernel.data_index].element
-    if not given.is_integer or given in (I32, I64) or _takes(kernel, given):
+    if not given.is_integer or given in (I32, I64) or kernel.takes(given):
         return None
     bits, is_blind = bits_of(given), op.definition in _BLIND_TO_SIGN
     if given is U64 and not is_blind:

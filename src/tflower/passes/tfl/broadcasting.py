@@ -135,7 +135,7 @@ def with_expanded_operands(op: Operation) -> Value | None:
 
 def _expanded(x: Value, target: Value, shape: Shape) -> Value:
     carrier = _CARRIERS.get(x.element)
-    if carrier and x.element.name not in tfl.broadcast_to.versions:
+    if carrier and not tfl.broadcast_to.takes(x.element):
         bits = _expanded(tfl.bitcast(x, element=carrier), target, shape)
         return tfl.bitcast(bits, element=x.element)
     return tfl.broadcast_to.build([x, target], results=[Value(x.element, shape)]).result

@@ -5,7 +5,7 @@ from tflower.ir import ElementType, Operation, one_of
 from tflower.ir.types import BF16, F16, F32
 from tflower.rewrite import Replacement, RuleSet
 
-prepare = RuleSet(tf.DIALECT)
+rules = RuleSet(tf.DIALECT)
 
 _HALVES = (F16, BF16)
 # These go by the type, or only move elements. One that is missing here just costs its casts.
@@ -29,7 +29,7 @@ def _widened(attribute: object) -> object:
     return F32 if isinstance(attribute, ElementType) and attribute in _HALVES else attribute
 
 
-@prepare(one_of(*_COMMUTING)())
+@rules(one_of(*_COMMUTING)())
 def round_afterwards(op: Operation) -> Replacement:
     x, *others = op.operands
     rounding = x.defined_by(tf.Cast) if x.element in _HALVES and x.has_one_use else None
@@ -38,7 +38,7 @@ def round_afterwards(op: Operation) -> Replacement:
     return rounding.rebuild(op.rebuild(rounding.operands[0], *others))
 
 
-@prepare(one_of(*_COMPUTING)())
+@rules(one_of(*_COMPUTING)())
 def compute_in_f32(op: Operation) -> Replacement:
     if not any(x.element in _HALVES for x in op.operands):
         return None

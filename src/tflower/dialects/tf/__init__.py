@@ -217,8 +217,18 @@ from tflower.dialects.tf.quantization import (
     FakeQuantWithMinMaxArgs,
     FakeQuantWithMinMaxVars,
     FakeQuantWithMinMaxVarsPerChannel,
+    QuantizeAndDequantizeV2,
+    QuantizeAndDequantizeV3,
+    QuantizeAndDequantizeV4,
 )
-from tflower.dialects.tf.random import RandomUniform
+from tflower.dialects.tf.random import (
+    Multinomial,
+    RandomShuffle,
+    RandomStandardNormal,
+    RandomUniform,
+    RandomUniformInt,
+    TruncatedNormal,
+)
 from tflower.dialects.tf.reduction import (
     REDUCTIONS,
     All,
@@ -275,6 +285,20 @@ from tflower.dialects.tf.shape import (
     Tile,
     Transpose,
 )
+from tflower.dialects.tf.signal import (
+    FFT,
+    FFT2D,
+    FFT3D,
+    IFFT,
+    IFFT2D,
+    IFFT3D,
+    IRFFT,
+    IRFFT2D,
+    IRFFT3D,
+    RFFT,
+    RFFT2D,
+    RFFT3D,
+)
 from tflower.dialects.tf.slicing import (
     Gather,
     GatherNd,
@@ -296,6 +320,22 @@ from tflower.dialects.tf.state import (
     VarHandleOp,
     VariableShape,
     VarIsInitializedOp,
+)
+from tflower.dialects.tf.stateless import (
+    RngReadAndSkip,
+    StatelessRandomGetAlg,
+    StatelessRandomGetKeyCounter,
+    StatelessRandomGetKeyCounterAlg,
+    StatelessRandomNormal,
+    StatelessRandomNormalV2,
+    StatelessRandomUniform,
+    StatelessRandomUniformFullInt,
+    StatelessRandomUniformFullIntV2,
+    StatelessRandomUniformInt,
+    StatelessRandomUniformIntV2,
+    StatelessRandomUniformV2,
+    StatelessTruncatedNormal,
+    StatelessTruncatedNormalV2,
 )
 from tflower.dialects.tf.trigonometry import Acos, Acosh, Asin, Asinh, Atan, Atanh, Cosh, Sinh, Tan
 from tflower.dialects.tf.warping import ImageProjectiveTransformV2, ImageProjectiveTransformV3

@@ -7,11 +7,15 @@ import numpy as np
 
 from tflower.dialects.tf.dialect import declare
 from tflower.dialects.tf.type_checks import float_of_rank
-from tflower.interpreter import Interpreter
-from tflower.ir import Array, Inferred, OpDef, Operation, Semantics, Value
-from tflower.kernels.checks import equal_size, require
+from tflower.ir import Array, Inferred, OpDef, Semantics, Value
+from tflower.kernels.checks import equal_size, of_rank, one_of_choices, require, same_element
 
 _FEWEST_BITS, _MOST_BITS = 2, 16
+MOST_SCALED_BITS = 62
+_ROUNDINGS: dict[str, Callable[[Array], Any]] = {
+    "HALF_TO_EVEN": np.round,
+    "HALF_UP": lambda x: np.floor(x + x.dtype.type(0.5)),
+}
 
 
 def _infer(x: Value, num_bits: int, **_: Any) -> Inferred:
@@ -42,27 +46,115 @@ def _infer_per_channel(x: Value, low: Value, high: Value, **attrs: Any) -> Infer
     return _infer(x, **attrs)
 
 
-def _fake_quantize(x: Array, low: Any, high: Any, num_bits: int, narrow_range: bool) -> Any:
-    """The range is first nudged so that 0 is one of the values."""
+def _nudged(low: Any, high: Any, num_bits: int, narrow_range: bool) -> tuple[Any, ...]:
+    """The step, its inverse, and the ends of the range once it is moved to have 0 as a value."""
     first, last = np.float32(narrow_range), np.float32(2**num_bits - 1)
     step = (high - low) / (last - first)
-    zero = np.floor(np.clip(first - low / step, first, last) + np.float32(0.5))
-    lowest, highest = (first - zero) * step, (last - zero) * step
-    steps = (np.clip(x, lowest, highest) - lowest) * ((last - first) / (high - low))
-    return np.where((low == 0) & (high == 0), 0, (np.floor(steps + 0.5) + first - zero) * step)
+    exact_zero = np.clip(first - low / step, first, last).astype(float)
+    zero = np.floor(exact_zero + 0.5).astype(np.float32)
+    return step, (last - first) / (high - low), (first - zero) * step, (last - zero) * step
 
 
-def _run(interpreter: Interpreter, op: Operation, x: Array, *limits: Array) -> list[Any]:
-    low, high = limits or (np.float32(op.attrs["min"]), np.float32(op.attrs["max"]))
-    with np.errstate(all="ignore"):
-        y = _fake_quantize(x, low, high, op.attrs["num_bits"], op.attrs["narrow_range"])
-    return [np.asarray(y, x.dtype)]
+def _fake_quantize(
+    x: Array, *limits: Array, num_bits: int, narrow_range: bool, **args: float
+) -> Any:
+    """At a tie it matters that, for a range of scalar inputs, TensorFlow divides by the step."""
+    low, high = limits or (np.float32(args["min"]), np.float32(args["max"]))
+    step, inverse, lowest, highest = _nudged(low, high, num_bits, narrow_range)
+    shifted = np.clip(x, lowest, highest) - lowest
+    steps = shifted / step if limits and not low.ndim else shifted * inverse
+    rounded = np.floor(steps - np.floor(-lowest * inverse + 0.5) + 0.5) * step
+    return np.where((low == 0) & (high == 0), 0, rounded)
+
+
+def _infer_scaled(x: Value, low: Value, high: Value, range_given: bool, axis: int) -> Inferred:
+    require(x.element.is_float, f"its input must be of floats, not {x.element}")
+    require(axis >= -1 and (x.rank is None or axis < x.rank), f"its input has no axis {axis}")
+    for role, limit in (("min", low), ("max", high)) if range_given else ():
+        sizes = float_of_rank(limit, int(axis != -1), role)
+        if sizes and x.shape:
+            equal_size(x.shape[axis], sizes[0], f"the size of its axis and that of its {role}")
+    return same_element(x, low, high), x.shape
+
+
+def _require_bits(num_bits: int, signed_input: bool) -> None:
+    most = MOST_SCALED_BITS - signed_input
+    require(1 <= num_bits <= most, f"its num_bits must be from 1 to {most}, not {num_bits}")
+
+
+def _infer_v2(
+    *operands: Value, num_bits: int, round_mode: str, range_given: bool, axis: int, **how: bool
+) -> Inferred:
+    _require_bits(num_bits, how["signed_input"])
+    one_of_choices(round_mode, _ROUNDINGS, "round_mode")
+    x, low, high = operands
+    return _infer_scaled(x, low, high, range_given, axis)
+
+
+def _infer_v3(
+    x: Value, low: Value, high: Value, num_bits: Value, range_given: bool, axis: int, **how: bool
+) -> Inferred:
+    of_rank(num_bits, 0, "num_bits")
+    for bits in num_bits.ints() or ():
+        _require_bits(bits, how["signed_input"])
+    return _infer_scaled(x, low, high, range_given, axis)
+
+
+def integer_range(num_bits: int, signed_input: bool, narrow_range: bool) -> tuple[int, int]:
+    if not signed_input:
+        return 0, (1 << num_bits) - 1
+    return narrow_range - (1 << num_bits - 1), (1 << num_bits - 1) - 1
+
+
+def _quantize_by_scale(
+    x: Array,
+    low: Any,
+    high: Any,
+    num_bits: Any,
+    *,
+    range_given: bool,
+    axis: int,
+    round_mode: str = "HALF_TO_EVEN",
+    **how: bool,
+) -> Any:
+    """0 stays where it is, so the end of the range that needs the coarser steps decides them."""
+    _require_bits(num_bits, how["signed_input"])
+    first, last = np.array(integer_range(int(num_bits), **how), float).astype(x.dtype)
+    others = tuple(other for other in range(x.ndim) if other != axis)
+    if not range_given:
+        low, high = x.min(others, initial=np.inf), x.max(others, initial=-np.inf)
+    low, high = np.expand_dims(low, others), np.expand_dims(high, others)
+    from_low = np.where(first * low > 0, first / low, np.inf)
+    from_high = np.where(last * high > 0, last / high, np.inf)
+    by_low = from_low < from_high
+    step = np.where(by_low, low / first, high / last)
+    if range_given:
+        x = np.minimum(x, np.where(by_low, last * step, high))
+        x = np.maximum(x, np.where(by_low, low, first * step))
+    scale = np.minimum(np.minimum(from_low, from_high), largest_float(x.dtype))
+    return _ROUNDINGS[round_mode](x * scale.astype(x.dtype)) * step
+
+
+def largest_float(dtype: np.dtype[Any]) -> Any:
+    """numpy's `finfo` does not know bf16."""
+    infinity = np.array([np.inf], dtype)
+    return (infinity.view(f"i{dtype.itemsize}") - 1).view(dtype).reshape(())
+
+
+def _unfolded(infer: Callable[..., Inferred], kernel: Callable[..., Any]) -> Semantics:
+    """A weight that was folded would lose the range that it is to be stored in."""
+    return Semantics(infer, kernel, is_foldable=lambda _: False)
 
 
 def _fake_quant(name: str, operands: str, infer: Callable[..., Inferred], **attrs: Any) -> OpDef:
-    """It has no kernel for folding: a weight would lose the range that it is to be stored in."""
-    semantics = Semantics(infer, interpret=_run)
+    semantics = _unfolded(infer, _fake_quantize)
     return declare(name, operands, semantics, num_bits=8, narrow_range=False, **attrs)
+
+
+def _scaled(name: str, operands: str, infer: Callable[..., Inferred], **attrs: Any) -> OpDef:
+    semantics = _unfolded(infer, _quantize_by_scale)
+    attrs |= {"signed_input": True, "narrow_range": False, "axis": -1}
+    return declare(name, f"x low high {operands}", semantics, **attrs)
 
 
 FakeQuantWithMinMaxArgs = _fake_quant(
@@ -72,3 +164,9 @@ FakeQuantWithMinMaxVars = _fake_quant("FakeQuantWithMinMaxVars", "x low high", _
 FakeQuantWithMinMaxVarsPerChannel = _fake_quant(
     "FakeQuantWithMinMaxVarsPerChannel", "x low high", _infer_per_channel
 )
+_V2 = {"num_bits": 8, "range_given": False, "round_mode": "HALF_TO_EVEN"}
+QuantizeAndDequantizeV2 = _scaled("QuantizeAndDequantizeV2", "", _infer_v2, **_V2)
+QuantizeAndDequantizeV3 = _scaled(
+    "QuantizeAndDequantizeV3", "num_bits", _infer_v3, range_given=True
+)
+QuantizeAndDequantizeV4 = _scaled("QuantizeAndDequantizeV4", "", _infer_v2, **_V2)

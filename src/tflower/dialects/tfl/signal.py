@@ -1,10 +1,13 @@
 """The Fourier transform, the parts of complex numbers, and ops on windows of a tensor."""
 
+from collections.abc import Sequence
+
 from tflower.dialects.tfl.dialect import BuiltinOp
-from tflower.ir import UNKNOWN, Inferred, Semantics, Size, Value
+from tflower.ir import UNKNOWN, Inferred, Operation, Semantics, Size, Value
 from tflower.ir.types import C64
 from tflower.kernels import complex as parts
 from tflower.kernels.checks import as_shape, indices, require, same_element
+from tflower.kernels.signal import half_spectrum
 
 
 def _part(name: str, semantics: Semantics) -> BuiltinOp:
@@ -18,6 +21,15 @@ def _infer_rfft2d(x: Value, fft_length: Value) -> Inferred:
     require(len(x.shape) >= 2, "its input must have a rank of at least 2")
     frequencies = width // 2 + 1 if isinstance(width, int) else UNKNOWN
     return C64, as_shape((*x.shape[:-2], height, frequencies))
+
+
+def rfft2d_takes(lengths: Sequence[int] | None) -> bool:
+    """The kernel works on pairs of columns, so it needs two."""
+    return lengths is not None and lengths[-1] > 1 and all(n.bit_count() == 1 for n in lengths)
+
+
+def _rfft2d_limit(op: Operation) -> str | None:
+    return None if rfft2d_takes(op.operands[1].ints()) else "takes only constant powers of two"
 
 
 def _dilated(size: Size, step: Size) -> Size:
@@ -42,10 +54,10 @@ complex_abs = _part("complex_abs", parts.COMPLEX_ABS)
 rfft2d = BuiltinOp(
     "rfft2d",
     "x fft_length",
-    Semantics(_infer_rfft2d, loose_shape=True),
-    "",
-    also="f32",
+    Semantics(_infer_rfft2d, half_spectrum, loose_shape=True),
+    "f32",
     i32="fft_length",
+    limit=_rfft2d_limit,
 )
 dilate = BuiltinOp(
     "dilate",

@@ -10,9 +10,11 @@ from tflower.passes.stablehlo.target import STABLEHLO
 from tflower.passes.tf import SIMPLIFY, dilation, error_function, functional
 from tflower.passes.tf.decomposing import DECOMPOSE, FALLBACKS
 from tflower.passes.tf.elementwise import spelling
+from tflower.passes.tf.random import warning_of_draws
 from tflower.passes.tf_to_stablehlo import (
     activation,
     bitwise,
+    complex,
     control_flow,
     convolution,
     creation,
@@ -28,6 +30,7 @@ from tflower.passes.tf_to_stablehlo import (
     scatter,
     search,
     shape,
+    signal,
     slicing,
     sorting,
 )
@@ -36,6 +39,7 @@ from tflower.rewrite import RuleSet, apply_conversion, apply_greedily, register_
 _FAMILIES = (
     activation,
     bitwise,
+    complex,
     control_flow,
     convolution,
     creation,
@@ -51,6 +55,7 @@ _FAMILIES = (
     scatter,
     search,
     shape,
+    signal,
     slicing,
     sorting,
 )
@@ -72,4 +77,5 @@ def legalize(module: Module, *, require_all: bool = False, legalize_chlo: bool =
 
     Upstream's option changes nothing, since no `chlo` op is ever made.
     """
-    apply_conversion(module, LEGALIZE, STABLEHLO, partial=not require_all)
+    with warning_of_draws(module):
+        apply_conversion(module, LEGALIZE, STABLEHLO, partial=not require_all)

@@ -10,11 +10,13 @@ from tflower.dialects import tf, tfl
 from tflower.ir import Module, UndeclaredOp
 from tflower.passes.tf import OPTIMIZE, SIMPLIFY, SPELLING, dilation, error_function, half_precision
 from tflower.passes.tf.decomposing import DECOMPOSE, FALLBACKS
+from tflower.passes.tf.random import warning_of_draws
 from tflower.passes.tf_to_tfl import (
     activation,
     bitwise,
     broadcasting,
     casting,
+    complex,
     control_flow,
     convolution,
     creation,
@@ -35,11 +37,13 @@ from tflower.passes.tf_to_tfl import (
     padding,
     pooling,
     quantization,
+    random,
     ranks,
     reduction,
     scatter,
     search,
     shape,
+    signal,
     slicing,
     sorting,
     state,
@@ -84,6 +88,9 @@ _FAMILIES = (
     double_precision,
     integer_products,
     trigonometry,
+    complex,
+    random,
+    signal,
     broadcasting,
     widening,
 )
@@ -110,4 +117,5 @@ def legalize(module: Module, *, require_all: bool = False) -> None:
     given = {op for op in module.body.walk() if op.definition.dialect is tfl.DIALECT}
     given = {op for op in given if not isinstance(op.definition, UndeclaredOp)}
     target = LITERT._replace(objection=lambda op: None if op in given else LITERT.objection(op))
-    apply_conversion(module, LEGALIZE, target, partial=not require_all)
+    with warning_of_draws(module):
+        apply_conversion(module, LEGALIZE, target, partial=not require_all)

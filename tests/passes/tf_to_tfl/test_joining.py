@@ -13,13 +13,17 @@ X = tensor(None, 4)
     [
         (lambda x: tf.ConcatV2(x, random(2, 4), -2), "CONCATENATION"),
         (lambda x: tf.Pack(x, x, axis=-1), "PACK"),
-        (lambda x: tf.Unpack.build([x], {"num": 4, "axis": -1}).results, "UNPACK"),
+        (lambda x: tf.Unpack.build([x], {"num": 4, "axis": -1}).results, " ".join(["GATHER"] * 4)),
         (lambda x: tf.Split.build([-1, x], {"num_split": 2}).results, "SPLIT"),
         (lambda x: tf.SplitV.build([x, np.int64([-1, 1]), 0], {"num_split": 2}).results, "SPLIT_V"),
     ],
 )
 def test_joining(body, builtin):
     assert builtins(body, X) == builtin
+
+
+def test_a_static_shape_unpacks_in_one_op():
+    assert builtins(lambda x: tf.Unpack.build([x], {"num": 2}).results, tensor(2, 3)) == "UNPACK"
 
 
 def test_i64_unpacks_by_splitting():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.harness import random, tensor
-from tests.passes.tf_to_tfl.lowering import builtins, refusal
+from tests.passes.tf_to_tfl.lowering import builtins
 from tflower.dialects import tf
 from tflower.ir.types import F32, I8, I32
 
@@ -71,9 +71,8 @@ def test_the_transposes_of_preparing_are_absorbed_even_as_reshapes(transpose_a):
 
 
 @pytest.mark.parametrize("transpose_a", [False, True])
-def test_an_unranked_operand_is_refused_for_itself_and_not_for_its_transpose(transpose_a):
+def test_an_unranked_operand_is_taken_for_a_matrix(transpose_a):
     def body(x):
         return tf.MatMul(tf.Squeeze(x), tf.Squeeze(x), transpose_a=transpose_a)
 
-    _, reason = refusal(body, tensor(3, None, 1)).splitlines()
-    assert "BATCH_MATMUL needs inputs of known rank" in reason
+    assert builtins(body, tensor(3, None, 1)).endswith("BATCH_MATMUL")

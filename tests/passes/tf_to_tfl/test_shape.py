@@ -16,7 +16,8 @@ from tflower.dialects import tf
         (lambda x: tf.Reshape(x, [-1]), "RESHAPE"),
         (lambda x: tf.Tile(x, [1, 2, 3]), "TILE"),
         (lambda x: tf.Transpose(x, [-1, 1, 0]), "TRANSPOSE"),
-        (lambda x: tf.ReverseV2(x, [0, -1]), "REVERSE_V2 REVERSE_V2"),
+        (lambda x: tf.ReverseV2(x, [0, -1]), "STRIDED_SLICE"),
+        (lambda x: tf.ReverseV2(x, [-1]), "REVERSE_V2"),
         (
             lambda x: tf.BroadcastTo(x, tf.BroadcastArgs(tf.Shape(x), [2, 1])),
             "SHAPE BROADCAST_ARGS BROADCAST_TO",
@@ -50,8 +51,16 @@ def test_a_function_of_each_element_needs_no_rank():
 
 
 def test_an_unknown_rank_is_refused_with_the_remedy():
-    assert "--input-shape" in refusal(lambda x: tf.Softmax(tf.Squeeze(x)), tensor(None, 1, 2))
+    assert "--input-shape" in refusal(lambda x: tf.Roll(tf.Squeeze(x), 1, 0), tensor(None, 1, 2))
 
 
 def test_a_vector_needs_no_transpose_whatever_the_permutation():
     assert builtins(lambda x, p: -tf.Transpose(x, p), tensor(3), np.int32([0])) == "NEG"
+
+
+def test_reversing_and_unpacking_take_an_input_that_turns_out_empty():
+    def body(x):
+        parts = [tf.ReverseV2(x, [0]), *tf.Unpack.build([x], {"num": 2}).results]
+        return [tf.Sum(part, [-1]) for part in parts]
+
+    builtins(body, tensor(2, None), calls=[[random(2, size)] for size in (3, 0, 1)])

@@ -47,7 +47,7 @@ func.func @branches_of_strings_and_constants(%c: tensor<i1>, %words: tensor<2x!t
 
 // CHECK-LABEL: func.func @branch_without_results(
 // CHECK-NEXT: "tfl.if"
-// CHECK-COUNT-6: "tfl.reshape"
+// CHECK-COUNT-4: "tfl.reshape"
 // CHECK-NOT: "tfl.reshape"
 func.func @branch_without_results(%c: tensor<i1>, %x: tensor<*xf32>) {
   "tfl.if"(%c) ({

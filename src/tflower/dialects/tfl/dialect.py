@@ -38,6 +38,13 @@ EVERY_TYPE = "*"
 XNNPACK_RANK = 6
 """For the ops that XNNPACK takes on at higher ranks too, only to fail."""
 
+_RANK_AT_RUN_TIME = frozenset(
+    "ARG_MAX ARG_MIN BATCH_MATMUL BROADCAST_TO CONCATENATION CUMSUM EXPAND_DIMS GATHER GATHER_ND "
+    "LOG_SOFTMAX MEAN ONE_HOT RANK REDUCE_ALL REDUCE_ANY REDUCE_MAX REDUCE_MIN REDUCE_PROD RESHAPE "
+    "REVERSE_V2 SHAPE SOFTMAX SPLIT SPLIT_V SQUEEZE SUM".split()
+)
+"""Beside the elementwise ones, the kernels that follow a rank which changes between calls."""
+
 _LARGEST_SIZE = 2**31 - 1
 _KIND_NAMES = {Kind.STRING: "string", Kind.RESOURCE: "resource", Kind.VARIANT: "variant"}
 _FOREIGN_NAMES = {
@@ -244,7 +251,7 @@ class BuiltinOp(OpDef):
         for index in self._any_integer:
             if op.operands[index].element not in self.index_types[index]:
                 return f"does not take {op.operands[index].element} {self.operand_names[index]}"
-        needs_rank = len(op.operands) > 1 or not self.semantics.elementwise
+        needs_rank = not (self.semantics.elementwise or self.code in _RANK_AT_RUN_TIME)
         if needs_rank and any(operand.shape is None for operand in op.operands):
             return f"needs inputs of known rank; {RANK_ADVICE}"
         if any(len(value.shape or ()) > self.max_rank for value in op.operands + op.results):

@@ -120,7 +120,7 @@ expand_dims = DataOp(
     rejects=lambda op: rescaling([op.operands[0], op.result]),
     max_rank=ANY_RANK,
 )
-rank = DataOp("rank", "x", k.RANK, "", also=EVERY_TYPE, loose=True)
+rank = DataOp("rank", "x", k.RANK, MOVED_TYPES, also=EVERY_TYPE, loose=True)
 reshape = DataOp(
     "reshape",
     "x shape",

@@ -1,4 +1,4 @@
-"""Removing dropout that keeps everything, which TF1 graphs leave in at inference."""
+"""Simplifying ranges, and removing the dropout that TF1 graphs leave in at inference."""
 
 from tflower.dialects import tf
 from tflower.ir import Const, Dense, Operation, Val, Value, dense
@@ -21,3 +21,11 @@ def keep_all_by_floor(op: Operation, dims: Value, keep_rate: Dense) -> Replaceme
 @rules(tf.GreaterEqual(_NOISE, Const.drop_rate))
 def keep_all_by_comparison(dims: Value, drop_rate: Dense) -> Replacement:
     return None if drop_rate.shape or not is_splat_of(drop_rate, 0) else tf.Fill(dims, dense(True))
+
+
+@rules(tf.Range(Val.first, tf.AddV2(Val.first, Val.count), Const.step))
+def count_from_zero(first: Value, count: Value, step: Dense) -> Replacement:
+    """Then the length does not depend on where the range starts."""
+    if not first.element.is_integer or first.constant is not None:
+        return None
+    return tf.Range(dense(0, first.element), count, step) + first

@@ -1,8 +1,9 @@
 """Removing ops that compute nothing at inference."""
 
 from tflower.dialects import tf
-from tflower.ir import Operation, TensorType, Value
-from tflower.ir.types import BOOL
+from tflower.ir import Operation, TensorType, Value, dense
+from tflower.ir.types import BOOL, I32
+from tflower.passes.tf.sizes import constant_target, with_rank
 from tflower.rewrite import Replacement, RuleSet
 
 canonical = RuleSet(tf.DIALECT)
@@ -21,6 +22,16 @@ def drop_proven_shape_check(x: Value, shape: TensorType) -> Replacement:
 def drop_proven_assertion(condition: Value) -> Replacement:
     known = condition.constant
     return [] if known is not None and known.element is BOOL and known.splat() else None
+
+
+@rules(tf.EnsureShape)
+def keep_the_ensured_rank(op: Operation, x: Value) -> Replacement:
+    """The ops that follow may need it, so a reshape states it."""
+    shape = op.result.shape
+    if x.shape is not None or shape is None:
+        return None
+    target = constant_target(shape)
+    return with_rank(x, len(shape)) if target is None else tf.Reshape(x, dense(target, I32))
 
 
 @rules(

@@ -7,7 +7,7 @@ from tflower.dialects.tf.shape import format_order
 from tflower.ir import Const, Dense, ElementType, Operation, Val, Value, is_static, one_of
 from tflower.ir.types import I32, Kind
 from tflower.passes.tf.editing import order_of, uncovered
-from tflower.passes.tf.sizes import constant_target
+from tflower.passes.tf.sizes import constant_target, with_rank
 from tflower.rewrite import Replacement, RuleSet
 
 canonical = RuleSet(tf.DIALECT)
@@ -66,6 +66,13 @@ def drop_idle_transpose(op: Operation, x: Value) -> Replacement:
 def merge_transposes(inner: Value, first: Value, second: Value) -> Replacement:
     before, after = constant_order(first), constant_order(second)
     return tf.Transpose(inner, permuted(before, after)) if before and after else None
+
+
+@spelling(tf.MatMul)
+def give_matrices_their_rank(op: Operation, x: Value, y: Value) -> Replacement:
+    if x.shape is not None and y.shape is not None:
+        return None
+    return op.rebuild(*(with_rank(m, 2) if m.shape is None else m for m in (x, y)))
 
 
 @spelling(tf.Transpose)

@@ -63,6 +63,11 @@ def reshape_to(x: Value, sizes: Sequence[RunTimeSize]) -> Value:
     return tf.Reshape(x, vector_of(sizes))
 
 
+def with_rank(x: Value, rank: int) -> Value:
+    """For a value whose rank is not known, but must be this."""
+    return tf.Reshape(x, tf.Reshape(tf.Shape(x), [rank]))
+
+
 def constant_target(shape: Shape | None) -> list[int] | None:
     """The operand that makes a reshape give `shape`, if a constant can."""
     if shape is None:

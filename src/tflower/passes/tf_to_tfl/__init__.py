@@ -44,11 +44,13 @@ from tflower.passes.tf_to_tfl import (
     search,
     shape,
     signal,
+    sizes,
     slicing,
     sorting,
     state,
     strings,
     trigonometry,
+    unranked,
     widening,
 )
 from tflower.passes.tfl.target import LITERT
@@ -91,6 +93,8 @@ _FAMILIES = (
     complex,
     random,
     signal,
+    sizes,
+    unranked,
     broadcasting,
     widening,
 )

@@ -1,7 +1,7 @@
 """Lowering ops that join or split tensors."""
 
 from tflower.dialects import tf, tfl
-from tflower.ir import Value
+from tflower.ir import Value, is_static
 from tflower.ir.types import I64
 from tflower.passes.tf_to_tfl.direct import lower_directly
 from tflower.rewrite import Replacement, RuleSet, Unsupported
@@ -24,6 +24,14 @@ def unpack_by_splitting(x: Value, num: int, axis: int) -> Replacement:
         return None
     parts = tf.Split.build([axis, x], {"num_split": num}).results
     return [tf.Squeeze(part, squeeze_dims=(axis,)) for part in parts]
+
+
+@prepare(tf.Unpack)
+def unpack_by_gathering(x: Value, num: int, axis: int) -> Replacement:
+    """UNPACK fails on a tensor that turns out to be empty."""
+    if is_static(x.shape):
+        return None
+    return [tf.GatherV2(x, place, axis) for place in range(num)]
 
 
 @legalize(tf.ConcatV2)

@@ -2,12 +2,26 @@
 
 from tflower.dialects import tf, tfl
 from tflower.dialects.tf.permutations import constant_order
-from tflower.ir import Value
+from tflower.ir import Value, is_static
 from tflower.passes.tf_to_tfl.direct import lower_directly
 from tflower.rewrite import Replacement, RuleSet
 
 prepare = RuleSet(tf.DIALECT)
 legalize = RuleSet(tf.DIALECT)
+
+
+@prepare(tf.ReverseV2)
+def reverse_by_slicing(x: Value, axes: Value) -> Replacement:
+    """REVERSE_V2 takes one axis, and crashes if a size after that turns out to be 0."""
+    known = axes.ints()
+    if not (known and x.shape):
+        return None
+    chosen = {axis % len(x.shape) for axis in known}
+    if len(chosen) == 1 and is_static(x.shape[max(chosen) + 1 :]):
+        return None
+    paces = [-1 if axis in chosen else 1 for axis in range(len(x.shape))]
+    whole = (1 << len(paces)) - 1
+    return tf.StridedSlice(x, paces, paces, paces, begin_mask=whole, end_mask=whole)
 
 
 @prepare(tf.ReverseV2)
@@ -38,6 +52,7 @@ lower_directly(
         tf.BroadcastArgs: tfl.broadcast_args,
         tf.BroadcastTo: tfl.broadcast_to,
         tf.ExpandDims: tfl.expand_dims,
+        tf.Rank: tfl.rank,
         tf.Reshape: tfl.reshape,
         tf.ReverseSequence: tfl.reverse_sequence,
         tf.ReverseV2: tfl.reverse_v2,

@@ -109,8 +109,8 @@ def lower_strided_slice(op: Operation, x: Value, begin: Value) -> Replacement:
 
 @legalize(tf.GatherV2)
 def lower_gather(params: Value, positions: Value, axis: Value, batch_dims: int) -> Replacement:
-    at = constant_axis(axis) % len(ranked_shape(params))
-    batch = batch_dims + len(ranked_shape(positions)) * (batch_dims < 0)
+    at = constant_axis(axis) % params.rank if params.rank else constant_axis(axis)
+    batch = batch_dims + len(ranked_shape(positions)) if batch_dims < 0 else batch_dims
     return build_builtin(tfl.gather, params, positions, axis=at, batch_dims=batch).results
 
 

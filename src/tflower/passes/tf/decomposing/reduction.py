@@ -28,7 +28,7 @@ def root_of_summed_squares(x: Value, axes: Value, keep_dims: bool) -> Replacemen
 
 @rules(tf.L2Loss)
 def sum_halved_squares(x: Value) -> Replacement:
-    return tf.Sum(x * x * 0.5, dense(range(len(ranked_shape(x))), I32))
+    return tf.Sum(x * x * 0.5, tf.Range(0, tf.Rank(x), 1))
 
 
 def scan_along_any_axis(op: Operation, x: Value, axis: Value) -> Value:

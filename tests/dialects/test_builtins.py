@@ -244,6 +244,12 @@ def test_a_higher_rank_is_refused(op):
             random(*IMAGE),
             "no stride or dilation above",
         ),
+        (
+            tfl.max_pool_2d,
+            lambda x: tfl.max_pool_2d(x, **POOL),
+            random(0, 4, 4, 2),
+            "an empty input",
+        ),
         (tfl.tanh, tfl.tanh, np.ones(2), "does not take f64"),
         (tfl.transpose, lambda x: tfl.transpose(x, []), random(), "writes no result for a scalar"),
         (

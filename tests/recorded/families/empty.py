@@ -15,3 +15,4 @@ def record():
     case("ConcatV2", lambda x, y: tf.concat([x, y], 1), floats(None, 0), floats(None, 2))
     case("Softmax", lambda x: tf.shape(tf.concat([tf.nn.softmax(x)] * 2, 0)), floats(None, 0))
     case("GatherV2", lambda x: tf.reduce_sum(tf.gather(x, np.int32([])), 0), floats(3, None))
+    op("GatherNd", floats(None, 3), np.zeros((2, 0), np.int32))

@@ -1,7 +1,7 @@
 import numpy as np
 import tensorflow as tf
 
-from tests.recorded.recording import Fed, bools, case, ints, raw
+from tests.recorded.recording import Fed, bools, case, ints, raw, strings
 
 NO_STRINGS = {"StableHLO": "StableHLO has no strings"}
 WORDS = [[b"a", b"", b"ccc"], [b"dd", b"\xff\xfe", b"f"]]
@@ -35,3 +35,11 @@ def record():
     moved("GatherNd", WORDS, ints(None, 2, low=0, high=2))
     moved("Fill", Fed([2, 3], np.int32), b"word")
     moved("OneHot", ints(None, low=-1, high=4), 3, b"on", b"off")
+    case("Pack", lambda x: tf.stack([x[1], x[0]]), strings(WORDS), refused=NO_STRINGS)
+    case(
+        "two_inputs",
+        lambda x, y: tf.concat([x, y], 0),
+        strings(WORDS),
+        strings(WORDS),
+        refused={"LiteRT": "CONCATENATION does not take !tf_type.string", **NO_STRINGS},
+    )

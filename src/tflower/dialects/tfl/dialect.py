@@ -45,6 +45,11 @@ _RANK_AT_RUN_TIME = frozenset(
 )
 """Beside the elementwise ones, the kernels that follow a rank which changes between calls."""
 
+_LOST_WITHOUT_ELEMENTS = frozenset(
+    "AVERAGE_POOL_2D CONV_2D DEPTHWISE_CONV_2D MAX_POOL_2D RESIZE_BILINEAR TRANSPOSE_CONV".split()
+)
+"""XNNPACK may leave the other sizes of an empty result unset."""
+
 _LARGEST_SIZE = 2**31 - 1
 _KIND_NAMES = {Kind.STRING: "string", Kind.RESOURCE: "resource", Kind.VARIANT: "variant"}
 _FOREIGN_NAMES = {
@@ -256,6 +261,8 @@ class BuiltinOp(OpDef):
             return f"needs inputs of known rank; {RANK_ADVICE}"
         if any(len(value.shape or ()) > self.max_rank for value in op.operands + op.results):
             return f"does not take a rank above {self.max_rank}"
+        if self.code in _LOST_WITHOUT_ELEMENTS and 0 in (data.shape or ()):
+            return "does not take an empty input"
         if self.max_broadcast_rank is not None and broadcasts_above(op, self.max_broadcast_rank):
             return f"does not broadcast above rank {self.max_broadcast_rank}"
         return self._limit(op) if self._limit else None

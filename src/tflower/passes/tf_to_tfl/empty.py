@@ -54,6 +54,13 @@ def reduce_no_elements(op: Operation, x: Value) -> Replacement:
         return _filled(op, op.result, kernel(np.empty(0, x.element.dtype), np.array(0), False))
 
 
+@prepare(tf.GatherNd)
+def repeat_for_indices_without_coordinates(params: Value, positions: Value) -> Replacement:
+    if not positions.shape or positions.shape[-1] != 0:
+        return None
+    return tf.BroadcastTo(params, vector_of([*sizes_of(positions)[:-1], *sizes_of(params)]))
+
+
 @prepare(one_of(tf.MatMul, tf.BatchMatMul, tf.BatchMatMulV2, tf.BatchMatMulV3)())
 def add_up_no_products(op: Operation) -> Replacement:
     if not any(map(_is_empty, op.operands)):

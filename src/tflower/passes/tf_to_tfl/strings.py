@@ -8,7 +8,7 @@ from tflower.dialects import tf
 from tflower.ir import Operation, Value, dense, is_static, one_of
 from tflower.ir.types import I32, STRING
 from tflower.passes.tf.sizes import multiply, reshape_to, sizes_of
-from tflower.rewrite import Replacement, RuleSet, Unsupported
+from tflower.rewrite import Replacement, RuleSet
 
 prepare = RuleSet(tf.DIALECT)
 
@@ -30,10 +30,19 @@ _WITHOUT_STRINGS = one_of(
     tf.Transpose,
     tf.Unpack,
 )
+_WITH_STRINGS = (
+    tf.ExpandDims,
+    tf.Fill,
+    tf.GatherNd,
+    tf.Reshape,
+    tf.Slice,
+    tf.Squeeze,
+    tf.StridedSlice,
+    tf.Tile,
+)
 
 
-def _as_lookup(x: Value) -> tuple[Value, Value]:
-    """A table, and the positions of the strings of `x` in it once it is flattened."""
+def _own_positions(x: Value) -> tuple[Value, Value]:
     if (gather := x.defined_by(tf.GatherV2)) and gather.operands[0].rank == 1:
         vector, positions, _ = gather.operands
         reshape = vector.defined_by(tf.Reshape)
@@ -42,13 +51,25 @@ def _as_lookup(x: Value) -> tuple[Value, Value]:
     return x, reshape_to(tf.Range(0, multiply(sizes), 1), sizes)
 
 
-def _joined(tables: list[Value]) -> tuple[Value, dict[Value, int]]:
-    """One vector of all their strings, and where each table starts in it."""
+def _as_lookup(x: Value) -> tuple[Value, Value]:
+    """The tensor that the strings of `x` come from, and their positions in it once it is flat."""
+    steps = []
+    while step := x.defined_by(*_WITH_STRINGS):
+        steps.append(step)
+        x = next(value for value in step.operands if value.element is STRING)
+    table, places = _own_positions(x)
+    for step in reversed(steps):
+        places = step.rebuild(*(places if v.element is STRING else v for v in step.operands))
+    return table, places
+
+
+def _joined(tables: list[Value]) -> tuple[Value, dict[Value, int]] | None:
+    """One vector of all their strings, and where each starts. No kernel can make it at run time."""
     if len(tables) == 1:
         return tf.Reshape(tables[0], [-1]), {tables[0]: 0}
     parts = [table.constant.array().ravel() for table in tables if table.constant is not None]
     if len(parts) < len(tables):
-        raise Unsupported("LiteRT has no op that joins strings from several tensors at run time")
+        return None
     starts = accumulate(map(len, parts), initial=0)
     whole = tf.DIALECT.make_constant(dense(np.concatenate(parts), STRING))
     return whole, dict(zip(tables, starts, strict=False))
@@ -66,7 +87,10 @@ def move_positions_of_strings(op: Operation) -> Replacement:
     if op.results[0].element is not STRING or _has_kernel(op):
         return None
     lookups = {x: _as_lookup(x) for x in op.operands if x.element is STRING}
-    whole, starts = _joined(list(dict.fromkeys(table for table, _ in lookups.values())))
+    joined = _joined(list(dict.fromkeys(table for table, _ in lookups.values())))
+    if joined is None:
+        return None
+    whole, starts = joined
     positions = {x: places + starts[table] for x, (table, places) in lookups.items()}
     moved = op.definition.build([positions.get(x, x) for x in op.operands], op.attrs)
     return [tf.GatherV2(whole, places, 0) for places in moved.results]

@@ -63,3 +63,7 @@ def record():
     op("SparseToDense", places([[0, 1], [2, 0]]), [3, 2], floats(2), floats())
     op("SparseToDense", places([0, 2], np.int64), places([4], np.int64), bools(), False)
     op("SparseToDense", places([[0, 1, 0, 1, 1]]), [1, 2, 1, 2, 3], 7, ints())
+    for name, sign in (("TensorScatterMax", 1), ("TensorScatterMin", -1)):
+        op(name, ints(None, 3, 2), ints(6, 2, low=0, high=3), ints(6, 2))
+        worst = -sign * np.inf
+        op(name, Fed([worst, worst, worst, np.nan]), places([[0], [1], [3]]), Fed([worst, 1, 1]))

@@ -52,6 +52,7 @@ from tflower.dialects.tf.convolution import (
     DepthwiseConv2dNative,
     DepthwiseConv2dNativeBackpropInput,
 )
+from tflower.dialects.tf.counting import Bincount, DenseBincount
 from tflower.dialects.tf.creation import (
     Const,
     Empty,
@@ -72,6 +73,19 @@ from tflower.dialects.tf.detection import (
     NonMaxSuppressionV4,
     NonMaxSuppressionV5,
     NonMaxSuppressionWithOverlaps,
+)
+from tflower.dialects.tf.diagonal import (
+    Diag,
+    DiagPart,
+    MatrixDiag,
+    MatrixDiagPart,
+    MatrixDiagPartV2,
+    MatrixDiagPartV3,
+    MatrixDiagV2,
+    MatrixDiagV3,
+    MatrixSetDiag,
+    MatrixSetDiagV2,
+    MatrixSetDiagV3,
 )
 from tflower.dialects.tf.dialect import DIALECT, undeclared
 from tflower.dialects.tf.elementwise import (
@@ -204,6 +218,7 @@ from tflower.dialects.tf.normalization import (
     FusedBatchNormV3,
 )
 from tflower.dialects.tf.padding import MirrorPad, Pad, PadV2
+from tflower.dialects.tf.partition import DynamicPartition, DynamicStitch, ParallelDynamicStitch
 from tflower.dialects.tf.patches import Dilation2D, ExtractImagePatches, ExtractVolumePatches
 from tflower.dialects.tf.pooling import (
     AvgPool,
@@ -263,7 +278,38 @@ from tflower.dialects.tf.scatter import (
     TensorScatterUpdate,
     XlaDynamicUpdateSlice,
 )
-from tflower.dialects.tf.search import Where
+from tflower.dialects.tf.search import (
+    Bucketize,
+    ListDiff,
+    LowerBound,
+    Unique,
+    UniqueV2,
+    UniqueWithCounts,
+    UniqueWithCountsV2,
+    UpperBound,
+    Where,
+)
+from tflower.dialects.tf.segments import (
+    SegmentMax,
+    SegmentMaxV2,
+    SegmentMean,
+    SegmentMin,
+    SegmentMinV2,
+    SegmentProd,
+    SegmentProdV2,
+    SegmentSum,
+    SegmentSumV2,
+    SparseSegmentMean,
+    SparseSegmentMeanWithNumSegments,
+    SparseSegmentSqrtN,
+    SparseSegmentSqrtNWithNumSegments,
+    SparseSegmentSum,
+    SparseSegmentSumWithNumSegments,
+    UnsortedSegmentMax,
+    UnsortedSegmentMin,
+    UnsortedSegmentProd,
+    UnsortedSegmentSum,
+)
 from tflower.dialects.tf.shape import (
     BroadcastArgs,
     BroadcastGradientArgs,
@@ -308,7 +354,7 @@ from tflower.dialects.tf.slicing import (
     StridedSlice,
     XlaDynamicSlice,
 )
-from tflower.dialects.tf.sorting import TopKV2
+from tflower.dialects.tf.sorting import InTopK, InTopKV2, NthElement, TopK, TopKV2
 from tflower.dialects.tf.special import Digamma, Erfinv, Lgamma, Ndtri
 from tflower.dialects.tf.state import (
     AssignAddVariableOp,
@@ -338,4 +384,10 @@ from tflower.dialects.tf.stateless import (
     StatelessTruncatedNormalV2,
 )
 from tflower.dialects.tf.trigonometry import Acos, Acosh, Asin, Asinh, Atan, Atanh, Cosh, Sinh, Tan
+from tflower.dialects.tf.updating import (
+    InplaceAdd,
+    InplaceSub,
+    InplaceUpdate,
+    TensorStridedSliceUpdate,
+)
 from tflower.dialects.tf.warping import ImageProjectiveTransformV2, ImageProjectiveTransformV3

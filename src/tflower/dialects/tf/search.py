@@ -1,7 +1,25 @@
 """Ops that find elements."""
 
 from tflower.dialects.tf.dialect import declare
+from tflower.dialects.tf.type_checks import declare_numeric
+from tflower.ir import OpDef, Semantics
+from tflower.ir.attributes import List, result_element
+from tflower.ir.types import I32
 from tflower.kernels import search as k
 from tflower.kernels.constant_shapes import exact_for_constants
 
+
+def _listing(name: str, operands: str, semantics: Semantics, results: str) -> OpDef:
+    index_type = result_element(I32, index=1)
+    return declare(name, operands, exact_for_constants(semantics), results, out_idx=index_type)
+
+
+Bucketize = declare_numeric("Bucketize", "x", k.BUCKETIZE, boundaries=List)
+LowerBound = declare("LowerBound", "rows values", k.LOWER_BOUND, out_type=result_element(I32))
+UpperBound = declare("UpperBound", "rows values", k.UPPER_BOUND, out_type=result_element(I32))
+ListDiff = _listing("ListDiff", "x y", k.LIST_DIFF, "out idx")
+Unique = _listing("Unique", "x", k.UNIQUE, "y idx")
+UniqueV2 = _listing("UniqueV2", "x axis", k.UNIQUE, "y idx")
+UniqueWithCounts = _listing("UniqueWithCounts", "x", k.UNIQUE_WITH_COUNTS, "y idx count")
+UniqueWithCountsV2 = _listing("UniqueWithCountsV2", "x axis", k.UNIQUE_WITH_COUNTS, "y idx count")
 Where = declare("Where", "condition", exact_for_constants(k.WHERE))

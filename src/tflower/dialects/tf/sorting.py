@@ -16,3 +16,7 @@ TopKV2 = declare(
     sorted=True,
     index_type=result_element(I32, index=1),
 )
+TopK = declare("TopK", "x", k.TOP_FIXED_K, "values indices", k=int, sorted=True)
+NthElement = declare("NthElement", "x n", with_ranks(k.NTH_ELEMENT, n=[0]), reverse=False)
+InTopK = declare("InTopK", "predictions targets", k.IN_TOP_K, k=int)
+InTopKV2 = declare("InTopKV2", "predictions targets k", with_ranks(k.IN_TOP_K, k=[0]))

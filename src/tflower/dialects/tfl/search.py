@@ -17,7 +17,7 @@ bucketize = DataOp(
 unique = DataOp(
     "unique",
     "x",
-    k.UNIQUE,
+    k.UNIQUE_NUMBERS,
     "f32 i8 i16 i32 i64 ui8",
     attributes={"idx_out_type": result_element(I32, index=1)},
     options="Unique",

@@ -21,7 +21,7 @@ def _unsorted_segments(name: str, semantics: Semantics) -> DataOp:
 segment_sum = DataOp(
     "segment_sum",
     "x segment_ids",
-    k.SEGMENT_SUM,
+    k.SEGMENT_SUM_WITHOUT_GAPS,
     "",
     also="f32 i32",
     like_result="x",
@@ -29,7 +29,7 @@ segment_sum = DataOp(
     loose=True,
     i32="segment_ids",
 )
-unsorted_segment_max = _unsorted_segments("max", k.UNSORTED_SEGMENT_MAX)
-unsorted_segment_min = _unsorted_segments("min", k.UNSORTED_SEGMENT_MIN)
+unsorted_segment_max = _unsorted_segments("max", k.UNSORTED_SEGMENT_MAX_SKIPPING_NAN)
+unsorted_segment_min = _unsorted_segments("min", k.UNSORTED_SEGMENT_MIN_SKIPPING_NAN)
 unsorted_segment_prod = _unsorted_segments("prod", k.UNSORTED_SEGMENT_PROD)
 unsorted_segment_sum = _unsorted_segments("sum", k.UNSORTED_SEGMENT_SUM)

@@ -9,7 +9,7 @@ _WIDER = {**dict.fromkeys((BOOL, I8, I16, U8, U16), I32), U32: I64, F16: F32, BF
 
 def fit_for(builtin: tfl.BuiltinOp, x: Value) -> Value:
     """The same numbers, in a type that the kernel takes if there is one."""
-    if x.element.name in builtin.versions or x.element not in _WIDER:
+    if builtin.takes(x.element) or x.element not in _WIDER:
         return x
     return tf.Cast(x, DstT=_WIDER[x.element])
 

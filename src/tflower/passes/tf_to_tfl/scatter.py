@@ -9,14 +9,15 @@ from tflower.dialects.tfl.scatter import MOST_SPARSE_AXES
 from tflower.ir import Operation, Value, dense, is_static
 from tflower.ir.sizes import product
 from tflower.ir.types import BOOL, I32, I64
-from tflower.passes.tf.positions import (
+from tflower.passes.tf.positions import flat_places, in_i32, index_depth, with_leading_axis
+from tflower.passes.tf.sizes import (
     as_value,
-    flat_places,
-    in_i32,
-    index_depth,
-    with_leading_axis,
+    multiply,
+    ranked_shape,
+    reshape_to,
+    sizes_of,
+    vector_of,
 )
-from tflower.passes.tf.sizes import multiply, ranked_shape, reshape_to, sizes_of, vector_of
 from tflower.passes.tf_to_tfl.direct import build_builtin
 from tflower.passes.tf_to_tfl.exact_types import fit_for, like
 from tflower.passes.tfl.target import LITERT
@@ -28,6 +29,10 @@ legalize = RuleSet(tf.DIALECT)
 # An op for each index is worth it only if that saves copying a large tensor.
 _MOST_SEPARATE_UPDATES = 16
 _FEWEST_ELEMENTS_SAVED = 1 << 12
+_EXTREMES = {
+    tf.TensorScatterMax: (tf.Greater, tf.UnsortedSegmentMax),
+    tf.TensorScatterMin: (tf.Less, tf.UnsortedSegmentMin),
+}
 
 
 def _first_of_run(positions: Value) -> Value | None:
@@ -57,9 +62,8 @@ def _first_of_run(positions: Value) -> Value | None:
 
 
 def _has_update_slice(x: Value) -> bool:
-    corner = dense(np.zeros(len(ranked_shape(x)), np.int32))
-    probe = Value(x.element, x.shape)
-    return LITERT.accepts(tfl.dynamic_update_slice.build([probe, probe, corner]))
+    builtin = tfl.dynamic_update_slice
+    return builtin.takes(x.element) and len(ranked_shape(x)) <= builtin.max_rank
 
 
 def _corners(positions: Value, rank: int) -> Value:
@@ -121,11 +125,21 @@ def gather_old_or_new_rows(x: Value, positions: Value, updates: Value) -> Replac
 @legalize(tf.TensorScatterAdd, tf.TensorScatterSub)
 def add_scattered(op: Operation, x: Value, positions: Value, updates: Value) -> Replacement:
     changes = tf.ScatterNd(positions, updates, vector_of(sizes_of(x)))
-    if op.definition is tf.TensorScatterSub:
-        return like(x, fit_for(tfl.sub, x) - fit_for(tfl.sub, changes))
     if x.element is BOOL:
         return tf.LogicalOr(x, changes)
-    return like(x, fit_for(tfl.add, x) + fit_for(tfl.add, changes))
+    return x + changes if op.definition is tf.TensorScatterAdd else x - changes
+
+
+@legalize(*_EXTREMES)
+def select_improvements(op: Operation, x: Value, positions: Value, updates: Value) -> Replacement:
+    """Not a maximum of the two, which would turn -inf into the lowest finite number."""
+    beats, best_of = _EXTREMES[op.definition]
+    sizes = sizes_of(x)
+    grid = sizes[: index_depth(positions)]
+    improves = beats(updates, tf.GatherNd(x, positions))
+    best = best_of(updates, flat_places(positions, grid), multiply(grid))
+    is_improved = tf.ScatterNd(positions, improves, vector_of(sizes))
+    return tf.SelectV2(is_improved, reshape_to(best, sizes), x)
 
 
 @legalize(tf.ScatterNd)

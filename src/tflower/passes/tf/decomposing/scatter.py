@@ -1,19 +1,17 @@
 """Ops that write elements to given positions, in simpler `tf` ops."""
 
-import numpy as np
-
 from tflower.dialects import tf
-from tflower.ir import Operation, Value, dense
+from tflower.ir import Operation, Value, dense, one_of
 from tflower.ir.types import I32, I64
 from tflower.kernels.scatter import IGNORE
-from tflower.passes.tf.positions import in_i32, index_depth
+from tflower.passes.tf.positions import in_i32, index_depth, one_longer
 from tflower.passes.tf.sizes import ranked_shape, reshape_to, sizes_of, vector_of
 from tflower.rewrite import Replacement, RuleSet, Unsupported
 
 rules = RuleSet(tf.DIALECT)
 fallbacks = RuleSet(tf.DIALECT)
 
-TENSOR_SCATTERS = (
+_TENSOR_SCATTER = one_of(
     tf.TensorScatterAdd,
     tf.TensorScatterSub,
     tf.TensorScatterMax,
@@ -36,12 +34,12 @@ def spell_out_rare_scatter(
     return scatter_into_zeros(op, positions, updates, shape)
 
 
-@rules(*TENSOR_SCATTERS)
+@rules(_TENSOR_SCATTER())
 def drop_scatter_of_nothing(x: Value, updates: Value) -> Replacement:
     return x if 0 in (updates.shape or ()) else None
 
 
-@rules(*TENSOR_SCATTERS)
+@rules(_TENSOR_SCATTER())
 def broadcast_scalar_update(
     op: Operation, x: Value, positions: Value, updates: Value
 ) -> Replacement:
@@ -51,7 +49,7 @@ def broadcast_scalar_update(
     return op.rebuild(x, tf.ExpandDims(positions, 0), tf.Fill(vector_of(sizes), updates))
 
 
-@rules(*TENSOR_SCATTERS)
+@rules(_TENSOR_SCATTER())
 def send_bad_indices_to_a_spare_row(
     op: Operation, x: Value, positions: Value, updates: Value, bad_indices_policy: str
 ) -> Replacement:
@@ -63,7 +61,7 @@ def send_bad_indices_to_a_spare_row(
     inside = tf.LogicalAnd(tf.GreaterEqual(wide, 0), tf.Less(wide, limits))
     spare = vector_of([sizes[0], *[0] * (depth - 1)])
     places = tf.SelectV2(tf.All(inside, -1, keep_dims=True), in_i32(positions), spare)
-    longer = tf.Pad(x, np.array([[0, axis == 0] for axis in range(len(sizes))], np.int32))
+    longer = one_longer(x, 0)
     return tf.Slice(op.definition(longer, places, updates), [0] * len(sizes), vector_of(sizes))
 
 

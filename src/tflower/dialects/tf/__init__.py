@@ -13,6 +13,7 @@ from tflower.dialects.tf.activation import (
     Softsign,
     Tanh,
 )
+from tflower.dialects.tf.bincount import Bincount, DenseBincount
 from tflower.dialects.tf.bitwise import (
     Bitcast,
     BitwiseAnd,
@@ -52,7 +53,6 @@ from tflower.dialects.tf.convolution import (
     DepthwiseConv2dNative,
     DepthwiseConv2dNativeBackpropInput,
 )
-from tflower.dialects.tf.counting import Bincount, DenseBincount
 from tflower.dialects.tf.creation import (
     Const,
     Empty,

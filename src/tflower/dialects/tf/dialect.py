@@ -10,6 +10,7 @@ DIALECT.neutral_attributes = frozenset(
     "Tlabels element_dtype shape_type "
     "T N U dtype Tidx Tshape Index Tperm Tpaddings Tparams Tindices Taxis Tdim Tlen Tmultiples "
     "SrcT TI Ta Tb Tblock_shape Tcrops Tindex index_type use_cudnn_on_gpu validate_indices "
+    "Tk Tnumsegments Tsegmentids sparse_gradient "
     "grad_a grad_b grad_x grad_y device is_stateless parallel_iterations shape_invariant "
     "output_shapes Tout Tseed Treal Tcomplex".split()
 )

@@ -1,10 +1,7 @@
 """Ops that combine the rows that have the same id."""
 
-from tflower.dialects.tf.dialect import DIALECT
 from tflower.dialects.tf.type_checks import declare_numeric
 from tflower.kernels import segments as k
-
-DIALECT.neutral_attributes |= {"Tnumsegments", "Tsegmentids", "sparse_gradient"}
 
 _SORTED = "x segments"
 _COUNTED = "x segments count"

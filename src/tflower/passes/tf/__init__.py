@@ -10,6 +10,7 @@ from tflower.dialects import tf
 from tflower.ir import Module
 from tflower.passes.generic.cse import eliminate_common_subexpressions
 from tflower.passes.tf import (
+    bincount,
     channels_last,
     control_flow,
     creation,
@@ -41,6 +42,7 @@ _FAMILIES = (
     slicing,
     creation,
     reduction,
+    bincount,
 )
 _FORMATS = ("NHWC", "NCHW")
 _collect = partial(RuleSet.gathered, tf.DIALECT, _FAMILIES)

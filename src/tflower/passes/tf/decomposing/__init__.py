@@ -7,10 +7,10 @@ end's own rules have declined.
 from tflower.dialects import tf
 from tflower.passes.tf.decomposing import (
     activation,
+    bincount,
     colors,
     complex,
     convolution,
-    counting,
     creation,
     detection,
     diagonal,
@@ -42,10 +42,10 @@ from tflower.rewrite import RuleSet
 
 _FAMILIES = (
     activation,
+    bincount,
     colors,
     complex,
     convolution,
-    counting,
     creation,
     detection,
     diagonal,

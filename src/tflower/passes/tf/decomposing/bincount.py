@@ -1,7 +1,7 @@
 """Counting, as a sum of segments."""
 
 from tflower.dialects import tf
-from tflower.ir import Const, Dense, Operation, Val, Value, dense
+from tflower.ir import Value, dense
 from tflower.ir.sizes import product
 from tflower.passes.tf.positions import as_scalar, count_up_to, in_i32
 from tflower.passes.tf.sizes import multiply, ranked_shape, reshape_to, sizes_of, vector_of
@@ -28,16 +28,6 @@ def _weights_or_ones(weights: Value, bins: Value) -> Value:
 @rules(tf.Bincount)
 def count_as_one_row(bins: Value, size: Value, weights: Value) -> Replacement:
     return tf.DenseBincount(_flat(bins), size, weights)
-
-
-@rules(
-    tf.DenseBincount(Val.bins, tf.Minimum(Const.most, tf.Maximum(Const.fewest, Val.x)), Val.weights)
-)
-def fix_the_number_of_bins(
-    op: Operation, bins: Value, most: Dense, fewest: Dense, weights: Value
-) -> Replacement:
-    """`tf.math.bincount` looks at the data even if its `minlength` is its `maxlength`."""
-    return op.rebuild(bins, most, weights) if (most.array() <= fewest.array()).all() else None
 
 
 @rules(tf.DenseBincount)

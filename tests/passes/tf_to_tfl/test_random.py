@@ -1,13 +1,15 @@
 import numpy as np
 import pytest
 
-from tests.harness import build, check_conversion, interpret, tensor
+from tests.harness import LiteRT, build, check_conversion, interpret, tensor, to_bytes
+from tests.harness.regions import loop
 from tflower import Error
 from tflower.dialects import func, tf
 from tflower.interpreter import Interpreter
 from tflower.ir import dense
 from tflower.ir.types import F32, F64, I32, I64, U64
-from tflower.rewrite import observing
+from tflower.pipelines import TO_TFLITE
+from tflower.rewrite import observing, run_passes
 
 SEEDS = {"seed": 7, "seed2": 11}
 COUNT = 20_000
@@ -80,6 +82,35 @@ def test_shuffle_permutes_the_rows():
     shuffled = next_call(converted, in0=rows)["out0"]
     assert sorted(shuffled.tolist()) == rows.tolist()
     assert abs(np.corrcoef(shuffled[:, 0], rows[:, 0])[0, 1]) < 0.15
+
+
+def growing(x, row):
+    def turn(count, rows):
+        return count + 1, tf.ConcatV2(rows, row(), 0)
+
+    return loop(lambda count, _: tf.Less(count, 2), turn, np.int32(0), x)[1]
+
+
+def seeded_row():
+    return tf.RandomUniform([1, 4], dtype=F32, **SEEDS)
+
+
+def in_a_loop(x):
+    return growing(x, seeded_row)
+
+
+def after_a_loop(x):
+    return tf.RandomUniform(tf.Shape(growing(x, lambda: x)), dtype=F32, **SEEDS)
+
+
+@pytest.mark.parametrize("body", [in_a_loop, after_a_loop])
+def test_seeds_are_dropped_where_litert_would_go_back_to_them(body):
+    module = build(body, tensor(None, 4))
+    with observing(None):  # The numbers are then others than the reference's.
+        run_passes(module, TO_TFLITE)
+    converted, x = LiteRT(to_bytes(module)), np.zeros((1, 4), np.float32)
+    rows = [tuple(row) for _ in range(2) for row in next_call(converted, in0=x)["out0"][1:]]
+    assert len(set(rows)) == 4
 
 
 def test_a_generator_carries_into_the_upper_half_of_its_counter():

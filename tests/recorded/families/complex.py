@@ -31,7 +31,7 @@ def record():
     op("Complex", floats(None, 1), floats(3))
     op("Complex", floats(None, 3), floats(None, 3))
     op("Complex", Fed([np.inf, 1]), Fed([2, -np.inf]))
-    each("Real Imag ComplexAbs Angle Conj Neg Exp Square Reciprocal Rsqrt", z)
+    each("Real Imag ComplexAbs Angle Conj Neg Exp Sin Cos Square Reciprocal Rsqrt", z)
     each("Real Imag ComplexAbs", complexes(2, dtype=np.complex128), Tout=tf.float64)
     each("Angle ComplexAbs Sign", edges)
     op("Log", fed(edges.values[1:]))

@@ -151,6 +151,16 @@ def _exp(x: Value) -> Value:
     )
 
 
+def _sin(x: Value) -> Value:
+    real, imag = Parts.of(x).both()
+    return tf.Complex(tf.Sin(real) * tf.Cosh(imag), tf.Cos(real) * tf.Sinh(imag))
+
+
+def _cos(x: Value) -> Value:
+    real, imag = Parts.of(x).both()
+    return tf.Complex(tf.Cos(real) * tf.Cosh(imag), -tf.Sin(real) * tf.Sinh(imag))
+
+
 def _sqrt(x: Value) -> Value:
     """The larger part comes from a sum that does not cancel, and the other from that."""
     real, imag = Parts.of(x).both()
@@ -169,10 +179,12 @@ def _sign(x: Value) -> Value:
 
 
 _FUNCTIONS: dict[OpDef, Callable[[Value], Value]] = {
+    tf.Cos: _cos,
     tf.Exp: _exp,
     tf.Log: lambda x: tf.Complex(tf.Log(tf.ComplexAbs(x)), tf.Angle(x)),
     tf.Rsqrt: lambda x: 1 / tf.Sqrt(x),
     tf.Sign: _sign,
+    tf.Sin: _sin,
     tf.Sqrt: _sqrt,
     tf.Square: lambda x: x * x,
 }

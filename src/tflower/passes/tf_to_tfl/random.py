@@ -1,6 +1,6 @@
 """Lowering the ops that draw other numbers at each call."""
 
-from tflower.dialects import tf, tfl
+from tflower.dialects import func, tf, tfl
 from tflower.dialects.tf.random import PIECE_BITS, STATEFUL_TRIES
 from tflower.ir import ElementType, Operation, Value, dense
 from tflower.ir.types import F32, F64, I32, U16, bits_of
@@ -12,8 +12,28 @@ from tflower.rewrite import Replacement, RuleSet, Unsupported
 legalize = RuleSet(tf.DIALECT)
 
 
+def _changes_shapes(loop: Operation) -> bool:
+    return not all(map(Value.has_shape_of, loop.operands, loop.results))
+
+
+def _seeds(op: Operation) -> dict[str, int]:
+    """LiteRT goes back to the seeds whenever it prepares an op, which may be before every run.
+
+    It does so in a branch or a loop, and after a loop that changes a shape. There, numbers that
+    cannot be repeated are better than numbers that never change.
+    """
+    seeds = {name: op.attrs[name] for name in ("seed", "seed2")}
+    assert op.parent and op.parent.owner
+    if not any(seeds.values()) or op.parent.owner.definition is not func.func:
+        return {}
+    loops = (
+        other for other in op.parent.walk() if other.definition in (tf.WhileRegion, tfl.while_)
+    )
+    return {} if any(map(_changes_shapes, loops)) else seeds
+
+
 def _draw(builtin: tfl.BuiltinOp, op: Operation, shape: Value) -> Value:
-    return builtin(tf.Cast(shape, DstT=I32), seed=op.attrs["seed"], seed2=op.attrs["seed2"])
+    return builtin(tf.Cast(shape, DstT=I32), **_seeds(op))
 
 
 def _require_single_precision(element: ElementType) -> None:
@@ -70,8 +90,8 @@ def sort_by_random_keys(op: Operation, x: Value) -> Replacement:
 
 @legalize(tf.Multinomial)
 def lower_multinomial(
-    logits: Value, count: Value, output_dtype: ElementType, seed: int, seed2: int
+    op: Operation, logits: Value, count: Value, output_dtype: ElementType
 ) -> Replacement:
     _require_single_precision(logits.element)
     single = tf.Cast(logits, DstT=F32)
-    return tfl.multinomial(single, count, out_type=output_dtype, seed=seed, seed2=seed2)
+    return tfl.multinomial(single, count, out_type=output_dtype, **_seeds(op))

@@ -9,7 +9,7 @@ from tests.harness.comparing import assert_close
 from tflower import Error
 from tflower.dialects import func
 from tflower.interpreter import Interpreter
-from tflower.ir import Region, is_static
+from tflower.ir import Effect, Region, effects_of, is_static
 from tflower.ir.types import STRING, UNTYPED
 from tflower.kernels.control_flow import loop_body
 from tflower.kernels.lists import TensorList
@@ -43,6 +43,9 @@ class RewriteChecker(Observer):
 
     def after_pass(self, name, module):
         module.verify()
+        if name == "tf-freeze-variables":  # Only now does what a read gives follow from the data.
+            for draw in (self.usual, *self.unusual):
+                draw.forget_state()
 
     def on_rewrite(self, rule, op, replacements):
         pairs = [(old, new) for old, new in zip(op.results, replacements, strict=True) if new]
@@ -75,6 +78,10 @@ class _Draw:
         self.values = {}
         self.variables = {}
 
+    def forget_state(self):
+        if self.variables:
+            self.values, self.variables = {}, {}
+
     def evaluate(self, root):
         todo = [(root, None)]
         while todo:
@@ -106,7 +113,9 @@ class _Draw:
         if any(r.element is UNTYPED for nested in op.walk() for r in nested.results):
             raise _NotRunnable
         interpreter = Interpreter(self.checker.module)
-        interpreter.variables = self.variables
+        # Both sides of a rule must start from the same variables.
+        writes = op.regions and effects_of(op) & Effect.WRITES
+        interpreter.variables = dict(self.variables) if writes else self.variables
         interpreter.values = {value: self.values[value] for value in inputs}
         interpreter.run_op(op)
         self.values |= {result: interpreter.values[result] for result in op.results}

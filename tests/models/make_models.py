@@ -4,6 +4,7 @@ Needs tensorflow-cpu and tf-keras. Give the names of the models to write, or non
 
 A model's `expected.npz` has the keys SIGNATURE/inputs/NAME and SIGNATURE/outputs/NAME, in the
 order that a converted file must keep. The outputs come from loading the model as it was saved.
+A model with state has `in_turn.npz` instead, with the number of each call for its SIGNATURE.
 """
 
 import shutil
@@ -268,6 +269,114 @@ def tf1_partitioned(folder):
         return tf.matmul(tf.tanh(tf.matmul(x, by_rows) + long), by_columns)
 
     save_session(folder, network)
+
+
+def record_in_turn(folder, run, *inputs):
+    """For a model with one input, whose outputs may depend on its earlier calls."""
+    calls = {str(turn): ({"x": x}, run(x)) for turn, x in enumerate(inputs)}
+    record(folder, calls)
+    (folder / "expected.npz").rename(folder / "in_turn.npz")
+
+
+def save_with_state(folder, module, call, *inputs):
+    spec = tf.TensorSpec((None, *inputs[0].shape[1:]), inputs[0].dtype, "x")
+    tf.saved_model.save(module, str(folder), tf.function(call).get_concrete_function(spec))
+    loaded = tf.saved_model.load(str(folder))
+
+    def run(x):
+        outputs = loaded.signatures["serving_default"](x=tf.constant(x))
+        return {name: outputs[name].numpy() for name in sorted(outputs)}
+
+    record_in_turn(folder, run, *inputs)
+
+
+@model
+def growing_cache(folder):
+    module = tf.Module()
+    module.keys = tf.Variable(random(0, 4), shape=(None, 4))
+    module.values = tf.Variable(random(1, 4), shape=tf.TensorShape(None))
+    module.word = tf.Variable([b"first", b""])
+
+    def attend(x):
+        keys = module.keys.assign(tf.concat([module.keys, x], 0))
+        values = module.values.assign(tf.concat([module.values, x * 2], 0))
+        is_first = tf.equal(module.word, b"first")
+        weights = tf.nn.softmax(tf.matmul(x, keys, transpose_b=True))
+        return {"is_first": is_first, "y": tf.matmul(weights, values[1:])}
+
+    save_with_state(folder, module, attend, random(2, 4), random(1, 4), random(9, 4))
+
+
+@model
+def partial_writes(folder):
+    module = tf.Module()
+    kinds = "Update Add Sub Mul Div Min Max NdUpdate NdAdd NdSub NdMin NdMax".split()
+    module.tables = [tf.Variable(random(5, 4)) for _ in kinds]
+    module.cache, module.turn = tf.Variable(random(2, 3, 4)), tf.Variable(0)
+    module.counts = tf.Variable([-100, 100, 77])
+
+    def write(x):
+        rows = tf.stack([module.turn, 4, 2 - module.turn])
+        for kind, table in zip(kinds, module.tables, strict=True):
+            places = rows[:, None] if kind.startswith("Nd") else rows
+            name = "ref" if kind.startswith("Nd") else "resource"
+            scatter = getattr(tf.raw_ops, f"ResourceScatter{kind}")
+            scatter(**{name: table.handle}, indices=places, updates=x[:3])
+        module.cache[:, module.turn].assign(x[:2])
+        tf.raw_ops.ResourceScatterDiv(resource=module.counts.handle, indices=[0, 2, 0], updates=3)
+        module.counts.scatter_add(tf.IndexedSlices(5, module.turn))
+        module.turn.assign_add(1)
+        return {
+            "cache": module.cache + 0,
+            "counts": module.counts + 0,
+            "y": tf.stack(module.tables),
+        }
+
+    save_with_state(folder, module, write, *(random(3, 4) for _ in range(3)))
+
+
+@model
+def vocabularies(folder):
+    """One table reads an asset, and Keras fills the others."""
+    words = Path("words.txt")  # The model keeps this path, so it is a relative one.
+    words.write_bytes(b"ant\t7\r\nbee\t-2\ncat\t40\nelk\t0")
+    module = tf.Module()
+    from_file = tf.lookup.TextFileInitializer(str(words), tf.int64, 1, tf.string, 0)
+    module.words = tf.lookup.StaticHashTable(from_file, "owl")
+    module.numbers = tf_keras.layers.StringLookup(vocabulary=["cat", "owl", "ant"])
+    module.ranks = tf_keras.layers.IntegerLookup(vocabulary=[40, 7])
+    module.total = tf.Variable(np.int64(0))
+
+    def look_up(x):
+        numbers = module.numbers(module.words.lookup(x))
+        total = module.total.assign_add(tf.reduce_sum(numbers) + module.words.size())
+        return {"numbers": numbers, "ranks": module.ranks(x), "total": total + 0}
+
+    save_with_state(folder, module, look_up, np.int64([7, -2, 5, 40]), np.int64([0, 7]))
+    words.unlink()
+
+
+@model
+def tf1_streaming(folder):
+    """Reference variables: a saved one, and local ones that the init op sets."""
+    v1.disable_control_flow_v2()
+    with tf.Graph().as_default(), v1.Session() as session:
+        x = v1.placeholder(tf.float32, (4,), "x")
+        local = {"use_resource": False, "collections": [v1.GraphKeys.LOCAL_VARIABLES]}
+        history = v1.Variable(tf.fill([3, 4], 0.5), **local)
+        count = v1.Variable(0, **local)
+        state = v1.Variable(random(4), use_resource=False)
+        new = v1.cond(x[0] > 0, lambda: v1.assign_add(state, x) + 0, lambda: state * 2)
+        with tf.control_dependencies([v1.scatter_update(history, count, new)]):
+            counted = v1.assign_add(count, 1)
+        with tf.control_dependencies([counted]):
+            outputs = {"count": counted, "y": tf.reduce_sum(history, 0) + state}
+        session.run([v1.global_variables_initializer(), v1.local_variables_initializer()])
+        init_op = v1.local_variables_initializer()
+        v1.saved_model.simple_save(session, str(folder), {"x": x}, outputs, init_op)
+        inputs = [random(4) + sign for sign in (2, -2, 2)]
+        record_in_turn(folder, lambda given: session.run(outputs, {x: given}), *inputs)
+    v1.enable_control_flow_v2()
 
 
 def save_graph(path, graph, inputs, outputs):

@@ -87,28 +87,13 @@ def test_all_unsupported_ops_are_in_one_message(refusal):
     ]
 
 
-def test_the_body_of_a_tf1_loop_is_reported_too(refusal):
-    model = graph(
-        X,
-        node("enter", "Enter", "x"),
-        node("merge", "Merge", "enter", "next"),
-        node("switch", "Switch", "merge", "merge"),
-        node("step", "Unknown", "switch:1"),
-        node("next", "NextIteration", "step"),
-        node("y", "Exit", "switch"),
-    )
-    lines = reported(refusal(model))
-    assert "Unknown (1 node, 'step')" in lines
-    assert "NextIteration (1 node, 'next')" in lines
-
-
 @pytest.mark.parametrize(
     "bad, cause",
     [
         (node("y", "Neg", "x", "x"), "has 2 inputs"),
         (node("y", "Neg", "x", novel=True), "its attribute 'novel' is not supported"),
         (node("y", "MatMul", "x", "x", transpose_a=b"no"), "transpose_a has the wrong type"),
-        (node("y", "Squeeze", "x", squeeze_dims={"list": {"f": [1]}}), "has the wrong type"),
+        (node("y", "Squeeze", "x", squeeze_dims={"list": {"f": [1]}}), "a list of integers"),
         (node("y", "Cast", "x"), "lacks the attribute DstT"),
         (node("y", "Cast", "x", DstT={"type": "DT_QINT8"}), "qint8 is not supported"),
     ],

@@ -87,18 +87,18 @@ def test_an_initialiser_may_read_a_variable(edited, convert):
     convert(model).check(*calls_of("tf1_ref_variables")["serving_default"])
 
 
-def test_a_write_through_a_reference_is_never_dropped(edited, refusal):
+def test_an_unknown_write_through_a_reference_is_never_dropped(edited, refusal):
     def change(model):
         add_nodes(
             model,
             const("step", [1, 1, 1, 1]),
-            node("write", "AssignAdd", "b0", "step"),
+            node("write", "ApplyStep", "b0", "step"),
             node("written", "Identity", "write"),
             node("after", "Identity", signature(model).outputs["y"].name, "^written"),
         )
         signature(model).outputs["y"].name = "after:0"
 
-    assert "AssignAdd (1 node, 'write')" in refusal(edited("tf1_ref_variables", change))
+    assert "ApplyStep (1 node, 'write')" in refusal(edited("tf1_ref_variables", change))
 
 
 def test_a_handle_is_not_a_number(edited, refusal):

@@ -105,7 +105,25 @@ def test_a_read_keeps_its_value_after_a_write():
     assert (converted.ops.count("READ_VARIABLE"), converted.ops.count("ASSIGN_VARIABLE")) == (2, 4)
 
 
-def test_branches_and_loops_write_variables(rewrite_checker):
+def test_an_op_may_use_one_read_twice():
+    def main(p, x):
+        before = p.read(v := p.variable("v", random(2, 4)))
+        p.write(v, x)
+        return [before + before]
+
+    check_calls(module_of([tensor(2, 4)], f=main), ("f", random(2, 4)), ("f", random(2, 4)))
+
+
+def test_a_variable_that_only_a_dead_branch_writes_is_frozen():
+    def main(p, x):
+        mean, is_training = p.variable("mean", random(3)), p.variable("phase", np.array(False))
+        p.nest(tf.IfRegion, [p.read(is_training)], lambda q: q.write(mean, x), lambda _: [])
+        return [x - p.read(mean)]
+
+    assert check_calls(module_of([tensor(3)], f=main), ("f", random(3))).ops == ["SUB"]
+
+
+def test_branches_and_loops_write_variables():
     def main(p, x, flag, turns):
         total, count = p.variable("total", random(3)), p.variable("count", np.int32(0))
 
@@ -144,6 +162,30 @@ def test_a_large_variable_of_zeros_takes_no_room():
     assert len(check_calls(module_of([tensor(300, 300)], f=main), *calls).content) < 4000
 
 
+def test_a_variable_that_is_only_written_may_change_its_shape():
+    def variable(p):
+        return p.variable("v", random(2, 2), (None, 2))
+
+    module = module_of(
+        [tensor(None, 2)],
+        put=lambda p, x: p.write(variable(p), x) or [tf.Tanh(x)],
+        get=lambda p, x: [tf.Tanh(p.read(variable(p)))],
+    )
+    calls = [(key, random(size, 2)) for size in (500, 1, 3) for key in ("get", "put", "get")]
+    check_calls(module, *calls)
+
+
+def test_a_variable_whose_rank_changes_is_not_given_one():
+    def main(p, x):
+        before = p.read(v := p.variable("v", random(2), None))
+        p.write(v, x)
+        return [before]
+
+    module = module_of([tensor(2, 2)], f=main)
+    run_passes(module, ["tf-freeze-variables"])
+    assert func.entries(module)[0].regions[0].yielded[0].shape is None
+
+
 def test_a_value_of_another_size_fails_and_overruns_nothing():
     def main(p, x):
         before = p.read(v := p.variable("v", random(3)))
@@ -160,6 +202,14 @@ def test_a_write_that_cannot_fit_is_refused():
     module = module_of([tensor(4)], f=lambda p, x: p.write(p.variable("v", random(3)), x))
     with pytest.raises(Error, match="writes a tensor<4xf32> to a variable of type tensor<3xf32>"):
         run_passes(module, TO_TFLITE)
+
+
+def test_a_written_variable_of_strings_is_refused():
+    def main(p):
+        p.write(p.variable("v", np.array([b"a"], object)), np.array([b"b"], object))
+
+    with pytest.raises(Error, match="LiteRT cannot read a variable of strings"):
+        run_passes(module_of([], f=main), TO_TFLITE)
 
 
 def test_a_variable_that_a_branch_chooses_is_refused():

@@ -13,6 +13,21 @@ from tflower.dialects.tf.activation import (
     Softsign,
     Tanh,
 )
+from tflower.dialects.tf.assigning import (
+    ResourceScatterAdd,
+    ResourceScatterDiv,
+    ResourceScatterMax,
+    ResourceScatterMin,
+    ResourceScatterMul,
+    ResourceScatterNdAdd,
+    ResourceScatterNdMax,
+    ResourceScatterNdMin,
+    ResourceScatterNdSub,
+    ResourceScatterNdUpdate,
+    ResourceScatterSub,
+    ResourceScatterUpdate,
+    ResourceStridedSliceAssign,
+)
 from tflower.dialects.tf.bincount import Bincount, DenseBincount
 from tflower.dialects.tf.bitwise import (
     Bitcast,
@@ -204,6 +219,13 @@ from tflower.dialects.tf.lists import (
     TensorListSetItem,
     TensorListSplit,
     TensorListStack,
+)
+from tflower.dialects.tf.lookup import (
+    HashTableV2,
+    InitializeTableV2,
+    LookupTableFindV2,
+    LookupTableImportV2,
+    LookupTableSizeV2,
 )
 from tflower.dialects.tf.losses import (
     SoftmaxCrossEntropyWithLogits,

@@ -8,9 +8,10 @@ from tflower.dialects.tfl.dialect import DIALECT, BuiltinOp, Check, type_name
 from tflower.interpreter import Interpreter
 from tflower.ir import Array, Effect, ElementType, Inferred, Operation, Semantics, Value
 from tflower.ir.attributes import Symbol
-from tflower.ir.sizes import compatible, is_static
+from tflower.ir.sizes import compatible
 from tflower.ir.types import I64
 from tflower.ir.verifier import require_tensors
+from tflower.kernels import lookup
 from tflower.kernels.checks import require
 
 _TABLE_KEYS = ("i32", "i64", "string")
@@ -20,7 +21,7 @@ class _ResourceOp(BuiltinOp):
     """Its first operand is a handle, of which there is nothing to doubt."""
 
     def _doubt(self, op: Operation) -> str | None:
-        return self._limit(op) if self._limit else None
+        return None
 
 
 def _giving(count: int, effects: Effect) -> Semantics:
@@ -85,8 +86,8 @@ def _assign(interpreter: Interpreter, _: Operation, name: str, value: Array) -> 
     return []
 
 
-def _reads_one_shape(op: Operation) -> str | None:
-    return None if is_static(op.result.shape) else "does not take a variable whose shape changes"
+def _name_table(_: Interpreter, op: Operation) -> list[Any]:
+    return [lookup.handle_named(str(op.attrs["table_id"]))]
 
 
 def _infer_find(table: Value, keys: Value, default_value: Value) -> Inferred:
@@ -114,7 +115,6 @@ read_variable = _ResourceOp(
     _giving(1, Effect.READS | Effect.MAY_FAIL)._replace(interpret=_read),
     "",
     also="resource",
-    limit=_reads_one_shape,
 )
 assign_variable = _ResourceOp(
     "assign_variable",
@@ -137,7 +137,7 @@ call_once = BuiltinOp(
 hashtable = BuiltinOp(
     "hashtable",
     "",
-    _giving(1, Effect.WRITES),
+    _giving(1, Effect.WRITES)._replace(interpret=_name_table),
     "",
     attributes={"table_id": int, "key_dtype": ElementType, "value_dtype": ElementType},
     options="Hashtable",
@@ -146,7 +146,7 @@ hashtable = BuiltinOp(
 hashtable_find = _ResourceOp(
     "hashtable_find",
     "table keys default_value",
-    Semantics(_infer_find, effects=Effect.READS, loose_shape=True),
+    Semantics(_infer_find, interpret=lookup.run_find, effects=Effect.READS, loose_shape=True),
     "",
     also="resource",
     rejects=_table_types(_TABLE_KEYS, (*_TABLE_KEYS, "f32")),
@@ -154,7 +154,7 @@ hashtable_find = _ResourceOp(
 hashtable_import = _ResourceOp(
     "hashtable_import",
     "table keys values",
-    _giving(0, Effect.WRITES),
+    _giving(0, Effect.WRITES)._replace(interpret=lookup.run_import),
     "",
     also="resource",
     rejects=_table_types(_TABLE_KEYS, (*_TABLE_KEYS, "f32")),
@@ -162,7 +162,9 @@ hashtable_import = _ResourceOp(
 hashtable_size = _ResourceOp(
     "hashtable_size",
     "table",
-    Semantics(lambda table: (I64, (1,)), effects=Effect.READS, loose_shape=True),
+    Semantics(
+        lambda table: (I64, (1,)), interpret=lookup.run_size, effects=Effect.READS, loose_shape=True
+    ),
     "",
     also="resource",
 )

@@ -9,8 +9,11 @@ from tflower.formats.tensorflow.tensors import element_type, partial_shape, read
 from tflower.ir import InvalidOp, OpDef, TensorType
 from tflower.ir.types import UNTYPED
 
-# As long as these have their defaults, the op is the one that we declare.
-_NEUTRAL = {"bad_indices_policy": ("", "DEFAULT", "ERROR")}
+# As long as these have one of these values, the op is the one that we declare.
+_NEUTRAL: dict[str, tuple[object, ...]] = {
+    "bad_indices_policy": ("", "DEFAULT", "ERROR"),
+    "use_locking": (False, True),
+}
 
 
 def read_attributes(node: Message, definition: OpDef, file: MappedFile) -> dict[str, Any]:
@@ -35,6 +38,8 @@ def _read(value: Message, file: MappedFile) -> Any:
             return element_type(value.type)
         case "list" if value.list.i or not value.list.ListFields():
             return tuple(value.list.i)
+        case "list" if value.list.f:
+            return tuple(value.list.f)
         case "s":
             return value.s.decode(errors="replace")
         case "shape":

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from tflower.dialects import func, tf
+from tflower.dialects.tf.state import held_by
 from tflower.errors import Error, quote
 from tflower.formats.tensorflow.attributes import read_attributes
 from tflower.formats.tensorflow.nodes import (
@@ -18,11 +19,14 @@ from tflower.formats.tensorflow.nodes import (
     VARIABLE_OPS,
     WHILE_OPS,
     Port,
-    parse_port,
+    control_inputs,
 )
 from tflower.formats.tensorflow.protos import Message
+from tflower.formats.tensorflow.references import ALIASING_OPS, ON_REFERENCES, keeps_reference
+from tflower.formats.tensorflow.tables import FROM_FILE_OP, TABLE_OP
 from tflower.formats.tensorflow.tensor_arrays import ARRAY_OPS, ARRAY_RESULTS, as_list_ops
-from tflower.formats.tensorflow.tensors import partial_shape
+from tflower.formats.tensorflow.tensors import partial_shape, read_tensor
+from tflower.formats.tensorflow.walk import Walk
 from tflower.ir import (
     InvalidOp,
     Location,
@@ -35,7 +39,7 @@ from tflower.ir import (
 )
 from tflower.ir.declarations import find_op
 from tflower.ir.graph import detached_ops
-from tflower.ir.types import I32, UNTYPED, Kind
+from tflower.ir.types import BOOL, I32, UNTYPED, Kind
 from tflower.kernels.joining import MOST_PARTS
 
 if TYPE_CHECKING:
@@ -44,8 +48,8 @@ if TYPE_CHECKING:
 MOST_NODES = 2_000_000
 
 
-class Body:
-    """Imports into one region the nodes that are asked for, and all that they depend on."""
+class Body(Walk):
+    """A TF1 reference is imported as a handle, which is read for each op that wants a tensor."""
 
     def __init__(
         self,
@@ -55,73 +59,26 @@ class Body:
         feeds: Mapping[Port, Value],
         required: Sequence[str] = (),
     ) -> None:
+        super().__init__(nodes, region, feeds)
         self.importer = importer
-        self.nodes = nodes
-        self.region = region
-        self.values = dict(feeds)
-        self.fed_nodes = {port.node for port in feeds}
-        self.required = required
-        self.ops: dict[str, Operation | None] = {}
-        self._back_edges: list[tuple[Message, list[Port]]] = []
+        self.references: set[Value] = set()
+        self._run_for_effects = cache(lambda: _awaited(nodes).union(required))
 
-    def value(self, port: Port) -> Value:
-        if port not in self.values:
-            if port.node not in self.ops:
-                self._import(port.node)
-            self.values[port] = self._result(port)
-        return self.values[port]
+    def dereferenced(self, value: Value) -> Value:
+        if value not in self.references:
+            return value
+        held = held_by(value)
+        assert held and value.op
+        read = tf.ReadVariableOp.build([value], {"dtype": held.element}, (), value.op.location)
+        return self.region.add(read).result
 
-    def import_in_order(self, names: Sequence[str]) -> None:
-        for name in names:
-            if name not in self.fed_nodes:
-                self._import(name)
-
-    def _import(self, root: str) -> None:
-        self._import_ancestors(root)
-        while self._back_edges:
-            # A TF1 loop is refused. This keeps its body alive, so that its ops are reported too.
-            node, ports = self._back_edges.pop()
-            for port in ports:
-                self._import_ancestors(port.node)
-            operands = list(map(self.value, ports))
-            keeper = tf.undeclared(node.op, stateful=True)
-            self.region.insert(keeper.build(operands, location=Location(node.name, node.op)))
-
-    def _import_ancestors(self, root: str) -> None:
-        """Depth first, so each node follows its data and control inputs."""
-        stack = [] if root in self.ops else [self._start(root, "an output")]
-        active = {root}
-        while stack:
-            node, ports, needed = stack[-1]
-            while needed and needed[-1] in self.ops:
-                needed.pop()
-            if node.op == "NextIteration":
-                self._back_edges.append((node, [port for port in ports if port not in self.values]))
-                ports, needed = [], []
-            if not needed:
-                self.ops[node.name] = self._add(node, [self.value(port) for port in ports])
-                active.remove(stack.pop()[0].name)
-            elif needed[-1] in active:
-                raise Error(f"the graph has a cycle through node {quote(needed[-1])}")
-            else:
-                active.add(needed[-1])
-                stack.append(self._start(needed[-1], f"node {quote(node.name)}"))
-
-    def _start(self, name: str, user: str) -> tuple[Message, list[Port], list[str]]:
-        """The node, its data inputs, and the nodes to import before it, last first."""
-        if name not in self.nodes:
-            raise Error(f"{user} needs {quote(name)}, which is not in the graph")
-        node = self.nodes[name]
-        ports, needed = [], []
-        for reference in node.input:
-            if reference.startswith("^"):
-                if reference[1:] not in self.fed_nodes:
-                    needed.append(reference[1:])
-            else:
-                ports.append(parse_port(reference))
-                if ports[-1] not in self.values:
-                    needed.append(ports[-1].node)
-        return node, ports, needed[::-1]
+    def _read_constant(self, node: Message) -> int | None:
+        try:
+            value = read_tensor(node.attr["value"].tensor, self.importer.file)
+        except InvalidOp:
+            return None
+        is_selector = value.shape == () and value.element in (BOOL, I32)
+        return int(value.array()) if is_selector else None
 
     def _result(self, port: Port) -> Value:
         op = self.ops[port.node]
@@ -155,6 +112,9 @@ class Body:
         if kind == "NoOp":
             return None
         location = Location(node.name, kind)
+        if self.references:
+            kept = int(bool(operands) and keeps_reference(kind, operands[0]))
+            operands[kept:] = map(self.dereferenced, operands[kept:])
         try:
             op = _SPECIAL.get(kind, Body._ordinary)(self, node, operands, location)
         except InvalidOp as problem:
@@ -170,6 +130,11 @@ class Body:
         definition = find_op(f"tf.{location.op_type}")
         if definition is None or definition in _NOT_IMPORTED:
             return self._undeclared(node, operands, location)
+        return self._declared(definition, node, operands, location)
+
+    def _declared(
+        self, definition: OpDef, node: Message, operands: list[Value], location: Location
+    ) -> Operation:
         attrs = read_attributes(node, definition, self.importer.file)
         definition.check_form(len(operands), attrs)
         computed_on = operands[1:] if definition.operand_names[:1] == ["handle"] else operands
@@ -186,13 +151,35 @@ class Body:
         self, node: Message, operands: list[Value], location: Location, why: str = ""
     ) -> Operation:
         """It is reported later, with all the others, unless it turns out not to be needed."""
-        stateful = node.name in self._run_for_effects or any(map(_is_variable, operands))
+        stateful = node.name in self._run_for_effects() or any(map(self._is_variable, operands))
         return tf.undeclared(node.op, stateful, why).build(operands, location=location)
 
-    @cached_property
-    def _run_for_effects(self) -> set[str]:
-        inputs = (reference for node in self.nodes.values() for reference in node.input)
-        return {*self.required, *(r[1:] for r in inputs if r.startswith("^"))}
+    def _is_variable(self, value: Value) -> bool:
+        """Whether an op that takes this value could write through it."""
+        read = value.defined_by(tf.ReadVariableOp)
+        return _is_handle(value) or bool(read and read.operands[0] in self.references)
+
+    def _through_reference(
+        self, node: Message, operands: list[Value], location: Location
+    ) -> Operation:
+        if not operands or operands[0] not in self.references:
+            raise InvalidOp("its first input must be a variable")
+        definition = ON_REFERENCES[node.op]
+        op = self._declared(definition, node, operands, location)
+        if op.results:
+            return op
+        self.region.insert(op)
+        return self._alias(operands[0], location)
+
+    def _alias(self, reference: Value, location: Location) -> Operation:
+        op = tf.Identity.build([reference], location=location)
+        self.references.add(op.result)
+        return op
+
+    def _identity(self, node: Message, operands: list[Value], location: Location) -> Operation:
+        if len(operands) == 1 and operands[0] in self.references:
+            return self._alias(operands[0], location)
+        return self._declared(tf.Identity, node, operands, location)
 
     def _placeholder(self, node: Message, _: list[Value], __: Location) -> Operation:
         raise Error(f"the outputs need the placeholder {quote(node.name)}, which is not an input")
@@ -206,11 +193,23 @@ class Body:
         if shape != value.shape:
             attrs["shape"] = TensorType(UNTYPED, shape)
         handle = tf.VarHandleOp.build([], attrs, location=location)
-        if node.op == "VarHandleOp":
-            return handle
-        # A reference variable is its value. Ops that write through one are all undeclared.
-        self.region.insert(handle)
-        return tf.ReadVariableOp.build(handle.results, {"dtype": value.element}, (), location)
+        if node.op in REFERENCE_OPS:
+            self.references.add(handle.result)
+        return handle
+
+    def _table(self, node: Message, operands: list[Value], location: Location) -> Operation:
+        op = self._declared(tf.HashTableV2, node, operands, location)
+        op.attrs["shared_name"] = op.attrs["shared_name"] or node.name
+        is_outermost = self.nodes is self.importer.nodes
+        if is_outermost and (contents := self.importer.tables.contents_from_file(node)):
+            op.attrs["keys"], op.attrs["values"] = contents
+        return op
+
+    def _from_file(self, node: Message, operands: list[Value], location: Location) -> Operation:
+        """The table's own op holds what the file says."""
+        if self.nodes is not self.importer.nodes or not operands:
+            raise InvalidOp("a file is read only for a table that the model fills as it loads")
+        return tf.Identity.build(operands[:1], location=location)
 
     def _array(self, node: Message, operands: list[Value], location: Location) -> Operation:
         if any(operand.element is UNTYPED for operand in operands):
@@ -267,10 +266,8 @@ def _is_handle(value: Value) -> bool:
     return value.element.kind is Kind.RESOURCE
 
 
-def _is_variable(value: Value) -> bool:
-    """Whether an op that takes this value could write through it."""
-    is_reference = value.op is not None and value.op.location.op_type in REFERENCE_OPS
-    return is_reference or _is_handle(value)
+def _awaited(nodes: Mapping[str, Message]) -> set[str]:
+    return {name for node in nodes.values() for name in control_inputs(node)}
 
 
 _PASS_HANDLES = (tf.Identity, tf.IdentityN, tf.Snapshot, tf.StopGradient)
@@ -279,6 +276,10 @@ _SPECIAL: dict[str, Callable[[Body, Any, list[Value], Location], Operation]] = {
     **dict.fromkeys(PLACEHOLDER_OPS, Body._placeholder),
     **dict.fromkeys(VARIABLE_OPS, Body._variable),
     **dict.fromkeys(ARRAY_OPS, Body._array),
+    **dict.fromkeys(ON_REFERENCES, Body._through_reference),
+    **dict.fromkeys(ALIASING_OPS, Body._identity),
+    TABLE_OP: Body._table,
+    FROM_FILE_OP: Body._from_file,
     **dict.fromkeys(CALL_OPS, Body._call),
     **dict.fromkeys(IF_OPS, Body._if),
     **dict.fromkeys(CASE_OPS, Body._case),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 import google_crc32c
@@ -20,8 +21,12 @@ from tflower.formats.tensorflow.tensors import (
     from_bytes,
     static_shape,
 )
-from tflower.ir import Array, Dense, InvalidOp
+from tflower.formats.tensorflow.varint import read_varint
+from tflower.ir import Array, Dense, InvalidOp, dense
 from tflower.ir.dense import derive
+from tflower.ir.types import STRING
+
+_CHECKSUM_BYTES = 4
 
 
 class Bundle:
@@ -63,9 +68,12 @@ class Bundle:
 
     def _whole(self, key: str, entry: Message) -> Dense:
         element, shape = element_type(entry.dtype), static_shape(entry.shape)
-        check_byte_count(element, shape, entry.size)
+        if element is not STRING:
+            check_byte_count(element, shape, entry.size)
         file = self._shard(entry.shard_id)
         file.check(entry.offset, entry.size)
+        if element is STRING:
+            return _strings(file.read(entry.offset, entry.size).tobytes(), shape, entry.crc32c)
         checked = False
 
         def read() -> Array:
@@ -103,3 +111,22 @@ class Bundle:
             return whole
 
         return derive(("join", *places), join, parts, element, shape)
+
+
+def _strings(data: bytes, shape: tuple[int, ...], checksum: int) -> Dense:
+    """Their lengths, a checksum of those, and their bytes."""
+    lengths, position = [], 0
+    try:
+        for _ in range(math.prod(shape)):
+            length, position = read_varint(data, position)
+            lengths.append(length)
+    except IndexError:
+        raise InvalidOp("its strings are cut short") from None
+    ends = list(accumulate(lengths, initial=position + _CHECKSUM_BYTES))
+    if ends[-1] != len(data):
+        raise InvalidOp("its strings do not fill it")
+    summed = np.array(lengths, np.uint64).astype("<u4").tobytes() + data[position:]
+    if masked(google_crc32c.value(summed)) != checksum:
+        raise InvalidOp("its checksum is wrong")
+    strings = np.array([data[start:end] for start, end in pairwise(ends)], object)
+    return dense(strings.reshape(shape), STRING)

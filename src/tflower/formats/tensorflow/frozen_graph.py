@@ -8,11 +8,13 @@ from tflower.errors import Error, quote, quote_all
 from tflower.formats.files import MappedFile
 from tflower.formats.tensorflow.custom import DETECTION_OP, CustomOps
 from tflower.formats.tensorflow.importer import Importer
+from tflower.formats.tensorflow.nesting import Nesting
 from tflower.formats.tensorflow.nodes import (
     CALL_OPS,
     CASE_OPS,
     IF_OPS,
     PLACEHOLDER_OPS,
+    SWITCH_OPS,
     VARIABLE_OPS,
     WHILE_OPS,
     Port,
@@ -23,11 +25,20 @@ from tflower.formats.tensorflow.nodes import (
 )
 from tflower.formats.tensorflow.protos import Message
 from tflower.formats.tensorflow.request import DEFAULT_SIGNATURE, Request
+from tflower.formats.tensorflow.tables import FILLING_OPS, TABLE_OP
 from tflower.formats.tensorflow.tensors import element_type
 from tflower.ir import ElementType, InvalidOp, Module, TensorType
 from tflower.ir.types import UNTYPED
 
-_NEVER_OUTPUTS = ("Const", "NoOp", "Assert", *PLACEHOLDER_OPS, *VARIABLE_OPS)
+_NEVER_OUTPUTS = (
+    "Const",
+    "NoOp",
+    "Assert",
+    TABLE_OP,
+    *FILLING_OPS,
+    *PLACEHOLDER_OPS,
+    *VARIABLE_OPS,
+)
 _CONTROL_OPS = (*CALL_OPS, *CASE_OPS, *IF_OPS, *WHILE_OPS)
 _GIVE_LISTS = ("IdentityN", "Split", "SplitV", "Unpack", DETECTION_OP, *_CONTROL_OPS)
 
@@ -100,11 +111,29 @@ def _unused_nodes(nodes: Mapping[str, Message]) -> list[str]:
 
 def _find_outputs(importer: Importer) -> dict[str, Port]:
     """Every result of the nodes that nothing uses."""
-    outputs = {}
-    for name in _unused_nodes(importer.nodes):
+    outputs, unused = {}, _unused_nodes(importer.nodes)
+    body = importer.with_every_input()
+    if body.has_routing:
+        unused = _without_leftovers(unused, body.find_nesting(list(map(Port, unused))))
+    for name in unused:
         for index in range(_result_count(importer, name)):
             outputs[f"{name}:{index}" if index else name] = Port(name, index)
     return outputs
+
+
+def _without_leftovers(unused: list[str], nesting: Nesting) -> list[str]:
+    """TF1 leaves pivots in its branches, and an `Exit` for each value of a loop."""
+    unread = set(unused)
+    loops = set(nesting.loops_by_exit.values())
+    read = [loop for loop in loops if not unread.issuperset(node.name for node in loop.exits)]
+    unread.difference_update(node.name for loop in read for node in loop.exits)
+    return [
+        name
+        for name in unused
+        if name in unread
+        and nesting.nodes[name].op not in SWITCH_OPS
+        and nesting.scopes[name] is nesting.outermost
+    ]
 
 
 def _result_count(importer: Importer, name: str) -> int:

@@ -8,8 +8,9 @@ from tflower.errors import Error, quote
 from tflower.formats.files import MappedFile
 from tflower.formats.tensorflow.body import Body
 from tflower.formats.tensorflow.custom import CustomOps, as_it_is_meant
-from tflower.formats.tensorflow.nodes import PLACEHOLDER_OPS, Port, by_name, parse_port, source_node
+from tflower.formats.tensorflow.nodes import PLACEHOLDER_OPS, Port, by_name, parse_port
 from tflower.formats.tensorflow.protos import Message
+from tflower.formats.tensorflow.tables import Loading, Tables
 from tflower.formats.tensorflow.tensors import element_type, partial_shape
 from tflower.ir import Dense, InvalidOp, Location, Module, Operation, Region, TensorType, Value
 from tflower.ir.types import UNTYPED
@@ -33,6 +34,7 @@ class Importer:
         file: MappedFile,
         variable: VariableSource,
         custom_ops: CustomOps | None = None,
+        loading: Loading | None = None,
     ) -> None:
         self.module = Module()
         self.graph = graph
@@ -40,6 +42,7 @@ class Importer:
         self.library = {f.signature.name: as_it_is_meant(f) for f in graph.library.function}
         self.custom_ops = custom_ops
         self.file = file
+        self.tables = Tables(nodes, self.library, file.path.parent, loading or Loading())
         self.variable = variable
         self.nodes_imported = 0
         self._imported: dict[tuple[str, tuple[TensorType, ...]], Operation] = {}
@@ -52,10 +55,10 @@ class Importer:
         feeds = dict(zip((port for port, _ in inputs.values()), region.arguments, strict=True))
         if len(feeds) < len(inputs):
             raise Error(f"two inputs of {quote(key)} are the same tensor")
+        ports = list(outputs.values())
         body = Body(self, self.nodes, region, feeds)
-        region.add(
-            func.return_.build(list(map(body.value, outputs.values())), location=Location(key))
-        )
+        results = body.results(ports, first=self.tables.fillers_for(ports))
+        region.add(func.return_.build(results, location=Location(key)))
         names = {"input_names": tuple(inputs), "output_names": tuple(outputs)}
         func.define(self.module, key, region, signatures=(key,), **names)
 
@@ -73,10 +76,16 @@ class Importer:
 
     def inferred_value(self, port: Port) -> Value:
         """What is known of a tensor when every placeholder is fed. Adds no entry function."""
-        return self._whole_graph.value(port)
+        body = self._whole_graph
+        if body.nesting:  # It knows only of what was asked for.
+            body = self.with_every_input()
+        return body.results([port])[0]
 
     @cached_property
     def _whole_graph(self) -> Body:
+        return self.with_every_input()
+
+    def with_every_input(self) -> Body:
         placeholders = [node for node in self.nodes.values() if node.op in PLACEHOLDER_OPS]
         feeds = {Port(node.name): self._stand_in(node) for node in placeholders}
         return Body(self, self.nodes, Region(), feeds)
@@ -110,8 +119,7 @@ class Importer:
         required = sorted(function.control_ret.values())
         body = Body(self, by_name(function.node_def), region, feeds, required)
         self._calling.append(name)
-        body.import_in_order([*(source_node(function.ret[o]) for o in outputs), *required])
-        results = [body.value(parse_port(function.ret[output])) for output in outputs]
+        results = body.results([parse_port(function.ret[o]) for o in outputs], required)
         self._calling.pop()
         region.add(func.return_.build(results, location=Location(name)))
         # The space keeps the name apart from signature keys and from other instances.

@@ -13,6 +13,12 @@ CALL_OPS = ("PartitionedCall", "StatefulPartitionedCall")
 IF_OPS = ("If", "StatelessIf")
 CASE_OPS = ("Case", "StatelessCase")
 WHILE_OPS = ("While", "StatelessWhile")
+SWITCH_OPS = ("Switch", "RefSwitch", "_SwitchN")
+MERGE_OPS = ("Merge", "RefMerge")
+ENTER_OPS = ("Enter", "RefEnter")
+EXIT_OPS = ("Exit", "RefExit")
+NEXT_OPS = ("NextIteration", "RefNextIteration")
+ROUTING_OPS = frozenset((*SWITCH_OPS, *MERGE_OPS, *ENTER_OPS, *EXIT_OPS, *NEXT_OPS, "LoopCond"))
 
 
 class Port(NamedTuple):
@@ -34,6 +40,14 @@ def parse_port(reference: str) -> Port:
 def source_node(reference: str) -> str:
     """The node behind a data or control input."""
     return reference.lstrip("^").partition(":")[0]
+
+
+def data_inputs(node: Message) -> list[Port]:
+    return [parse_port(name) for name in node.input if not name.startswith("^")]
+
+
+def control_inputs(node: Message) -> list[str]:
+    return [name[1:] for name in node.input if name.startswith("^")]
 
 
 def by_name(nodes: Iterable[Message]) -> dict[str, Message]:

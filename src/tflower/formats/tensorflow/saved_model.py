@@ -1,17 +1,23 @@
 """A SavedModel: a graph, the signatures that enter it, and a checkpoint."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+
+from google.protobuf.message import DecodeError
 
 from tflower.errors import Error, quote, quote_all
 from tflower.formats.files import MappedFile
 from tflower.formats.tensorflow.custom import CustomOps
 from tflower.formats.tensorflow.importer import Importer
 from tflower.formats.tensorflow.nodes import PLACEHOLDER_OPS, Port, by_name, parse_port
-from tflower.formats.tensorflow.protos import Message
+from tflower.formats.tensorflow.protos import Message, message_class
 from tflower.formats.tensorflow.request import DEFAULT_SIGNATURE, Request
+from tflower.formats.tensorflow.tables import Loading
 from tflower.formats.tensorflow.tensors import element_type, partial_shape
-from tflower.formats.tensorflow.variables import Variables
+from tflower.formats.tensorflow.variables import Variables, init_ops_of
 from tflower.ir import InvalidOp, Module, TensorType
+
+_ASSETS = "saved_model_assets"
 
 
 def import_saved_model(model: Message, file: MappedFile, request: Request) -> Module:
@@ -21,10 +27,11 @@ def import_saved_model(model: Message, file: MappedFile, request: Request) -> Mo
     signatures = {key: meta_graph.signature_def[key] for key in _choose(meta_graph, request)}
     request.check_shape_names(sorted({name for s in signatures.values() for name in s.inputs}))
     nodes = by_name(meta_graph.graph_def.node)
-    variables = Variables(meta_graph, nodes, file.path.parent)
+    variables = Variables(meta_graph, nodes, file)
     op_list = meta_graph.meta_info_def.stripped_op_list.op
     custom_ops = CustomOps(op_list) if request.allow_custom_ops else None
-    importer = Importer(meta_graph.graph_def, nodes, file, variables, custom_ops)
+    loading = Loading(init_ops_of(meta_graph), _assets(meta_graph))
+    importer = Importer(meta_graph.graph_def, nodes, file, variables, custom_ops, loading)
     for key, signature in signatures.items():
         inputs = {}
         for name, info in sorted(signature.inputs.items()):
@@ -44,6 +51,15 @@ def _serving_graph(model: Message) -> Message:
         tags = quote_all(",".join(graph.meta_info_def.tags) for graph in graphs)
         raise Error(f"none of its graphs has just the tag 'serve'; their tags are {tags}")
     return (serving or graphs)[0]
+
+
+def _assets(meta_graph: Message) -> dict[str, str]:
+    """Older models list them only in a collection."""
+    listed = [*meta_graph.asset_file_def]
+    for item in meta_graph.collection_def[_ASSETS].any_list.value:
+        with suppress(DecodeError):
+            listed.append(message_class("AssetFileDef").FromString(item.value))
+    return {parse_port(asset.tensor_info.name).node: asset.filename for asset in listed}
 
 
 def _choose(meta_graph: Message, request: Request) -> Sequence[str]:

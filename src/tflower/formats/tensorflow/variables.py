@@ -2,48 +2,97 @@
 
 from collections.abc import Mapping
 from functools import cache, cached_property
-from pathlib import Path
+
+import numpy as np
 
 from tflower.errors import Error, quote
+from tflower.formats.files import MappedFile
 from tflower.formats.tensorflow.bundle import Bundle
-from tflower.formats.tensorflow.nodes import CALL_OPS, ancestors, parse_port, source_node
+from tflower.formats.tensorflow.nodes import (
+    CALL_OPS,
+    ancestors,
+    data_inputs,
+    parse_port,
+    source_node,
+)
 from tflower.formats.tensorflow.protos import Message
-from tflower.formats.tensorflow.tensors import element_type, partial_shape
-from tflower.ir import Array, Dense, InvalidOp, Location
+from tflower.formats.tensorflow.tensors import (
+    element_type,
+    partial_shape,
+    read_tensor,
+    static_shape,
+)
+from tflower.ir import Array, Dense, InvalidOp, Location, dense
 from tflower.ir.dense import derive
 
 _INIT_SIGNATURE = "__saved_model_init_op"
 _INIT_COLLECTIONS = ("saved_model_main_op", "legacy_init_op")
+_ASSIGNMENTS = ("Assign", "AssignVariableOp")
 _VALUE = "/.ATTRIBUTES/VARIABLE_VALUE"
+
+
+def init_ops_of(meta: Message) -> list[str]:
+    """The nodes that TensorFlow runs once it has restored the variables."""
+    roots = [op for name in _INIT_COLLECTIONS for op in meta.collection_def[name].node_list.value]
+    if _INIT_SIGNATURE in meta.signature_def:
+        roots += [info.name for info in meta.signature_def[_INIT_SIGNATURE].outputs.values()]
+    return roots
 
 
 class Variables:
     """Gives the value that a variable has once TensorFlow has loaded the model."""
 
-    def __init__(self, meta_graph: Message, nodes: Mapping[str, Message], folder: Path) -> None:
+    def __init__(self, meta_graph: Message, nodes: Mapping[str, Message], file: MappedFile) -> None:
         self._meta_graph = meta_graph
         self._nodes = nodes
-        self._folder = folder
+        self._file = file
         self._values: dict[tuple[str, str], Dense] = {}
 
     def __call__(self, node: Message) -> tuple[str, Dense]:
-        if node.name in self._set_after_restoring:
-            raise Error(f"variable {quote(node.name)} is set by the model's initialiser")
+        try:
+            if node.name in self._set_after_restoring:
+                name, value = f"initialized {node.name}", self._set_by_initializer(node)
+            else:
+                name, value = self._restored(node)
+            _check_type(node, value)
+        except InvalidOp as problem:
+            raise problem.at(Location(node.name, node.op)) from None
+        return name, value
+
+    def _restored(self, node: Message) -> tuple[str, Dense]:
         if node.name not in self._places:
             raise Error(f"variable {quote(node.name)} has no value in the checkpoint")
         place = key, part = self._places[node.name]
-        try:
-            if place not in self._values:
-                whole = self._bundle.tensor(key)
-                self._values[place] = _take_part(whole, part) if part else whole
-            _check_type(node, self._values[place])
-        except InvalidOp as problem:
-            raise problem.at(Location(node.name, node.op)) from None
+        if place not in self._values:
+            whole = self._bundle.tensor(key)
+            self._values[place] = _take_part(whole, part) if part else whole
         return f"{key} {part}".rstrip(), self._values[place]
+
+    def _set_by_initializer(self, node: Message) -> Dense:
+        """TF1's local variables, which often hold a stream's state, are in no checkpoint."""
+        writer, *others = self._set_after_restoring[node.name]
+        ports = data_inputs(writer)
+        if writer.op in _ASSIGNMENTS and not others and len(ports) == 2:
+            source = self._nodes.get(ports[1].node)
+            parts = data_inputs(source) if source is not None and source.op == "Fill" else ports[1:]
+            match [self._constant(port.node) for port in parts]:
+                case [Dense() as value]:
+                    return value
+                case [Dense() as sizes, Dense() as filling] if not filling.shape:
+                    shape = static_shape(node.attr["shape"].shape)
+                    if sizes.size == len(shape) and tuple(sizes.array().ravel()) == shape:
+                        return dense(np.broadcast_to(filling.array(), shape), filling.element)
+        raise Error(f"variable {quote(node.name)} is set by the model's initialiser")
+
+    def _constant(self, name: str) -> Dense | None:
+        node = self._nodes.get(name)
+        if node is None or node.op != "Const":
+            return None
+        return read_tensor(node.attr["value"].tensor, self._file)
 
     @cached_property
     def _bundle(self) -> Bundle:
-        return Bundle(self._folder / "variables" / "variables")
+        return Bundle(self._file.path.parent / "variables" / "variables")
 
     @cached_property
     def _places(self) -> dict[str, tuple[str, str]]:
@@ -91,7 +140,7 @@ class Variables:
         places = {}
         lists: dict[str, list[list[str]]] = {}
         for node in ancestors(self._nodes, [self._meta_graph.saver_def.restore_op_name]):
-            if node.op not in ("Assign", "AssignVariableOp") or len(node.input) < 2:
+            if node.op not in _ASSIGNMENTS or len(node.input) < 2:
                 continue
             port = parse_port(node.input[1])
             source = self._nodes.get(port.node)
@@ -116,16 +165,16 @@ class Variables:
         return listed + listed[-1:] * (count - len(listed))
 
     @cached_property
-    def _set_after_restoring(self) -> set[str]:
-        meta = self._meta_graph
-        roots = [
-            op for name in _INIT_COLLECTIONS for op in meta.collection_def[name].node_list.value
-        ]
-        if _INIT_SIGNATURE in meta.signature_def:
-            roots += [info.name for info in meta.signature_def[_INIT_SIGNATURE].outputs.values()]
+    def _set_after_restoring(self) -> dict[str, list[Message]]:
+        """For each node, those that might write to it."""
+        roots = init_ops_of(self._meta_graph)
         # A call may write any variable that it is given, and so may an op that we do not know.
         writers = (node for node in ancestors(self._nodes, roots) if not self._only_reads(node))
-        return {source_node(reference) for node in writers for reference in node.input}
+        written: dict[str, list[Message]] = {}
+        for node in writers:
+            for reference in node.input:
+                written.setdefault(source_node(reference), []).append(node)
+        return written
 
     def _only_reads(self, node: Message) -> bool:
         if node.op == "Identity":  # Of a handle, it is another handle.

@@ -69,11 +69,8 @@ def optimize(module: Module) -> None:
 
 @register_pass("tf-freeze-variables")
 def freeze_variables(module: Module) -> None:
-    """Turn the variables that have a value and are never written into constants."""
-    if not state.freeze_unwritten(module):
-        # Handles reach their reads through identities or loops, or some variable is written.
-        canonicalize(module)
-        state.freeze_unwritten(module)
+    """Make constants of unwritten variables, and read and write the others once in a function."""
+    state.settle_variables(module, canonicalize)
 
 
 @register_pass("tf-lower-lists")

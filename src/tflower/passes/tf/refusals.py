@@ -1,20 +1,28 @@
 """Why `tf` ops stay, where the reason is the same for every back end."""
 
 from tflower.dialects import tf
-from tflower.ir import Operation, UndeclaredOp
-from tflower.ir.types import UNTYPED
+from tflower.ir import Effect, Operation, UndeclaredOp
+from tflower.ir.types import STRING, UNTYPED
+from tflower.passes.tf.lookup import FILLERS, filled_table
+from tflower.passes.tf.random import refusal as refusal_of_random
 
-_WRITERS = {tf.AssignVariableOp, tf.AssignAddVariableOp, tf.AssignSubVariableOp}
-# A variable stays only on account of another op that uses it, which is the one to report.
-_CONSEQUENCES = {tf.VarHandleOp, tf.ReadVariableOp}
+# These stay only on account of another op that uses the handle, which is the one to report.
+_CONSEQUENCES = {tf.VarHandleOp, tf.ReadVariableOp, tf.HashTableV2}
+_QUERIES = (tf.LookupTableFindV2, tf.LookupTableSizeV2)
 
 
 def reason(op: Operation) -> str:
     definition = op.definition
-    if definition in _WRITERS:
+    if definition in FILLERS:
+        return "a table must be filled with constants, and with one value for each key"
+    if definition in _QUERIES and not filled_table(op):
+        return "its table is not filled with constants, or is for other types"
+    if definition in _QUERIES and STRING in (value.element for value in op.operands):
+        return "only a .tflite file can hold a table of strings"
+    if definition.operand_names[:1] == ["handle"] and definition.semantics.effects & Effect.WRITES:
         return "the model writes this variable, and only a .tflite file can keep state"
-    if "Random" in definition.short_name:
-        return "random numbers are not supported; export without training-time layers"
+    if why := refusal_of_random(op):
+        return why
     return definition.why if isinstance(definition, UndeclaredOp) else ""
 
 
@@ -22,5 +30,6 @@ def is_consequence(op: Operation) -> bool:
     if isinstance(op.definition, UndeclaredOp):
         return False
     # No rule runs on what follows an unknown op, since its types are not known.
-    untyped = any(value.element is UNTYPED for value in op.operands + op.results)
+    yielded = [value for region in op.regions if region.last for value in region.yielded]
+    untyped = any(value.element is UNTYPED for value in op.operands + op.results + yielded)
     return untyped or op.definition in _CONSEQUENCES

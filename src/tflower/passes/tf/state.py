@@ -1,13 +1,21 @@
 """Reducing the ops on variables to reads and writes, and unwritten variables to constants."""
 
+from collections.abc import Callable
+
 from tflower.dialects import tf
+from tflower.dialects.tf.assigning import ON_TENSORS
 from tflower.dialects.tf.state import NO_VALUE, held_by
 from tflower.ir import Dense, ElementType, Module, Operation, Value, dense
+from tflower.passes.tf import lookup
 from tflower.passes.tf.functional import in_place_of
 from tflower.passes.tf.promotion import promote_variables
+from tflower.passes.tf.sizes import multiply, reshape_to, sizes_of, vector_of
+from tflower.passes.tf.variable_ranks import infer_ranks
 from tflower.rewrite import Replacement, RuleSet
 
-rules = RuleSet(tf.DIALECT)
+rules = RuleSet(tf.DIALECT) + lookup.rules
+
+_MOST_ROUNDS = 4
 
 
 @rules(tf.ResourceGather)
@@ -39,18 +47,80 @@ def know_that_it_has_a_value(handle: Value) -> Replacement:
 @rules(tf.AssignAddVariableOp, tf.AssignSubVariableOp)
 def read_then_assign(op: Operation, handle: Value, value: Value) -> Replacement:
     old = tf.ReadVariableOp(handle, dtype=value.element)
-    return assigning(op, old + value if op.definition is tf.AssignAddVariableOp else old - value)
+    return _assigning(op, old + value if op.definition is tf.AssignAddVariableOp else old - value)
 
 
-def assigning(op: Operation, value: Value) -> Replacement:
+@rules(*ON_TENSORS)
+def update_the_tensor(op: Operation, handle: Value) -> Replacement:
+    old = tf.ReadVariableOp(handle, dtype=op.operands[-1].element)
+    return _assigning(op, ON_TENSORS[op.definition](old, *op.operands[1:], **op.attrs))
+
+
+_ROW_SCATTERS = {
+    tf.ResourceScatterUpdate: tf.TensorScatterUpdate,
+    tf.ResourceScatterAdd: tf.TensorScatterAdd,
+    tf.ResourceScatterSub: tf.TensorScatterSub,
+    tf.ResourceScatterMax: tf.TensorScatterMax,
+    tf.ResourceScatterMin: tf.TensorScatterMin,
+}
+
+
+@rules(*_ROW_SCATTERS)
+def update_the_rows(op: Operation, handle: Value, rows: Value, updates: Value) -> Replacement:
+    old = tf.ReadVariableOp(handle, dtype=updates.element)
+    if rows.rank == 0:
+        rows, updates = (
+            tf.ExpandDims(rows, 0),
+            tf.ExpandDims(updates, 0) if updates.rank else updates,
+        )
+    return _assigning(op, _ROW_SCATTERS[op.definition](old, tf.ExpandDims(rows, -1), updates))
+
+
+@rules(tf.ResourceScatterMul, tf.ResourceScatterDiv)
+def scale_the_rows(op: Operation, handle: Value, rows: Value, updates: Value) -> Replacement:
+    """A row that no index names has the factor 1."""
+    old = tf.ReadVariableOp(handle, dtype=updates.element)
+    if not old.rank or rows.rank is None:
+        return None
+    count, *row = sizes_of(old)
+    listed = multiply(sizes_of(rows))
+    if updates.rank == 0:
+        updates = tf.Fill(vector_of([listed, *row]), updates)
+    factors = tf.UnsortedSegmentProd(
+        reshape_to(updates, [listed, *row]), reshape_to(rows, [listed]), count
+    )
+    scale = tf.Mul if op.definition is tf.ResourceScatterMul else tf.Div
+    return _assigning(op, scale(old, factors))
+
+
+def _assigning(op: Operation, value: Value) -> Replacement:
     """In place of an op that updates a variable."""
     write = tf.AssignVariableOp.build([op.operands[0], value], location=op.location)
     return in_place_of(op, write)
 
 
-def freeze_unwritten(module: Module) -> bool:
+def settle_variables(module: Module, simplify: Callable[[Module], None]) -> None:
+    """Make constants of the variables that nothing writes, and promote the others."""
+    if _freeze_unwritten(module):
+        return
+    # Handles reach their reads through identities or loops, and a variable that has become a
+    # constant may rule out the only branch that writes another.
+    for _ in range(_MOST_ROUNDS):
+        simplify(module)
+        before = len(_handles(module))
+        if _freeze_unwritten(module) or len(_handles(module)) == before:
+            break
+    infer_ranks(module)
+    promote_variables(module)
+
+
+def _handles(module: Module) -> list[Operation]:
+    return [op for op in module.body.walk() if op.definition is tf.VarHandleOp]
+
+
+def _freeze_unwritten(module: Module) -> bool:
     """Freeze the variables that every function only reads. Returns whether that is all of them."""
-    handles = [op for op in module.body.walk() if op.definition is tf.VarHandleOp]
+    handles = _handles(module)
     in_doubt = {
         handle.attrs["shared_name"]
         for handle in handles
@@ -62,8 +132,6 @@ def freeze_unwritten(module: Module) -> bool:
             for read in list(handle.result.users):
                 _make_constant(read, handle.attrs["initial_value"])
             handle.erase()
-    if in_doubt:
-        promote_variables(module)
     return not in_doubt
 
 

@@ -33,6 +33,7 @@ from tflower.passes.tf_to_tfl import (
     integers,
     joining,
     long_activations,
+    lookup,
     matmul,
     normalization,
     padding,
@@ -55,6 +56,7 @@ from tflower.passes.tf_to_tfl import (
     unranked,
     widening,
 )
+from tflower.passes.tf_to_tfl.initializer import add_initializer
 from tflower.passes.tfl.target import LITERT
 from tflower.rewrite import RuleSet, apply_conversion, apply_greedily, register_pass
 
@@ -99,6 +101,7 @@ _FAMILIES = (
     unranked,
     diagonal,
     segments,
+    lookup,
     broadcasting,
     widening,
 )
@@ -126,4 +129,5 @@ def legalize(module: Module, *, require_all: bool = False) -> None:
     given = {op for op in given if not isinstance(op.definition, UndeclaredOp)}
     target = LITERT._replace(objection=lambda op: None if op in given else LITERT.objection(op))
     with warning_of_draws(module):
-        apply_conversion(module, LEGALIZE, target, partial=not require_all)
+        add_initializer(module)
+    apply_conversion(module, LEGALIZE, target, partial=not require_all)

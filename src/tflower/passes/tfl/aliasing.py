@@ -11,6 +11,7 @@ from itertools import islice
 from tflower.dialects import tfl
 from tflower.ir import Module, Operation, Value, is_static
 from tflower.ir.graph import insert_before
+from tflower.passes.tfl.state import separate_reads
 from tflower.rewrite import register_pass
 
 _VIEWS = {"tfl.reshape", "tfl.squeeze", "tfl.expand_dims", "tfl.bitcast"}
@@ -26,6 +27,7 @@ def protect_shared_memory(module: Module) -> None:
 
     Which ops a delegate takes is not known, so neither their order nor the first's uses help.
     """
+    separate_reads(module)
     exposed: set[Value] = set()
     for op in module.body.walk():
         if op.definition.name in _VIEWS:

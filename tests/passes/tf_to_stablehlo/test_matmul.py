@@ -3,7 +3,6 @@ import pytest
 
 from tests.harness import random, tensor
 from tests.harness.xla import exported
-from tests.passes.tf_to_stablehlo.lowering import refusal
 from tflower.dialects import tf
 
 
@@ -49,5 +48,5 @@ def test_einsum(equation, shapes, expected):
     assert ops == expected
 
 
-def test_a_diagonal_is_refused():
-    assert "diagonal" in refusal(lambda x: tf.Einsum(x, equation="aa->a"), tensor(2, 2))
+def test_a_diagonal():
+    assert "gather" in exported(lambda x: tf.Einsum(x, equation="aa->a"), tensor(3, 3))

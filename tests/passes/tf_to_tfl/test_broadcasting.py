@@ -28,6 +28,10 @@ def test_either_dynamic_size_may_turn_out_to_be_1():
     assert "LESS" in builtins(tf.Less, *inputs, calls=calls)
 
 
+def test_a_function_above_every_kernels_rank():
+    assert builtins(tf.Tanh, tensor(None, *[2, 1] * 4)) == "RESHAPE TANH RESHAPE"
+
+
 def test_equal_shapes_need_no_merging():
     assert builtins(tf.Less, *[tensor(2, 2, 2, 2, 2)] * 2) == "LESS"
 

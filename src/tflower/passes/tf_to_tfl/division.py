@@ -46,7 +46,7 @@ def divide_by_long_division(x: Value, y: Value) -> Replacement:
     return tf.AddN(*parts, tf.Cast(tf.Round(multiple / divisor), DstT=I64))
 
 
-@prepare(tf.Div, tf.RealDiv)
+@prepare(tf.Div)
 def divide_a_multiple(x: Value, y: Value) -> Replacement:
     """Without its remainder, the dividend gives the same whichever way the quotient rounds."""
     return tf.FloorDiv(x - tf.TruncateMod(x, y), y) if x.element is I64 else None
@@ -76,6 +76,6 @@ def divide_half_as_signed(op: Operation, x: Value, y: Value) -> Replacement:
     return quotient if op.definition is tf.FloorDiv else x - quotient * y
 
 
-@prepare(tf.Div, tf.RealDiv)
+@prepare(tf.Div)
 def round_unsigned_down(x: Value, y: Value) -> Replacement:
     return tf.FloorDiv(x, y) if x.element.dtype.kind == "u" else None

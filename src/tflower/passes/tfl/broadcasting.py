@@ -31,6 +31,9 @@ _OWN_LIMITS: dict[OpDef, int] = {
     if isinstance(op, tfl.BuiltinOp) and op.max_broadcast_rank is not None
 }
 BROADCASTING = one_of(*_OWN_LIMITS)
+_UNARY = [
+    op for op in tfl.DIALECT.ops.values() if op.semantics.elementwise and op.operand_names == ["x"]
+]
 _HIGHEST_RANK = 8
 _CARRIERS = {U16: I16, U32: I32, F64: I64, C64: I64}
 
@@ -54,6 +57,13 @@ def merge_broadcast_axes(op: Operation) -> Replacement:
 @fitting(BROADCASTING(), opaque=True)
 def expand_operands(op: Operation) -> Replacement:
     return None if exceeded_rank(op) is None else with_expanded_operands(op)
+
+
+@fitting(one_of(*_UNARY)())
+def flatten_operand(op: Operation, x: Value) -> Replacement:
+    if (x.rank or 0) <= _HIGHEST_RANK:
+        return None
+    return reshape_to(op.rebuild(tfl.reshape(x, [-1])), sizes_of(x))
 
 
 @fitting(tfl.batch_matmul, opaque=True)

@@ -38,3 +38,8 @@ def test_the_minimum_of_computed_zeros_keeps_their_shape(zeros):
         return tf.Minimum(np.float32([[-1]]), zeros(x))
 
     assert check_conversion(body, tensor(None, 4)).ops[1:] == ["MINIMUM"]
+
+
+def test_a_long_zero_is_made_at_run_time():
+    converted = check_conversion(lambda x: tf.Maximum(tf.Mul(0, x), -1), tensor(50_000))
+    assert converted.ops == ["FILL", "MUL", "MAXIMUM"]

@@ -8,12 +8,14 @@ from tflower.rewrite import Replacement, RuleSet
 rules = RuleSet(tf.DIALECT)
 
 _HALVES = (F16, BF16)
-# These go by the type, or only move elements. One that is missing here just costs its casts.
+# These round in steps of their own, go by the type, or only move elements.
 _NOT_COMPUTING = (
     *(tf.Cast, tf.Bitcast, tf.Const, tf.Shape, tf.Size, tf.Rank, tf.Fill, tf.ZerosLike),
     *(tf.Reshape, tf.Squeeze, tf.ExpandDims, tf.Transpose, tf.BroadcastTo, tf.Tile),
     *(tf.ConcatV2, tf.Pack, tf.Unpack, tf.Split, tf.SplitV, tf.Slice, tf.StridedSlice),
     *(tf.Gather, tf.GatherV2, tf.GatherNd),
+    *(tf.NonMaxSuppressionV2, tf.NonMaxSuppressionV3),
+    *(tf.NonMaxSuppressionV4, tf.NonMaxSuppressionV5),
 )
 _COMPUTING = [
     definition

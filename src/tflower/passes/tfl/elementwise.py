@@ -96,7 +96,8 @@ def spread_lone_zero(op: Operation, k: Dense, other: Value) -> Replacement:
         return None
     size, axis = min(sizes)
     spread = [size if other_axis == axis else 1 for other_axis in range(len(shape))]
-    return op.rebuild(np.full(spread, k.splat()), other)
+    zeros = np.full(spread, k.splat()) if size <= SMALL else tfl.fill(spread, k.reshape(()))
+    return op.rebuild(zeros, other)
 
 
 rules = _shortening + repairs + broadcasting.rules

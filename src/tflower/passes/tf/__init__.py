@@ -15,6 +15,7 @@ from tflower.passes.tf import (
     control_flow,
     creation,
     data_format,
+    diagonal,
     elementwise,
     functional,
     identity,
@@ -43,6 +44,7 @@ _FAMILIES = (
     creation,
     reduction,
     bincount,
+    diagonal,
 )
 _FORMATS = ("NHWC", "NCHW")
 _collect = partial(RuleSet.gathered, tf.DIALECT, _FAMILIES)

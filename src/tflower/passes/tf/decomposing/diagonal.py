@@ -3,41 +3,13 @@
 from typing import NamedTuple
 
 from tflower.dialects import tf
-from tflower.ir import Dense, Operation, Value, dense
-from tflower.kernels.creation import zero_of
-from tflower.kernels.diagonal import LEFT_LEFT
+from tflower.ir import Operation, Value
 from tflower.passes.tf.positions import as_scalar, clipped, count_up_to
 from tflower.passes.tf.sizes import as_value, multiply, ranked_shape, reshape_to, sizes_of
 from tflower.rewrite import Replacement, RuleSet, Unsupported
 
 rules = RuleSet(tf.DIALECT)
 fallbacks = RuleSet(tf.DIALECT)
-
-_ALIGNED = {
-    tf.MatrixDiagV2: tf.MatrixDiagV3,
-    tf.MatrixDiagPartV2: tf.MatrixDiagPartV3,
-    tf.MatrixSetDiagV2: tf.MatrixSetDiagV3,
-}
-
-
-@rules(*_ALIGNED)
-def align_to_the_left(op: Operation) -> Replacement:
-    return _ALIGNED[op.definition](*op.operands, align=LEFT_LEFT)
-
-
-@rules(tf.MatrixDiag)
-def make_main_diagonal(diagonal: Value) -> Replacement:
-    return tf.MatrixDiagV3(diagonal, 0, -1, -1, _zero_like(diagonal))
-
-
-@rules(tf.MatrixDiagPart)
-def read_main_diagonal(x: Value) -> Replacement:
-    return tf.MatrixDiagPartV3(x, 0, _zero_like(x))
-
-
-@rules(tf.MatrixSetDiag)
-def write_main_diagonal(x: Value, diagonal: Value) -> Replacement:
-    return tf.MatrixSetDiagV3(x, diagonal, 0)
 
 
 @rules(tf.Diag)
@@ -50,10 +22,6 @@ def make_one_matrix(diagonal: Value) -> Replacement:
 def read_one_matrix(x: Value) -> Replacement:
     half = sizes_of(x)[: len(ranked_shape(x)) // 2]
     return reshape_to(tf.MatrixDiagPart(reshape_to(x, [multiply(half)] * 2)), half)
-
-
-def _zero_like(x: Value) -> Dense:
-    return dense(zero_of(x.element.dtype), x.element)
 
 
 class _Band(NamedTuple):

@@ -170,3 +170,12 @@ def test_detection_post_processing_runs_on_litert(convert, form):
     LiteRT(convert(detector(form))).check({"boxes": boxes, "scores": scores}, outputs)
     with pytest.raises(tflower.Error, match=rf"--allow-custom-ops.*\n  {DETECTION} \(1 node"):
         convert(detector(form), allow_custom_ops=False)
+
+
+def test_text_gives_the_same_custom_op(convert, tmp_path):
+    model = graph(placeholder("x", 2), node("y", "Mine", "x", T=FLOAT, rate=0.1, mode=b"\xff"))
+    expected = custom_ops(convert(model))
+    text, target = tmp_path / "model.mlir", tmp_path / "again.tflite"
+    tflower.convert(tmp_path / "graph.pb", text, to="tf", allow_custom_ops=True)
+    assert main(["convert", str(text), "-o", str(target), "--allow-custom-ops"]) == 0
+    assert custom_ops(target.read_bytes()) == expected

@@ -5,7 +5,7 @@ import numpy as np
 from tests.recorded.recording import Fed, floats, ints, op
 
 # Boxes that end on the image's edge, where the last bit of a position decides, and flipped ones.
-EDGES = [[a, b, 1, 1 - a] for a, b in itertools.product((0, 0.1, 0.3, 0.7, 1.2), (0, 0.6, 1))]
+EDGES = [[a / 10, 1 - a / 10, b, b] for a, b in itertools.product(range(-1, 13), (0, 1))]
 
 
 def record():
@@ -13,7 +13,7 @@ def record():
     some = floats(None, 4, low=0, high=1), ints(None, low=0, high=2)
     for method in ("bilinear", "nearest"):
         options = {"method": method, "extrapolation_value": -7.5}
-        op("CropAndResize", floats(2, 14, 8, 1), boxes, owners, [12, 4], **options)
+        op("CropAndResize", floats(2, 9, 14, 1), boxes, owners, [7, 4], **options)
         op("CropAndResize", floats(None, None, 5, 2), *some, [3, 1], **options)
     image = ints(2, 4, 4, 3, low=0, high=256, dtype=np.uint8)
     op("CropAndResize", image, boxes, owners, [1, 2])

@@ -25,7 +25,7 @@ def options_of(op: Operation) -> bytes:
     builder = flexbuffers.Builder()
     with builder.Map():
         for name, attribute in sorted({**op.extra, **op.attrs}.items()):
-            if name.startswith("_") or name == "device":
+            if name.startswith("_") or "." in name or name == "device":
                 continue
             items = attribute.items if isinstance(attribute, TypedArray) else attribute
             plain = list(map(_plain, items if isinstance(items, tuple) else [items]))

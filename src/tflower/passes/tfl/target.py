@@ -21,6 +21,8 @@ def _objection(op: Operation) -> str | None:
         return None
     if isinstance(definition, tfl.BuiltinOp):
         return definition.objection(op)
+    if definition is tf.TFLite_Detection_PostProcess:
+        return "LiteRT has its kernel, but as a custom op"
     return refusals.reason(op)
 
 

@@ -10,7 +10,7 @@ from tflower.dialects import tf
 from tflower.ir import Location, Operation, Value, dense
 from tflower.ir.types import F32, I32
 from tflower.passes.tf.looping import build_loop
-from tflower.passes.tf.sizes import RunTimeSize, ranked_shape, sizes_of, vector_of
+from tflower.passes.tf.sizes import RunTimeSize, as_value, ranked_shape, sizes_of, vector_of
 from tflower.rewrite import Unsupported
 
 CLOSED = -math.inf
@@ -26,10 +26,6 @@ class Overlaps(NamedTuple):
 
 def smaller(a: RunTimeSize, b: RunTimeSize) -> RunTimeSize:
     return min(a, b) if isinstance(a, int) and isinstance(b, int) else tf.Minimum(a, b)
-
-
-def scalar_of(size: RunTimeSize) -> Value:
-    return tf.Const(value=dense(size, I32)) if isinstance(size, int) else size
 
 
 def size_in(scalar: Value) -> RunTimeSize:
@@ -159,7 +155,7 @@ def choose(
 
     # An update needs a place, even in a loop that never runs.
     room = places if isinstance(places, int) and places else places + 1
-    initial = [tf.Fill(vector_of([room]), 0), scalar_of(0), ranked, *softened]
-    fixed = [scalar_of(places), floor, threshold, *rate, *overlaps.tables]
+    initial = [tf.Fill(vector_of([room]), 0), as_value(0), ranked, *softened]
+    fixed = [as_value(places), floor, threshold, *rate, *overlaps.tables]
     chosen, count, _, *last = build_loop(condition, turn, initial, fixed, location)
     return [tf.Slice(chosen, [0], vector_of([places])), count, *last]

@@ -11,12 +11,11 @@ from tflower.passes.tf.detection import (
     candidates,
     choose,
     overlaps_of,
-    scalar_of,
     size_in,
     smaller,
 )
 from tflower.passes.tf.looping import build_loop
-from tflower.passes.tf.sizes import RunTimeSize, multiply, reshape_to, sizes_of, vector_of
+from tflower.passes.tf.sizes import RunTimeSize, as_value, multiply, reshape_to, sizes_of, vector_of
 
 Suppress = Callable[[Value, Value, RunTimeSize, list[Value]], Sequence[Value]]
 """From one class's boxes, scores, limit and thresholds, the padded choice and its count."""
@@ -105,12 +104,12 @@ def _each_class(
 
     lists = sizes_of(score_lists)[0]
     empty = [tf.Fill(vector_of([lists, width]), 0) for width in (sizes[0], 1)]
-    initial = [scalar_of(0), *empty]
-    fixed = [box_lists, score_lists, *map(scalar_of, sizes), *thresholds]
+    initial = [as_value(0), *empty]
+    fixed = [box_lists, score_lists, *map(as_value, sizes), *thresholds]
     return build_loop(condition, turn, initial, fixed, op.location)[1:]
 
 
 def _with_rows(x: Value, rows: RunTimeSize, present: RunTimeSize) -> Value:
-    missing = tf.Sub(scalar_of(rows), present)
+    missing = tf.Sub(as_value(rows), present)
     paddings = [vector_of([0, missing if axis == 1 else 0]) for axis in range(x.rank or 0)]
     return tf.Pad(x, tf.Pack(*paddings))

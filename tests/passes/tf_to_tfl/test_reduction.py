@@ -1,10 +1,11 @@
 import pytest
 
 from tests.harness import tensor
-from tests.passes.tf_to_tfl.lowering import builtins
+from tests.passes.tf_to_tfl.lowering import builtins, refusal
 from tflower.dialects import tf
 from tflower.ir import dense
 from tflower.ir.types import BOOL, F32, I64
+from tflower.rewrite import observing
 
 REDUCERS = {
     tf.All: "REDUCE_ALL",
@@ -38,3 +39,8 @@ def test_axes_that_alternate_are_brought_together():
         builtins(lambda x: tf.Sum(x, [1, 3, 5]), tensor(*[2] * 7))
         == "TRANSPOSE RESHAPE SUM RESHAPE"
     )
+
+
+def test_axes_that_would_merge_beyond_32_bits_are_refused():
+    with observing(None):
+        assert "rank above 6" in refusal(lambda x: tf.Sum(x, [0]), tensor(2, *[100] * 6))

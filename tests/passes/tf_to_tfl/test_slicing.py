@@ -67,3 +67,10 @@ def test_a_slice_that_ends_at_zero_is_empty(begin_mask, dtype):
         return tf.ConcatV2(x, tf.StridedSlice(x, *bounds, begin_mask=begin_mask, end_mask=1), 1)
 
     assert builtins(body, tensor(None, None, 2)) == "STRIDED_SLICE CONCATENATION"
+
+
+def test_bounds_from_the_run_need_no_entries_for_the_last_axes():
+    def body(x, begin):
+        return tf.StridedSlice(x, begin, [0, 0], [1, -1], end_mask=2, shrink_axis_mask=1)
+
+    assert builtins(body, tensor(3, 4, None), np.int32([-1, 2])) == "STRIDED_SLICE"

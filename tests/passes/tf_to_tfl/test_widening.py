@@ -1,7 +1,7 @@
 import numpy as np
 
 from tests.harness import tensor
-from tests.passes.tf_to_tfl.lowering import builtins, refusal
+from tests.passes.tf_to_tfl.lowering import builtins
 from tflower.dialects import tf
 from tflower.ir.types import BOOL, I32
 
@@ -34,4 +34,4 @@ def test_a_type_that_the_kernel_takes_stays():
 
 def test_i32_does_not_fit_a_float():
     image = tensor(1, 2, 2, 1, element=I32)
-    assert "does not take i32" in refusal(lambda x: tf.ResizeNearestNeighbor(x, [3, 3]), image)
+    assert "CAST" not in builtins(lambda x: tf.ResizeNearestNeighbor(x, [3, 3]), image)

@@ -16,3 +16,8 @@ def record():
     case("Softmax", lambda x: tf.shape(tf.concat([tf.nn.softmax(x)] * 2, 0)), floats(None, 0))
     case("GatherV2", lambda x: tf.reduce_sum(tf.gather(x, np.int32([])), 0), floats(3, None))
     op("GatherNd", floats(None, 3), np.zeros((2, 0), np.int32))
+    case(
+        "Slice",
+        lambda x: tf.shape(tf.concat([x[:, 2:], x[:, 3:]], 0)),
+        ints(None, 2, low=0, dtype=np.uint8),
+    )

@@ -38,10 +38,16 @@ def sizes_of(x: Value) -> list[RunTimeSize]:
     ]
 
 
+def _require_32_bits(*sizes: RunTimeSize) -> None:
+    if any(isinstance(size, int) and abs(size) >= 2**31 for size in sizes):
+        raise Unsupported("it needs a size that is over 32 bits")
+
+
 def multiply(sizes: Iterable[RunTimeSize]) -> RunTimeSize:
     listed = list(sizes)
     known = product(size for size in listed if isinstance(size, int))
     assert isinstance(known, int)
+    _require_32_bits(known)
     total: RunTimeSize = known
     for size in listed:
         if isinstance(size, Value):
@@ -50,10 +56,12 @@ def multiply(sizes: Iterable[RunTimeSize]) -> RunTimeSize:
 
 
 def as_value(size: RunTimeSize) -> Value:
+    _require_32_bits(size)
     return size if isinstance(size, Value) else tf.DIALECT.make_constant(dense(size, I32))
 
 
 def vector_of(sizes: Sequence[RunTimeSize]) -> Value:
+    _require_32_bits(*sizes)
     if all(isinstance(size, int) for size in sizes):
         return tf.DIALECT.make_constant(dense(sizes, I32))
     return tf.Pack(*sizes)

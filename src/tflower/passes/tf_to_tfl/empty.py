@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tflower.dialects import tf
+from tflower.dialects import tf, tfl
 from tflower.ir import Array, Operation, Size, Value, dense, one_of
 from tflower.ir.types import STRING
 from tflower.kernels.creation import zero_of
@@ -39,8 +39,10 @@ def _filled(op: Operation, result: Value, number: Array) -> Value | None:
 def fill_empty_results(op: Operation) -> Replacement:
     if not op.results or not all(map(_is_empty, op.results)):
         return None
-    if not all(x.element.is_number or x.element is STRING for x in op.operands + op.results):
+    if not all(x.element.is_number or x.element is STRING for x in op.operands):
         return None
+    if not all(tfl.fill.takes(result.element) for result in op.results):
+        return None  # The casts around such a fill would have empty results in turn.
     filled = [_filled(op, result, zero_of(result.element.dtype)) for result in op.results]
     return None if None in filled else filled
 

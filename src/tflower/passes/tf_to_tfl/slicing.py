@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterable
 
 from tflower.dialects import tf, tfl
+from tflower.dialects.tfl.runtime import reaches_before
 from tflower.ir import Operation, Value, dense
 from tflower.kernels.slicing import SliceStep, slice_steps
 from tflower.passes.tf.sizes import clamped_to_i32, constant_target, ranked_shape
@@ -13,6 +14,8 @@ from tflower.rewrite import Replacement, RuleSet, Unsupported
 
 prepare = RuleSet(tf.DIALECT)
 legalize = RuleSet(tf.DIALECT)
+
+_SHORT_BOUNDS_SINCE = "2.5"
 
 
 def _steps(op: Operation) -> list[SliceStep]:
@@ -42,6 +45,15 @@ def is_spelled_out(op: Operation) -> bool:
     return _plain_masks(axes) == op.attrs and op.operands[1].shape == (len(axes),)
 
 
+def _may_stay_short(op: Operation) -> bool:
+    """The kernel takes the last axes whole by itself, which saves ops on bounds from the run."""
+    x, *bounds = op.operands
+    if all(bound.ints() is not None for bound in bounds) or reaches_before(_SHORT_BOUNDS_SINCE):
+        return False
+    given = [step for step in _steps(op) if step.position is not None]
+    return _plain_masks(given) == op.attrs and len(ranked_shape(x)) <= tfl.strided_slice.max_rank
+
+
 @prepare(tf.StridedSlice)
 def whole_slice_as_reshape(op: Operation, x: Value, strides: Value) -> Replacement:
     """A slice that keeps every element, in order, only adds or drops axes of size 1."""
@@ -66,7 +78,7 @@ def spell_out_slice(
     """One index for each axis, and no mask on a shrunk one: the form all runtimes agree on."""
     steps = _steps(op)
     axes = [step for step in steps if not step.new_axis]
-    if is_spelled_out(op):
+    if is_spelled_out(op) or _may_stay_short(op):
         return None
     # An axis that is taken whole reads a 1 appended here; its masks hide all but the stride.
     count = len(begin.entries() or ())

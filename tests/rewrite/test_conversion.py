@@ -46,3 +46,10 @@ def test_the_greedy_driver_builds_no_op_that_the_target_rejects():
     module = build(lambda x: -tf.Reciprocal(x), tensor(2))
     apply_greedily(module, rules, accepts=TARGET.accepts)
     assert ops_of(module) == ["Reciprocal", "Mul"]
+
+
+def test_a_rule_that_needs_too_large_a_size_declines():
+    too_large = RuleSet(tf.DIALECT)
+    too_large(tf.Cos)(lambda x: tf.Reshape(x, [2**40]))
+    with pytest.raises(Error, match=r"Cos .*that its type cannot hold"):
+        apply_conversion(build(tf.Cos, tensor(2**20, 2**20)), too_large, TARGET)

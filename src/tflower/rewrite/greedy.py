@@ -129,6 +129,9 @@ class Rewriter:
         except Unsupported as objection:
             self.objections[op] = str(objection)
             return None
+        except OverflowError:
+            self.objections[op] = "it needs a size or a constant that its type cannot hold"
+            return None
         except InvalidOp as problem:
             self.on_invalid(op, problem)
             return None

@@ -101,7 +101,7 @@ class Tables:
     def _path(self, name: str) -> Path:
         name = _before_identities(self._nodes, name)
         node = self._nodes.get(name)
-        if node is not None and node.op == "ReadVariableOp" and node.input:
+        if node is not None and node.op == "ReadVariableOp" and data_inputs(node):
             name = self._assigned.get(data_inputs(node)[0].node, name)
         if name in self._assets:
             given = Path("assets", self._assets[name])

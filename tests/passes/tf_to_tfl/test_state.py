@@ -143,6 +143,21 @@ def test_branches_and_loops_write_variables():
     check_calls(module, *[("f", random(3), np.array(f), np.array(n, "i4")) for f, n in settings])
 
 
+def test_the_condition_of_a_loop_may_write():
+    def main(p, x, limit):
+        count = p.variable("count", np.int32(0))
+
+        def goes_on(q, _):
+            q.write(count, 1, by=tf.AssignAddVariableOp)
+            return [tf.Less(q.read(count), limit)]
+
+        (y,) = p.nest(tf.WhileRegion, [x], goes_on, lambda _, y: [y * 2.0], types=[x.type])
+        return [y, p.read(count)]
+
+    module = module_of([tensor(3), tensor(element=I32)], f=main)
+    check_calls(module, *[("f", random(3), np.array(limit, "i4")) for limit in (3, 0, 9)])
+
+
 def test_what_can_be_asked_of_a_variable():
     def main(p, x):
         v = p.variable("v", random(3, 2))

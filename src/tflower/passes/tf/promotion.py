@@ -11,12 +11,14 @@ import numpy as np
 
 from tflower.dialects import func, tf
 from tflower.dialects.tf.state import NO_VALUE, held_by
-from tflower.ir import Location, Module, Operation, Region, TensorType, Value, is_static
+from tflower.ir import Location, Module, Operation, Region, TensorType, Value, dense, is_static
 from tflower.ir.attributes import symbols_of
-from tflower.ir.graph import insert_before, shape_of_type
+from tflower.ir.graph import insert_before, replace_all_uses, shape_of_type
 from tflower.ir.sizes import compatible
+from tflower.ir.types import BOOL
 
 _ACCESSES = (tf.ReadVariableOp, tf.AssignVariableOp)
+_FLAG = TensorType(BOOL, ())
 _Current = ChainMap[str, Value]
 """The value that each variable has at some point."""
 
@@ -26,10 +28,45 @@ def promote_variables(module: Module) -> None:
     if any(map(symbols_of, ops)):
         return  # Another function might see a variable before it is written back.
     handles = [op for op in ops if op.definition is tf.VarHandleOp]
+    for op in ops:
+        if op.definition is tf.WhileRegion and _writes_in_condition(op):
+            _test_in_the_body(op)
     left_alone = {op.attrs["shared_name"] for op in handles if not _is_only_accessed(op)}
     promoted = {op.result: op for op in handles if op.attrs["shared_name"] not in left_alone}
     for function in func.functions(module).values() if promoted else ():
         _Promoter(function.regions[0], promoted).run()
+
+
+def _writes_in_condition(loop: Operation) -> bool:
+    condition = loop.regions[0]
+    is_plain = [value.type for value in condition.yielded] == [_FLAG]
+    return is_plain and any(op.definition is tf.AssignVariableOp for op in condition.walk())
+
+
+def _test_in_the_body(loop: Operation) -> None:
+    """Each turn ends with the test, and the first turn does nothing else."""
+    assert loop.parent
+    old_condition, old_body = loop.regions
+    types = [_FLAG, _FLAG, *(argument.type for argument in old_body.arguments)]
+    condition, body, skipped = Region(types), Region(types), Region()
+    _, has_begun, *values = body.arguments
+    condition.add(tf.Yield.build(condition.arguments[:1], location=loop.location))
+    skipped.add(tf.Yield.build(values, location=loop.location))
+    replace_all_uses(dict(zip(old_body.arguments, values, strict=True)))
+    old_body.arguments = []
+    values = body.add(
+        tf.IfRegion.build([has_begun], {}, [old_body, skipped], loop.location)
+    ).results
+    replace_all_uses(dict(zip(old_condition.arguments, values, strict=True)))
+    for op in old_condition:
+        op.unlink()
+        body.insert(op)
+    body.terminator.set_operands([*body.yielded, *body.yielded, *values])
+    insert_before(loop, flags := [tf.Const(value=dense(flag)) for flag in (True, False)])
+    new = tf.WhileRegion.build(flags + loop.operands, {}, [condition, body], loop.location)
+    loop.parent.insert(new, before=loop)
+    replace_all_uses(dict(zip(loop.results, new.results[2:], strict=True)))
+    loop.unlink()
 
 
 def _is_only_accessed(handle: Operation) -> bool:

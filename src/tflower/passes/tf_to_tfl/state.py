@@ -31,7 +31,7 @@ def _require_named(access: Operation) -> None:
     if stored_as(source.result) is STRING:
         raise Unsupported("LiteRT cannot read a variable of strings")
     if access.parent is not source.parent:
-        raise Unsupported("a loop's condition writes its variable, or it is used as a value")
+        raise Unsupported("its variable is also used in a way that is not supported")
 
 
 @legalize(tf.VarHandleOp)

@@ -69,7 +69,7 @@ class _Axis(NamedTuple):
 
 def _axes(do: Toolkit, x: Tensor, size: Tensor) -> Iterator[_Axis]:
     for place, new in enumerate(do.entries(size, 2), 1):
-        yield _Axis(do, place, do.sizes(x, 4)[place], new)
+        yield _Axis(do, place, do.sizes(x)[place], new)
 
 
 def nearest(
@@ -178,8 +178,12 @@ def scale_and_translate(
     shift: Tensor,
     kernel_type: str,
     antialias: bool,
+    scale_is_ratio: bool = False,
 ) -> Tensor:
-    """A new pixel whose centre is outside the old image is 0."""
+    """A new pixel whose centre is outside the old image is 0.
+
+    If the scale is the ratio of the sizes, integers tell how many old pixels a new one can reach.
+    """
     x, one, (radius, weigh) = do.as_float(x), do.as_float(1), FILTERS[kernel_type.lower()]
     for axis, factor, by in zip(
         _axes(do, x, size), do.unstack(scale, 2), do.unstack(shift, 2), strict=True
@@ -190,8 +194,14 @@ def scale_and_translate(
         centres = do.expand_dims(do.count_to(axis.new) + 0.5, 1) * step - step * by
         first = do.clip(do.ceil(centres - reach - 0.5), 0, axis.last)
         last = do.clip(do.floor(centres + reach - 0.5), 0, axis.last)
-        taps = do.ceil(reach) * 2 + 1
-        places = first + do.count_to(do.as_index(do.minimum(taps, length) if antialias else taps))
+        if not antialias:
+            taps = int(2 * radius) + 1
+        elif scale_is_ratio:
+            longer = do.maximum(do.as_index(axis.old), axis.new)
+            taps = do.minimum(do.floor_divide(longer * int(2 * radius), axis.new) + 2, axis.old)
+        else:
+            taps = do.as_index(do.minimum(do.ceil(reach) * 2 + 1, length))
+        places = first + do.count_to(taps)
         weights = weigh(do, do.absolute((places + 0.5 - centres) * (one / stretch)))
         counts = do.logical_and(
             do.less_equal(places, last), do.equal(do.clip(centres, 0, length), centres)

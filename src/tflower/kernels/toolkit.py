@@ -44,8 +44,7 @@ class Toolkit(NamedTuple):
     as_type_of: _Step
     count_to: _Step
     """The f32 numbers from 0 up to an integer."""
-    sizes: Callable[[Tensor, int], list[Tensor]]
-    """Of a tensor that has this rank."""
+    sizes: Callable[[Tensor], list[Tensor]]
     entries: Callable[[Tensor, int], list[Tensor]]
     """Of a vector of this many sizes."""
     unstack: Callable[[Tensor, int], list[Tensor]]
@@ -81,7 +80,7 @@ NUMPY = Toolkit(
     as_index=lambda x: np.asarray(x).astype(np.int32),
     as_type_of=lambda x, model: np.asarray(x).astype(model.dtype),
     count_to=lambda count: np.arange(int(count), dtype=np.float32),
-    sizes=lambda x, _: list(x.shape),
+    sizes=lambda x: list(x.shape),
     entries=lambda x, count: list(x.reshape(count).tolist()),
     unstack=lambda x, _: list(np.moveaxis(x, -1, 0)),
     stack=lambda parts: np.stack(parts, -1),

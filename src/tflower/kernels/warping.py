@@ -51,7 +51,7 @@ def project(
     fill_mode: str,
 ) -> Tensor:
     """`transforms` has a row for each image, or one for all."""
-    batch, height, width, channels = do.sizes(x, 4)
+    batch, height, width, channels = do.sizes(x)
     fill, pixels = (
         do.as_type_of(fill, x),
         do.reshape(x, [do.as_index(batch) * height * width, channels]),

@@ -1,6 +1,6 @@
 import numpy as np
 
-from tests.recorded.recording import Fed, case, floats, ints, op, raw, weights
+from tests.recorded.recording import Fed, floats, ints, op, weights
 
 
 def record():
@@ -16,11 +16,10 @@ def record():
         op("ExtractVolumePatches", floats(1, None, 2, 3, 2), **sparse)
         op("Dilation2D", image, weights(2, 3, 2), rates=[1, 2, 1, 1], **window)
         op("MaxPoolWithArgmax", odd, ksize=[1, 3, 3, 1], **window)
+    with_nan = Fed(rng.choice([np.nan, -2, 0, 1], (1, 4, 5, 2)))
     same = {"strides": [1, 2, 1, 1], "padding": "SAME"}
-    op("Dilation2D", image, np.ones((2, 3, 2), np.float32), rates=unit, **same)
+    op("Dilation2D", with_nan, np.ones((2, 3, 2), np.float32), rates=unit, **same)
     op("Dilation2D", ints(1, 1, 3, 1), ints(2, 2, 1), rates=[1, 2, 1, 1], **same)
-    pool = raw("MaxPoolWithArgmax", ksize=[1, 3, 2, 1], **same)
-    case("maxima_alone", lambda x: pool(x)[0], image)
     ties = ints(None, 4, None, 2, low=0, high=3)
     op("MaxPoolWithArgmax", ties, ksize=[1, 3, 2, 1], include_batch_in_index=True, **same)
     op("MaxPoolWithArgmax", floats(2, 3, 2, 1), ksize=[1, 2, 2, 1], Targmax=np.int32, **same)

@@ -1,6 +1,7 @@
 import numpy as np
+import tensorflow as tf
 
-from tests.recorded.recording import Fed, floats, ints, op
+from tests.recorded.recording import Fed, case, floats, ints, op
 
 FILTERS = "lanczos1 lanczos3 lanczos5 gaussian box triangle keyscubic mitchellcubic".split()
 
@@ -17,3 +18,5 @@ def record():
     for name in FILTERS:
         op("ScaleAndTranslate", floats(1, 9, 4, 1), *where, kernel_type=name)
     op("ScaleAndTranslate", image, *where, antialias=False)
+    case("antialias", lambda x: tf.image.resize(x, [2, 5], "bicubic", antialias=True), image)
+    case("antialias", lambda x: tf.image.resize(x, tf.shape(x)[1:3] // 2, antialias=True), image)

@@ -7,6 +7,7 @@ from tflower.dialects import tf
 from tflower.ir import UNKNOWN, OpDef, Value
 from tflower.ir.types import I32
 from tflower.passes.tf.sizes import RunTimeSize
+from tflower.rewrite import Unsupported
 
 _Operator = Callable[[RunTimeSize, RunTimeSize], RunTimeSize]
 
@@ -30,6 +31,8 @@ most = _operator(max, tf.Maximum)
 
 def entries(sizes: Value, count: int) -> list[RunTimeSize]:
     """The elements of a tensor that has this many."""
+    if any(abs(size) >= 2**31 for size in sizes.ints() or ()):
+        raise Unsupported("it needs a size that is over 32 bits")
     known, narrow = sizes.entries() or [UNKNOWN] * count, tf.Cast(sizes, DstT=I32)
     flat = narrow if sizes.rank == 1 else tf.Reshape(narrow, [-1])
     return [

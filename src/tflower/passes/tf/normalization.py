@@ -4,8 +4,7 @@ from tflower.dialects import tf
 from tflower.dialects.tf.layout import channel_axis
 from tflower.ir import Operation, Value
 from tflower.passes.tf.counting import minus, most
-from tflower.passes.tf.sizes import multiply
-from tflower.passes.tf.windows import image_sizes
+from tflower.passes.tf.sizes import multiply, sizes_of
 from tflower.rewrite import Replacement, Unsupported
 
 
@@ -21,7 +20,7 @@ def batch_norm_results(op: Operation, y: Value, used: list[Value]) -> Replacemen
 def _running(op: Operation, mean: Value, variance: Value) -> list[Value]:
     """The variance that is reported has Bessel's correction."""
     layout, rate = op.attrs["data_format"], op.attrs["exponential_avg_factor"]
-    sizes = image_sizes(op.operands[0], len(layout))
+    sizes = sizes_of(op.operands[0])
     del sizes[channel_axis(layout, len(layout))]
     count = multiply(sizes)
     samples, freedoms = (tf.Cast(n, DstT=mean.element) for n in (count, most(minus(count, 1), 1)))

@@ -7,8 +7,7 @@ from tflower.ir import ElementType, OpDef, Operation, Value, dense
 from tflower.ir.types import F32, I32
 from tflower.kernels.toolkit import Toolkit
 from tflower.passes.tf.counting import entries
-from tflower.passes.tf.sizes import reshape_to
-from tflower.passes.tf.windows import image_sizes
+from tflower.passes.tf.sizes import reshape_to, sizes_of
 from tflower.rewrite import Replacement, RuleSet
 
 
@@ -23,7 +22,7 @@ def _where(condition: Value, a: Value | float, b: Value | float) -> Value:
     return tf.SelectV2(condition, _cast(a, element), _cast(b, element))
 
 
-_OPS = Toolkit(
+TF_OPS = Toolkit(
     absolute=tf.Abs,
     floor=tf.Floor,
     ceil=tf.Ceil,
@@ -47,7 +46,7 @@ _OPS = Toolkit(
     as_index=lambda x: _cast(x, I32),
     as_type_of=lambda x, model: _cast(x, model.element),
     count_to=lambda count: _cast(tf.Range(0, count, 1), F32),
-    sizes=image_sizes,
+    sizes=sizes_of,
     entries=entries,
     unstack=lambda x, count: tf.Unpack.build([x], {"num": count, "axis": -1}).results,
     stack=lambda parts: tf.Pack(*parts, axis=-1),
@@ -58,7 +57,7 @@ def build_formulas(rules: RuleSet, formulas: dict[OpDef, Callable[..., Value]]) 
     """Add a rule for each op, which replaces it by its formula."""
 
     def build(op: Operation) -> Replacement:
-        return formulas[op.definition](_OPS, *op.operands, **op.attrs)
+        return formulas[op.definition](TF_OPS, *op.operands, **op.attrs)
 
     for definition in formulas:
         rules(definition, name=f"build[{definition.name}]")(build)

@@ -1,5 +1,6 @@
 """What convolution, pooling and image ops need on the way to any back end."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -7,9 +8,9 @@ from tflower.dialects import tf
 from tflower.dialects.tf.layout import CHANNELS_LAST, as_nhwc, window_of
 from tflower.ir import InvalidOp, Operation, Value, is_static
 from tflower.kernels.windows import Window
-from tflower.passes.tf.counting import entries, minus, most, plus, quotient
+from tflower.passes.tf.counting import minus, most, plus, quotient
 from tflower.passes.tf.data_format import in_format
-from tflower.passes.tf.sizes import RunTimeSize, multiply, sizes_of, vector_of
+from tflower.passes.tf.sizes import RunTimeSize, multiply, vector_of
 from tflower.rewrite import Replacement, Unsupported
 
 _FARTHEST = 2**28
@@ -39,11 +40,6 @@ def transposed_groups(op: Operation) -> int:
     shape, weights = op.result.shape, op.operands[1].shape
     sizes = shape and weights and (as_nhwc(shape, op.attrs["data_format"])[-1], weights[-2])
     return sizes[0] // sizes[1] if is_static(sizes) else 1
-
-
-def image_sizes(x: Value, rank: int) -> list[RunTimeSize]:
-    """For an input whose rank its op tells, even if its type does not."""
-    return sizes_of(x) if x.shape is not None else entries(tf.Shape(x), rank)
 
 
 class Sweep(NamedTuple):
@@ -107,7 +103,7 @@ def sweeps(window: Window, sizes: Sequence[RunTimeSize], taps: Sequence[int]) ->
     )
     axes = zip(sizes[1:-1], taps, window.strides, window.dilations, paddings, strict=True)
     found = [Sweep(axis, *entries) for axis, entries in enumerate(axes, 1)]
-    if any(max(sweep.reach, sweep.stride, sweep.dilation) > _FARTHEST for sweep in found):
+    if max(math.prod(taps), *(max(s.reach, s.stride, s.dilation) for s in found)) > _FARTHEST:
         raise Unsupported("its window is too large")
     return found
 

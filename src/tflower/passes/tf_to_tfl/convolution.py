@@ -6,10 +6,9 @@ from tflower.dialects import tf, tfl
 from tflower.ir import Dense, Operation, Value, dense, is_static
 from tflower.ir.sizes import differ
 from tflower.kernels.checks import of_rank
-from tflower.passes.tf.sizes import RunTimeSize, multiply, reshape_to, vector_of
+from tflower.passes.tf.sizes import RunTimeSize, multiply, reshape_to, sizes_of, vector_of
 from tflower.passes.tf.windows import (
     filter_shape,
-    image_sizes,
     run_in_nhwc,
     sweeps,
     transposed_groups,
@@ -83,7 +82,7 @@ def groups_in_two_dimensions(op: Operation, x: Value, weights: Value) -> Replace
     if not differ(*given):
         return None
     *taps, inputs, outputs = filter_shape(weights)
-    batch, _, height, width, channels = sizes = image_sizes(x, 5)
+    batch, _, height, width, channels = sizes = sizes_of(x)
     deep, *flat = sweeps(window_for(op), sizes, taps)
     frames = tf.GatherV2(with_borders(x, [deep.border, (0, 0), (0, 0)]), deep.places(), 1)
     images = multiply([batch, deep.stops])
@@ -117,13 +116,13 @@ def _zero_bias(weights: Value, channels: RunTimeSize) -> Value | Dense:
 
 @legalize(tf.Conv2D)
 def lower_conv(op: Operation, x: Value, weights: Value) -> Replacement:
-    bias, attrs = _zero_bias(weights, image_sizes(weights, 4)[3]), window_attributes(window_for(op))
+    bias, attrs = _zero_bias(weights, sizes_of(weights)[3]), window_attributes(window_for(op))
     return tfl.conv_2d(x, _rearranged(weights, (3, 0, 1, 2)), bias, **attrs)
 
 
 @legalize(tf.DepthwiseConv2dNative)
 def lower_depthwise_conv(op: Operation, x: Value, weights: Value) -> Replacement:
-    height, width, channels, multiplier = image_sizes(weights, 4)
+    height, width, channels, multiplier = sizes_of(weights)
     if not isinstance(multiplier, int):
         raise Unsupported("the last size of its filter is not static")
     outputs = multiply([channels, multiplier])

@@ -4,8 +4,8 @@ from tflower.dialects import tf, tfl
 from tflower.ir import OpDef, Operation, Value, dense
 from tflower.ir.types import F32, bits_of
 from tflower.kernels.reduction import extreme
-from tflower.passes.tf.sizes import multiply, reshape_to
-from tflower.passes.tf.windows import Sweep, image_sizes, run_in_nhwc, sweeps, window_for
+from tflower.passes.tf.sizes import multiply, reshape_to, sizes_of
+from tflower.passes.tf.windows import Sweep, run_in_nhwc, sweeps, window_for
 from tflower.passes.tf_to_tfl.layout import explicit_borders, stride_attributes
 from tflower.rewrite import Replacement, RuleSet
 
@@ -32,7 +32,7 @@ def pool_frames_and_then_depth(
         pool = _IN_TWO_DIMENSIONS[op.definition]
         return pool(images, ksize=tuple(taps), strides=tuple(strides), padding=padding)
 
-    batch, depth, height, width, channels = sizes = image_sizes(x, 5)
+    batch, depth, height, width, channels = sizes = sizes_of(x)
     deep, *flat = sweeps(window_for(op), sizes, ksize[1:-1])
     frames = pooled(reshape_to(x, [multiply([batch, depth]), height, width, channels]), flat)
     left = [sweep.stops for sweep in flat]
@@ -56,7 +56,7 @@ def pool_other_types(op: Operation, x: Value, ksize: tuple[int, ...]) -> Replace
         return None
     if bits_of(x.element) <= 16:
         return tf.Cast(op.rebuild(tf.Cast(x, DstT=F32)), DstT=x.element)
-    for sweep in sweeps(window_for(op), image_sizes(x, 4), ksize[1:-1]):
+    for sweep in sweeps(window_for(op), sizes_of(x), ksize[1:-1]):
         x = tf.Max(tf.GatherV2(x, sweep.nearest_cells(), sweep.axis), [sweep.axis + 1])
     return x
 

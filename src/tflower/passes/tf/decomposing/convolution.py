@@ -17,7 +17,6 @@ from tflower.passes.tf.sizes import (
 )
 from tflower.passes.tf.windows import (
     filter_shape,
-    image_sizes,
     run_in_nhwc,
     sweeps,
     transposed_groups,
@@ -46,7 +45,7 @@ def spell_out_sizes(
 ) -> Replacement:
     if sizes.shape != (2,):
         return None
-    whole = [image_sizes(x, 4)[0], *entries(sizes, 2), image_sizes(weights, 4)[2]]
+    whole = [sizes_of(x)[0], *entries(sizes, 2), sizes_of(weights)[2]]
     return op.rebuild(vector_of(from_nhwc(whole, data_format)), weights, x)
 
 
@@ -89,7 +88,7 @@ def transposed_as_forward(op: Operation, sizes: Value, weights: Value, x: Value)
         return in_nhwc
     taps = filter_shape(weights)[:-2]
     rank = len(taps) + 2
-    given, axes = image_sizes(x, rank), sweeps(window, entries(sizes, rank), taps)
+    given, axes = sizes_of(x), sweeps(window, entries(sizes, rank), taps)
     borders = []
     for sweep in axes:
         before, after = sweep.border

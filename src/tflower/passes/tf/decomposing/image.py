@@ -4,7 +4,7 @@ from tflower.dialects import tf
 from tflower.ir import Operation, Value
 from tflower.passes.tf.counting import entries, minus, plus, quotient
 from tflower.passes.tf.sizes import RunTimeSize, multiply, reshape_to, sizes_of, vector_of
-from tflower.passes.tf.windows import image_sizes, run_in_nhwc
+from tflower.passes.tf.windows import run_in_nhwc
 from tflower.rewrite import Replacement, RuleSet, Unsupported
 
 rules = RuleSet(tf.DIALECT)
@@ -28,14 +28,14 @@ def _regrouped(x: Value, parts: list[RunTimeSize], groups: list[list[int]]) -> V
 
 @fallbacks(tf.DepthToSpace)
 def depth_to_space_as_transpose(x: Value, block_size: int) -> Replacement:
-    *outer, depth = image_sizes(x, 4)
+    *outer, depth = sizes_of(x)
     parts = [*outer, block_size, block_size, quotient(depth, block_size**2)]
     return _regrouped(x, parts, [[0], [1, 3], [2, 4], [5]])
 
 
 @fallbacks(tf.SpaceToDepth)
 def space_to_depth_as_transpose(x: Value, block_size: int) -> Replacement:
-    batch, height, width, depth = image_sizes(x, 4)
+    batch, height, width, depth = sizes_of(x)
     rows, columns = quotient(height, block_size), quotient(width, block_size)
     parts = [batch, rows, block_size, columns, block_size, depth]
     return _regrouped(x, parts, [[0], [1], [3], [2, 4, 5]])

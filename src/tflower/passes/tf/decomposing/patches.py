@@ -6,11 +6,10 @@ from tflower.dialects import tf
 from tflower.dialects.tf.patches import lowest_finite, patch_window
 from tflower.ir import Const, Dense, Operation, Val, Value, dense
 from tflower.passes.tf.counting import minus, most, quotient
-from tflower.passes.tf.sizes import RunTimeSize, multiply, reshape_to, vector_of
+from tflower.passes.tf.sizes import RunTimeSize, multiply, reshape_to, sizes_of, vector_of
 from tflower.passes.tf.windows import (
     Sweep,
     filter_shape,
-    image_sizes,
     sweeps,
     window_for,
     with_borders,
@@ -27,7 +26,7 @@ def _sweeps(op: Operation, sizes: list[RunTimeSize], taps: tuple[int, ...]) -> l
 @rules(tf.ExtractImagePatches)
 def tiles_as_depth(op: Operation, x: Value, ksizes: tuple[int, ...], padding: str) -> Replacement:
     """Square patches that lie side by side, as in a vision transformer."""
-    sizes, side = image_sizes(x, 4), ksizes[1]
+    sizes, side = sizes_of(x), ksizes[1]
     axes = _sweeps(op, sizes, ksizes[1:-1])
     if side == 1 or any(
         (sweep.taps, sweep.stride, sweep.dilation) != (side, side, 1) for sweep in axes
@@ -45,7 +44,7 @@ def tiles_as_depth(op: Operation, x: Value, ksizes: tuple[int, ...], padding: st
 def gather_patches_by_axis(
     op: Operation, x: Value, ksizes: tuple[int, ...], padding: str
 ) -> Replacement:
-    sizes = image_sizes(x, len(ksizes))
+    sizes = sizes_of(x)
     axes = _sweeps(op, sizes, ksizes[1:-1])
     x = with_borders(x, [sweep.border for sweep in axes])
     centres = op.definition is tf.ExtractVolumePatches and padding == "SAME"
@@ -54,7 +53,7 @@ def gather_patches_by_axis(
             continue
         leaves_cells = centres and sweep.stride > sweep.taps
         skipped = quotient(most(minus(0, sweep.overhang), 0), 2) if leaves_cells else 0
-        *spatial, channels = image_sizes(x, len(ksizes))
+        *spatial, channels = sizes_of(x)
         spatial[sweep.axis], tap_axis, last = sweep.stops, sweep.axis + 1, len(ksizes)
         x = tf.GatherV2(x, sweep.places(skipped), sweep.axis)
         x = tf.Transpose(x, [*range(tap_axis), *range(tap_axis + 1, last), tap_axis, last])
@@ -68,17 +67,24 @@ def flat_dilation_as_pooling(
 ) -> Replacement:
     if not x.element.is_float or heights.splat() is None:
         return None
-    pooled = tf.MaxPool(x, ksize=(1, *heights.shape[:2], 1), strides=strides, padding=padding)
-    return tf.Maximum(pooled + dense(heights.splat(), x.element), _lowest(x))
+    pooled = tf.MaxPool(
+        _without_nan(x), ksize=(1, *heights.shape[:2], 1), strides=strides, padding=padding
+    )
+    return pooled + dense(heights.splat(), x.element)
 
 
 def _lowest(x: Value) -> Dense:
     return dense(lowest_finite(x.element.dtype), x.element)
 
 
+def _without_nan(x: Value) -> Value:
+    """A cell counts only if it is above the lowest number, at which the search starts."""
+    return tf.SelectV2(tf.Greater(x, _lowest(x)), x, _lowest(x))
+
+
 @rules(tf.Dilation2D)
 def dilate_gathered_cells(op: Operation, x: Value, weights: Value, padding: str) -> Replacement:
-    batch, _, _, channels = sizes = image_sizes(x, 4)
+    batch, _, _, channels = sizes = sizes_of(x)
     height, width, depth = filter_shape(weights)
     down, across = _sweeps(op, sizes, (height, width))
     rows = tf.GatherV2(x, down.nearest_cells(), 1)
@@ -88,7 +94,7 @@ def dilate_gathered_cells(op: Operation, x: Value, weights: Value, padding: str)
     )
     sums = cells + tf.Reshape(weights, [height, 1, width, depth])
     if x.element.is_float:
-        sums = tf.SelectV2(tf.Greater(sums, _lowest(x)), sums, _lowest(x))
+        sums = _without_nan(sums)
 
     def greatest(values: Value, sweep: Sweep, axis: int) -> Value:
         if padding == "SAME":

@@ -9,8 +9,8 @@ from tflower.dialects.tf.pooling import channels_per_maximum
 from tflower.ir import ElementType, Operation, Value
 from tflower.ir.types import I32
 from tflower.passes.tf.counting import quotient
-from tflower.passes.tf.sizes import multiply, reshape_to
-from tflower.passes.tf.windows import Sweep, image_sizes, run_in_nhwc, sweeps, window_for
+from tflower.passes.tf.sizes import multiply, reshape_to, sizes_of
+from tflower.passes.tf.windows import Sweep, run_in_nhwc, sweeps, window_for
 from tflower.rewrite import Replacement, RuleSet, Unsupported
 
 rules = RuleSet(tf.DIALECT)
@@ -30,7 +30,7 @@ def pool_channels_by_reducing(op: Operation, x: Value, data_format: str) -> Repl
         return None
     if data_format != "NHWC":
         return run_in_nhwc(op)
-    *outer, channels = image_sizes(x, 4)
+    *outer, channels = sizes_of(x)
     if isinstance(channels, int) and channels % taps:
         raise Unsupported(f"its window of {taps} does not divide {channels} channels")
     return tf.Max(reshape_to(x, [*outer, quotient(channels, taps), taps]), [4])
@@ -42,7 +42,7 @@ def _picked(x: Value, places: Value) -> Value:
 
 def _offsets(x: Value, axis: int) -> Value:
     """What each position along an axis adds to a place in the flattened image `x`."""
-    sizes = image_sizes(x, 4)
+    sizes = sizes_of(x)
     steps = tf.Range(0, sizes[axis], 1) * multiply(sizes[axis + 1 :])
     return tf.Reshape(steps, [-1, *[1] * (3 - axis)])
 
@@ -52,7 +52,7 @@ def _first_maxima(x: Value, sweep: Sweep) -> Value:
     cells = sweep.nearest_cells()
     taps = tf.ArgMax(tf.GatherV2(x, cells, sweep.axis), sweep.axis + 1, output_type=I32)
     rows = tf.Reshape(tf.Range(0, sweep.stops, 1) * sweep.taps, [-1, *[1] * (3 - sweep.axis)])
-    places = _picked(cells * multiply(image_sizes(x, 4)[sweep.axis + 1 :]), taps + rows)
+    places = _picked(cells * multiply(sizes_of(x)[sweep.axis + 1 :]), taps + rows)
     batch, across, channels = (_offsets(x, axis) for axis in range(4) if axis != sweep.axis)
     return places + (batch + across) + channels
 
@@ -67,10 +67,7 @@ def find_maxima_by_axis(
 ) -> Replacement:
     """The first maximum of a window is the first in the first row that has one."""
     window = window_for(op, partial(window_of, data_format="NHWC"))
-    if not op.results[1].users:
-        attrs = {name: op.attrs[name] for name in ("ksize", "strides", "padding")}
-        return [tf.MaxPool(x, **attrs), None]
-    sizes = image_sizes(x, 4)
+    sizes = sizes_of(x)
     down, across = sweeps(window, sizes, ksize[1:3])
     numbers = tf.SelectV2(tf.Equal(x, x), x, -math.inf) if x.element.is_float else x
     in_rows = _first_maxima(numbers, across)

@@ -33,3 +33,11 @@ def test_a_window_whose_positions_could_overflow_is_refused():
     window = {"ksize": (1, 2**40, 1, 1), "strides": (1,) * 4, "padding": "SAME"}
     reason = refusal(lambda x: tf.MaxPoolWithArgmax(x, **window), IMAGE)
     assert "its window is too large" in reason
+
+
+@pytest.mark.parametrize(("height", "pools"), [(5, 2), (None, 2), (9, 1)])
+def test_an_average_over_more_than_the_height_is_right_on_xnnpack(height, pools):
+    window = {"ksize": (1, 7, 3, 1), "strides": (1, 2, 2, 1), "padding": "SAME"}
+    call = [random(2, height or 5, 4, 3)]
+    ops = builtins(lambda x: tf.AvgPool(x, **window), tensor(2, height, 4, 3), calls=[call])
+    assert ops.count("AVERAGE_POOL_2D") == pools

@@ -7,7 +7,7 @@ build `tf` ops too, which are lowered in turn.
 from tflower.dialects import tf
 from tflower.ir import Module
 from tflower.passes.stablehlo.target import STABLEHLO
-from tflower.passes.tf import SIMPLIFY, dilation, error_function, functional
+from tflower.passes.tf import SIMPLIFY, dilation, error_function, functional, resizing
 from tflower.passes.tf.decomposing import DECOMPOSE, FALLBACKS
 from tflower.passes.tf.elementwise import spelling
 from tflower.passes.tf.random import warning_of_draws
@@ -69,7 +69,7 @@ LEGALIZE = SIMPLIFY + spelling + functional.to_regions + DECOMPOSE + error_funct
 @register_pass("xla-prepare-tf")
 def prepare(module: Module) -> None:
     """Recognise the groups of `tf` ops that are one op in StableHLO."""
-    apply_greedily(module, SIMPLIFY + dilation.rules)
+    apply_greedily(module, SIMPLIFY + dilation.rules + resizing.rules)
 
 
 @register_pass("tf-stablehlo")

@@ -1,5 +1,7 @@
 """Lowering pooling."""
 
+import math
+
 from tflower.dialects import tf, tfl
 from tflower.ir import OpDef, Operation, Value, dense
 from tflower.ir.types import F32, bits_of
@@ -17,27 +19,44 @@ _IN_TWO_DIMENSIONS: dict[OpDef, OpDef] = {tf.AvgPool3D: tf.AvgPool, tf.MaxPool3D
 prepare(tf.AvgPool, tf.MaxPool, *_IN_TWO_DIMENSIONS)(run_in_nhwc)
 
 
+def _pooled(pool: OpDef, images: Value, axes: list[Sweep]) -> Value:
+    """One sweep goes along the width, and two along the height and the width."""
+    ones = (1,) * (3 - len(axes))
+    taps, strides = (*ones, *(s.taps for s in axes), 1), (*ones, *(s.stride for s in axes), 1)
+    if {*taps, *strides} == {1}:
+        return images
+    return pool(images, ksize=taps, strides=strides, padding=axes[0].padding)
+
+
+def _pooled_in_two_steps(pool: OpDef, x: Value, axes: list[Sweep]) -> Value:
+    """The first axis comes last. Averages part too, as all slices of a window count alike."""
+    (batch, length, *inner, channels), (first, *others) = sizes_of(x), axes
+    images = [multiply([batch, length]), *[1] * (2 - len(inner)), *inner, channels]
+    slices = _pooled(pool, reshape_to(x, images), others)
+    left = [*(sweep.stops for sweep in others), channels]
+    result = _pooled(pool, reshape_to(slices, [batch, 1, length, multiply(left)]), [first])
+    return reshape_to(result, [batch, first.stops, *left])
+
+
 @prepare(*_IN_TWO_DIMENSIONS)
-def pool_frames_and_then_depth(
-    op: Operation, x: Value, ksize: tuple[int, ...], padding: str
-) -> Replacement:
-    """Averages part too, since every frame of a window has as many real cells as the others."""
+def pool_frames_and_then_depth(op: Operation, x: Value, ksize: tuple[int, ...]) -> Replacement:
+    axes = sweeps(window_for(op), sizes_of(x), ksize[1:-1])
+    return _pooled_in_two_steps(_IN_TWO_DIMENSIONS[op.definition], x, axes)
 
-    def pooled(images: Value, axes: list[Sweep]) -> Value:
-        taps, strides = [1] * 4, [1] * 4
-        for place, sweep in enumerate(axes, 1):
-            taps[place], strides[place] = sweep.taps, sweep.stride
-        if {*taps, *strides} == {1}:
-            return images
-        pool = _IN_TWO_DIMENSIONS[op.definition]
-        return pool(images, ksize=tuple(taps), strides=tuple(strides), padding=padding)
 
-    batch, depth, height, width, channels = sizes = sizes_of(x)
-    deep, *flat = sweeps(window_for(op), sizes, ksize[1:-1])
-    frames = pooled(reshape_to(x, [multiply([batch, depth]), height, width, channels]), flat)
-    left = [sweep.stops for sweep in flat]
-    result = pooled(reshape_to(frames, [batch, depth, multiply(left), channels]), [deep])
-    return reshape_to(result, [batch, deep.stops, *left, channels])
+@prepare(tf.AvgPool)
+def keep_tall_window_from_xnnpack(op: Operation, x: Value, ksize: tuple[int, ...]) -> Replacement:
+    """With a stride, it averages the wrong rows for a window that overhangs both top and bottom."""
+    window = window_for(op)
+    stride = window.strides[0]
+    if window.padding != "SAME" or not 1 < stride < ksize[1] // 2:
+        return None
+    axes = sweeps(window, sizes_of(x), ksize[1:-1])
+    if isinstance(height := axes[0].size, int):
+        ((above, below), _) = window.borders((height, 1), ksize[1:-1])
+        if math.ceil(above / stride) + math.ceil(below / stride) <= math.ceil(height / stride):
+            return None
+    return _pooled_in_two_steps(tf.AvgPool, x, axes)
 
 
 @prepare(tf.MaxPool)

@@ -1,8 +1,9 @@
 import pytest
 
-from tests.harness import random, tensor
+from tests.harness import build, random, tensor
 from tests.passes.tf_to_tfl.lowering import builtins, refusal
 from tflower.dialects import tf
+from tflower.rewrite import run_passes
 
 WINDOW = {"strides": (1, 2, 2, 1), "padding": "SAME"}
 EXPLICIT = {"padding": "EXPLICIT", "explicit_paddings": (0, 0, 2, 0, 1, 3, 0, 0)}
@@ -117,3 +118,16 @@ def test_volumes_with_channels_first_are_transposed_only_at_the_edges():
         return tf.Conv3D(x, random(1, 2, 1, 3, 2), **first)
 
     assert builtins(body, VOLUME) == "TRANSPOSE CONV_3D CONV_3D TRANSPOSE"
+
+
+def test_preparing_alone_puts_the_channels_of_volumes_last():
+    first, weights = IN_3D | {"data_format": "NCDHW"}, random(2, 1, 1, 4, 3)
+
+    def body(x):
+        x = tf.Conv3DBackpropInputV2(tf.Shape(x), weights, tf.Conv3D(x, weights, **first), **first)
+        return [pool(x, ksize=(1, 1, 2, 2, 1), **first) for pool in (tf.MaxPool3D, tf.AvgPool3D)]
+
+    module = build(body, VOLUME)
+    run_passes(module, ["tfl-prepare-tf"])
+    formats = {op.attrs.get("data_format") for op in module.body.walk()}
+    assert formats == {None, "NHWC", "NDHWC"}

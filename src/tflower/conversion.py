@@ -14,10 +14,10 @@ from tflower.formats.tflite import write_tflite
 from tflower.ir import Module
 from tflower.loading import FORMATS_BY_SUFFIX, load, make_request, refuse_to_replace
 from tflower.plugins import PluginSource, using_plugins
+from tflower.rewrite.conversion import Unconverted
 
 _FORMATS = ("tflite", "stablehlo", "tfl", "tf")
 _DEVICES = ("cpu", "accelerator")
-_UNCONVERTED = "these ops cannot be converted for LiteRT"
 _ADVICE = " (with kernels of your own, see --allow-custom-ops)"
 
 
@@ -78,10 +78,9 @@ def convert(
             module = load(
                 source, request, to, tune_for, allow_custom_ops=allow_custom_ops, fuse_rnn=fuse_rnn
             )
-        except Error as error:
-            if allow_custom_ops or not str(error).startswith(_UNCONVERTED):
-                raise
-            raise Error(str(error).replace(_UNCONVERTED, _UNCONVERTED + _ADVICE, 1)) from None
+        except Unconverted as error:
+            advice = "" if allow_custom_ops or to == "stablehlo" else _ADVICE
+            raise Unconverted(error.target + advice, error.lines) from None
         with write_atomically(target) as file:
             write(module, file)
 

@@ -363,3 +363,9 @@ def test_text_that_is_not_utf8_is_refused(refusal):
       return %x : tensor<f32>
     }""")
     assert "cannot hold the name" in refusal("name.mlir", *save({"x": X[0, 0]}), "-o", "out.npz")
+
+
+@pytest.mark.parametrize("text", [b"one word", b""])
+def test_a_scalar_string_reaches_litert_whole(text):
+    write_identity("tensor<!tf_type.string>")
+    assert outputs_of("same.mlir", {"input_0": text}, "--on", "litert")["output_0"] == text

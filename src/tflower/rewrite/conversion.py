@@ -26,6 +26,17 @@ class Target(NamedTuple):
         return self.objection(op) is None
 
 
+class Unconverted(Error):
+    """The ops that a target has no form for, a line for each kind."""
+
+    def __init__(self, target: str, lines: list[str]) -> None:
+        super().__init__(target, lines)
+        self.target, self.lines = target, lines
+
+    def __str__(self) -> str:
+        return "\n".join([f"these ops cannot be converted for {self.target}:", *self.lines])
+
+
 class _Converter(Rewriter):
     def __init__(self, rules: RuleSet | None, target: Target) -> None:
         super().__init__(rules)
@@ -54,9 +65,7 @@ class _Converter(Rewriter):
             groups.setdefault((kind, why), {})[op.location.name] = None
         if groups:
             lines = [_line(kind, why, list(nodes)) for (kind, why), nodes in sorted(groups.items())]
-            raise Error(
-                "\n".join([f"these ops cannot be converted for {self.target.name}:", *lines])
-            )
+            raise Unconverted(self.target.name, lines)
 
 
 def apply_conversion(module: Module, rules: RuleSet, target: Target, partial: bool = False) -> None:

@@ -38,11 +38,19 @@ def _run_here(
     from ai_edge_litert.interpreter import Interpreter
 
     interpreter = Interpreter(str(path))
+    calls = [list(map(_as_litert_reads_it, arrays)) for arrays in calls]
     if key is None:
         return [_by_position(interpreter, arrays) for arrays in calls]
     runner = interpreter.get_signature_runner(key)
     results = (runner(**dict(zip(inputs, arrays, strict=True))) for arrays in calls)
     return [[named[name] for name in outputs] for named in results]
+
+
+def _as_litert_reads_it(array: Array) -> Array:
+    """It takes the memory of a scalar for the string itself."""
+    if array.ndim or array.dtype != object:
+        return array
+    return np.ndarray((), f"S{len(array.item())}", array.item())
 
 
 def _by_position(interpreter: Any, arrays: Sequence[Array]) -> list[Array]:

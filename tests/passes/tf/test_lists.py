@@ -7,6 +7,7 @@ from tests.harness.regions import branch, loop
 from tflower import Error
 from tflower.dialects import tf
 from tflower.ir.types import F32, I32, VARIANT
+from tflower.pipelines import TO_TFLITE
 from tflower.rewrite import observing, run_passes
 
 OPEN = np.array(-1, np.int32)
@@ -88,3 +89,12 @@ def test_the_work_on_nested_loops_is_bounded():
         run_passes(build(lambda x: nested(x, 3), tensor(2)), ["tf-lower-lists"])
         with pytest.raises(Error, match="nested too deep"):
             run_passes(build(lambda x: nested(x, 20), tensor(2)), ["tf-lower-lists"])
+
+
+def test_beside_an_unknown_op_only_that_is_named():
+    def body(x):
+        unknown = tf.undeclared("Mystery", stateful=False).build([x])
+        return mapped(tf.Tanh, x), unknown.add_untyped_result()
+
+    with observing(None), pytest.raises(Error, match=r"LiteRT:\n  Mystery \(1 node, '\w+'\)$"):
+        run_passes(build(body, tensor(2, 2)), TO_TFLITE)

@@ -1,5 +1,7 @@
 """Simplifying ops that rearrange elements, and giving dynamic ops their static forms."""
 
+import math
+
 import numpy as np
 
 from tflower.dialects import stablehlo
@@ -7,6 +9,7 @@ from tflower.ir import Const, Dense, ElementType, Operation, Val, Value, is_stat
 from tflower.passes.stablehlo import building
 from tflower.passes.stablehlo.sizes import as_scalar, entries_of, scalar
 from tflower.rewrite import Replacement, RuleSet
+from tflower.rewrite.folding import MOST_ELEMENTS
 
 canonical = RuleSet(stablehlo.DIALECT)
 
@@ -68,7 +71,9 @@ def merge_broadcasts(op: Operation, x: Value, broadcast_dimensions: tuple[int, .
 @canonical(stablehlo.broadcast_in_dim(Const.source))
 def broadcast_splat(source: Dense, shape: tuple[int, ...]) -> Replacement:
     number = source.splat()
-    return None if number is None else scalar(np.broadcast_to(number, shape), source.element)
+    if number is None or math.prod(shape) > MOST_ELEMENTS:
+        return None
+    return scalar(np.broadcast_to(number, shape), source.element)
 
 
 @canonical(stablehlo.dynamic_reshape, stablehlo.dynamic_broadcast_in_dim)

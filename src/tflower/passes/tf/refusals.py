@@ -2,7 +2,7 @@
 
 from tflower.dialects import tf
 from tflower.ir import Effect, Operation, UndeclaredOp
-from tflower.ir.types import STRING, UNTYPED
+from tflower.ir.types import STRING, UNTYPED, VARIANT
 from tflower.passes.tf.lookup import FILLERS, filled_table
 from tflower.passes.tf.random import refusal as refusal_of_random
 
@@ -29,7 +29,7 @@ def reason(op: Operation) -> str:
 def is_consequence(op: Operation) -> bool:
     if isinstance(op.definition, UndeclaredOp):
         return False
-    # No rule runs on what follows an unknown op, since its types are not known.
+    # No rule runs on what follows an unknown op, since its types are not known. Lists stay too.
     yielded = [value for region in op.regions if region.last for value in region.yielded]
-    untyped = any(value.element is UNTYPED for value in op.operands + op.results + yielded)
-    return untyped or op.definition in _CONSEQUENCES
+    elements = {value.element for value in op.operands + op.results + yielded}
+    return bool(elements & {UNTYPED, VARIANT}) or op.definition in _CONSEQUENCES

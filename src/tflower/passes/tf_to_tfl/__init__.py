@@ -126,6 +126,6 @@ def legalize(module: Module, *, require_all: bool = False) -> None:
     given = {op for op in module.body.walk() if op.definition.dialect is tfl.DIALECT}
     given = {op for op in given if not isinstance(op.definition, UndeclaredOp)}
     target = LITERT._replace(objection=lambda op: None if op in given else LITERT.objection(op))
+    add_initializer(module)
     with warning_of_draws(module):
-        add_initializer(module)
-    apply_conversion(module, LEGALIZE, target, partial=not require_all)
+        apply_conversion(module, LEGALIZE, target, partial=not require_all)

@@ -5,10 +5,19 @@ import pytest
 
 import tflower.passes
 import tflower.plugins  # noqa: F401
+from tests import op_table
 from tflower.cli import main
+from tflower.dialects import tf
 from tflower.rewrite.registry import PASSES
 
 ROOT = Path(__file__).parents[1]
+
+
+def test_the_op_table_is_what_the_declarations_give():
+    page = op_table.page()
+    assert op_table.PATH.read_text() == page, "run python -m tests.op_table"
+    unlisted = set(tf.DIALECT.ops) - set(re.findall(r"`(\w+)`", page))
+    assert unlisted <= {*vars(tf.control_flow), *vars(tf.custom)}
 
 
 def test_every_pass_and_option_is_documented(capsys):

@@ -2,33 +2,39 @@ import pytest
 from hypothesis import settings
 
 from tests.harness.building import reseed
-from tests.harness.rewrite_checker import RewriteChecker
+from tests.harness.rewrite_checker import RewriteChecker, all_rules
 from tflower.rewrite import observing
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("quick")
 
-_LAST = "test_every_rule_was_fired_and_checked"
-
-
-@pytest.fixture(scope="session")
-def fired_rules():
-    return set()
+_fired = set()
 
 
 @pytest.fixture(autouse=True)
-def rewrite_checker(request, fired_rules):
+def rewrite_checker(request):
     """Watches every pass that a test runs in this process."""
     reseed(request.node.nodeid)
-    checker = RewriteChecker(fired_rules)
+    checker = RewriteChecker(_fired)
     with observing(checker):
         yield checker
 
 
-def pytest_collection_modifyitems(config, items):
-    items.sort(key=lambda item: item.name == _LAST)
-    whole_suite = config.args_source is not pytest.Config.ArgsSource.ARGS and not (
-        config.option.keyword or config.option.markexpr or config.getoption("lf", False)
-    )
-    if not whole_suite and items and items[-1].name == _LAST:
-        items[-1].add_marker(pytest.mark.skip(reason="needs the whole suite"))
+@pytest.hookimpl(optionalhook=True)
+def pytest_testnodedown(node):
+    _fired.update(getattr(node, "workeroutput", {}).get("fired", ()))
+
+
+def pytest_sessionfinish(session, exitstatus):
+    """A run of the whole suite fails if it leaves a rule unfired."""
+    config, option = session.config, session.config.option
+    if hasattr(config, "workeroutput"):
+        config.workeroutput["fired"] = sorted(_fired)
+        return
+    is_part = config.args_source is pytest.Config.ArgsSource.ARGS or option.collectonly
+    if is_part or option.keyword or option.markexpr or config.getoption("lf", False):
+        return
+    if exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
+        for name in sorted({rule.name for rule in all_rules()} - _fired):
+            config.get_terminal_writer().line(f"\nFAILED: no test fires {name}", red=True)
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED

@@ -35,7 +35,8 @@ def loop_once(x):
     parts = [Region([x.type, t.TensorType(t.BOOL, ())]) for _ in range(2)]
     condition, body = parts
     condition.add(tfl.yield_.build(condition.arguments[1:]))
-    body.add(tfl.yield_.build([body.arguments[0], tfl.logical_not(body.arguments[1])]))
+    same = tfl.reshape(body.arguments[0], x.shape)
+    body.add(tfl.yield_.build([same, tfl.logical_not(body.arguments[1])]))
     return tfl.while_.build([x, dense(True)], {}, parts).results[0]
 
 
@@ -169,6 +170,10 @@ ONE_SHAPE = {
     tfl.one_hot: ((), lambda x: tfl.one_hot([[0, 2], [5, -1]], 3, x, dense(0, x.element))),
     tfl.range_: ((), lambda x: tfl.range_(x, dense(20, x.element), other(x))),
     tfl.if_: ((), branch),
+    tfl.rfft2d: ((2, 4, 8), lambda x: tfl.rfft2d(x, [4, 8])),
+    tfl.multinomial: ((2, 3), lambda x: tfl.shape(tfl.multinomial(x, 5, seed=1))),
+    tfl.random_uniform: ((2,), lambda x: tfl.shape(tfl.random_uniform(x, seed=1))),
+    tfl.random_standard_normal: ((2,), lambda x: tfl.shape(tfl.random_standard_normal(x, seed=1))),
 }
 
 
@@ -276,28 +281,32 @@ VERSIONS_BY_TYPE = {
     ("i16", 7): "mul",
     ("i8", 2): "floor_mod maximum minimum arg_max arg_min concatenation pack unpack split split_v "
     "pad padv2 mirror_pad transpose slice strided_slice gather depth_to_space space_to_depth "
-    "batch_matmul",
-    ("i8", 3): "floor_div fill reverse_v2 tile broadcast_to cast",
-    ("ui8", 2): "unpack broadcast_to",
-    ("i16", 3): "floor_div concatenation pack pad padv2 mirror_pad fill gather_nd broadcast_to",
-    ("i16", 4): "abs equal maximum minimum unpack split slice gather resize_nearest_neighbor",
+    "batch_matmul batch_to_space_nd space_to_batch_nd where topk_v2",
+    ("i8", 3): "floor_div fill reverse_v2 tile broadcast_to cast sparse_to_dense",
+    ("ui8", 2): "unpack broadcast_to where",
+    ("ui8", 3): "sparse_to_dense",
+    ("i16", 3): "floor_div concatenation pack pad padv2 mirror_pad fill gather_nd broadcast_to "
+    "topk_v2",
+    ("i16", 4): "abs equal maximum minimum unpack split slice gather resize_nearest_neighbor "
+    "dynamic_update_slice",
     ("i16", 5): "add transpose",
-    ("i32", 2): "sign broadcast_to",
+    ("i32", 2): "sign broadcast_to where",
     ("i32", 3): "split",
     ("i32", 5): "abs",
-    ("i64", 2): "range broadcast_to",
+    ("i64", 2): "range broadcast_to sparse_to_dense where",
     ("i64", 4): "add sub",
     ("i64", 5): "mul",
     ("i1", 2): "fill reverse_v2 broadcast_to",
     ("i1", 3): "arg_max arg_min unpack transpose strided_slice gather",
     ("i1", 5): "pad padv2 gather_nd",
-    ("f32", 2): "broadcast_to",
+    ("f32", 2): "broadcast_to where",
     ("f32", 5): "fully_connected",
+    ("f16", 3): "dynamic_update_slice",
     ("f16", 4): "fill",
     ("f16", 5): "cast",
     ("f64", 5): "cast",
     ("ui16", 4): "cast",
-    ("ui32", 2): "cast",
+    ("ui32", 2): "cast where",
     ("ui32", 4): "concatenation pack",
     ("ui32", 6): "slice",
     ("string", 2): "fill gather_nd squeeze tile",

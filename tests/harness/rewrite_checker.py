@@ -1,9 +1,12 @@
 """Evaluates both sides of every rewrite, and verifies the IR after every pass."""
 
+import importlib
 import itertools
+import pkgutil
 
 import numpy as np
 
+import tflower.passes
 from tests.harness.building import random, random_of
 from tests.harness.comparing import assert_close
 from tflower import Error
@@ -13,8 +16,14 @@ from tflower.ir import Effect, Region, effects_of, is_static
 from tflower.ir.types import STRING, UNTYPED
 from tflower.kernels.control_flow import loop_body
 from tflower.kernels.lists import TensorList
-from tflower.rewrite import Observer
+from tflower.rewrite import Observer, RuleSet
 from tflower.rewrite.rules import has_opaque_values
+
+
+def all_rules():
+    modules = pkgutil.walk_packages(tflower.passes.__path__, "tflower.passes.")
+    members = [v for m in modules for v in vars(importlib.import_module(m.name)).values()]
+    return {rule for member in members if isinstance(member, RuleSet) for rule in member.rules}
 
 
 class _NotRunnable(Exception):

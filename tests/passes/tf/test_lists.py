@@ -88,7 +88,7 @@ def test_the_work_on_nested_loops_is_bounded():
     with observing(None):
         run_passes(build(lambda x: nested(x, 3), tensor(2)), ["tf-lower-lists"])
         with pytest.raises(Error, match="nested too deep"):
-            run_passes(build(lambda x: nested(x, 20), tensor(2)), ["tf-lower-lists"])
+            run_passes(build(lambda x: nested(x, 12), tensor(2)), ["tf-lower-lists"])
 
 
 def test_beside_an_unknown_op_only_that_is_named():

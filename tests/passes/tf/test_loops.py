@@ -1,7 +1,7 @@
 import numpy as np
 
 from tests.harness import build, ops_of, rewritten, tensor
-from tests.harness.regions import branch, loop
+from tests.harness.regions import branch, loop, region
 from tflower.dialects import tf
 from tflower.ir import Location, Value
 from tflower.ir.types import F32
@@ -72,3 +72,11 @@ def test_a_branch_gives_only_what_is_used():
         return branch(flag, lambda: (tf.Sin(x), tf.Exp(x)), lambda: (x, tf.Cos(x)))[1]
 
     assert rewritten(SIMPLIFY, body, tensor(2), np.array(True)) == ["Exp", "Cos", "IfRegion"]
+
+
+def test_a_case_gives_only_what_is_used():
+    def body(x, index):
+        parts = [region(lambda f=f: (tf.Sin(x), f(x))) for f in (tf.Exp, tf.Cos, tf.Tanh)]
+        return tf.CaseRegion.build([index], {}, parts).results[1]
+
+    assert "Sin" not in rewritten(SIMPLIFY, body, tensor(2), np.array(1, np.int32))

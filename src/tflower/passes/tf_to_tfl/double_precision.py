@@ -82,7 +82,8 @@ def _as_i32(x: Value) -> Value | None:
     return tf.Cast(source, DstT=I32) if np.can_cast(source.element.dtype, np.int32) else None
 
 
-@prepare(tf.Cast(_QUOTIENT), tf.Cast(one_of(tf.Floor, tf.Ceil)(_QUOTIENT)))
+@prepare(tf.Cast(_QUOTIENT))
+@prepare(tf.Cast(one_of(tf.Floor, tf.Ceil)(_QUOTIENT)), name="divide_and_round_the_integers")
 def divide_the_integers(x: Value, a: Value, b: Value, DstT: ElementType) -> Replacement:
     """`/` on i32, as on the sizes of a tensor, gives f64 in TensorFlow."""
     if x.element is not F64 or not (dividend := _as_i32(a)) or not (divisor := _as_i32(b)):

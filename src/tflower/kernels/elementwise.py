@@ -147,6 +147,8 @@ def infer_bitcast(
     x: Value, element: ElementType, width: Callable[[ElementType], int] = _width
 ) -> Inferred:
     """The narrower type has a last axis more, for the parts of one wider element."""
+    if Kind.UNKNOWN in (x.element.kind, element.kind):
+        return element, None
     old, new = width(x.element), width(element)
     if x.shape is None or old == new:
         return element, x.shape

@@ -188,3 +188,10 @@ func.func @arithmetic_on_strings(%x: tensor<!tf_type.string>) {
   %0 = "tf.Log1p"(%x) : (tensor<!tf_type.string>) -> tensor<!tf_type.string>
   return
 }
+
+// -----
+
+func.func @bitcast_to_a_type_known_only_by_name(%x: tensor<3xui16>) -> tensor<3x!tf_type.quint16> {
+  %0 = "tf.Bitcast"(%x) : (tensor<3xui16>) -> tensor<3x!tf_type.quint16>
+  return %0 : tensor<3x!tf_type.quint16>
+}

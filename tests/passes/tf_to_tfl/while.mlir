@@ -37,3 +37,14 @@ func.func @condition_of_integers_stays(%x: tensor<2xf32>) -> tensor<?xf32> {
   %0 = "tf.While"(%x) {cond = @never, body = @doubled, is_stateless = true} : (tensor<2xf32>) -> tensor<?xf32>
   return %0 : tensor<?xf32>
 }
+
+// CHECK-LABEL: func.func @a_flag_of_unknown_rank_is_passed_on(
+// CHECK-NEXT: "tfl.while"
+func.func @a_flag_of_unknown_rank_is_passed_on(%x: tensor<*xi1>) -> tensor<*xi1> {
+  %0 = "tf.While"(%x) {cond = @flipped, body = @flipped, is_stateless = true} : (tensor<*xi1>) -> tensor<*xi1>
+  return %0 : tensor<*xi1>
+}
+func.func private @flipped(%x: tensor<*xi1>) -> tensor<*xi1> {
+  %0 = "tf.LogicalNot"(%x) : (tensor<*xi1>) -> tensor<*xi1>
+  return %0 : tensor<*xi1>
+}

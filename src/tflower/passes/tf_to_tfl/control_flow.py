@@ -1,5 +1,7 @@
 """Lowering branches and loops."""
 
+from collections.abc import Callable
+
 from tflower.dialects import tf, tfl
 from tflower.ir import Module, Operation, Region, Shape, Size, Value, clone_region
 from tflower.ir.module import copy_into
@@ -74,13 +76,13 @@ def hide_a_changing_first_size(op: Operation, initial: list[Value]) -> Replaceme
     return unwrapped(tf.WhileRegion.build(wrapped(initial), {}, regions).results)
 
 
-def _with_tfl_yields(op: Operation) -> list[Region]:
+def _with_tfl_yields(op: Operation, flag_of: Callable[[Value], Value] = truth_of) -> list[Region]:
     regions = list(map(clone_region, op.regions))
     for region in regions:
         old = region.terminator
         old.unlink()
         is_condition = op.definition is tf.WhileRegion and region is regions[0]
-        values = [truth_of(old.operands[0])] if is_condition else old.operands
+        values = [flag_of(old.operands[0])] if is_condition else old.operands
         region.add(tfl.yield_.build(values, location=old.location))
     return regions
 
@@ -112,7 +114,8 @@ def _legalize_while(op: Operation) -> None:
     source.unlink()
     if source.regions[0].yielded[0].element is not BOOL:
         return
-    loop = tfl.while_.build(op.operands, {}, _with_tfl_yields(source), op.location, source.results)
+    regions = _with_tfl_yields(source, lambda flag: flag)
+    loop = tfl.while_.build(op.operands, {}, regions, op.location, source.results)
     loop.extra = {"is_stateless": op.attrs["is_stateless"]}
     op.parent.insert(loop, before=op)
     for old, new in zip(op.results, loop.results, strict=True):

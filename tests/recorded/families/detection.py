@@ -39,6 +39,8 @@ def record():
     op("NonMaxSuppressionV4", *TRICKY, 12, 0.5, -np.inf, **padded)
     op("NonMaxSuppressionV4", *some, 5, 0.125, 0.0, **padded)
     op("NonMaxSuppressionV4", Fed(np.zeros((0, 4))), Fed([]), 2, 0.5, 0.0, **padded)
+    unbounded = [[0, 0, np.inf, np.inf], [0, 0, 1, 1], [2, 2, 3, 3]]
+    op("NonMaxSuppressionV4", Fed(unbounded), Fed([4, 1, 3]), 5, 0.5, 0.0, **padded)
     halves = Fed(BOXES, np.float16), Fed(SCORES, np.float16)
     op("NonMaxSuppressionV4", *halves, 9, 1 / 3, 0.24999, **padded)
     op("NonMaxSuppressionV5", *TRICKY, 9, 0.5, 0.0, 0.0, **padded)

@@ -1,7 +1,7 @@
 """Lowering non-max suppression.
 
 LiteRT's builtin suppresses at the threshold too, takes equal scores in no fixed order, and chooses
-a box without area over and over. So it is given operands on which none of that shows.
+a box without a finite area over and over. So it is given operands on which none of that shows.
 """
 
 import numpy as np
@@ -12,13 +12,12 @@ from tflower.ir import Operation, Value, dense
 from tflower.ir.types import F32
 from tflower.passes.tf import detection as loop
 from tflower.passes.tf.detection_by_class import suppress_by_class, suppress_each_in_a_loop
-from tflower.passes.tf.sizes import RunTimeSize, sizes_of
+from tflower.passes.tf.sizes import RunTimeSize, sizes_of, vector_of
 from tflower.rewrite import Replacement, RuleSet
 
 legalize = RuleSet(tf.DIALECT)
 
 _FAR = 2.0**100
-_UNRANKED = -(2.0**30)
 _MOST_RANKS = 2**24
 """Up to here, f32 tells them apart."""
 
@@ -30,11 +29,7 @@ def use_builtin_suppression(op: Operation) -> Replacement:
     places = loop.places_for(op, scores)
     if not (above := _just_above(threshold, scores)) or places == 0:
         return None
-    count = sizes_of(scores)[0]
-    order = tf.TopKV2.build([scores, count]).results[1]
-    ranks = tf.Cast(tf.TopKV2.build([-order, count]).results[1], DstT=F32)
-    distinct = tf.SelectV2(tf.Greater(scores, floor), -ranks, _UNRANKED)
-    operands = [_with_areas(boxes), distinct, places, above, _UNRANKED]
+    operands = [_with_areas(boxes), _ranks_from_below(scores, floor), places, above, dense(0, F32)]
     chosen, found = non_max_suppression_v4.build(operands).results
     return [loop.trimmed(op, chosen, found), found]
 
@@ -60,6 +55,14 @@ def lower_combined(
     return suppress_each_in_a_loop(op)
 
 
+def _ranks_from_below(scores: Value, floor: Value) -> Value:
+    """Scores in the same order, but without ties. Those that do not exceed `floor` become 0."""
+    (count,) = sizes_of(scores)
+    falling, order = tf.TopKV2.build([scores, count]).results
+    ranks = tf.Cumsum(tf.Cast(tf.Greater(falling, floor), DstT=F32), 0, reverse=True)
+    return tf.SparseToDense(order, vector_of([count]), ranks, dense(0, F32))
+
+
 def _just_above(threshold: Value, scores: Value) -> Value | None:
     """None where the builtin will not do: above 1, a box would not even suppress itself."""
     is_long = any(isinstance(size, int) and size > _MOST_RANKS for size in scores.shape or ())
@@ -71,9 +74,10 @@ def _just_above(threshold: Value, scores: Value) -> Value | None:
 
 
 def _with_areas(boxes: Value) -> Value:
-    """Each box without area becomes a strip of its own, far from every other box."""
+    """A box whose area is 0, infinite or NaN becomes a strip of its own, far from every other."""
     first, second = tf.Split.build([-1, boxes], {"num_split": 2}).results
-    is_flat = tf.Equal(tf.Prod(second - first, -1, keep_dims=True), 0)
-    number = tf.Cumsum(tf.Cast(is_flat, DstT=F32), (boxes.rank or 0) - 2)
+    areas = tf.Prod(second - first, -1, keep_dims=True)
+    is_odd = tf.NotEqual(areas / areas, 1)
+    number = tf.Cumsum(tf.Cast(is_odd, DstT=F32), (boxes.rank or 0) - 2)
     strips = number * dense([0, 1, 0, 1], F32) + dense([_FAR, -1, 2 * _FAR, 0], F32)
-    return tf.SelectV2(is_flat, strips, boxes)
+    return tf.SelectV2(is_odd, strips, boxes)

@@ -43,11 +43,11 @@ def expand_fake_quant(op: Operation, x: Value, num_bits: int, narrow_range: bool
     lowest, highest = tf.Sub(first, zero) * step, tf.Sub(last, zero) * step
 
     def in_steps(value: Value) -> Value:
-        shifted: Value = value - lowest
+        shifted: Value = tf.Relu(value - lowest)
         return shifted / step if op.definition is tf.FakeQuantWithMinMaxVars else shifted * inverse
 
     # Between a product and a sum, the upper clamp also keeps XLA from rounding the two only once.
-    steps = tf.Minimum(in_steps(tf.Maximum(x, lowest)), in_steps(highest))
+    steps = tf.Minimum(in_steps(x), in_steps(highest))
     return tf.Mul(tf.Floor(steps - (zero - first) + 0.5), tf.SelectV2(is_void, 0, step))
 
 

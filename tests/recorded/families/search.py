@@ -15,11 +15,9 @@ def record():
     op("UniqueWithCounts", bools(5))
     op("UniqueWithCountsV2", few, np.zeros(0, np.int32))
     op("UniqueWithCounts", [3, 1, 3])
-    case(
-        "Unique.nan_position",
-        lambda x: tf.unique(x).idx,
-        Fed([np.nan, -np.inf, 1, np.nan, -np.inf, 1]),
-    )
+    with_nan = Fed([np.nan, -np.inf, 1, np.nan, 0, -np.inf, 1])
+    op("UniqueWithCounts", with_nan)
+    case("Unique", lambda x: tf.unique(x).idx, with_nan)
     case("Unique", lambda x: tf.unique(x).idx, few)
     op("ListDiff", ints(None, low=0, high=9), [1, 3, 3, 4])
     op("ListDiff", [0, 1, 2], [1], out_idx=np.int64)

@@ -3,6 +3,8 @@
 from tflower.dialects import tf, tfl
 from tflower.ir import ElementType, Value
 from tflower.ir.types import BOOL
+from tflower.passes.tf.positions import count_up_to
+from tflower.passes.tf.sizes import sizes_of
 from tflower.passes.tf_to_tfl.exact_types import fit_for, like
 from tflower.passes.tfl.target import LITERT
 from tflower.rewrite import Replacement, RuleSet
@@ -16,8 +18,20 @@ def lower_where(condition: Value) -> Replacement:
     return tfl.where(condition if is_taken else tf.Cast(condition, DstT=BOOL))
 
 
+def _unique_floats(x: Value, out_idx: ElementType) -> list[Value]:
+    """To the kernel, NaN equals everything. So it numbers the rest, and each NaN gets its own."""
+    is_number, own = tf.Equal(x, x), count_up_to(sizes_of(x)[0])
+    numbers = tfl.unique.build([fit_for(tfl.unique, tf.SelectV2(is_number, x, 0))]).results[1]
+    keys = tf.SelectV2(is_number, numbers, tf.Sub(-1, own))
+    distinct, places = tf.Unique.build([keys], {"out_idx": out_idx}).results
+    firsts = tf.UnsortedSegmentMin(own, places, sizes_of(distinct)[0])
+    return [tf.GatherV2(x, firsts, 0), places]
+
+
 @legalize(tf.Unique)
 def lower_unique(x: Value, out_idx: ElementType) -> Replacement:
+    if x.element.is_float:
+        return _unique_floats(x, out_idx)
     values, places = tfl.unique.build([fit_for(tfl.unique, x)], {"idx_out_type": out_idx}).results
     return [like(x, values), places]
 

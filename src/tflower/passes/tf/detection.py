@@ -10,6 +10,7 @@ from tflower.dialects import tf
 from tflower.ir import Location, Operation, Value, dense
 from tflower.ir.types import F32, I32
 from tflower.passes.tf.looping import build_loop
+from tflower.passes.tf.positions import least
 from tflower.passes.tf.sizes import RunTimeSize, as_value, ranked_shape, sizes_of, vector_of
 from tflower.rewrite import Unsupported
 
@@ -22,10 +23,6 @@ class Overlaps(NamedTuple):
 
     measure: Callable[..., Value]
     tables: list[Value]
-
-
-def smaller(a: RunTimeSize, b: RunTimeSize) -> RunTimeSize:
-    return min(a, b) if isinstance(a, int) and isinstance(b, int) else tf.Minimum(a, b)
 
 
 def size_in(scalar: Value) -> RunTimeSize:
@@ -70,7 +67,7 @@ def thresholds_of(op: Operation) -> list[Value]:
 def places_for(op: Operation, scores: Value) -> RunTimeSize:
     """How many places to choose boxes for. Without padding, a huge limit must cost nothing."""
     most = size_in(op.operands[2])
-    return most if op.attrs.get("pad_to_max_output_size") else smaller(most, sizes_of(scores)[0])
+    return most if op.attrs.get("pad_to_max_output_size") else least(most, sizes_of(scores)[0])
 
 
 def trimmed(op: Operation, chosen: Value, count: Value) -> Value:

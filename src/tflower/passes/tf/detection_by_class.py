@@ -12,9 +12,9 @@ from tflower.passes.tf.detection import (
     choose,
     overlaps_of,
     size_in,
-    smaller,
 )
 from tflower.passes.tf.looping import build_loop
+from tflower.passes.tf.positions import least
 from tflower.passes.tf.sizes import RunTimeSize, as_value, multiply, reshape_to, sizes_of, vector_of
 
 Suppress = Callable[[Value, Value, RunTimeSize, list[Value]], Sequence[Value]]
@@ -40,9 +40,9 @@ def suppress_by_class(
     boxes, scores = candidates(op, axis=1)
     batch, count, classes = sizes_of(scores)
     variants, per_class = sizes_of(boxes)[2], size_in(op.operands[2])
-    rows, places = size_in(op.operands[3]), smaller(per_class, count)
+    rows, places = size_in(op.operands[3]), least(per_class, count)
     if op.attrs["pad_per_class"]:
-        rows = smaller(rows, multiply([per_class, classes]))
+        rows = least(rows, multiply([per_class, classes]))
     by_variant = tf.Transpose(boxes, [0, 2, 1, 3])
     box_lists = prepare(reshape_to(by_variant, [multiply([batch, variants]), count, 4]))
     score_lists = reshape_to(tf.Transpose(scores, [0, 2, 1]), [multiply([batch, classes]), count])
@@ -57,7 +57,7 @@ def suppress_by_class(
     )
     kept = tf.SelectV2(is_used, tf.GatherV2(score_lists, chosen, 1, batch_dims=1), filler)
     by_image = [batch, multiply([classes, places])]
-    shown = smaller(rows, by_image[1])
+    shown = least(rows, by_image[1])
     best_scores, best = tf.TopKV2.build([reshape_to(kept, by_image), shown]).results
     total = tf.Minimum(tf.Sum(reshape_to(counts, [batch, classes]), 1), rows)
     is_shown = tf.Less(tf.Range(0, shown, 1), tf.ExpandDims(total, 1))

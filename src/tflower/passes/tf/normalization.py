@@ -3,7 +3,7 @@
 from tflower.dialects import tf
 from tflower.dialects.tf.layout import channel_axis
 from tflower.ir import Operation, Value
-from tflower.passes.tf.counting import minus, most
+from tflower.passes.tf.positions import minus, most
 from tflower.passes.tf.sizes import multiply, sizes_of
 from tflower.rewrite import Replacement, Unsupported
 

@@ -1,9 +1,10 @@
-"""Building the arithmetic on the indices of scatters, segments and diagonals."""
+"""Arithmetic on positions and counts, done now where they are known, and else at run time."""
 
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Sequence
 
 from tflower.dialects import tf
-from tflower.ir import Value
+from tflower.ir import UNKNOWN, OpDef, Value
 from tflower.ir.types import I32
 from tflower.passes.tf.sizes import (
     RunTimeSize,
@@ -16,6 +17,40 @@ from tflower.passes.tf.sizes import (
 )
 from tflower.rewrite import Unsupported
 
+_Operator = Callable[[RunTimeSize, RunTimeSize], RunTimeSize]
+
+
+def _operator(
+    now: Callable[[int, int], int], later: OpDef, neutral: int | None = None
+) -> _Operator:
+    def apply(a: RunTimeSize, b: RunTimeSize) -> RunTimeSize:
+        if isinstance(a, int) and isinstance(b, int):
+            return now(a, b)
+        return a if b == neutral else later(a, b)
+
+    return apply
+
+
+plus = _operator(operator.add, tf.AddV2, 0)
+minus = _operator(operator.sub, tf.Sub, 0)
+quotient = _operator(operator.floordiv, tf.FloorDiv, 1)
+most = _operator(max, tf.Maximum)
+least = _operator(min, tf.Minimum)
+
+
+def entries(sizes: Value, count: int) -> list[RunTimeSize]:
+    """The elements of a tensor that has this many."""
+    if any(abs(size) >= 2**31 for size in sizes.ints() or ()):
+        raise Unsupported("it needs a size that is over 32 bits")
+    known, narrow = sizes.entries() or [UNKNOWN] * count, tf.Cast(sizes, DstT=I32)
+    flat = narrow if sizes.rank == 1 else tf.Reshape(narrow, [-1])
+    return [
+        size
+        if isinstance(size, int)
+        else tf.StridedSlice(flat, [place], [place + 1], [1], shrink_axis_mask=1)
+        for place, size in enumerate(known)
+    ]
+
 
 def in_i32(positions: Value) -> Value:
     """For positions that are an error unless they are inside a tensor."""
@@ -26,6 +61,10 @@ def with_leading_axis(x: Value, merged: int) -> Value:
     """The first `merged` axes, which may be none, as one."""
     sizes = sizes_of(x)
     return x if merged == 1 else reshape_to(x, [multiply(sizes[:merged]), *sizes[merged:]])
+
+
+def flattened(x: Value) -> Value:
+    return with_leading_axis(x, len(ranked_shape(x)))
 
 
 def one_longer(x: Value, axis: int) -> Value:

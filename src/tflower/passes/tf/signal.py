@@ -7,6 +7,7 @@ from tflower.dialects import tf
 from tflower.ir import OpDef, Operation, Value
 from tflower.passes.tf.complex import Parts
 from tflower.passes.tf.fourier import BACKWARD, FORWARD, cropped, dft
+from tflower.passes.tf.positions import entries, least, plus, quotient
 from tflower.passes.tf.sizes import RunTimeSize, ranked_shape, sizes_of
 
 _FFTS = (tf.FFT, tf.FFT2D, tf.FFT3D)
@@ -30,22 +31,13 @@ TRANSFORMS = {
 
 def lengths_of(op: Operation) -> list[RunTimeSize]:
     """Of the signal, along each axis that is transformed."""
-    x, *given = op.operands
-    if not given:
-        return sizes_of(x)[-TRANSFORMS[op.definition].axes :]
-    return [
-        size
-        if isinstance(size, int)
-        else tf.StridedSlice(given[0], [axis], [axis + 1], [1], shrink_axis_mask=1)
-        for axis, size in enumerate(given[0].entries() or ())
-    ]
+    (x, *given), axes = op.operands, TRANSFORMS[op.definition].axes
+    return entries(given[0], axes) if given else sizes_of(x)[-axes:]
 
 
 def frequency_count(length: RunTimeSize) -> RunTimeSize:
     """In the half of its spectrum that stands for a real signal."""
-    if isinstance(length, int):
-        return min(length // 2 + 1, length)
-    return tf.Minimum(tf.FloorDiv(length, 2) + 1, length)
+    return least(plus(quotient(length, 2), 1), length)
 
 
 def expanded(op: Operation) -> Value:

@@ -6,7 +6,7 @@ from tflower.dialects import tf
 from tflower.ir import ElementType, OpDef, Operation, Value, dense
 from tflower.ir.types import F32, I32
 from tflower.kernels.toolkit import Toolkit
-from tflower.passes.tf.counting import entries
+from tflower.passes.tf.positions import entries
 from tflower.passes.tf.sizes import reshape_to, sizes_of
 from tflower.rewrite import Replacement, RuleSet
 

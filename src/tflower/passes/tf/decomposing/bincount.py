@@ -3,15 +3,11 @@
 from tflower.dialects import tf
 from tflower.ir import Value, dense
 from tflower.ir.sizes import product
-from tflower.passes.tf.positions import as_scalar, count_up_to, in_i32
+from tflower.passes.tf.positions import as_scalar, count_up_to, flattened, in_i32
 from tflower.passes.tf.sizes import multiply, ranked_shape, reshape_to, sizes_of, vector_of
 from tflower.rewrite import Replacement, RuleSet
 
 rules = RuleSet(tf.DIALECT)
-
-
-def _flat(x: Value) -> Value:
-    return reshape_to(x, [multiply(sizes_of(x))])
 
 
 def _weights_or_ones(weights: Value, bins: Value) -> Value:
@@ -21,13 +17,13 @@ def _weights_or_ones(weights: Value, bins: Value) -> Value:
     if given == 0:
         return ones
     if isinstance(given, int) or given == product(ranked_shape(bins)):
-        return _flat(weights)
-    return tf.Slice(tf.ConcatV2(_flat(weights), ones, 0), [0], count)
+        return flattened(weights)
+    return tf.Slice(tf.ConcatV2(flattened(weights), ones, 0), [0], count)
 
 
 @rules(tf.Bincount)
 def count_as_one_row(bins: Value, size: Value, weights: Value) -> Replacement:
-    return tf.DenseBincount(_flat(bins), size, weights)
+    return tf.DenseBincount(flattened(bins), size, weights)
 
 
 @rules(tf.DenseBincount)
@@ -39,5 +35,5 @@ def add_up_the_bins(bins: Value, size: Value, weights: Value, binary_output: boo
     if binary_output:
         weights = tf.DIALECT.make_constant(dense([], weights.element))
     terms = _weights_or_ones(weights, bins)
-    totals = tf.UnsortedSegmentSum(terms, _flat(ids), multiply([*rows, width]))
+    totals = tf.UnsortedSegmentSum(terms, flattened(ids), multiply([*rows, width]))
     return reshape_to(tf.Minimum(totals, 1) if binary_output else totals, [*rows, width])

@@ -6,7 +6,7 @@ from tflower.dialects import tf
 from tflower.dialects.tf.convolution import with_one_batch_axis
 from tflower.dialects.tf.layout import as_nhwc, from_nhwc
 from tflower.ir import Operation, Value
-from tflower.passes.tf.counting import entries, minus, most, plus
+from tflower.passes.tf.positions import entries, minus, most, plus
 from tflower.passes.tf.sizes import (
     RunTimeSize,
     multiply,

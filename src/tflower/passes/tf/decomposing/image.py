@@ -2,7 +2,7 @@
 
 from tflower.dialects import tf
 from tflower.ir import Operation, Value
-from tflower.passes.tf.counting import entries, minus, plus, quotient
+from tflower.passes.tf.positions import entries, minus, plus, quotient
 from tflower.passes.tf.sizes import RunTimeSize, multiply, reshape_to, sizes_of, vector_of
 from tflower.passes.tf.windows import run_in_nhwc
 from tflower.rewrite import Replacement, RuleSet, Unsupported

@@ -5,7 +5,7 @@ from functools import partial
 from tflower.dialects import tf
 from tflower.dialects.tf.patches import lowest_finite, patch_window
 from tflower.ir import Const, Dense, Operation, Val, Value, dense
-from tflower.passes.tf.counting import minus, most, quotient
+from tflower.passes.tf.positions import minus, most, quotient
 from tflower.passes.tf.sizes import RunTimeSize, multiply, reshape_to, sizes_of, vector_of
 from tflower.passes.tf.windows import (
     Sweep,

@@ -5,9 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from tflower.dialects import tf
-from tflower.ir import ElementType, Operation, Region, TensorType, Value, dense
+from tflower.ir import ElementType, Operation, Value, dense
 from tflower.ir.types import F32, F64, I32
-from tflower.passes.tf.sizes import multiply, reshape_to, sizes_of, vector_of
+from tflower.passes.tf.looping import build_loop
+from tflower.passes.tf.sizes import as_value, multiply, reshape_to, sizes_of, vector_of
 from tflower.rewrite import Replacement, RuleSet, Unsupported
 
 rules = RuleSet(tf.DIALECT)
@@ -36,18 +37,20 @@ def keep_what_is_new(x: Value, y: Value, out_idx: ElementType) -> Replacement:
     return [tf.GatherV2(x, places, 0), tf.Cast(places, DstT=out_idx)]
 
 
-def _binary_search(rows: Value, values: Value, precedes: Callable[[Value, Value], Value]) -> Value:
+def _binary_search(op: Operation, precedes: Callable[[Value, Value], Value]) -> Value:
     """A loop, in which each answer lies from `first` to `first + span`."""
-    zeros = tf.Fill(vector_of(sizes_of(values)), 0)
-    types = [TensorType(I32, ()), values.type._replace(element=I32)]
-    condition, body = Region(types), Region(types)
-    condition.add(tf.Yield.build([tf.Greater(condition.arguments[0], 0)]))
-    span, first = body.arguments
-    rest = tf.FloorDiv(span, 2)
-    further = first + (span - rest)
-    goes_on = precedes(tf.GatherV2(rows, further - 1, 1, batch_dims=1), values)
-    body.add(tf.Yield.build([rest, tf.SelectV2(goes_on, further, first)]))
-    return tf.WhileRegion.build([sizes_of(rows)[1], zeros], {}, [condition, body]).results[1]
+
+    def halve(span: Value, first: Value, rows: Value, values: Value) -> list[Value]:
+        rest = tf.FloorDiv(span, 2)
+        further = first + (span - rest)
+        goes_on = precedes(tf.GatherV2(rows, further - 1, 1, batch_dims=1), values)
+        return [rest, tf.SelectV2(goes_on, further, first)]
+
+    rows, values = op.operands
+    initial = [as_value(sizes_of(rows)[1]), tf.Fill(vector_of(sizes_of(values)), 0)]
+    return build_loop(
+        lambda span, *_: tf.Greater(span, 0), halve, initial, op.operands, op.location
+    )[1]
 
 
 @rules(tf.LowerBound, tf.UpperBound)
@@ -63,7 +66,7 @@ def count_what_precedes(
     if isinstance(length, int) and length <= _MOST_COMPARED:
         compared = precedes(tf.ExpandDims(rows, 1), tf.ExpandDims(values, 2))
         return tf.Cast(tf.Sum(tf.Cast(compared, DstT=I32), 2), DstT=out_type)
-    return tf.Cast(_binary_search(rows, values, precedes), DstT=out_type)
+    return tf.Cast(_binary_search(op, precedes), DstT=out_type)
 
 
 @fallbacks(tf.Bucketize)

@@ -95,7 +95,7 @@ def test_all_unsupported_ops_are_in_one_message(refusal):
         (node("y", "MatMul", "x", "x", transpose_a=b"no"), "transpose_a has the wrong type"),
         (node("y", "Squeeze", "x", squeeze_dims={"list": {"f": [1]}}), "a list of integers"),
         (node("y", "Cast", "x"), "lacks the attribute DstT"),
-        (node("y", "Cast", "x", DstT={"type": "DT_QINT8"}), "qint8 is not supported"),
+        (node("y", "Cast", "x", DstT={"type": "DT_VARIANT"}), "variant is not supported"),
     ],
 )
 def test_a_known_op_in_an_unknown_form_is_reported_with_why(bad, cause, refusal):

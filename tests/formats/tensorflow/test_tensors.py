@@ -86,7 +86,7 @@ def test_a_huge_splat_takes_no_memory():
         ("DT_FLOAT", [-1], {}, "impossible shape"),
         ("DT_FLOAT", [2**40, 2**40], {}, "impossible shape"),
         ("DT_FLOAT", [1] * 100, {}, "impossible shape"),
-        ("DT_QINT8", [], {}, "qint8 is not supported"),
+        ("DT_VARIANT", [], {}, "variant is not supported"),
         ("DT_INT4", [], {}, "int4 is not supported"),
         (201, [], {}, "number 201 is not supported"),
         (-99, [], {}, "number -99 is not supported"),

@@ -202,6 +202,7 @@ from tflower.dialects.tf.image import (
     SpaceToDepth,
 )
 from tflower.dialects.tf.joining import Concat, ConcatOffset, ConcatV2, Pack, Split, SplitV, Unpack
+from tflower.dialects.tf.legacy import BatchNormWithGlobalNormalization, Dequantize, SparseMatMul
 from tflower.dialects.tf.lists import (
     EmptyTensorList,
     TensorListConcatV2,

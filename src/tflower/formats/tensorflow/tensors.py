@@ -32,6 +32,8 @@ _ELEMENTS = {
     "COMPLEX128": (types.C128, "dcomplex_val", "f8"),
     "STRING": (types.STRING, "string_val", "O"),
 }
+# These carry no scale. The ops that give them a meaning take their range as operands.
+_ELEMENTS |= {f"Q{name}": _ELEMENTS[name] for name in ("INT8", "UINT8", "INT16", "UINT16", "INT32")}
 _VALUE_FIELDS = {element: (field, held) for element, field, held in _ELEMENTS.values()}
 _MOST_ELEMENTS = 1 << 48
 

@@ -28,6 +28,7 @@ from tflower.dialects.tf.assigning import (
     ResourceScatterUpdate,
     ResourceStridedSliceAssign,
 )
+from tflower.dialects.tf.audio import AudioSpectrogram, Mfcc
 from tflower.dialects.tf.bincount import Bincount, DenseBincount
 from tflower.dialects.tf.bitwise import (
     Bitcast,
@@ -378,6 +379,7 @@ from tflower.dialects.tf.slicing import (
     XlaDynamicSlice,
 )
 from tflower.dialects.tf.sorting import InTopK, InTopKV2, NthElement, TopK, TopKV2
+from tflower.dialects.tf.sparse import SparseFillEmptyRows, SparseReshape, SparseTensorDenseMatMul
 from tflower.dialects.tf.special import Digamma, Erfinv, Lgamma, Ndtri
 from tflower.dialects.tf.state import (
     AssignAddVariableOp,

@@ -7,6 +7,7 @@ end's own rules have declined.
 from tflower.dialects import tf
 from tflower.passes.tf.decomposing import (
     activation,
+    audio,
     bincount,
     colors,
     complex,
@@ -33,6 +34,7 @@ from tflower.passes.tf.decomposing import (
     shape,
     slicing,
     sorting,
+    sparse,
     special,
     stateless,
     trigonometry,
@@ -43,6 +45,7 @@ from tflower.rewrite import RuleSet
 
 _FAMILIES = (
     activation,
+    audio,
     bincount,
     colors,
     complex,
@@ -69,6 +72,7 @@ _FAMILIES = (
     shape,
     slicing,
     sorting,
+    sparse,
     special,
     stateless,
     trigonometry,

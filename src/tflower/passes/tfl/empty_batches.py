@@ -1,0 +1,73 @@
+"""Keeping an empty batch from XNNPACK, which then leaves the other sizes of an image unset.
+
+That is the second stage of a detector when the first has found nothing.
+"""
+
+import numpy as np
+
+from tflower.dialects import func, tfl
+from tflower.dialects.tfl.detection import non_max_suppression_v4, non_max_suppression_v5
+from tflower.ir import Module, Operation, Value, is_static
+from tflower.ir.graph import insert_before
+from tflower.ir.types import F32
+
+_COUNTING = (tfl.where, tfl.while_, non_max_suppression_v4, non_max_suppression_v5)
+_NEEDING_AN_IMAGE = (
+    tfl.average_pool_2d,
+    tfl.conv_2d,
+    tfl.depth_to_space,
+    tfl.depthwise_conv_2d,
+    tfl.max_pool_2d,
+    tfl.resize_bilinear,
+    tfl.space_to_depth,
+)
+_ONE_MORE = np.array([[0, 1], [0, 0], [0, 0], [0, 0]], np.int32)
+
+
+def add_spare_images(module: Module) -> None:
+    """Where the data decide the batch size, ops on images get one more, which is then dropped."""
+    with_spare: dict[Value, Value] = {}
+    for op in _on_found_images(module):
+        x, *others = op.operands
+        longer = op.rebuild(with_spare.get(x) or tfl.pad(x, _ONE_MORE), *others)
+        result = tfl.strided_slice(longer, [0] * 4, [-1, 0, 0, 0], [1] * 4, end_mask=0b1110)
+        result.refine(op.result.shape)
+        with_spare[result] = longer
+        insert_before(op, [result])
+        op.result.replace_uses(result)
+        op.erase()
+    for result in with_spare:
+        if result.op and not result.users:
+            result.op.erase()
+
+
+def _on_found_images(module: Module) -> list[Operation]:
+    inputs = [x for entry in func.entries(module) for x in entry.regions[0].arguments]
+    given = {size for x in inputs for size in x.shape or ()}
+    ops = module.body.walk()
+    found = _found(ops)
+
+    def needs_spare(x: Value) -> bool:
+        batch = x.shape[0] if x.shape else 1
+        return x in found and x.element is F32 and not (isinstance(batch, int) or batch in given)
+
+    return [op for op in ops if op.definition in _NEEDING_AN_IMAGE and needs_spare(op.operands[0])]
+
+
+def _found(ops: list[Operation]) -> set[Value]:
+    """Tensors whose sizes, and integers whose values, may come from a count of what was found."""
+    found: set[Value] = set()
+    for op in ops:
+        if op.definition in _COUNTING:
+            found.update(x for x in op.results if x.element.is_integer)
+        sources = [
+            *op.operands,
+            *(x for region in op.regions if op.results for x in region.yielded),
+        ]
+        if not (found.isdisjoint(sources) or _adds_an_image(op)):
+            found.update(x for x in op.results if x.element.is_integer or not is_static(x.shape))
+    return found
+
+
+def _adds_an_image(op: Operation) -> bool:
+    return op.definition is tfl.pad and any((op.operands[1].ints() or ())[:2])

@@ -308,6 +308,25 @@ def growing_cache(folder):
 
 
 @model
+def silent_reset(folder):
+    """Its second signature has no outputs. The test knows the values, so none are recorded."""
+    module = tf.Module()
+    module.total = tf.Variable(0.0)
+
+    def add(x):
+        return {"total": module.total.assign_add(x)}
+
+    def reset(x):
+        module.total.assign(x)
+        return {}
+
+    signatures = {
+        f.__name__: tf.function(f).get_concrete_function(tf.TensorSpec([])) for f in (add, reset)
+    }
+    tf.saved_model.save(module, str(folder), signatures)
+
+
+@model
 def partial_writes(folder):
     module = tf.Module()
     kinds = "Update Add Sub Mul Div Min Max NdUpdate NdAdd NdSub NdMin NdMax".split()

@@ -1,5 +1,6 @@
 """SavedModels whose variables and tables are set as they load, and change as they run."""
 
+import numpy as np
 import pytest
 
 from tests.harness import assert_close
@@ -56,3 +57,11 @@ def test_damaged_strings_in_a_checkpoint_are_refused(copy_of, refusal):
     (data,) = model.glob("variables/*.data*")
     data.write_bytes(data.read_bytes().replace(b"first", b"worst", 1))
     assert "its checksum is wrong" in refusal(model)
+
+
+def test_a_signature_with_no_outputs_has_its_effects(convert):
+    converted = convert(path_of("silent_reset"))
+    one, five, six = (np.array(number, np.float32) for number in (1, 5, 6))
+    converted.check({"x": one}, {"total": one}, "add")
+    converted.check({"x": five}, {}, "reset")
+    converted.check({"x": one}, {"total": six}, "add")

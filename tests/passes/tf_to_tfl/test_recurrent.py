@@ -7,7 +7,7 @@ from tests.harness.regions import loop, variable
 from tflower.dialects import func, tf
 from tflower.interpreter import Interpreter
 from tflower.ir import dense
-from tflower.ir.types import F32
+from tflower.ir.types import F32, STRING
 from tflower.pipelines import TO_TFLITE, with_fused_rnn
 from tflower.rewrite import observing, run_passes
 
@@ -53,6 +53,10 @@ def remembering_lstm(x, h, c):
     """Its state passes 10, where other converters clip it."""
     i, f, g, o = split(affine(x, h, 4 * UNITS))
     return combined([i + 9.0, f + 9.0, g + 9.0, o], c, tf.Relu, tf.Relu)
+
+
+def linear_lstm(x, h, c):
+    return lstm(x, h, c, inner=tf.Identity, outer=tf.Identity)
 
 
 def simple(x, h):
@@ -104,8 +108,8 @@ def converted(body, passes=TO_TFLITE, shape=(BATCH, STEPS, FEATURES), resets=Fal
     with observing(None):
         run_passes(module, passes)
     model = LiteRT(to_bytes(module))
-    for _ in range(3):
-        x = random(BATCH, STEPS, FEATURES)
+    for call in range(3):
+        x = random(BATCH, shape[1] or STEPS + call, FEATURES)
         model.check({"in0": x}, {f"out{i}": y for i, y in enumerate(reference.call(entry, [x]))})
         for interpreter in model.interpreters if resets else ():
             interpreter.reset_all_variables()
@@ -118,8 +122,16 @@ def test_a_stateful_layer_is_one_op(cell):
 
 
 @pytest.mark.parametrize("shape", [(BATCH, None, FEATURES), (None, STEPS, FEATURES)])
-def test_a_stateful_layer_may_have_dynamic_inputs(shape):
-    assert LSTM in converted(stateful(lstm), shape=shape)
+def test_state_that_a_resize_would_clear_stays_in_variables(shape):
+    assert "ASSIGN_VARIABLE" in converted(stateful(lstm), shape=shape)
+
+
+def test_state_outlasts_an_input_of_strings():
+    layer = stateful(simple)
+    module = build(lambda x, _: layer(x), tensor(BATCH, STEPS, FEATURES), tensor(1, element=STRING))
+    with observing(None):
+        run_passes(module, TO_TFLITE)
+    assert "ASSIGN_VARIABLE" in LiteRT(to_bytes(module)).ops
 
 
 @pytest.mark.parametrize("options", [{"start": ZEROS + 0.5}, {"shows_state": True}])
@@ -142,6 +154,7 @@ def test_a_stateless_layer_is_fused_only_on_request(caplog):
         (stateless(lambda x, h, c: lstm(x, c, c)), "only plain LSTM"),
         (stateless(lambda x, h, c: lstm(x, h, h)), "only plain LSTM"),
         (stateless(lstm, read_at=lambda turn: -turn + (STEPS - 1)), "only plain LSTM"),
+        (stateless(linear_lstm), "without an activation"),
         (stateless(lstm, start=ZEROS + 1), "does not start as zeros"),
         (stateless(lstm, results=3), "the cell's last state"),
     ],

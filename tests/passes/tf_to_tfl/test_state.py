@@ -234,3 +234,15 @@ def test_a_variable_that_a_branch_chooses_is_refused():
 
     with pytest.raises(Error, match="is chosen at run time"):
         run_passes(module_of([tensor(3), tensor(element=BOOL)], f=main), TO_TFLITE)
+
+
+def test_a_variable_of_more_axes_than_xnnpack_takes():
+    shape = (1,) * 6 + (3,)
+
+    def swap(program, x):
+        handle = program.variable("v", random(*shape))
+        old = program.read(handle)
+        program.write(handle, x)
+        return [old]
+
+    check_calls(module_of([tensor(*shape)], swap=swap), *[("swap", random(*shape)) for _ in "ab"])

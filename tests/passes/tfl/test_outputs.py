@@ -71,3 +71,12 @@ def test_branches_may_yield_what_select_does_not_take(x):
 
     calls = [[np.array(taken), x] for taken in (True, False, False, True)]
     assert "IF" in check_conversion(body, *calls[0], calls=calls).ops
+
+
+def test_a_branch_need_not_fit_the_sizes_for_which_it_is_not_taken():
+    def body(x):
+        is_even = tf.Equal(tf.FloorMod(tf.Size(x), 2), 0)
+        return branch(is_even, lambda: tf.Sum(tf.Reshape(x, [-1, 2]), [1]), lambda: -x)
+
+    calls = [[random(size)] for size in (4, 3, 6, 1)]
+    assert "IF" in check_conversion(body, tensor(None), calls=calls).ops

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import tensorflow as tf
 from tensorflow.python.ops import list_ops as lists
@@ -124,6 +126,30 @@ def record_loops():
         tf.gradients(y, x)
         return y
 
+    def joined(make, x):
+        first = tf.TensorArray(F32, 3, infer_shape=False)
+        return loop(3, lambda i, array: [array.write(i, make(i, x))], first)[0].concat()
+
+    def never_set(x, count):
+        def step(i, items):
+            return [lists.tensor_list_set_item(items, i, x[i:])]
+
+        (items,) = loop(count, step, lists.tensor_list_reserve(tf.shape(x), 2, F32))
+        return stacked(items), lists.tensor_list_get_item(items, 1, F32)
+
+    def unranked(x):
+        def repeated(step, first):
+            shapes = tf.TensorShape([]), tf.TensorShape(None)
+            return tf.while_loop(
+                lambda i, _: i < 2, lambda i, a: (i + 1, step(a)), (0, first), shapes
+            )[1]
+
+        return repeated(lambda a: repeated(lambda b: b[:, ::-1] * x, a) + x, x)
+
+    for make in (lambda i, x: x[:i], lambda i, x: tf.fill([i + 1], x[0])):
+        case("joined", partial(joined, make), floats(None), refused=ONLY_LITERT)
+    case("never_set", never_set, floats(None, 2), index(0), refused=ONLY_LITERT)
+    case("unranked", unranked, floats(None, 2))
     case("nested", nested, floats(None, None, 2))
     case("mapped", lambda x: tf.map_fn(lambda row: tf.stack([row, -row]), x), floats(3, None))
     case("pooled", pooled, floats(None, None, 2))

@@ -49,15 +49,21 @@ class Importer:
         self._calling: list[str] = []
 
     def add_entry(
-        self, key: str, inputs: Mapping[str, tuple[Port, TensorType]], outputs: Mapping[str, Port]
+        self,
+        key: str,
+        inputs: Mapping[str, tuple[Port, TensorType]],
+        outputs: Mapping[str, Port],
+        targets: Sequence[str] = (),
     ) -> None:
+        """`targets` are nodes to run for their effects."""
         region = Region(tensor for _, tensor in inputs.values())
         feeds = dict(zip((port for port, _ in inputs.values()), region.arguments, strict=True))
         if len(feeds) < len(inputs):
             raise Error(f"two inputs of {quote(key)} are the same tensor")
         ports = list(outputs.values())
         body = Body(self, self.nodes, region, feeds)
-        results = body.results(ports, first=self.tables.fillers_for(ports))
+        fillers = self.tables.fillers_for([*ports, *map(Port, targets)])
+        results = body.results(ports, targets, first=fillers)
         region.add(func.return_.build(results, location=Location(key)))
         names = {"input_names": tuple(inputs), "output_names": tuple(outputs)}
         func.define(self.module, key, region, signatures=(key,), **names)

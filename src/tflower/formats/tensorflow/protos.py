@@ -52,7 +52,8 @@ SCHEMA = {
     "AssetFileDef": "tensor_info:1:TensorInfo filename:2:string",
     "SavedConcreteFunction": "bound_inputs:2:int32*",
     "ObjectReference": "node_id:1:int32 local_name:2:string",
-    "SavedObject": "children:1:ObjectReference*",
+    "SavedBareConcreteFunction": "concrete_function_name:1:string",
+    "SavedObject": "children:1:ObjectReference* bare_concrete_function:8:SavedBareConcreteFunction",
     "SavedObjectGraph": "nodes:1:SavedObject* concrete_functions:2:{SavedConcreteFunction}",
     "MetaGraphDef": "meta_info_def:1:MetaInfoDef graph_def:2:GraphDef saver_def:3:SaverDef "
     "collection_def:4:{CollectionDef} signature_def:5:{SignatureDef} "

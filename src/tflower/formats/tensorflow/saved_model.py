@@ -9,7 +9,14 @@ from tflower.errors import Error, quote, quote_all
 from tflower.formats.files import MappedFile
 from tflower.formats.tensorflow.custom import CustomOps
 from tflower.formats.tensorflow.importer import Importer
-from tflower.formats.tensorflow.nodes import PLACEHOLDER_OPS, Port, by_name, parse_port
+from tflower.formats.tensorflow.nodes import (
+    CALL_OPS,
+    PLACEHOLDER_OPS,
+    Port,
+    by_name,
+    data_inputs,
+    parse_port,
+)
 from tflower.formats.tensorflow.protos import Message, message_class
 from tflower.formats.tensorflow.request import DEFAULT_SIGNATURE, Request
 from tflower.formats.tensorflow.tables import Loading
@@ -38,8 +45,23 @@ def import_saved_model(model: Message, file: MappedFile, request: Request) -> Mo
             port = _port(name, info)
             inputs[name] = port, request.input_type(name, _declared_type(importer, name, info))
         outputs = {name: _port(name, info) for name, info in sorted(signature.outputs.items())}
-        importer.add_entry(key, inputs, outputs)
+        fed = {port.node for port, _ in inputs.values()}
+        importer.add_entry(key, inputs, outputs, () if outputs else _call_of(meta_graph, key, fed))
     return importer.module
+
+
+def _call_of(meta_graph: Message, key: str, fed: set[str]) -> list[str]:
+    """A signature with no outputs, such as a reset, names no node. The saved objects tell which."""
+    objects, place = meta_graph.object_graph_def.nodes, 0
+    for name in ("signatures", key):
+        children = objects[place].children if 0 <= place < len(objects) else ()
+        place = next((child.node_id for child in children if child.local_name == name), -1)
+    if not 0 <= place < len(objects):
+        return []
+    function = objects[place].bare_concrete_function.concrete_function_name
+    calls = (node for node in meta_graph.graph_def.node if node.op in CALL_OPS)
+    own = (node for node in calls if node.attr["f"].func.name == function)
+    return [node.name for node in own if fed <= {port.node for port in data_inputs(node)}][:1]
 
 
 def _serving_graph(model: Message) -> Message:

@@ -29,14 +29,17 @@ TABLE_NUMBER = "tflower.table_id"
 
 # The space keeps the name apart from signature keys.
 _INITIALIZER = Symbol("initialize state")
+_HIGHEST_XNNPACK_RANK = 6
 _SAME_WIDTH = {F32: I32, F16: I16}
 
 
 def stored_as(handle: Value) -> ElementType:
-    """XNNPACK takes over variables of floats, and never resizes one. It leaves integers alone."""
+    """XNNPACK takes over variables of floats, never resizes one, and fails on a high rank. It
+    leaves integers alone."""
     held = held_by(handle)
     assert held
-    if is_static(shape_of_type(held)):
+    shape = shape_of_type(held)
+    if is_static(shape) and len(shape) <= _HIGHEST_XNNPACK_RANK:
         return held.element
     return _SAME_WIDTH.get(held.element, held.element)
 

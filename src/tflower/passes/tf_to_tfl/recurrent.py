@@ -9,7 +9,7 @@ from tflower.dialects import func, tf, tfl
 from tflower.dialects.tf.state import NO_VALUE
 from tflower.ir import UNKNOWN, Dense, Module, Operation, Value, dense, is_static
 from tflower.ir.graph import insert_before
-from tflower.ir.types import F32
+from tflower.ir.types import F32, STRING
 from tflower.passes.tf import canonicalize
 from tflower.passes.tf.sizes import ranked_shape, sizes_of
 from tflower.passes.tf_to_tfl.cells import Recurrence, outer, recognize, width_of
@@ -20,6 +20,10 @@ _SWAP = [1, 0, 2]
 _KEEPS_STATE = (
     "this recurrent layer is fused, and now starts each call from the state that the last one "
     "left; reset the interpreter's variable tensors between sequences"
+)
+_LOSES_STATE = (
+    "LiteRT would clear its state whenever an input is resized, as one of strings always is; "
+    "give fixed sizes with --input-shape"
 )
 
 
@@ -59,12 +63,16 @@ def _state_accesses(
     places = recurrence.cell.states
     if not (loop.parent and loop.parent.owner and loop.parent.owner.definition is func.func):
         raise Unsupported("it is inside another loop or a branch")
+    if len(places) > 1 and recurrence.cell.activation == "NONE":
+        raise Unsupported("LiteRT's LSTM gives wrong values without an activation")
     if not all(is_static(loop.operands[place].shape) for place in places):
         raise Unsupported("its state needs a fixed batch size; give one with --input-shape")
     if stateless and all(_is_zeros(loop.operands[place].constant) for place in places):
         writes = []
     else:
         writes = [_write_back(loop.operands[i], loop.results[i], handles) for i in places]
+        if any(x.element is STRING or not is_static(x.shape) for x in loop.parent.arguments):
+            raise Unsupported(_LOSES_STATE)
     if any(set(loop.results[place].users) - set(writes) for place in places[1:]):
         raise Unsupported("the fused op does not give the cell's last state")
     return writes

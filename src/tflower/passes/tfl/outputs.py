@@ -14,12 +14,49 @@ _HIGHEST_SELECT_RANK = 5
 @register_pass("tfl-separate-outputs")
 def separate_outputs(module: Module) -> None:
     """Copy each output that is also an input or another output, where LiteRT needs two tensors."""
+    for branching in _decided_by_sizes(module):
+        for region in branching.regions:
+            _prepare_only_if_taken(region)
     for op in module.body.walk():
         if op.definition is func.func:
             _set_outputs(op.regions[0], _named_outputs(op))
         elif op.definition in (tfl.if_, tfl.while_):
             for region in op.regions:
                 _set_outputs(region, _region_outputs(region, op))
+
+
+def _decided_by_sizes(module: Module) -> list[Operation]:
+    sized: set[Value] = set()
+    branchings = []
+    for op in module.body.walk():
+        if op.definition is tfl.shape or not sized.isdisjoint(op.operands):
+            if op.definition is tfl.if_:
+                branchings.append(op)
+            elif all(len(x.shape or ()) < 2 and is_static(x.shape) for x in op.results):
+                sized.update(op.results)
+    return branchings
+
+
+def _prepare_only_if_taken(branch: Region) -> None:
+    """IF checks the shapes in both branches ahead of the run, though one may not fit these sizes.
+    It stops at the first tensor that is sized at run time.
+    """
+    inside = set(branch.walk())
+    for value in branch.captures():
+        if is_static(value.shape) or value.rank is None or not _can_copy(value):
+            continue
+        readers = [op for op in value.users if op in inside and _needs_sizes(op)]
+        if readers and branch.first:
+            late = tfl.reshape(value, _selected(tfl.shape(value)))
+            late.refine(value.shape)
+            insert_before(branch.first, [late])
+            for op in readers:
+                op.set_operands([late if x is value else x for x in op.operands])
+
+
+def _needs_sizes(op: Operation) -> bool:
+    is_late = op.definition is tfl.reshape and op.operands[1].defined_by(tfl.select_v2)
+    return not is_late and op.definition not in (tfl.shape, tfl.yield_)
 
 
 def _set_outputs(region: Region, values: list[Value]) -> None:

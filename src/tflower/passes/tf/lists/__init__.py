@@ -1,7 +1,7 @@
 """Turning lists of tensors into plain tensors."""
 
 from tflower.dialects import func, tf
-from tflower.ir import Module
+from tflower.ir import Module, Operation
 from tflower.ir.graph import arithmetic_dialect
 from tflower.ir.types import UNTYPED
 from tflower.passes.tf.lists.copying import copy_without_lists
@@ -9,13 +9,16 @@ from tflower.passes.tf.lists.operations import LOWERINGS
 
 
 def lower_lists(module: Module, has_fixed_shapes: bool) -> bool:
-    """Returns whether there were any. Beside an unknown op they stay, since that is refused."""
+    """Returns whether anything changed. Beside an unknown op they stay, since that is refused.
+
+    The copy that does this also finds the ranks of loop values that were declared with none.
+    """
     found = False
     token = arithmetic_dialect.set(tf.DIALECT)
     try:
         for function in func.functions(module).values():
             ops = function.walk()
-            if not any(op.definition in LOWERINGS for op in ops):
+            if not any(op.definition in LOWERINGS or _lacks_ranks(op) for op in ops):
                 continue
             if not any(result.element is UNTYPED for op in ops for result in op.results):
                 copy_without_lists(function, has_fixed_shapes)
@@ -23,3 +26,8 @@ def lower_lists(module: Module, has_fixed_shapes: bool) -> bool:
     finally:
         arithmetic_dialect.reset(token)
     return found
+
+
+def _lacks_ranks(op: Operation) -> bool:
+    is_loop = op.definition is tf.WhileRegion
+    return is_loop and any(x.rank is None and not x.element.is_opaque for x in op.results)

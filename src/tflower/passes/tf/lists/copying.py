@@ -20,6 +20,7 @@ from tflower.ir.locations import NOWHERE
 from tflower.ir.module import reinfer
 from tflower.ir.sizes import compatible
 from tflower.ir.types import VARIANT
+from tflower.passes.tf.lists.evenness import writes_of_one_shape
 from tflower.passes.tf.lists.forms import Form, Scope
 from tflower.passes.tf.lists.held import Held, shaped_like_the_others
 from tflower.passes.tf.lists.operations import LOWERINGS, NoItemYet
@@ -42,6 +43,8 @@ class _Work:
     """What the copiers of one function share."""
 
     has_fixed_shapes: bool
+    even_writes: set[Operation]
+    """Those whose item may be taken to have the shape of the others."""
     copies_left: int
     things: dict[Value, Thing] = field(default_factory=dict)
     skipped: Error | None = None
@@ -49,10 +52,11 @@ class _Work:
 
 
 def copy_without_lists(function: Operation, has_fixed_shapes: bool) -> None:
-    """With `has_fixed_shapes`, the back end knows every shape before it runs, and fails if the
-    items of a list differ. So their shape may be read from a first turn that is never computed."""
+    """With `has_fixed_shapes`, the back end knows every shape before it runs. So that of a list's
+    items may be read from a first turn that is never computed."""
     (old,) = function.regions
-    work = _Work(has_fixed_shapes, _COPIES_PER_OP * len(function.walk()))
+    even = writes_of_one_shape(function) if has_fixed_shapes else set()
+    work = _Work(has_fixed_shapes, even, _COPIES_PER_OP * len(function.walk()))
     copier = _Copier(old.arguments, None, work)
     try:
         results = copier.copy(old, old.arguments)
@@ -122,9 +126,9 @@ class _Copier:
     def _copy_op(self, op: Operation, operands: list[Thing]) -> Sequence[Thing]:
         if op.definition is tf.WhileRegion:
             return self._copy_loop(op, operands)
-        if op.definition in (tf.TensorListSetItem, tf.TensorListPushBack):
+        if op in self.work.even_writes:
             items, item = operands[0], operands[-1]
-            if self.work.has_fixed_shapes and isinstance(items, Held) and isinstance(item, Value):
+            if isinstance(items, Held) and isinstance(item, Value):
                 operands[-1] = shaped_like_the_others(items, item)
         if op.definition in LOWERINGS:
             return _lower(op, operands)

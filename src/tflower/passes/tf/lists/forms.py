@@ -4,9 +4,18 @@ from collections import ChainMap
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from tflower.dialects import tf
 from tflower.ir import ElementType, Shape, Size, Value
 from tflower.ir.sizes import Symbolic
-from tflower.passes.tf.lists.held import Held, as_value, same, with_rows, with_sizes
+from tflower.passes.tf.lists.held import (
+    Held,
+    as_value,
+    larger,
+    run_time_size,
+    same,
+    with_rows,
+    with_sizes,
+)
 from tflower.passes.tf.sizes import RunTimeSize, multiply, ranked_shape, sizes_of
 from tflower.rewrite import Unsupported
 
@@ -69,7 +78,10 @@ class Form(NamedTuple):
         is_set = held.rows is not None
         if self.item and not is_set:
             element, shape = self.item
-            sizes = [1 if size is None else size for size in map(scope.read, shape)]
+            sizes = [
+                _stated_size(held, axis, len(shape)) if size is None else size
+                for axis, size in enumerate(map(scope.read, shape))
+            ]
             held = with_rows(held, element, sizes)
         if self.has_sizes:
             held = with_sizes(held, is_set)
@@ -81,6 +93,13 @@ class Form(NamedTuple):
         length = next(parts) if self.length is None else self.length
         rows = next(parts) if self.item else None
         return Held(length, self.stated, rows, next(parts) if self.has_sizes else None)
+
+
+def _stated_size(held: Held, axis: int, rank: int) -> RunTimeSize:
+    """That of an item, if the list is read before any is set."""
+    if held.stated is None or held.stated.shape != (rank,):
+        return 1
+    return larger(run_time_size(tf.GatherV2(held.stated, axis, 0)), 1)
 
 
 def _is_same_length(a: RunTimeSize, b: RunTimeSize) -> bool:

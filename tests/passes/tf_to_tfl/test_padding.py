@@ -25,3 +25,11 @@ def test_padding(body, builtin):
 
 def test_rank_6_takes_two_steps():
     assert builtins(lambda x: tf.Pad(x, [[1, 1]] * 6), tensor(*[2] * 6)).count("PAD") == 2
+
+
+@pytest.mark.parametrize(
+    ("body", "builtin"),
+    [(tf.Pad, "PAD"), (lambda x, rows: tf.MirrorPad(x, rows, mode="REFLECT"), "MIRROR_PAD")],
+)
+def test_i64_paddings_from_the_run_need_no_cast(body, builtin):
+    assert builtins(body, tensor(2, 3), BORDERS) == builtin

@@ -74,3 +74,44 @@ def test_bounds_from_the_run_need_no_entries_for_the_last_axes():
         return tf.StridedSlice(x, begin, [0, 0], [1, -1], end_mask=2, shrink_axis_mask=1)
 
     assert builtins(body, tensor(3, 4, None), np.int32([-1, 2])) == "STRIDED_SLICE"
+
+
+@pytest.mark.parametrize(
+    ("masks", "is_one_op"),
+    [
+        ({"ellipsis_mask": 1}, True),
+        ({"ellipsis_mask": 1, "shrink_axis_mask": 2}, True),
+        ({"new_axis_mask": 1, "ellipsis_mask": 2}, True),
+        ({"new_axis_mask": 6, "ellipsis_mask": 2}, True),
+        ({"new_axis_mask": 2}, True),
+        ({"new_axis_mask": 8, "ellipsis_mask": 1}, False),
+        ({"new_axis_mask": 7}, False),
+        ({"shrink_axis_mask": 2, "begin_mask": 2, "ellipsis_mask": 1}, False),
+    ],
+)
+def test_bounds_from_the_run_keep_their_masks(masks, is_one_op):
+    def body(x, begin):
+        return tf.StridedSlice(x, begin, [3, 4, 0], [1, 1, -1], **masks)
+
+    made = builtins(body, tensor(3, 4, None), np.int32([0, 2, 1]))
+    assert (made == "STRIDED_SLICE") == is_one_op
+
+
+def test_an_ellipsis_for_no_axis_is_spelled_out():
+    def body(x, begin):
+        return tf.StridedSlice(x, begin, [0, 3], [1, 1], ellipsis_mask=1)
+
+    assert builtins(body, tensor(4), np.int32([0, 1])).endswith("GATHER STRIDED_SLICE")
+
+
+@pytest.mark.parametrize(
+    ("body", "given", "builtin"),
+    [
+        (lambda x, at: tf.GatherV2(x, at, 1), np.int16([2, 0]), "GATHER"),
+        (tf.GatherNd, np.int16([2, 0]), "GATHER_ND"),
+        (lambda x, at: tf.Slice(x, at, at), np.int64([1, 2]), "SLICE"),
+        (lambda x, at: tf.Slice(x, at, np.int64([1, -1])), np.int64([1, 2]), "CAST SLICE"),
+    ],
+)
+def test_indices_from_the_run_are_cast_only_if_they_must_be(body, given, builtin):
+    assert builtins(body, tensor(3, 4), given) == builtin

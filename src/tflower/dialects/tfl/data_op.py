@@ -29,7 +29,8 @@ class DataOp(BuiltinOp):
 
     `checks` are further verifiers, and `loose` sets the semantics' `loose_shape`. `also_indices`
     names operands that the kernel takes in another type too, if they all have it; what we write
-    keeps to `i32` and `i32_or_i64`. With `results_alike`, `like_result` holds for every result.
+    keeps to `i32`, `i32_or_i64` and `uncast`. With `results_alike`, `like_result` holds for every
+    result.
     """
 
     def __init__(

@@ -117,9 +117,10 @@ class BuiltinOp(OpDef):
     first), each with the op version that it needs if that is above 1: `"f32 i64:4"`. `also` lists
     the others that the kernel takes. `version` gives any further minimum. Operands named in `i32`
     must be i32, and those in `i32_or_i64` one of the two; for those also in `any_integer`, that is
-    only our own choice. `max_rank`, `max_broadcast_rank` and `limit` are our own bounds, and
-    `rejects` the kernel's, which skips what is not known. Both questions are asked for the
-    `oldest_runtime`, which must have the op's version.
+    only our own choice, and `uncast` is a further type that we trust there. `max_rank`,
+    `max_broadcast_rank` and `limit` are our own bounds, and `rejects` the kernel's, which skips
+    what is not known. Both questions are asked for the `oldest_runtime`, which must have the op's
+    version.
 
     Operands named in `like_result` have the first result's element type, but for quantization
     parameters; those in `stateful` are variables that the kernel updates. `options` names the
@@ -148,6 +149,7 @@ class BuiltinOp(OpDef):
         i32: str = "",
         i32_or_i64: str = "",
         any_integer: str = "",
+        uncast: ElementType | None = None,
         max_rank: int = 8,
         max_broadcast_rank: int | None = None,
         version: Callable[[Operation], int] | None = None,
@@ -180,6 +182,7 @@ class BuiltinOp(OpDef):
             for operand in names.split()
         }
         self._any_integer = set(map(self.operand_names.index, any_integer.split()))
+        self.uncast = uncast
         self.max_rank = max_rank
         self.max_broadcast_rank = max_broadcast_rank
         self._version = version
@@ -254,7 +257,7 @@ class BuiltinOp(OpDef):
         if self._data_type(op) not in self.versions:
             return f"does not take {data.element}"
         for index in self._any_integer:
-            if op.operands[index].element not in self.index_types[index]:
+            if op.operands[index].element not in (*self.index_types[index], self.uncast):
                 return f"does not take {op.operands[index].element} {self.operand_names[index]}"
         needs_rank = not (self.semantics.elementwise or self.code in _RANK_AT_RUN_TIME)
         if needs_rank and any(operand.shape is None for operand in op.operands):

@@ -56,6 +56,7 @@ def _constant_pad(name: str, operands: str, like_result: str) -> BuiltinOp:
         like_result=like_result,
         i32="paddings",
         any_integer="paddings",
+        uncast=I64,
         max_rank=_HIGHEST_RANK,
         version=above_rank({4: 4}),
         rejects=_pad_rejection,
@@ -80,5 +81,6 @@ mirror_pad = BuiltinOp(
     like_result="x",
     i32="paddings",
     any_integer="paddings",
+    uncast=I64,
     rejects=_mirror_pad_rejection,
 )

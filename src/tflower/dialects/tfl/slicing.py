@@ -88,6 +88,7 @@ slice_ = DataOp(
     checks=[_verify_slice],
     i32="begin size",
     also_indices=("begin size", I64),  # The kernel reads both as the type of `begin`.
+    uncast=I64,
     max_rank=5,
     version=above_rank({4: 5}),
 )
@@ -117,6 +118,7 @@ gather = DataOp(
     checks=[_verify_gather],
     i32_or_i64="positions",
     also_indices=("positions", I16),
+    uncast=I16,
     version=_gather_version,
     max_rank=ANY_RANK,
 )
@@ -130,6 +132,7 @@ gather_nd = DataOp(
     loose=True,
     i32_or_i64="positions",
     also_indices=("positions", I16),
+    uncast=I16,
     version=lambda op: 4 if op.operands[1].element is I16 else 1,
     limit=_gather_nd_limit,
     max_rank=ANY_RANK,

@@ -4,12 +4,22 @@ from collections.abc import Mapping
 from typing import Any
 
 from tflower.dialects import tf, tfl
-from tflower.ir import OpDef, Operand, Operation, Value
+from tflower.ir import ElementType, OpDef, Operand, Operation, Value
 from tflower.rewrite import Replacement, RuleSet
+
+
+def _is_from_the_run(operand: Operand, element: ElementType) -> bool:
+    return isinstance(operand, Value) and operand.constant is None and operand.element is element
 
 
 def build_builtin(target: tfl.BuiltinOp, *operands: Operand, **attrs: Any) -> Operation:
     """`target` on these operands, with sizes and axes cast to a type that its kernel takes."""
+    given = [operands[index] for index in target.index_types]
+    # A constant is cast for nothing, and then suits XNNPACK.
+    if target.uncast and all(_is_from_the_run(x, target.uncast) for x in given):
+        op = target.build(list(operands), attrs)
+        if not target.objection(op):
+            return op
     cast = list(operands)
     for index, allowed in target.index_types.items():
         operand = cast[index]

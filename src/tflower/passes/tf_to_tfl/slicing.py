@@ -16,6 +16,7 @@ prepare = RuleSet(tf.DIALECT)
 legalize = RuleSet(tf.DIALECT)
 
 _SHORT_BOUNDS_SINCE = "2.5"
+_ELLIPSIS_SINCE = "2.6"
 
 
 def _steps(op: Operation) -> list[SliceStep]:
@@ -46,12 +47,20 @@ def is_spelled_out(op: Operation) -> bool:
 
 
 def _may_stay_short(op: Operation) -> bool:
-    """The kernel takes the last axes whole by itself, which saves ops on bounds from the run."""
-    x, *bounds = op.operands
-    if all(bound.ints() is not None for bound in bounds) or reaches_before(_SHORT_BOUNDS_SINCE):
+    """The kernel fills in whole axes by itself, which saves ops on bounds from the run."""
+    attrs, steps = op.attrs, _steps(op)
+    is_plain = not (attrs["ellipsis_mask"] or attrs["new_axis_mask"])
+    if reaches_before(_SHORT_BOUNDS_SINCE if is_plain else _ELLIPSIS_SINCE):
         return False
-    given = [step for step in _steps(op) if step.position is not None]
-    return _plain_masks(given) == op.attrs and len(ranked_shape(x)) <= tfl.strided_slice.max_rank
+    if all(bound.ints() is not None for bound in op.operands[1:]):
+        return False
+    # To the kernel, an ellipsis stands for at least one axis.
+    if attrs["ellipsis_mask"] and SliceStep(None) not in steps:
+        return False
+    count = len(op.operands[1].entries() or ())
+    has_stray_bits = any(mask >> count for mask in attrs.values())
+    is_ambiguous = any(s.shrink and (s.new_axis or s.from_start or s.to_end) for s in steps)
+    return not (has_stray_bits or is_ambiguous) and len(steps) <= tfl.strided_slice.max_rank
 
 
 @prepare(tf.StridedSlice)
@@ -105,7 +114,7 @@ def keep_empty_slice_from_xnnpack(
     stops, paces = end.entries(), strides.entries()
     if stops is None or paces is None or set(paces) != {1}:
         return None
-    ignored = end_mask | shrink_axis_mask
+    ignored = end_mask | shrink_axis_mask | op.attrs["ellipsis_mask"] | op.attrs["new_axis_mask"]
     at_zero = [stop == 0 and not ignored >> axis & 1 for axis, stop in enumerate(stops)]
     if not any(at_zero):
         return None

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from itertools import accumulate
 
 from tflower.dialects import tf
-from tflower.ir import OpDef, Operation, Region, TensorType, Value, dense
+from tflower.ir import OpDef, Operation, Value, dense
 from tflower.ir.types import I32, Kind
+from tflower.passes.tf.looping import build_loop
 from tflower.passes.tf.sizes import as_value, ranked_shape, sizes_of, vector_of
 from tflower.rewrite import Replacement, RuleSet, Unsupported
 
@@ -76,32 +77,22 @@ def scan_step_by_step(
             first = tf.Fill(tf.Shape(terms[0]), dense(neutral, x.element))
             totals = [first, *totals[:-1]]
         return tf.ConcatV2(*totals[::order], at)
-    holder = Region()
     blank = [as_value(size) + 1 if place == at else size for place, size in enumerate(sizes)]
     start = tf.Fill(vector_of(blank), dense(neutral, x.element))
-    count = as_value(sizes[at])
-    assert count.op
-    holder.add(count.op)  # Or else the first region that uses it would take it.
-    totals_in_loop = _scan_in_a_loop(x, at, count, start, combine, reverse)
+
+    def is_unfinished(turn: Value, _totals: Value, _x: Value, count: Value) -> Value:
+        return tf.Less(turn, count)
+
+    def step(turn: Value, totals: Value, x: Value, count: Value) -> list[Value]:
+        """`totals` has one more step than `x`: its first, or in reverse its last, stays neutral."""
+        following = turn + 1
+        source, target = (count - turn, count - following) if reverse else (turn, following)
+        term = tf.GatherV2(x, target if reverse else source, at)
+        total = tf.ExpandDims(combine(tf.GatherV2(totals, source, at), term), at)
+        corner = vector_of([target if place == at else 0 for place in range(len(shape))])
+        return [following, tf.XlaDynamicUpdateSlice(totals, total, corner)]
+
+    initial, fixed = [as_value(0), start], [x, as_value(sizes[at])]
+    _, scanned = build_loop(is_unfinished, step, initial, fixed, op.location)
     corner = [int(place == at and exclusive == reverse) for place in range(len(shape))]
-    holder.add(tf.Yield.build([tf.Slice(totals_in_loop, corner, vector_of(sizes))]))
-    return holder
-
-
-def _scan_in_a_loop(
-    x: Value, at: int, count: Value, start: Value, combine: Combine, reverse: bool
-) -> Value:
-    """`start` has one more step than `x`: its first, or in reverse its last, stays neutral."""
-    types = [TensorType(I32, ()), start.type]
-    condition, body = Region(types), Region(types)
-    condition.add(tf.Yield.build([tf.Less(condition.arguments[0], count)]))
-    turn, totals = body.arguments
-    following = turn + 1
-    source, target = (count - turn, count - following) if reverse else (turn, following)
-    total = combine(
-        tf.GatherV2(totals, source, at), tf.GatherV2(x, target if reverse else source, at)
-    )
-    corner = vector_of([target if place == at else 0 for place in range(x.rank or 0)])
-    updated = tf.XlaDynamicUpdateSlice(totals, tf.ExpandDims(total, at), corner)
-    body.add(tf.Yield.build([following, updated]))
-    return tf.WhileRegion.build([0, start], {}, [condition, body]).results[1]
+    return tf.Slice(scanned, corner, vector_of(sizes))

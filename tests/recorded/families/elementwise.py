@@ -17,6 +17,7 @@ def record():
     op("IsFinite", Fed([0, -np.inf, np.inf, np.nan, 3e38]))
     for name in ("Log1p", "Expm1"):
         op(name, Fed([1e-10, -3e-9, 1e-8]))
+    op("Log1p", Fed([np.nan, -2, -1, 1]))
     orders = "Equal NotEqual Less LessEqual Greater GreaterEqual Maximum Minimum"
     for name in f"Add AddV2 Sub Mul SquaredDifference {orders}".split():
         op(name, floats(None, 1, 3), floats(2, 3))

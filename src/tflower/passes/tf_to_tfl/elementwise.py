@@ -69,8 +69,11 @@ def expand_expm1(x: Value) -> Replacement:
 
 
 def log1p(x: Value, magnitude: Value) -> Value:
-    """Near 0, a rational function is closer: 1 + x rounds, and XNNPACK's LOG is off by 1e-7."""
-    return tf.SelectV2(tf.Less(magnitude, _LOG1P_SWITCH), x / (x * 0.5 + 1), tf.Log(x + 1))
+    """Near 0, a rational function is closer: 1 + x rounds, and XNNPACK's LOG is off by 1e-7.
+
+    NaN takes that way too, since the same LOG gives a number for it.
+    """
+    return tf.SelectV2(tf.Greater(magnitude, _LOG1P_SWITCH), tf.Log(x + 1), x / (x * 0.5 + 1))
 
 
 @prepare(tf.Log1p)

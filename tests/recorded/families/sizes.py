@@ -14,6 +14,12 @@ def divide(a, b):
     return [*rounded, tf.cast(a / 4, tf.float32)]
 
 
+def divide_sizes(x):
+    length, width = tf.shape(x)[0], tf.shape(x, tf.int64)[1]
+    whole = [tf.math.ceil(length / 3), tf.floor(-length / 3), width / 2, tf.math.ceil(width / 2)]
+    return [tf.cast(quotient, dtype) for quotient in whole for dtype in (tf.int64, tf.float32)]
+
+
 def record():
     x = floats(None, None)
     case("multiple", pad_to_a_multiple, x)
@@ -23,6 +29,7 @@ def record():
         Fed([7, -7, 7, -8, 2**31 - 1], np.int32),
         Fed([2, 2, -2, 4, 2**30], np.int32),
     )
+    case("quotient", divide_sizes, x)
     case("offset_range", lambda start: tf.range(start, start + 4), ints())
     case("meshgrid", lambda x: tf.meshgrid(x[0], x[:, 0]), x)
     case("frame", lambda x: tf.signal.frame(x, 3, 2), x)

@@ -15,12 +15,12 @@ _ESTIMATES = 3
 
 @prepare(tf.FloorDiv)
 def divide_sizes_in_i32(x: Value, y: Value) -> Replacement:
-    if x.element is not I64 or not (_holds_sizes(x) and _holds_sizes(y)):
+    if x.element is not I64 or not (holds_sizes(x) and holds_sizes(y)):
         return None
     return tf.Cast(tf.FloorDiv(tf.Cast(x, DstT=I32), tf.Cast(y, DstT=I32)), DstT=I64)
 
 
-def _holds_sizes(value: Value) -> bool:
+def holds_sizes(value: Value) -> bool:
     entries = value.entries()
     return entries is not None and all(map(_is_size_of_an_axis, entries))
 

@@ -6,6 +6,7 @@ from tflower.dialects import tf
 from tflower.ir import ElementType, Operation, Val, Value, dense, one_of
 from tflower.ir.types import F32, F64, I32, I64
 from tflower.passes.constants import is_small
+from tflower.passes.tf_to_tfl.division import holds_sizes
 from tflower.passes.tf_to_tfl.elementwise import EQUALITIES, ORDERINGS
 from tflower.passes.tf_to_tfl.integers import SIGN_BIT
 from tflower.rewrite import Replacement, RuleSet
@@ -17,9 +18,8 @@ _WHOLE = 2.0**52
 _QUOTIENT = tf.RealDiv(Val.a, Val.b)
 
 
-def _in_order(x: Value) -> Value:
-    """Integers that compare as the numbers do."""
-    bits = tf.Bitcast(x, type=I64)
+def in_order(bits: Value) -> Value:
+    """Integers that compare as the f64 numbers with these bits do. It is its own inverse."""
     return tf.SelectV2(tf.Less(bits, 0), tf.Sub(SIGN_BIT, bits), bits)
 
 
@@ -42,7 +42,7 @@ def compare_bits(op: Operation, x: Value, y: Value) -> Replacement:
     if x.element is not F64:
         return None
     ordered = tf.LogicalAnd(_is_not_nan(x), _is_not_nan(y))
-    result = op.rebuild(_in_order(x), _in_order(y))
+    result = op.rebuild(*(in_order(tf.Bitcast(number, type=I64)) for number in (x, y)))
     if op.definition is tf.NotEqual:
         return tf.LogicalOr(result, tf.LogicalNot(ordered))
     return tf.LogicalAnd(result, ordered)
@@ -79,7 +79,8 @@ def _as_i32(x: Value) -> Value | None:
         return tf.DIALECT.make_constant(dense(numbers, I32)) if fits else None
     cast = x.defined_by(tf.Cast)
     source = cast.operands[0] if cast else x
-    return tf.Cast(source, DstT=I32) if np.can_cast(source.element.dtype, np.int32) else None
+    fits = np.can_cast(source.element.dtype, np.int32) or holds_sizes(source)
+    return tf.Cast(source, DstT=I32) if fits else None
 
 
 @prepare(tf.Cast(_QUOTIENT))
@@ -90,10 +91,18 @@ def divide_the_integers(x: Value, a: Value, b: Value, DstT: ElementType) -> Repl
         return None
     if DstT is F32 and x.defined_by(tf.RealDiv):
         return tf.Cast(dividend, DstT=F32) / tf.Cast(divisor, DstT=F32)
-    if DstT is not I32:
+    if DstT is I32:
+        # A divisor of 0 gives no integer in TensorFlow either, but it does not fail.
+        return _whole_quotient(x, dividend, divisor + tf.Cast(tf.Equal(divisor, 0), DstT=I32))
+    # Only then is the quotient sure to fit i32.
+    is_positive = b.constant is not None and (b.constant.array() > 0).all()
+    if DstT not in (I64, F32) or not is_positive:
         return None
-    # A divisor of 0 gives no integer in TensorFlow either, but it does not fail.
-    divisor += tf.Cast(tf.Equal(divisor, 0), DstT=I32)
+    return tf.Cast(_whole_quotient(x, dividend, divisor), DstT=DstT)
+
+
+def _whole_quotient(x: Value, dividend: Value, divisor: Value) -> Value:
+    """Rounded as `x` is, or else towards 0."""
     if x.defined_by(tf.RealDiv):
         return tf.Div(dividend, divisor)
     floor = tf.FloorDiv(dividend, divisor)

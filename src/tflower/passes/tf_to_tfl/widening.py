@@ -1,27 +1,14 @@
 """Running an op in another type that gives the same result, where its kernel lacks the op's own."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from tflower.dialects import tf, tfl
 from tflower.ir import ElementType, OpDef, Operation, Value, dense, is_static, one_of
-from tflower.ir.types import (
-    BF16,
-    BOOL,
-    C64,
-    C128,
-    F16,
-    F32,
-    F64,
-    I8,
-    I16,
-    I32,
-    I64,
-    U8,
-    U16,
-    U32,
-    U64,
-)
+from tflower.ir.types import C64, C128, F64, I64, U64
 from tflower.kernels.reduction import extreme
+from tflower.passes.tf_to_tfl.double_precision import in_order
+from tflower.passes.tf_to_tfl.exact_types import wider_type
 from tflower.passes.tf_to_tfl.integers import SIGN_BIT
 from tflower.passes.tf_to_tfl.reduction import REDUCERS
 from tflower.rewrite import Replacement, RuleSet
@@ -59,12 +46,6 @@ _POSITIONS = {tf.ArgMax: tfl.arg_max, tf.ArgMin: tfl.arg_min}
 _COMPUTING = {**REDUCERS, tf.Cumsum: tfl.cumsum}
 _KERNELS = {**_MOVING, **_POSITIONS, **_COMPUTING}
 
-_WIDER = {
-    **dict.fromkeys((BOOL, I8, I16, U8, U16), (I32, F32)),
-    **dict.fromkeys((F16, BF16), (F32,)),
-    U32: (I64,),
-}
-
 
 def _lacking(op: Operation) -> ElementType | None:
     """The type of the op's data, if its kernel does not take that."""
@@ -91,15 +72,14 @@ def _rebuilt(op: Operation, element: ElementType, carry: Callable[[Value], Value
 @prepare(one_of(*_KERNELS)())
 def run_in_wider_type(op: Operation) -> Replacement:
     narrow, kernel = _lacking(op), _KERNELS[op.definition]
-    if narrow is None or narrow not in _WIDER:
+    if narrow is None or (wide := wider_type(kernel, narrow)) is narrow:
         return None
-    has_i64 = _runs_in_i64(op.definition)
-    usable = [e for e in _WIDER[narrow] if e.name in kernel.versions or (e is I64 and has_i64)]
-    if not usable:
+    if not (wide.name in kernel.versions or (wide is I64 and _runs_in_i64(op.definition))):
         return None
-    results = _rebuilt(op, narrow, lambda x: tf.Cast(x, DstT=usable[0]))
+    widen = partial(tf.Cast, DstT=wide)
+    results = _rebuilt(op, narrow, widen)
     if op.definition in (tf.Max, tf.Min) and narrow.is_integer:
-        results = [_bounded(op, results[0], lambda x: tf.Cast(x, DstT=usable[0]))]
+        results = [_bounded(op, results[0], widen)]
     return [tf.Cast(new, DstT=old.element) for new, old in zip(results, op.results, strict=True)]
 
 
@@ -143,11 +123,7 @@ def move_each_half_of_the_bits(op: Operation) -> Replacement:
 
 def _in_order(bits: Value, element: ElementType) -> Value:
     """Signed integers that compare as the numbers with these bits do. It is its own inverse."""
-    return (
-        tf.SelectV2(tf.Less(bits, 0), tf.Sub(SIGN_BIT, bits), bits)
-        if element is F64
-        else bits + SIGN_BIT
-    )
+    return in_order(bits) if element is F64 else bits + SIGN_BIT
 
 
 @prepare(one_of(tf.Max, tf.Min, *_POSITIONS)())

@@ -24,3 +24,6 @@ def record():
         lambda x: tf.image.resize(x, tf.shape(x)[1:3] * 2 // 3 + 1, antialias=True),
         image,
     )
+    case(
+        "antialias", lambda x: tf.image.resize(x, [3, 3], antialias=True), floats(1, None, None, 1)
+    )

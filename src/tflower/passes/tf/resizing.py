@@ -11,7 +11,8 @@ rules = RuleSet(tf.DIALECT)
 
 def _holds_as_floats(floats: Value, sizes: Value) -> bool:
     if floats.constant is not None:
-        return tuple(floats.constant.array().ravel().tolist()) == sizes.ints()
+        known = sizes.ints()  # Two equal sizes have become one scalar by now.
+        return known is not None and bool((floats.constant.array() == known).all())
     cast = floats.defined_by(tf.Cast)
     return cast is not None and cast.operands[0] is sizes
 

@@ -64,6 +64,9 @@ def written(*items):
         (lambda x: stacked(written(written(x))), "lists of lists"),
         (lambda x: stacked(written()), "no item yet"),
         (lambda x: tf.Shape(written(x)), "cannot take a list"),
+        (stacked, "first input must be a list"),
+        (lambda x: stacked(tf.TensorListFromTensor(written(x), OPEN)), "must be a tensor"),
+        (lambda x: stacked(tf.TensorListFromTensor(tf.Sum(x, [0]), OPEN)), "scalar has no rows"),
     ],
 )
 def test_what_tensors_cannot_hold_is_refused(body, message):

@@ -246,3 +246,18 @@ def test_a_variable_of_more_axes_than_xnnpack_takes():
         return [old]
 
     check_calls(module_of([tensor(*shape)], swap=swap), *[("swap", random(*shape)) for _ in "ab"])
+
+
+@pytest.mark.parametrize("is_shown", [False, True])
+def test_a_counter_that_no_signature_shows_is_dropped(is_shown):
+    def count(program, x):
+        handle = program.variable("seed", np.int64([7, 0]))
+        program.write(handle, program.read(handle) + np.int64([0, 1]))
+        return [-x]
+
+    def show(program, x):
+        return [program.read(program.variable("seed", np.int64([7, 0]))) if is_shown else -x]
+
+    module = module_of([tensor(2)], count=count, show=show)
+    check_calls(module, ("count", random(2)), ("show", random(2)))
+    assert is_shown == any(op.definition.name == "tfl.var_handle" for op in module.body.walk())

@@ -112,10 +112,37 @@ def settle_variables(module: Module, simplify: Callable[[Module], None]) -> None
             break
     infer_ranks(module)
     promote_variables(module)
+    _drop_unseen_counters(module)
 
 
 def _handles(module: Module) -> list[Operation]:
     return [op for op in module.body.walk() if op.definition is tf.VarHandleOp]
+
+
+def _drop_unseen_counters(module: Module) -> None:
+    """Keras advances the seed of a recurrent layer's dropout even where it drops nothing."""
+    steps = {handle: _counting(handle) for handle in _handles(module)}
+    seen = {handle.attrs["shared_name"] for handle, ops in steps.items() if not ops}
+    for handle, ops in steps.items():
+        if handle.attrs["shared_name"] not in seen:
+            for op in (*reversed(ops), handle):
+                op.erase()
+
+
+def _counting(handle: Operation) -> list[Operation]:
+    """The read, the steps by constants and the write, if nothing else uses any of them."""
+    ops = [user for user in handle.result.users if user.definition is tf.ReadVariableOp]
+    if len(ops) != 1 or len(handle.result.users) != 2:
+        return []
+    while len(ops[-1].results) == 1 and ops[-1].result.has_one_use:
+        value = ops[-1].result
+        (user,) = value.users
+        if user.definition is tf.AssignVariableOp and user.operands[0] is handle.result:
+            return [*ops, user]
+        if user.definition is not tf.AddV2 or all(x.constant is None for x in user.operands):
+            break
+        ops.append(user)
+    return []
 
 
 def _freeze_unwritten(module: Module) -> bool:

@@ -251,6 +251,9 @@ def _lower(op: Operation, operands: list[Thing]) -> list[Thing]:
             raise Unsupported("its list was not made in this model, or holds other lists")
     if any(isinstance(thing, Held) for thing in operands[1:]):
         raise Unsupported("lists of lists are not supported")
+    takes_list = op.definition.operand_names[0] == "items"
+    if isinstance(operands[0], Held) is not takes_list:
+        raise Unsupported(f"its first input must be a {'list' if takes_list else 'tensor'}")
     lowered = LOWERINGS[op.definition](*operands, **op.attrs)
     results: list[Thing] = lowered if isinstance(lowered, list) else [lowered]
     for old, new in zip(op.results, results, strict=True):

@@ -9,7 +9,7 @@ import numpy as np
 from tflower.dialects import tf
 from tflower.ir import ElementType, OpDef, Value, is_static
 from tflower.ir.types import I32, I64
-from tflower.kernels.checks import equal_shape
+from tflower.kernels.checks import equal_shape, of_rank
 from tflower.kernels.lists import stated_shape
 from tflower.passes.tf.lists.held import (
     UNSET,
@@ -35,16 +35,23 @@ class NoItemYet(Unsupported):
     """A write may still tell the shape, if it comes in an earlier turn of a loop."""
 
 
+def _sizes_of_rows(tensor: Value) -> list[RunTimeSize]:
+    if tensor.rank == 0:
+        raise Unsupported("a scalar has no rows to make items of")
+    return sizes_of(tensor)
+
+
 def _reserve(element_shape: Value, count: Value) -> Held:
     return Held(run_time_size(count), element_shape)
 
 
 def _from_tensor(tensor: Value, element_shape: Value) -> Held:
-    return Held(sizes_of(tensor)[0], element_shape, tensor)
+    return Held(_sizes_of_rows(tensor)[0], element_shape, tensor)
 
 
 def _split(tensor: Value, element_shape: Value, lengths: Value) -> Held:
-    (count,), (total, *rest) = sizes_of(lengths), sizes_of(tensor)
+    of_rank(lengths, 1, "lengths")
+    (count,), (total, *rest) = sizes_of(lengths), _sizes_of_rows(tensor)
     known = lengths.ints()
     if known and len(set(known)) == 1:
         return Held(count, element_shape, reshape_to(tensor, [count, known[0], *rest]))
@@ -97,11 +104,12 @@ def _counts_from_zero(indices: Value) -> RunTimeSize | None:
 
 
 def _scatter(held: Held, tensor: Value, indices: Value) -> Held:
+    count = _sizes_of_rows(tensor)[0]
     if _counts_from_zero(indices) is None:
         held = with_room(held, run_time_size(tf.Maximum(tf.Max(indices, [0]), -1) + 1))
         places = tf.ExpandDims(indices, 1)
         return _write(held, tensor, lambda old, new: tf.TensorScatterUpdate(old, places, new))
-    held = with_room(held, sizes_of(tensor)[0])
+    held = with_room(held, count)
     if held.rows is None:
         return held._replace(rows=padded_to(tensor, [held.length]))
     return _write_from(held, 0, tensor)

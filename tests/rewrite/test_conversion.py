@@ -3,7 +3,14 @@ import pytest
 from tests.harness import build, ops_of, tensor
 from tflower import Error
 from tflower.dialects import tf
-from tflower.rewrite import RuleSet, Target, Unsupported, apply_conversion, apply_greedily
+from tflower.rewrite import (
+    RuleSet,
+    Target,
+    Unsupported,
+    apply_conversion,
+    apply_greedily,
+    observing,
+)
 
 rules = RuleSet(tf.DIALECT)
 rules(tf.Square)(lambda x: x * x)
@@ -53,3 +60,13 @@ def test_a_rule_that_needs_too_large_a_size_declines():
     too_large(tf.Cos)(lambda x: tf.Reshape(x, [2**40]))
     with pytest.raises(Error, match=r"Cos .*that its type cannot hold"):
         apply_conversion(build(tf.Cos, tensor(2**20, 2**20)), too_large, TARGET)
+
+
+def test_an_op_with_many_results_may_take_many_rewrites():
+    by_rows = RuleSet(tf.DIALECT)
+    by_rows(tf.Unpack)(lambda x, num: [tf.GatherV2(x, row, 0) for row in range(num)])
+    by_rows(tf.GatherV2)(lambda op: tf.Gather(*op.operands[:2]))
+    module = build(lambda x: tf.Unpack.build([x], {"num": 9000}).results[-1], tensor(9000, 1))
+    with observing(None):
+        apply_greedily(module, by_rows)
+    assert ops_of(module) == ["Gather"]

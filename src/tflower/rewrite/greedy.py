@@ -70,7 +70,7 @@ class Rewriter:
         # A change queues only its neighbours, so a sweep that changes nothing ends the work.
         ops = module.body.walk()
         self.mutables = mutable_values(ops)
-        budget = _REWRITES_PER_OP * (len(ops) + sum(len(op.operands) for op in ops))
+        budget = _REWRITES_PER_OP * sum(1 + len(op.operands) + len(op.results) for op in ops)
         while True:
             before = self.rewrites
             self._queue(ops)

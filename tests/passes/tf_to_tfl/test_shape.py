@@ -4,6 +4,7 @@ import pytest
 from tests.harness import random, tensor
 from tests.passes.tf_to_tfl.lowering import builtins, refusal
 from tflower.dialects import tf
+from tflower.rewrite import observing
 
 
 @pytest.mark.parametrize(
@@ -64,3 +65,11 @@ def test_reversing_and_unpacking_take_an_input_that_turns_out_empty():
         return [tf.Sum(part, [-1]) for part in parts]
 
     builtins(body, tensor(2, None), calls=[[random(2, size)] for size in (3, 0, 1)])
+
+
+def test_sequences_along_the_batch_are_refused():
+    def body(x):
+        return tf.ReverseSequence(x, [1, 2], seq_dim=0, batch_dim=0)
+
+    with observing(None):  # The op has no values that a rewrite could be checked against.
+        assert "needs a seq_dim other than its batch_dim" in refusal(body, tensor(2, 2))

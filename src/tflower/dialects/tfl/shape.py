@@ -88,6 +88,11 @@ def _transpose_limit(op: Operation) -> str | None:
     return None if op.operands[0].rank else "writes no result for a scalar"
 
 
+def _reverse_sequence_rejection(op: Operation) -> str | None:
+    is_one_axis = op.attrs["seq_dim"] == op.attrs["batch_dim"]
+    return "needs a seq_dim other than its batch_dim" if is_one_axis else None
+
+
 broadcast_args = DataOp(
     "broadcast_args",
     "first second",
@@ -143,6 +148,7 @@ reverse_sequence = DataOp(
     like_result="x",
     i32_or_i64="lengths",
     max_rank=ANY_RANK,
+    rejects=_reverse_sequence_rejection,
 )
 reverse_v2 = DataOp(
     "reverse_v2",

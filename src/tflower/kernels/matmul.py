@@ -56,9 +56,15 @@ def einsum_labels(equation: str, ranks: Sequence[int]) -> tuple[list[list[Label]
     spare = [rank - len(term.replace("...", "")) for term, rank in zip(terms, ranks, strict=True)]
     inputs = [_labels(term, count) for term, count in zip(terms, spare, strict=True)]
     output = _labels(result, max(spare))
-    require(len(set(output)) == len(output), "its equation repeats an output label")
     require(set(output) <= set().union(*inputs), "its equation has an output label no input has")
     return inputs, output
+
+
+def without_repeated_outputs(equation: str) -> str:
+    """An output label that repeats puts the values on a diagonal. This gives only the values."""
+    inputs, arrow, output = equation.partition("->")
+    kept = (c for place, c in enumerate(output) if not (c.isalpha() and c in output[:place]))
+    return inputs + arrow + "".join(kept)
 
 
 def _labels(term: str, spare: int) -> list[Label]:
@@ -87,7 +93,16 @@ def _infer_einsum(*operands: Value, equation: str) -> Inferred:
 def _einsum(*operands: Array, equation: str) -> Any:
     # numpy would broadcast a letter of size 1, which TensorFlow rejects.
     _infer_einsum(*(Value(UNTYPED, operand.shape) for operand in operands), equation=equation)
-    return np.einsum(equation, *operands)
+    plain = without_repeated_outputs(equation)
+    values = np.einsum(plain, *operands)
+    if plain == equation:
+        return values
+    _, output = einsum_labels(equation, [operand.ndim for operand in operands])
+    sizes = dict(zip(dict.fromkeys(output), values.shape, strict=True))
+    result = np.zeros([sizes[label] for label in output], values.dtype)
+    diagonal = "->".join(each.partition("->")[2] for each in (equation, plain))
+    np.einsum(diagonal, result)[...] = values
+    return result
 
 
 BATCH_MATMUL = Semantics(infer_batch_matmul, batch_matmul)

@@ -18,5 +18,7 @@ def record():
         ("abc->ca", floats(2, 3, 4)),
         ("iji->j", floats(None, 2, None)),
         ("...iii,j->j...i", floats(2, 3, 3, 3), floats(None)),
+        ("i->iii", floats(None)),
+        ("...ij,jk->k...iki", floats(2, None, 3), floats(3, 2)),
     ):
         case("Einsum", lambda *xs, e=equation: tf.raw_ops.Einsum(inputs=xs, equation=e), *operands)

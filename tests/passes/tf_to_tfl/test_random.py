@@ -7,7 +7,7 @@ from tflower import Error
 from tflower.dialects import func, tf
 from tflower.interpreter import Interpreter
 from tflower.ir import dense
-from tflower.ir.types import F32, F64, I32, I64, U64
+from tflower.ir.types import F32, F64, I32, I64, STRING, U64
 from tflower.pipelines import TO_TFLITE
 from tflower.rewrite import observing, run_passes
 
@@ -128,3 +128,12 @@ def test_a_generator_carries_into_the_upper_half_of_its_counter():
 def test_double_precision_is_refused():
     with pytest.raises(Error, match="draws no numbers in double precision"):
         check_conversion(lambda: tf.RandomUniform([2], dtype=F64, **SEEDS))
+
+
+def test_an_input_of_strings_does_not_restart_the_numbers():
+    module = build(lambda _: tf.RandomUniform([8], dtype=F32, **SEEDS), tensor(1, element=STRING))
+    with observing(None):
+        run_passes(module, TO_TFLITE)
+    converted = LiteRT(to_bytes(module))
+    first, second = (next_call(converted, in0=np.array([b"a"]))["out0"] for _ in range(2))
+    assert (first != second).any()

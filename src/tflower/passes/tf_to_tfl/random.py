@@ -3,7 +3,7 @@
 from tflower.dialects import func, tf, tfl
 from tflower.dialects.tf.random import PIECE_BITS, STATEFUL_TRIES
 from tflower.ir import ElementType, Operation, Value, dense
-from tflower.ir.types import F32, F64, I32, U16, bits_of
+from tflower.ir.types import F32, F64, I32, STRING, U16, bits_of
 from tflower.kernels.distributions import MANTISSA_BITS, TRUNCATION
 from tflower.passes.tf.philox import within
 from tflower.passes.tf.sizes import sizes_of
@@ -19,12 +19,14 @@ def _changes_shapes(loop: Operation) -> bool:
 def _seeds(op: Operation) -> dict[str, int]:
     """LiteRT goes back to the seeds whenever it prepares an op, which may be before every run.
 
-    It does so in a branch or a loop, and after a loop that changes a shape. There, numbers that
-    cannot be repeated are better than numbers that never change.
+    It does so in a branch or a loop, after a loop that changes a shape, and if an input is of
+    strings. There, numbers that cannot be repeated are better than numbers that never change.
     """
     seeds = {name: op.attrs[name] for name in ("seed", "seed2")}
     assert op.parent and op.parent.owner
     if not any(seeds.values()) or op.parent.owner.definition is not func.func:
+        return {}
+    if any(x.element is STRING for x in op.parent.arguments):
         return {}
     loops = (
         other for other in op.parent.walk() if other.definition in (tf.WhileRegion, tfl.while_)

@@ -33,6 +33,8 @@ class Held(NamedTuple):
 
 
 def run_time_size(scalar: Value) -> RunTimeSize:
+    if not scalar.element.is_integer:
+        raise Unsupported(f"a length or an index cannot be a {scalar.type}")
     known = scalar.ints()
     return known[0] if known else tf.Reshape(tf.Cast(scalar, DstT=I32), np.zeros(0, np.int32))
 

@@ -16,6 +16,8 @@ _NOT_COMPUTING = (
     *(tf.Gather, tf.GatherV2, tf.GatherNd),
     *(tf.NonMaxSuppressionV2, tf.NonMaxSuppressionV3),
     *(tf.NonMaxSuppressionV4, tf.NonMaxSuppressionV5),
+    *(tf.UnsortedSegmentMax, tf.UnsortedSegmentMin, tf.SegmentMaxV2, tf.SegmentMinV2),
+    tf.Dilation2D,
 )
 _COMPUTING = [
     definition

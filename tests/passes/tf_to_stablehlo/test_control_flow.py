@@ -100,14 +100,3 @@ def test_branches_that_agree_only_at_small_sizes_are_refused():
         return branch(tf.Greater(tf.Size(x), 16), lambda: -cropped, lambda: -x)
 
     assert "different shapes" in refusal(body, tensor(None))
-
-
-def test_branches_are_compared_at_a_small_size_if_one_takes_no_other():
-    def body(condition, x):
-        def padded():
-            missing = -tf.Size(x) + 4
-            return tf.Pad(x, tf.Reshape(tf.Pack(0, missing), [1, 2]))
-
-        return branch(condition, padded, lambda: x)
-
-    assert "branches give different shapes" in refusal(body, tensor(element=BOOL), tensor(None))

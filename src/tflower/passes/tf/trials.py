@@ -12,23 +12,17 @@ from tflower.rewrite import apply_greedily, observing
 
 # Windows need room, and reshapes need divisors.
 _TRIAL_SIZES = (12, 960)
-_SMALL_SIZE = 2
-"""For what takes neither, such as padding to a fixed size."""
 
 Call = tuple[Region, Sequence[Value]]
 
 
 def trial_shapes(calls: Sequence[Call]) -> Iterator[list[list[Shape | None]]]:
     """At each size that the model takes, the shapes that each region yields on its arguments."""
-    is_taken = False
-    for size in (*_TRIAL_SIZES, _SMALL_SIZE):
-        if is_taken and size == _SMALL_SIZE:
-            return
+    for size in _TRIAL_SIZES:
         try:
             shapes = [_yielded_shapes(region, arguments, size) for region, arguments in calls]
         except Error:
             continue
-        is_taken = True
         yield shapes
 
 

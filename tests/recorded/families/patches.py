@@ -20,6 +20,13 @@ def record():
     same = {"strides": [1, 2, 1, 1], "padding": "SAME"}
     op("Dilation2D", with_nan, np.ones((2, 3, 2), np.float32), rates=unit, **same)
     op("Dilation2D", ints(None, 1, 3, 1), ints(2, 2, 1), rates=[1, 2, 1, 1], **same)
+    op(
+        "Dilation2D",
+        Fed([[[[-np.inf]]]], np.float16),
+        np.ones((1, 2, 1), np.float16),
+        rates=unit,
+        **same,
+    )
     ties = ints(2, 4, None, 2, low=0, high=3)
     op("MaxPoolWithArgmax", ties, ksize=[1, 3, 2, 1], include_batch_in_index=True, **same)
     op("MaxPoolWithArgmax", floats(2, 3, 2, 1), ksize=[1, 2, 2, 1], Targmax=np.int32, **same)

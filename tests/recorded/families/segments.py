@@ -18,6 +18,7 @@ def record():
         op(name, Fed([[2**60, 1], [-(2**50), 2**60 + 1]], np.int64), far, np.int64(3))
     op("UnsortedSegmentMax", ints(3, dtype=np.int8), [0, 0, 2], Fed(4, np.int32))
     op("UnsortedSegmentMin", Fed([INF, -INF, 1]), [0, 1, 1], 3)
+    op("UnsortedSegmentMax", Fed([1, -INF], np.float16), [0, 2], 3)
     with_nan = Fed([5, NAN, 1, 2, NAN])
     case("UnsortedSegmentMax.nan_position", raw("UnsortedSegmentMax"), with_nan, [0, 0, 0, 1, 1], 2)
 

@@ -203,10 +203,13 @@ def test_only_unsigned_bytes_are_rescaled_in_a_concatenation():
     assert tfl.concatenation.rejection(rescaled(tfl.concatenation, t.U8, axis=0)) is None
 
 
-def test_we_write_no_wide_bounds_ourselves():
-    op = tfl.slice_.build([value(4), np.int64([1]), np.int64([2])])
-    assert tfl.slice_.rejection(op) is None
-    assert "does not take i64" in tfl.slice_.objection(op)
+def test_we_write_wide_bounds_only_if_all_are_wide():
+    wide, mixed = (
+        tfl.slice_.build([value(4), np.int64([1]), np.array([2], dtype)])
+        for dtype in (np.int64, np.int32)
+    )
+    assert tfl.slice_.objection(wide) is None
+    assert "does not take i64" in tfl.slice_.objection(mixed)
 
 
 def test_older_runtimes_take_no_negative_permutation():

@@ -213,6 +213,10 @@ class Operation:
     def result(self) -> Value:
         return self.results[0]
 
+    def inputs(self) -> list[Value]:
+        """The operands, and the outer values that the regions use."""
+        return self.operands + [value for region in self.regions for value in region.captures()]
+
     def rebuild(self, *operands: Operand, **attrs: Any) -> Value:
         """A like op on other operands, with the given attributes changed."""
         return self.definition(*operands, **(self.attrs | attrs))

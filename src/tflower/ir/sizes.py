@@ -105,6 +105,13 @@ def most_precise(preferred: Size, other: Size) -> Size:
     return other if isinstance(other, int) or preferred is UNKNOWN else preferred
 
 
+def either_shape(a: Shape | None, b: Shape | None) -> Shape | None:
+    """What holds of a value that has one of the two."""
+    if a is None or b is None or len(a) != len(b):
+        return None
+    return tuple(m if m == n else UNKNOWN for m, n in zip(a, b, strict=True))
+
+
 def product(sizes: Iterable[Size]) -> Size:
     total: Size = 1
     for size in sizes:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from tflower.interpreter import Interpreter
-from tflower.ir import UNKNOWN, Inferred, InvalidOp, OpDef, Operation, Region, Semantics, Value
+from tflower.ir import Inferred, InvalidOp, OpDef, Operation, Region, Semantics, Value
 from tflower.ir.declarations import ONE_OR_MORE
 from tflower.ir.graph import shape_of_type
+from tflower.ir.sizes import either_shape
 from tflower.ir.types import UNTYPED, Kind
 from tflower.kernels.checks import require
 
@@ -27,9 +28,7 @@ def _either(a: Value, b: Value) -> Inferred:
         return UNTYPED, None
     both_quantized = a.element.kind is b.element.kind is Kind.QUANTIZED
     require(a.element is b.element or both_quantized, "its branches give different types")
-    if a.shape is None or b.shape is None or len(a.shape) != len(b.shape):
-        return a.element, None
-    return a.element, tuple(m if m == n else UNKNOWN for m, n in zip(a.shape, b.shape, strict=True))
+    return a.element, either_shape(a.shape, b.shape)
 
 
 def _infer_branches(selector: Value, regions: Sequence[Region]) -> list[Inferred]:

@@ -82,10 +82,14 @@ def _check_division(x: Array, y: Array) -> None:
             raise ArithmeticError("integer division by zero, or with overflow")
 
 
-def _divide(x: Array, y: Array) -> Any:
+def quotient_of(x: Array, y: Array) -> Any:
     """Integers round towards zero."""
-    _check_division(x, y)
     return (x - np.fmod(x, y)) // y if x.dtype.kind in "iu" else x / y
+
+
+def _divide(x: Array, y: Array) -> Any:
+    _check_division(x, y)
+    return quotient_of(x, y)
 
 
 def _remainder(x: Array, y: Array) -> Any:

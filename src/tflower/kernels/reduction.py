@@ -52,6 +52,12 @@ def extreme(dtype: np.dtype[Any], largest: bool) -> Any:
     return np.inf if largest else -np.inf
 
 
+def finite_extreme(dtype: np.dtype[Any], largest: bool) -> Any:
+    """numpy's `finfo` does not know bf16."""
+    end = extreme(dtype, largest)
+    return end if dtype.kind in "biu" else np.nextafter(dtype.type(end), dtype.type(0))
+
+
 def _infer_position(x: Value, axis: Value, output_type: ElementType) -> Inferred:
     if x.shape is None:
         return output_type, None

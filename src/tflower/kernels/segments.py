@@ -17,7 +17,8 @@ from tflower.kernels.checks import (
     require,
 )
 from tflower.kernels.constant_shapes import known_elements
-from tflower.kernels.reduction import extreme
+from tflower.kernels.elementwise import quotient_of
+from tflower.kernels.reduction import finite_extreme
 from tflower.kernels.scatter import at_least_rank
 
 
@@ -59,11 +60,7 @@ def empty_segment(combine: np.ufunc, dtype: np.dtype[Any]) -> Any:
     """What an unsorted segment starts from. The extremes are finite."""
     if combine.identity is not None:
         return combine.identity
-    highest = extreme(dtype, largest=True)
-    if dtype.kind in "iu":
-        return highest if combine is np.fmin else extreme(dtype, largest=False)
-    finite = np.nextafter(np.array(highest, dtype), np.zeros((), dtype))
-    return finite if combine is np.fmin else -finite
+    return finite_extreme(dtype, largest=combine is np.fmin)
 
 
 def _combined(combine: np.ufunc, x: Array, segments: Array, count: Any) -> Array:
@@ -112,14 +109,9 @@ def _sizes_like(sums: Array, segments: Array) -> Array:
     return sizes.astype(sums.dtype).reshape(-1, *[1] * (sums.ndim - 1))
 
 
-def _divided(sums: Array, sizes: Array) -> Any:
-    """Integers round towards zero."""
-    return (sums - np.fmod(sums, sizes)) // sizes if sums.dtype.kind in "iu" else sums / sizes
-
-
 def _sorted_mean(x: Array, segments: Array) -> Any:
     sums = _sorted_total(np.add, x, segments)
-    return _divided(sums, _sizes_like(sums, segments))
+    return quotient_of(sums, _sizes_like(sums, segments))
 
 
 def _infer_sparse_segments(x: Value, positions: Value, segments: Value, *count: Value) -> Inferred:
@@ -135,7 +127,7 @@ def _sparse_segments(divisor: Callable[[Array], Any]) -> Semantics:
         require((positions >= 0).all(), "has a negative index")
         needed = _sorted_count(positions, segments)
         sums = _combined(np.add, x[positions], segments, count[0] if count else needed)
-        return _divided(sums, divisor(_sizes_like(sums, segments)))
+        return quotient_of(sums, divisor(_sizes_like(sums, segments)))
 
     return Semantics(_infer_sparse_segments, kernel, effects=Effect.MAY_FAIL)
 

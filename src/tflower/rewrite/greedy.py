@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 from tflower.ir import Effect, InvalidOp, Module, Operation, Region, TensorType, Value, effects_of
 from tflower.ir.declarations import mutable_values
@@ -211,7 +211,7 @@ class Rewriter:
         while doomed:
             op = doomed.pop()
             if op.parent:
-                inputs = _inputs(op)
+                inputs = op.inputs()
                 op.erase()
                 doomed += [value.op for value in inputs if value.op and is_dead(value.op)]
 
@@ -256,10 +256,6 @@ def _keep_note(op: Operation, new: Operation) -> None:
 def _inherit_attributes(op: Operation, new: Operation) -> None:
     is_inherited = new.definition.dialect.is_inherited
     new.extra = {**{k: v for k, v in op.extra.items() if is_inherited(k)}, **new.extra}
-
-
-def _inputs(op: Operation) -> Iterable[Value]:
-    return op.operands + [value for region in op.regions for value in region.captures()]
 
 
 def _check_replacement(rule: str, op: Operation, values: Sequence[Value | None]) -> None:

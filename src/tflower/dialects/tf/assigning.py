@@ -11,6 +11,7 @@ from tflower.dialects.tf.state import writing
 from tflower.ir import Array, OpDef
 from tflower.ir.attributes import Derived
 from tflower.kernels.checks import require
+from tflower.kernels.elementwise import quotient_of
 
 ON_TENSORS: dict[OpDef, OpDef] = {}
 """For an op on a variable, the one that does the same to a tensor."""
@@ -40,16 +41,11 @@ def _on_rows(name: str, combine: Callable[[Any, Any], Any]) -> OpDef:
     return declare(name, "handle rows updates", writing(kernel))
 
 
-def _divide(x: Any, y: Any) -> Any:
-    """Integers round towards zero."""
-    return (x - np.fmod(x, y)) // y if x.dtype.kind in "iu" else x / y
-
-
 ResourceScatterUpdate = _on_rows("ResourceScatterUpdate", lambda _, new: new)
 ResourceScatterAdd = _on_rows("ResourceScatterAdd", np.add)
 ResourceScatterSub = _on_rows("ResourceScatterSub", np.subtract)
 ResourceScatterMul = _on_rows("ResourceScatterMul", np.multiply)
-ResourceScatterDiv = _on_rows("ResourceScatterDiv", _divide)
+ResourceScatterDiv = _on_rows("ResourceScatterDiv", quotient_of)
 ResourceScatterMax = _on_rows("ResourceScatterMax", lambda x, y: np.where(x < y, y, x))
 ResourceScatterMin = _on_rows("ResourceScatterMin", lambda x, y: np.where(y < x, y, x))
 

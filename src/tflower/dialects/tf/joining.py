@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tflower.dialects.tf.dialect import DIALECT, declare
+from tflower.dialects.tf.dialect import declare
 from tflower.dialects.tf.type_checks import require_alike, with_ranks
 from tflower.ir import Array, Inferred, Semantics, Value, is_static
 from tflower.ir.attributes import RESULT_COUNT
@@ -15,8 +15,6 @@ from tflower.kernels.checks import (
     require,
     same_element,
 )
-
-DIALECT.neutral_attributes |= {"shape_type"}
 
 
 def _infer_concat(*operands: Value) -> Inferred:

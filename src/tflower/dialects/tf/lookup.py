@@ -11,7 +11,7 @@ from tflower.ir.types import I64, resource_type
 from tflower.kernels import lookup as k
 from tflower.kernels.checks import require
 
-DIALECT.neutral_attributes |= {"Tin", "Tout", "Tkey", "Tval"}
+DIALECT.neutral_attributes |= {"Tin", "Tkey", "Tval"}
 
 _FROM_ELSEWHERE = Derived(NO_VALUE, lambda _: NO_VALUE)
 

@@ -11,7 +11,6 @@ from tflower.dialects.tf.layout import CHANNELS_LAST, window_of
 from tflower.ir import Array, Inferred, Semantics, Value
 from tflower.ir.sizes import product
 from tflower.kernels.checks import (
-    FLOATS,
     REALS,
     equal_size,
     integers,
@@ -20,6 +19,7 @@ from tflower.kernels.checks import (
     require,
     same_element,
 )
+from tflower.kernels.reduction import finite_extreme
 from tflower.kernels.windows import Window
 
 
@@ -69,15 +69,10 @@ def _infer_dilation(x: Value, weights: Value, **attrs: Any) -> Inferred:
     return same_element(x, weights), (batch, *spatial, channels)
 
 
-def lowest_finite(dtype: np.dtype[Any]) -> Any:
-    if dtype.kind not in FLOATS:
-        return np.iinfo(dtype).min
-    return np.nextafter(dtype.type(-np.inf), dtype.type(0))
-
-
 def _dilation(x: Array, weights: Array, **attrs: Any) -> Array:
     """The border and NaN take no part."""
-    window, taps, lowest = patch_window(4, **attrs), weights.shape[:2], lowest_finite(x.dtype)
+    window, taps = patch_window(4, **attrs), weights.shape[:2]
+    lowest = finite_extreme(x.dtype, largest=False)
     inside = window.views(np.ones(x.shape, bool), taps, False)
     sums = (
         np.where(inside[tap], view + weights[tap], lowest)

@@ -9,6 +9,7 @@ from tflower.dialects.tf.dialect import declare
 from tflower.dialects.tf.type_checks import float_of_rank
 from tflower.ir import Array, Inferred, OpDef, Semantics, Value
 from tflower.kernels.checks import equal_size, of_rank, one_of_choices, require, same_element
+from tflower.kernels.reduction import finite_extreme
 
 _FEWEST_BITS, _MOST_BITS = 2, 16
 MOST_SCALED_BITS = 62
@@ -131,14 +132,8 @@ def _quantize_by_scale(
     if range_given:
         x = np.minimum(x, np.where(by_low, last * step, high))
         x = np.maximum(x, np.where(by_low, low, first * step))
-    scale = np.minimum(np.minimum(from_low, from_high), largest_float(x.dtype))
+    scale = np.minimum(np.minimum(from_low, from_high), finite_extreme(x.dtype, largest=True))
     return _ROUNDINGS[round_mode](x * scale.astype(x.dtype)) * step
-
-
-def largest_float(dtype: np.dtype[Any]) -> Any:
-    """numpy's `finfo` does not know bf16."""
-    infinity = np.array([np.inf], dtype)
-    return (infinity.view(f"i{dtype.itemsize}") - 1).view(dtype).reshape(())
 
 
 def _unfolded(infer: Callable[..., Inferred], kernel: Callable[..., Any]) -> Semantics:

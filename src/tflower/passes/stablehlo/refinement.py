@@ -66,8 +66,7 @@ def _free_of_data(ops: list[Operation]) -> set[Value]:
     """The values that constants and the inputs' sizes decide."""
     found: set[Value] = set()
     for op in ops:
-        inputs = op.operands + [value for region in op.regions for value in region.captures()]
-        if op.definition is stablehlo.get_dimension_size or found.issuperset(inputs):
+        if op.definition is stablehlo.get_dimension_size or found.issuperset(op.inputs()):
             found.update(op.results)
     return found
 

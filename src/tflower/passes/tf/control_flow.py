@@ -82,7 +82,7 @@ def truth_of(condition: Value) -> Value:
     return condition if condition.element is BOOL else tf.NotEqual(condition, 0)
 
 
-def _yielding(region: Region, places: Iterable[int]) -> None:
+def keep_yielding(region: Region, places: Iterable[int]) -> None:
     """Keep only these of the values that a region yields."""
     region.terminator.set_operands([region.yielded[place] for place in places])
 
@@ -93,7 +93,7 @@ def drop_forwarded_arguments(op: Operation) -> Replacement:
     if len(op.regions[0].yielded) == 1:
         return None
     regions = [clone_region(region) for region in op.regions]
-    _yielding(regions[0], [0])
+    keep_yielding(regions[0], [0])
     loop = tf.WhileRegion.build(op.operands, {}, regions, results=_like_results(op))
     loop.extra = op.extra
     return in_place_of(op, loop)
@@ -112,7 +112,7 @@ def capture_loop_invariants(op: Operation, initial: list[Value]) -> Replacement:
         clone_region(region, {region.arguments[i]: initial[i] for i in fixed})
         for region in op.regions
     ]
-    _yielding(regions[1], carried)
+    keep_yielding(regions[1], carried)
     loop = tf.WhileRegion.build([initial[i] for i in carried], {}, regions)
     loop.extra = op.extra
     results = iter(loop.results)

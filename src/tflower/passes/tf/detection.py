@@ -11,6 +11,7 @@ from tflower.ir import Location, Operation, Value, dense
 from tflower.ir.types import F32, I32
 from tflower.passes.tf.looping import build_loop
 from tflower.passes.tf.positions import least
+from tflower.passes.tf.precision import cast_to
 from tflower.passes.tf.sizes import RunTimeSize, as_value, ranked_shape, sizes_of, vector_of
 from tflower.rewrite import Unsupported
 
@@ -53,7 +54,7 @@ def thresholds_of(op: Operation) -> list[Value]:
     """Those that choose the same boxes in f32. TensorFlow rounds overlaps to the scores' type."""
     given, dtype = op.operands[3:], op.operands[1].element.dtype
     if dtype == np.float32:
-        return [x if x.element is F32 else tf.Cast(x, DstT=F32) for x in given]
+        return [cast_to(x, F32) for x in given]
     known = [x.constant.array().astype(dtype) for x in given if x.constant is not None]
     if len(known) < len(given) or op.definition is tf.NonMaxSuppressionV5:
         raise Unsupported("with scores that are not f32, it must be hard, with constant thresholds")

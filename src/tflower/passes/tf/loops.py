@@ -8,13 +8,10 @@ from collections.abc import Hashable, Iterable
 from tflower.dialects import tf
 from tflower.ir import Effect, Operation, Region, Val, Value, clone_region, effects_of
 from tflower.ir.graph import fresh_like
+from tflower.passes.tf.control_flow import keep_yielding
 from tflower.rewrite import Replacement, RuleSet
 
 rules = RuleSet(tf.DIALECT)
-
-
-def _inputs(op: Operation) -> list[Value]:
-    return op.operands + [value for region in op.regions for value in region.captures()]
 
 
 def _needed(loop: Operation) -> set[Operation | int]:
@@ -26,7 +23,7 @@ def _needed(loop: Operation) -> set[Operation | int]:
     needed = set(todo)
     while todo:
         user = todo.pop()
-        for value in [body.yielded[user]] if isinstance(user, int) else _inputs(user):
+        for value in [body.yielded[user]] if isinstance(user, int) else user.inputs():
             source = value.op if value.op and value.op.parent is body else places.get(value)
             if source is not None and source not in needed:
                 needed.add(source)
@@ -42,7 +39,7 @@ def _has_effects(op: Operation) -> bool:
 def _without(region: Region, places: Iterable[int], stand_ins: dict[Value, Value]) -> Region:
     """A copy that yields only these values."""
     copy = clone_region(region, stand_ins)
-    copy.terminator.set_operands([copy.yielded[place] for place in places])
+    keep_yielding(copy, places)
     return copy
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from tflower.dialects import tf
 from tflower.ir import UNKNOWN, OpDef, Value
 from tflower.ir.types import I32
+from tflower.passes.tf.precision import cast_to
 from tflower.passes.tf.sizes import (
     RunTimeSize,
     as_value,
@@ -54,7 +55,7 @@ def entries(sizes: Value, count: int) -> list[RunTimeSize]:
 
 def in_i32(positions: Value) -> Value:
     """For positions that are an error unless they are inside a tensor."""
-    return positions if positions.element is I32 else tf.Cast(positions, DstT=I32)
+    return cast_to(positions, I32)
 
 
 def with_leading_axis(x: Value, merged: int) -> Value:

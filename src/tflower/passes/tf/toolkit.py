@@ -7,13 +7,14 @@ from tflower.ir import ElementType, OpDef, Operation, Value, dense
 from tflower.ir.types import F32, I32
 from tflower.kernels.toolkit import Toolkit
 from tflower.passes.tf.positions import entries
+from tflower.passes.tf.precision import cast_to
 from tflower.passes.tf.sizes import reshape_to, sizes_of
 from tflower.rewrite import Replacement, RuleSet
 
 
 def _cast(x: Value | float, element: ElementType) -> Value:
     if isinstance(x, Value):
-        return x if x.element is element else tf.Cast(x, DstT=element)
+        return cast_to(x, element)
     return tf.DIALECT.make_constant(dense(x, element))
 
 

@@ -14,7 +14,6 @@ from tflower.passes.tf.random import warning_of_draws
 from tflower.passes.tf_to_stablehlo import (
     activation,
     bitwise,
-    complex,
     control_flow,
     convolution,
     creation,
@@ -40,7 +39,6 @@ from tflower.rewrite import RuleSet, apply_conversion, apply_greedily, register_
 _FAMILIES = (
     activation,
     bitwise,
-    complex,
     control_flow,
     convolution,
     creation,

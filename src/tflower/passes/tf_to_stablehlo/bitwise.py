@@ -14,17 +14,6 @@ from tflower.rewrite import Replacement, RuleSet
 legalize = RuleSet(tf.DIALECT)
 
 _UNSIGNED = {8: U8, 16: U16, 32: U32, 64: U64}
-_TWINS = {
-    tf.BitwiseAnd: stablehlo.and_,
-    tf.BitwiseOr: stablehlo.or_,
-    tf.BitwiseXor: stablehlo.xor,
-    tf.Invert: stablehlo.not_,
-}
-
-
-@legalize(*_TWINS)
-def lower_directly(op: Operation) -> Replacement:
-    return _TWINS[op.definition](*broadcast_together(*op.operands))
 
 
 @legalize(tf.LeftShift, tf.RightShift)

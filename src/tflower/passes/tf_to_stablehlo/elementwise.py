@@ -46,6 +46,14 @@ _TWINS = {
     tf.LogicalAnd: stablehlo.and_,
     tf.LogicalOr: stablehlo.or_,
     tf.SelectV2: stablehlo.select,
+    tf.BitwiseAnd: stablehlo.and_,
+    tf.BitwiseOr: stablehlo.or_,
+    tf.BitwiseXor: stablehlo.xor,
+    tf.Invert: stablehlo.not_,
+    tf.Complex: stablehlo.complex_,
+    tf.Real: stablehlo.real,
+    tf.Imag: stablehlo.imag,
+    tf.ComplexAbs: stablehlo.abs_,
 }
 _DIRECTIONS = {
     tf.Equal: "EQ",

@@ -1,8 +1,9 @@
 """Running a builtin in a wider type, where its kernel lacks that of the values."""
 
-from tflower.dialects import tf, tfl
+from tflower.dialects import tfl
 from tflower.ir import ElementType, Value
 from tflower.ir.types import BF16, BOOL, F16, F32, I8, I16, I32, I64, U8, U16, U32
+from tflower.passes.tf.precision import cast_to
 
 _WIDER = {
     **dict.fromkeys((BOOL, I8, I16, U8, U16), (I32, F32)),
@@ -19,12 +20,8 @@ def wider_type(builtin: tfl.BuiltinOp, element: ElementType) -> ElementType:
 
 def fit_for(builtin: tfl.BuiltinOp, x: Value) -> Value:
     """The same numbers, in a type that the kernel takes if there is one."""
-    return x if builtin.takes(x.element) else _cast(x, wider_type(builtin, x.element))
+    return x if builtin.takes(x.element) else cast_to(x, wider_type(builtin, x.element))
 
 
 def like(original: Value, x: Value) -> Value:
-    return _cast(x, original.element)
-
-
-def _cast(x: Value, element: ElementType) -> Value:
-    return x if x.element is element else tf.Cast(x, DstT=element)
+    return cast_to(x, original.element)

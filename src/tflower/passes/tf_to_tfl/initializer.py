@@ -5,6 +5,7 @@ import numpy as np
 from tflower.dialects import func, tf, tfl
 from tflower.dialects.tf.state import NO_VALUE, held_by
 from tflower.dialects.tfl import state
+from tflower.dialects.tfl.dialect import XNNPACK_RANK
 from tflower.dialects.tfl.elementwise import bitcast
 from tflower.ir import (
     Dense,
@@ -29,7 +30,6 @@ TABLE_NUMBER = "tflower.table_id"
 
 # The space keeps the name apart from signature keys.
 _INITIALIZER = Symbol("initialize state")
-_HIGHEST_XNNPACK_RANK = 6
 _SAME_WIDTH = {F32: I32, F16: I16}
 
 
@@ -39,7 +39,7 @@ def stored_as(handle: Value) -> ElementType:
     held = held_by(handle)
     assert held
     shape = shape_of_type(held)
-    if is_static(shape) and len(shape) <= _HIGHEST_XNNPACK_RANK:
+    if is_static(shape) and len(shape) <= XNNPACK_RANK:
         return held.element
     return _SAME_WIDTH.get(held.element, held.element)
 

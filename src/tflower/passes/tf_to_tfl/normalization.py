@@ -2,8 +2,9 @@
 
 from tflower.dialects import tf, tfl
 from tflower.dialects.tf.layout import channel_axis
-from tflower.ir import ElementType, Operation, Value, one_of
+from tflower.ir import Operation, Value, one_of
 from tflower.passes.tf.normalization import batch_norm_results
+from tflower.passes.tf.precision import cast_to
 from tflower.passes.tf_to_tfl.direct import lower_directly
 from tflower.rewrite import Replacement, RuleSet
 
@@ -21,10 +22,6 @@ def _per_channel(vector: Value, data_format: str) -> Value:
     return tf.Reshape(vector, [-1, *ones]) if ones else vector
 
 
-def _as(x: Value, element: ElementType) -> Value:
-    return x if x.element is element else tf.Cast(x, DstT=element)
-
-
 @prepare(*_BATCH_NORM)
 def expand_batch_norm(op: Operation, is_training: bool) -> Replacement:
     is_plain = not (is_training or any(statistic.users for statistic in op.results[1:]))
@@ -36,9 +33,9 @@ def normalize_by_given_statistics(op: Operation) -> Replacement:
     x, scale, offset, mean, variance = op.operands
     epsilon, data_format = op.attrs["epsilon"], op.attrs["data_format"]
     factor = scale * tf.Rsqrt(tf.Add(variance, epsilon))
-    scaled = _as(x, scale.element) * _per_channel(factor, data_format)
+    scaled = cast_to(x, scale.element) * _per_channel(factor, data_format)
     y = tf.Add(scaled, _per_channel(offset - mean * factor, data_format))
-    return batch_norm_results(op, _as(y, x.element), [mean, variance])
+    return batch_norm_results(op, cast_to(y, x.element), [mean, variance])
 
 
 @legalize(one_of(*_BATCH_NORM)(is_training=True))
@@ -48,14 +45,14 @@ def normalize_by_batch_statistics(
     """Keras 2 writes layer norm this way."""
     rank = len(data_format)
     axes = [axis for axis in range(rank) if axis != channel_axis(data_format, rank)]
-    wide = _as(x, scale.element)
+    wide = cast_to(x, scale.element)
     mean = tf.Mean(wide, axes, keep_dims=True)
     centred = wide - mean
     variance = tf.Mean(tf.Square(centred), axes, keep_dims=True)
     normal = centred * tf.Rsqrt(variance + epsilon)
     y = normal * _per_channel(scale, data_format) + _per_channel(offset, data_format)
     return batch_norm_results(
-        op, _as(y, x.element), [tf.Reshape(v, [-1]) for v in (mean, variance)]
+        op, cast_to(y, x.element), [tf.Reshape(v, [-1]) for v in (mean, variance)]
     )
 
 

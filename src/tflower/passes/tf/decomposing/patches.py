@@ -3,8 +3,9 @@
 from functools import partial
 
 from tflower.dialects import tf
-from tflower.dialects.tf.patches import lowest_finite, patch_window
+from tflower.dialects.tf.patches import patch_window
 from tflower.ir import Const, Dense, Operation, Val, Value, dense
+from tflower.kernels.reduction import finite_extreme
 from tflower.passes.tf.positions import minus, most, quotient
 from tflower.passes.tf.sizes import RunTimeSize, multiply, reshape_to, sizes_of, vector_of
 from tflower.passes.tf.windows import (
@@ -74,7 +75,7 @@ def flat_dilation_as_pooling(
 
 
 def _lowest(x: Value) -> Dense:
-    return dense(lowest_finite(x.element.dtype), x.element)
+    return dense(finite_extreme(x.element.dtype, largest=False), x.element)
 
 
 def _without_nan(x: Value) -> Value:

@@ -7,8 +7,9 @@ keep the ops whole until they are lowered.
 import numpy as np
 
 from tflower.dialects import tf
-from tflower.dialects.tf.quantization import MOST_SCALED_BITS, integer_range, largest_float
+from tflower.dialects.tf.quantization import MOST_SCALED_BITS, integer_range
 from tflower.ir import Operation, Value, dense
+from tflower.kernels.reduction import finite_extreme
 from tflower.passes.tf.sizes import ranked_shape
 from tflower.rewrite import Replacement, RuleSet
 
@@ -74,7 +75,7 @@ def _limits(x: Value, low: Value, high: Value, range_given: bool, axis: int) -> 
 
 
 def _scale_to_reach(end: Value, limit: Value) -> Value:
-    unbounded = dense(largest_float(end.element.dtype), end.element)
+    unbounded = dense(finite_extreme(end.element.dtype, largest=True), end.element)
     return tf.SelectV2(tf.Greater(end * limit, 0), end / limit, unbounded)
 
 

@@ -3,7 +3,6 @@
 from tflower.dialects import tf
 from tflower.ir import Value
 from tflower.ir.types import I64
-from tflower.passes.tf.complex import is_complex
 from tflower.passes.tf.positions import count_up_to, entries, in_i32, index_depth
 from tflower.passes.tf.sizes import sizes_of, vector_of
 from tflower.rewrite import Replacement, RuleSet
@@ -11,17 +10,13 @@ from tflower.rewrite import Replacement, RuleSet
 rules = RuleSet(tf.DIALECT)
 
 
-def _conjugate(x: Value) -> Value:
-    return tf.Conj(x) if is_complex(x) else x
-
-
 @rules(tf.SparseTensorDenseMatMul)
 def add_up_weighted_rows(
     positions: Value, values: Value, shape: Value, x: Value, adjoint_a: bool, adjoint_b: bool
 ) -> Replacement:
     rows, columns = (tf.GatherV2(positions, int(axis), 1) for axis in (adjoint_a, not adjoint_a))
-    weights = _conjugate(values) if adjoint_a else values
-    table = _conjugate(tf.Transpose(x, [1, 0])) if adjoint_b else x
+    weights = tf.Conj(values) if adjoint_a else values
+    table = tf.Conj(tf.Transpose(x, [1, 0])) if adjoint_b else x
     terms = tf.GatherV2(table, columns, 0) * tf.ExpandDims(weights, 1)
     return tf.UnsortedSegmentSum(terms, rows, entries(shape, 2)[adjoint_a])
 

@@ -14,11 +14,11 @@ from typing import TypeAlias
 
 from tflower.dialects import tf
 from tflower.errors import Error
-from tflower.ir import UNKNOWN, InvalidOp, Location, Operation, Region, Shape, Value, clone_region
+from tflower.ir import InvalidOp, Location, Operation, Region, Shape, Value, clone_region
 from tflower.ir.graph import detached_ops, fresh_like, shape_of_type
 from tflower.ir.locations import NOWHERE
 from tflower.ir.module import reinfer
-from tflower.ir.sizes import compatible
+from tflower.ir.sizes import compatible, either_shape
 from tflower.ir.types import VARIANT
 from tflower.passes.tf.lists.evenness import writes_of_one_shape
 from tflower.passes.tf.lists.forms import Form, Scope
@@ -195,7 +195,9 @@ class _Copier:
                 joined = self._after_one_turn(old_body, initial, forms, joined)
             if joined == forms:
                 later = self._flattened(forms, yielded)
-                kept = [_common(shape, v.shape) for shape, v in zip(shapes, later, strict=True)]
+                kept = [
+                    either_shape(shape, v.shape) for shape, v in zip(shapes, later, strict=True)
+                ]
                 if kept == shapes:
                     break
                 shapes = kept
@@ -291,9 +293,3 @@ def _gathered(forms: Sequence[Form | None], values: Sequence[Value]) -> list[Thi
 
 def _like(values: Sequence[Value], shapes: Sequence[Shape | None]) -> list[Value]:
     return [Value(value.element, shape) for value, shape in zip(values, shapes, strict=True)]
-
-
-def _common(a: Shape | None, b: Shape | None) -> Shape | None:
-    if a is None or b is None or len(a) != len(b):
-        return None
-    return tuple(m if m == n else UNKNOWN for m, n in zip(a, b, strict=True))

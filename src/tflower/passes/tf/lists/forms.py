@@ -9,14 +9,13 @@ from tflower.ir import ElementType, Shape, Size, Value
 from tflower.ir.sizes import Symbolic
 from tflower.passes.tf.lists.held import (
     Held,
-    as_value,
     larger,
     run_time_size,
     same,
     with_rows,
     with_sizes,
 )
-from tflower.passes.tf.sizes import RunTimeSize, multiply, ranked_shape, sizes_of
+from tflower.passes.tf.sizes import RunTimeSize, as_value, multiply, ranked_shape, sizes_of
 from tflower.rewrite import Unsupported
 
 

@@ -9,7 +9,8 @@ from tflower.dialects import tf
 from tflower.ir import UNKNOWN, ElementType, Size, Value, dense
 from tflower.ir.sizes import compatible
 from tflower.ir.types import I32
-from tflower.passes.tf.sizes import RunTimeSize, ranked_shape, reshape_to, sizes_of
+from tflower.passes.tf.positions import minus
+from tflower.passes.tf.sizes import RunTimeSize, ranked_shape, reshape_to, sizes_of, vector_of
 from tflower.rewrite import Unsupported
 
 UNSET = -1
@@ -39,10 +40,6 @@ def run_time_size(scalar: Value) -> RunTimeSize:
     return known[0] if known else tf.Reshape(tf.Cast(scalar, DstT=I32), np.zeros(0, np.int32))
 
 
-def as_value(size: RunTimeSize) -> Value:
-    return size if isinstance(size, Value) else tf.DIALECT.make_constant(dense(size, I32))
-
-
 def symbol_of(size: RunTimeSize) -> Size:
     return size if isinstance(size, int) else (size.entries() or [UNKNOWN])[0]
 
@@ -57,44 +54,34 @@ def larger(a: RunTimeSize, b: RunTimeSize) -> RunTimeSize:
     return a if same(a, b) else tf.Maximum(a, b)
 
 
-def vector(sizes: Sequence[RunTimeSize]) -> Value:
-    if all(isinstance(size, int) for size in sizes):
-        return tf.DIALECT.make_constant(dense(np.array(sizes, np.int32)))
-    return tf.Pack(*sizes)
-
-
 def filled(sizes: Value, element: ElementType, value: int = 0) -> Value:
-    return tf.Fill(sizes, dense(value, element) if element.is_number else dense(b"", element))
+    return tf.Fill(sizes, dense(value if element.is_number else b"", element))
 
 
 def padded_to(x: Value, sizes: Sequence[RunTimeSize], value: int = 0) -> Value:
     """`sizes` are those of the first axes, and none is less than that of `x`."""
     own = sizes_of(x)
     wanted = [*sizes, *own[len(sizes) :]]
-    extra = [0 if same(a, b) else _minus(a, b) for a, b in zip(wanted, own, strict=True)]
+    extra = [0 if same(a, b) else minus(a, b) for a, b in zip(wanted, own, strict=True)]
     if not any(extra):
         return x
-    paddings = tf.Reshape(vector([n for after in extra for n in (0, after)]), [len(own), 2])
+    paddings = tf.Reshape(vector_of([n for after in extra for n in (0, after)]), [len(own), 2])
     result = tf.PadV2(x, paddings, dense(value, x.element)) if value else tf.Pad(x, paddings)
     result.refine(tuple(map(symbol_of, wanted)))
     return result
-
-
-def _minus(a: RunTimeSize, b: RunTimeSize) -> RunTimeSize:
-    return a - b if isinstance(a, int) and isinstance(b, int) else tf.Sub(a, b)
 
 
 def first_rows(x: Value, count: RunTimeSize) -> Value:
     rows, *rest = ranked_shape(x)
     if rows == symbol_of(count):
         return x
-    result = tf.Slice(x, [0] * (1 + len(rest)), vector([count, *[-1] * len(rest)]))
+    result = tf.Slice(x, [0] * (1 + len(rest)), vector_of([count, *[-1] * len(rest)]))
     result.refine((symbol_of(count), *rest))
     return result
 
 
 def with_rows(held: Held, element: ElementType, item: Sequence[RunTimeSize]) -> Held:
-    return held._replace(rows=filled(vector([larger(held.length, 1), *item]), element))
+    return held._replace(rows=filled(vector_of([larger(held.length, 1), *item]), element))
 
 
 def with_sizes(held: Held, is_set: bool = True) -> Held:
@@ -103,8 +90,8 @@ def with_sizes(held: Held, is_set: bool = True) -> Held:
     if held.sizes:
         return held
     count, *item = sizes_of(held.rows)
-    row = vector(item if is_set else [UNSET] * len(item))
-    return held._replace(sizes=tf.BroadcastTo(row, vector([count, len(item)])))
+    row = vector_of(item if is_set else [UNSET] * len(item))
+    return held._replace(sizes=tf.BroadcastTo(row, vector_of([count, len(item)])))
 
 
 def with_room(held: Held, length: RunTimeSize) -> Held:
@@ -133,7 +120,7 @@ def fitted(held: Held, new_rows: Value) -> tuple[Held, Value, Value | None]:
     return (
         with_sizes(held)._replace(rows=padded_to(held.rows, [capacity, *bound])),
         padded_to(new_rows, [count, *bound]),
-        tf.BroadcastTo(vector(item), vector([count, len(item)])),
+        tf.BroadcastTo(vector_of(item), vector_of([count, len(item)])),
     )
 
 
@@ -153,5 +140,5 @@ def common_shape(sizes: Value) -> Value:
 
 
 def cut_to(rows: Value, item_shape: Value) -> Value:
-    sizes = tf.ConcatV2(vector([-1]), item_shape, 0)
+    sizes = tf.ConcatV2(vector_of([-1]), item_shape, 0)
     return tf.Slice(rows, [0] * len(ranked_shape(rows)), sizes)

@@ -14,7 +14,6 @@ from tflower.kernels.lists import stated_shape
 from tflower.passes.tf.lists.held import (
     UNSET,
     Held,
-    as_value,
     common_shape,
     cut_to,
     filled,
@@ -24,10 +23,18 @@ from tflower.passes.tf.lists.held import (
     padded_to,
     run_time_size,
     same,
-    vector,
     with_room,
 )
-from tflower.passes.tf.sizes import RunTimeSize, multiply, ranked_shape, reshape_to, sizes_of
+from tflower.passes.tf.positions import least
+from tflower.passes.tf.sizes import (
+    RunTimeSize,
+    as_value,
+    multiply,
+    ranked_shape,
+    reshape_to,
+    sizes_of,
+    vector_of,
+)
 from tflower.rewrite import Unsupported
 
 
@@ -59,7 +66,7 @@ def _split(tensor: Value, element_shape: Value, lengths: Value) -> Held:
     starts = tf.ExpandDims(tf.Cumsum(lengths, 0, exclusive=True), 1)
     longest = max(known) if known else tf.Maximum(tf.Max(lengths, [0]), 0)
     rows = tf.GatherV2(tensor, tf.Minimum(starts + tf.Range(0, longest, 1), total - 1), 0)
-    others = tf.BroadcastTo(vector(rest), vector([count, len(rest)]))
+    others = tf.BroadcastTo(vector_of(rest), vector_of([count, len(rest)]))
     return Held(count, element_shape, rows, tf.ConcatV2(tf.ExpandDims(lengths, 1), others, 1))
 
 
@@ -73,7 +80,7 @@ def _write(held: Held, new_rows: Value, put: Callable[[Value, Value], Value]) ->
 def _write_from(held: Held, start: RunTimeSize, new_rows: Value) -> Held:
     def put(old: Value, new: Value) -> Value:
         return tf.XlaDynamicUpdateSlice(
-            old, new, vector([start, *[0] * len(ranked_shape(old)[1:])])
+            old, new, vector_of([start, *[0] * len(ranked_shape(old)[1:])])
         )
 
     return _write(held, new_rows, put)
@@ -123,9 +130,7 @@ def _resize(held: Held, size: Value) -> Held:
     length = run_time_size(size)
     if held.rows is None:
         return held._replace(length=length)
-    kept = run_time_size(tf.Minimum(as_value(held.length), length))
-    if isinstance(length, int) and isinstance(held.length, int):
-        kept = min(held.length, length)
+    kept = least(held.length, length)
     capacity = [larger(length, 1)]
     sizes = held.sizes and padded_to(first_rows(held.sizes, kept), capacity, UNSET)
     return Held(length, held.stated, padded_to(first_rows(held.rows, kept), capacity), sizes)
@@ -137,9 +142,9 @@ def _zeros(held: Held, asked: Value, element: ElementType, *count: RunTimeSize) 
     known = equal_shape(map(stated_shape, shapes))
     if known is None or not (held.stated or is_static(known)):
         raise NoItemYet("it reads a list that has no item yet, whose shape is not known")
-    sizes = reduce(tf.Maximum, (tf.Cast(s, DstT=I32) for s in shapes), vector([0] * len(known)))
-    zeros = filled(tf.ConcatV2(vector(count), sizes, 0) if count else sizes, element)
-    zeros.refine((*ranked_shape(filled(vector(count), element)), *known))
+    sizes = reduce(tf.Maximum, (tf.Cast(s, DstT=I32) for s in shapes), vector_of([0] * len(known)))
+    zeros = filled(tf.ConcatV2(vector_of(count), sizes, 0) if count else sizes, element)
+    zeros.refine((*ranked_shape(filled(vector_of(count), element)), *known))
     return zeros
 
 
@@ -190,7 +195,7 @@ def _concat(
         raise Unsupported("scalars cannot be joined")
     count, longest, *rest = sizes_of(rows)
     if held.sizes is None:
-        lengths = tf.Fill(vector([count]), longest)
+        lengths = tf.Fill(vector_of([count]), longest)
         return [reshape_to(rows, [multiply([count, longest]), *rest]), tf.Cast(lengths, DstT=I64)]
     own = tf.GatherV2(first_rows(held.sizes, held.length), 0, 1)
     lengths = tf.SelectV2(tf.Less(own, 0), longest, own)

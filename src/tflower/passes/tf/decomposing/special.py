@@ -21,6 +21,8 @@ _QUANTILE_DEGREES = {F32: 16, F64: 40}
 
 _SHIFT = 2.0
 """Keeps the poles of the gamma function away from the range of its polynomials."""
+_VAST = 1e30
+"""Beside lgamma(x), log(x) is lost from here. Further on, XNNPACK's may be infinite."""
 _BETWEEN_ROOTS, _AROUND_ROOTS = 1.5, 0.75
 _DEPTH_SHIFT = 6.0
 # Of -log(p), for the least normal p.
@@ -53,7 +55,7 @@ def _lgamma(x: Value) -> Value:
     rest = approximated(_lgamma_rest, _SHIFT / shifted, _GAMMA_DEGREES[x.element], 0)
     above = (size + 0.5) * (tf.Log(shifted) - 1) + rest
     divisor = tf.SelectV2(is_positive, x, tf.Abs(tf.Sin(_angle_from_pole(x))) / math.pi)
-    general = tf.SelectV2(is_positive, above, -above) - tf.Log(divisor)
+    general = tf.SelectV2(is_positive, above, -above) - tf.Log(tf.Minimum(divisor, _VAST))
     # At 1 and 2 those terms cancel.
     u = (x - _BETWEEN_ROOTS) / _AROUND_ROOTS
     near = (x - 1) * (x - 2) * approximated(_lgamma_without_roots, u, _ROOTS_DEGREES[x.element], -1)

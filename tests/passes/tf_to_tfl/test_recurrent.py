@@ -7,7 +7,7 @@ from tests.harness.regions import loop, variable
 from tflower.dialects import func, tf
 from tflower.interpreter import Interpreter
 from tflower.ir import dense
-from tflower.ir.types import F32, STRING
+from tflower.ir.types import F32, I32, STRING
 from tflower.pipelines import TO_TFLITE, with_fused_rnn
 from tflower.rewrite import observing, run_passes
 
@@ -85,13 +85,15 @@ def stateless(cell, start=ZEROS, results=2, **options):
     return lambda x: run_cell(cell, x, [start] * count, **options)[:results]
 
 
-def stateful(cell, start=ZEROS, shows_state=False):
+def stateful(cell, start=ZEROS, shows_state=False, shows_last=False):
     def body(x):
         handles = [outside(variable(name, start)) for name in "hc"[: 1 if cell is simple else 2]]
         states = [outside(tf.ReadVariableOp(handle, dtype=F32)) for handle in handles]
         outputs, *last = run_cell(cell, x, states)
         for handle, value in zip(handles, last, strict=True):
             outside_op(tf.AssignVariableOp.build([handle, value]), handle)
+        if shows_last:
+            return last[0]
         return [outputs, states[0] * 2] if shows_state else outputs
 
     return body
@@ -101,8 +103,8 @@ def outside_op(op, beside):
     beside.op.parent.add(op)
 
 
-def converted(body, passes=TO_TFLITE, shape=(BATCH, STEPS, FEATURES), resets=False):
-    """Three calls give what the loop gives."""
+def converted(body, passes=TO_TFLITE, shape=(BATCH, STEPS, FEATURES), resets=False, first=()):
+    """Three calls give what the loop gives. `first` has the first number of each one's input."""
     module = build(body, tensor(*shape))
     reference, entry = Interpreter(source := module.clone()), func.entries(source)[0]
     with observing(None):
@@ -110,6 +112,7 @@ def converted(body, passes=TO_TFLITE, shape=(BATCH, STEPS, FEATURES), resets=Fal
     model = LiteRT(to_bytes(module))
     for call in range(3):
         x = random(BATCH, shape[1] or STEPS + call, FEATURES)
+        x.flat[: bool(first)] = first[call : call + 1]
         model.check({"in0": x}, {f"out{i}": y for i, y in enumerate(reference.call(entry, [x]))})
         for interpreter in model.interpreters if resets else ():
             interpreter.reset_all_variables()
@@ -126,9 +129,10 @@ def test_state_that_a_resize_would_clear_stays_in_variables(shape):
     assert "ASSIGN_VARIABLE" in converted(stateful(lstm), shape=shape)
 
 
-def test_state_outlasts_an_input_of_strings():
+@pytest.mark.parametrize("other", [tensor(1, element=STRING), tensor(0, 2)])
+def test_state_outlasts_an_input_that_is_resized_in_every_call(other):
     layer = stateful(simple)
-    module = build(lambda x, _: layer(x), tensor(BATCH, STEPS, FEATURES), tensor(1, element=STRING))
+    module = build(lambda x, _: layer(x), tensor(BATCH, STEPS, FEATURES), other)
     with observing(None):
         run_passes(module, TO_TFLITE)
     assert "ASSIGN_VARIABLE" in LiteRT(to_bytes(module)).ops
@@ -171,3 +175,21 @@ def test_a_dynamic_batch_cannot_be_fused(caplog):
 
     assert "WHILE" in converted(body, with_fused_rnn(TO_TFLITE), (None, STEPS, FEATURES))
     assert "--input-shape" in caplog.text
+
+
+def on_counted_steps(layer):
+    def body(x):
+        count = tf.Cast(tf.GatherV2(tf.Reshape(x, [-1]), 0, 0), DstT=I32)
+        return layer(outside(tf.GatherV2(x, tf.Range(0, count, 1), 1)))
+
+    return body
+
+
+def test_a_call_with_no_steps_gives_the_kept_state():
+    layer = on_counted_steps(stateful(lstm, shows_last=True))
+    assert "WHILE" in converted(layer, first=(3, 0, 2))
+
+
+def test_a_fused_layer_with_no_steps_gives_zeros():
+    layer = on_counted_steps(lambda x: stateless(lstm)(x)[1])
+    assert LSTM in converted(layer, with_fused_rnn(TO_TFLITE), resets=True, first=(3, 0, 2))

@@ -22,8 +22,8 @@ _KEEPS_STATE = (
     "left; reset the interpreter's variable tensors between sequences"
 )
 _LOSES_STATE = (
-    "LiteRT would clear its state whenever an input is resized, as one of strings always is; "
-    "give fixed sizes with --input-shape"
+    "LiteRT would clear its state whenever an input is resized, as one that is empty or of strings "
+    "always is; give fixed sizes with --input-shape"
 )
 
 
@@ -56,6 +56,14 @@ def _is_zeros(constant: Dense | None) -> bool:
     return constant is not None and constant is not NO_VALUE and not constant.array().any()
 
 
+def _may_be_resized(x: Value) -> bool:
+    return x.element is STRING or not is_static(x.shape) or 0 in x.shape
+
+
+def _has_steps(recurrence: Recurrence) -> bool:
+    return (recurrence.steps.ints() or (0,))[0] > 0
+
+
 def _state_accesses(
     loop: Operation, recurrence: Recurrence, handles: Counter[str], stateless: bool
 ) -> list[Operation]:
@@ -71,8 +79,10 @@ def _state_accesses(
         writes = []
     else:
         writes = [_write_back(loop.operands[i], loop.results[i], handles) for i in places]
-        if any(x.element is STRING or not is_static(x.shape) for x in loop.parent.arguments):
+        if any(map(_may_be_resized, loop.parent.arguments)):
             raise Unsupported(_LOSES_STATE)
+        if not _has_steps(recurrence):
+            raise Unsupported("in a call with no steps, the fused op would not give its state")
     if any(set(loop.results[place].users) - set(writes) for place in places[1:]):
         raise Unsupported("the fused op does not give the cell's last state")
     return writes
@@ -110,7 +120,8 @@ def _replace(loop: Operation, found: Recurrence, accesses: list[Operation], ids:
     # Keras has the batch first, so these transposes cancel those around its loop.
     fused = _sequence_op(loop, found, tf.Transpose(inputs, _SWAP), states)
     outputs = tf.Transpose(fused, _SWAP)
-    last = tf.StridedSlice(fused, [0, -1], [0, 0], [1, 1], end_mask=1, shrink_axis_mask=2)
+    history = fused if _has_steps(found) else tf.Pad(fused, [[0, 0], [1, 0], [0, 0]])
+    last = tf.StridedSlice(history, [0, -1], [0, 0], [1, 1], end_mask=1, shrink_axis_mask=2)
     results = {found.counter: found.steps, found.cell.states[0]: last}
     for place, write in found.writes.items():
         index, first = write.operands[1], loop.operands[place]

@@ -164,3 +164,21 @@ def test_a_merge_must_take_each_branch_once(inputs, refusal):
     merge = node("y", "Merge", *inputs.split())
     model = graph(X, FLAG, placeholder("other", dtype="DT_BOOL"), *switches, merge)
     assert "'y' (Merge) must have one input from each branch" in refusal(model, outputs=["y"])
+
+
+@pytest.mark.parametrize("awaited", ["write", "copy", "merged"])
+def test_a_write_that_only_a_control_edge_orders_is_refused(awaited, refusal):
+    floats = {"dtype": {"type": "DT_FLOAT"}, "element_shape": {"shape": shape(2)}}
+    model = graph(
+        X,
+        FLAG,
+        const("size", 1, np.int32),
+        const("place", 0, np.int32),
+        node("array", "TensorArrayV3", "size", **floats),
+        node("write", "TensorArrayWriteV3", "array", "place", "x", "array:1"),
+        node("copy", "Identity", "write"),
+        node("switch", "Switch", "write", "flag"),
+        node("merged", "Merge", "switch", "switch:1"),
+        node("y", "TensorArrayReadV3", "array", "place", "array:1", f"^{awaited}", **floats),
+    )
+    assert "a control edge waits for it" in refusal(model, outputs=["y"])

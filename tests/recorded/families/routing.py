@@ -62,6 +62,16 @@ def growing(x, count):
     )
 
 
+def array_first(x):
+    """The loop's constants wait for its first value, which here is a flow."""
+    rows = tf.TensorArray(tf.float32, 3, clear_after_read=False).write(0, x)
+
+    def step(rows, turn):
+        return rows.write(turn, rows.read(turn - 1) * 2), turn + 1
+
+    return v1.while_loop(lambda _, turn: turn < 3, step, (rows, 1))[0].stack()
+
+
 def record():
     v1.disable_control_flow_v2()
     for count in (0, 3):
@@ -72,4 +82,5 @@ def record():
     case("work_of_the_condition", work_of_the_condition, floats(3), given)
     case("growing", growing, floats(2), given, refused={"StableHLO": "shape"})
     case("scan", lambda x: v1.scan(lambda total, row: total * 0.5 + row, x), floats(4, 2))
+    case("array_first", array_first, floats(2))
     v1.enable_control_flow_v2()

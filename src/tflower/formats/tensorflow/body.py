@@ -24,7 +24,12 @@ from tflower.formats.tensorflow.nodes import (
 from tflower.formats.tensorflow.protos import Message
 from tflower.formats.tensorflow.references import ALIASING_OPS, ON_REFERENCES, keeps_reference
 from tflower.formats.tensorflow.tables import FROM_FILE_OP, TABLE_OP
-from tflower.formats.tensorflow.tensor_arrays import ARRAY_OPS, ARRAY_RESULTS, as_list_ops
+from tflower.formats.tensorflow.tensor_arrays import (
+    ARRAY_OPS,
+    ARRAY_RESULTS,
+    as_list_ops,
+    awaited_writes,
+)
 from tflower.formats.tensorflow.tensors import partial_shape, read_tensor
 from tflower.formats.tensorflow.walk import Walk
 from tflower.ir import (
@@ -63,6 +68,7 @@ class Body(Walk):
         self.importer = importer
         self.references: set[Value] = set()
         self._run_for_effects = cache(lambda: _awaited(nodes).union(required))
+        self._awaited_writes = cache(lambda: awaited_writes(nodes, _awaited(nodes)))
 
     def dereferenced(self, value: Value) -> Value:
         if value not in self.references:
@@ -214,6 +220,8 @@ class Body(Walk):
     def _array(self, node: Message, operands: list[Value], location: Location) -> Operation:
         if any(operand.element is UNTYPED for operand in operands):
             return self._undeclared(node, operands, location)
+        if node.name in self._awaited_writes():
+            raise location.error("a control edge waits for it; use the array that it returns")
         results = as_list_ops(node, operands, self.nodes)
         for op in detached_ops(value.op for value in results):
             op.location = location

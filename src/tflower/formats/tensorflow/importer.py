@@ -10,7 +10,7 @@ from tflower.formats.tensorflow.body import Body
 from tflower.formats.tensorflow.custom import CustomOps, as_it_is_meant
 from tflower.formats.tensorflow.nodes import PLACEHOLDER_OPS, Port, by_name, parse_port
 from tflower.formats.tensorflow.protos import Message
-from tflower.formats.tensorflow.tables import Loading, Tables
+from tflower.formats.tensorflow.tables import Loading, Tables, with_plain_tables
 from tflower.formats.tensorflow.tensors import element_type, partial_shape
 from tflower.ir import Dense, InvalidOp, Location, Module, Operation, Region, TensorType, Value
 from tflower.ir.types import UNTYPED
@@ -38,11 +38,11 @@ class Importer:
     ) -> None:
         self.module = Module()
         self.graph = graph
-        self.nodes = nodes
         self.library = {f.signature.name: as_it_is_meant(f) for f in graph.library.function}
+        self.nodes = with_plain_tables(nodes, self.library)
         self.custom_ops = custom_ops
         self.file = file
-        self.tables = Tables(nodes, self.library, file.path.parent, loading or Loading())
+        self.tables = Tables(self.nodes, self.library, file.path.parent, loading or Loading())
         self.variable = variable
         self.nodes_imported = 0
         self._imported: dict[tuple[str, tuple[TensorType, ...]], Operation] = {}

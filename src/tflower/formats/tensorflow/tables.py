@@ -1,5 +1,6 @@
 """Finding what fills each hash table. TensorFlow runs that when it loads a model."""
 
+import copy
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +13,7 @@ from tflower.formats.tensorflow.nodes import (
     ancestors,
     by_name,
     data_inputs,
+    source_node,
 )
 from tflower.formats.tensorflow.protos import Message
 from tflower.formats.tensorflow.vocabulary import read_vocabulary
@@ -116,6 +118,33 @@ class Tables:
         except (OSError, ValueError, RuntimeError):
             pass
         raise InvalidOp(f"{quote(str(given))} is not a file inside the model's folder")
+
+
+def with_plain_tables(
+    nodes: Mapping[str, Message], library: Mapping[str, Message]
+) -> Mapping[str, Message]:
+    """A model that was loaded and saved again makes each table by a call."""
+    tables = {}
+    for call in (node for node in nodes.values() if node.op in CALL_OPS):
+        if (made := _table_made_by(call, library)) is not None:
+            tables[call.name] = copy.deepcopy(made)
+            tables[call.name].name = call.name
+    return {**nodes, **tables} if tables else nodes
+
+
+def _table_made_by(node: Message, library: Mapping[str, Message]) -> Message | None:
+    """If its function, and each that it calls, does nothing else."""
+    for _ in range(_MOST_CALLS):
+        if node.input or node.op not in CALL_OPS or node.attr["f"].func.name not in library:
+            break
+        function = library[node.attr["f"].func.name]
+        nodes = by_name(function.node_def)
+        working = [name for name, inner in nodes.items() if inner.op not in ("Identity", "NoOp")]
+        returned = [_before_identities(nodes, source_node(port)) for port in function.ret.values()]
+        if len(working) != 1 or working != returned:
+            break
+        node = nodes[working[0]]
+    return node if node.op == TABLE_OP and not node.input else None
 
 
 def _before_identities(nodes: Mapping[str, Message], name: str) -> str:

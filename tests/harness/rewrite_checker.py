@@ -110,7 +110,7 @@ class _Draw:
 
     def _inputs(self, value):
         if value.op:
-            return value.op.operands + [v for r in value.op.regions for v in r.captures()]
+            return value.op.inputs()
         region = _region_of(value)
         if region.owner.definition is func.func:
             return []
@@ -123,7 +123,7 @@ class _Draw:
             raise _NotRunnable
         interpreter = Interpreter(self.checker.module)
         # Both sides of a rule must start from the same variables.
-        writes = op.regions and effects_of(op) & Effect.WRITES
+        writes = effects_of(op) & Effect.WRITES
         interpreter.variables = dict(self.variables) if writes else self.variables
         interpreter.values = {value: self.values[value] for value in inputs}
         interpreter.run_op(op)

@@ -376,6 +376,49 @@ def vocabularies(folder):
 
 
 @model
+def resaved_tables(folder):
+    """Once a model has been loaded, calls make its tables."""
+    words, first = Path("words.txt"), Path("first")
+    words.write_bytes(b"ant\nbee\ncat\n")
+    inner = tf.Module()
+    from_file = tf.lookup.TextFileInitializer(str(words), tf.int64, -1, tf.string, -2)
+    inner.words = tf.lookup.StaticHashTable(from_file, "owl")
+    pairs = tf.lookup.KeyValueTensorInitializer(["cat", "owl"], np.int64([5, 8]))
+    inner.numbers = tf.lookup.StaticHashTable(pairs, -1)
+    inner.look_up = tf.function(lambda x: inner.numbers.lookup(inner.words.lookup(x)))
+    inner.look_up.get_concrete_function(tf.TensorSpec([None], tf.int64))
+    tf.saved_model.save(inner, str(first))
+    module = tf.Module()
+    module.inner = tf.saved_model.load(str(first))
+    inputs = np.int64([2, 0, 9]), np.int64([1, 2])
+    save_with_state(folder, module, lambda x: {"y": module.inner.look_up(x)}, *inputs)
+    words.unlink()
+    shutil.rmtree(first)
+
+
+@model
+def training_step(folder):
+    """In a function, the gradient of cross entropy is known only by its name."""
+    module = tf.Module()
+    module.kernel, module.bias = tf.Variable(random(4, 4)), tf.Variable(random(4))
+    module.noise = tf.random.Generator.from_seed(3)
+
+    def train(x):
+        for _ in tf.range(2):
+            x += module.noise.uniform([4])
+        with tf.GradientTape() as tape:
+            logits = tf.nn.bias_add(x @ module.kernel, module.bias)
+            loss = tf.nn.sparse_softmax_cross_entropy_with_logits(tf.argmax(x, 1), logits)
+            loss *= tf.nn.softmax_cross_entropy_with_logits(tf.nn.softmax(x), logits)
+        weights = [module.kernel, module.bias]
+        for weight, gradient in zip(weights, tape.gradient(loss, weights), strict=True):
+            weight.assign_sub(gradient / 64)
+        return {"loss": loss}
+
+    save_with_state(folder, module, train, random(4, 4), random(1, 4), random(3, 4))
+
+
+@model
 def tf1_streaming(folder):
     """Reference variables: a saved one, and local ones that the init op sets."""
     v1.disable_control_flow_v2()

@@ -9,6 +9,7 @@ import numpy as np
 
 _FOLDER = Path(__file__).with_name("families")
 FAMILIES = sorted(path.stem for path in _FOLDER.glob("*.py"))
+_OUTPUTS = Path(__file__).with_name("outputs.json.gz")
 
 
 class Case(NamedTuple):
@@ -39,15 +40,30 @@ def _decode(fields):
     return np.frombuffer(data, fields["dtype"]).reshape(fields["shape"])
 
 
+def _write(path, content):
+    path.write_bytes(gzip.compress(json.dumps(content, default=_encode).encode(), mtime=0))
+
+
+def _read(path):
+    return json.loads(gzip.decompress(path.read_bytes()), object_hook=_decode)
+
+
 def save(family, cases):
-    text = json.dumps(cases, default=_encode)
-    (_FOLDER / f"{family}.json.gz").write_bytes(gzip.compress(text.encode(), mtime=0))
+    _write(_FOLDER / f"{family}.json.gz", cases)
+
+
+def save_outputs(outputs):
+    _write(_OUTPUTS, outputs)
+
+
+def load_outputs():
+    """For each TensorFlow op that has several: their names, and whether each is a list."""
+    return _read(_OUTPUTS)
 
 
 def load():
     cases = {}
     for family in FAMILIES:
-        text = gzip.decompress((_FOLDER / f"{family}.json.gz").read_bytes())
-        for name, fields in json.loads(text, object_hook=_decode).items():
+        for name, fields in _read(_FOLDER / f"{family}.json.gz").items():
             cases[f"{family}.{name}"] = Case(*fields)
     return cases

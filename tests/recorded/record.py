@@ -9,6 +9,7 @@ import sys
 from tests.recorded import archive, recording
 
 if __name__ == "__main__":
+    archive.save_outputs(recording.outputs_by_op())
     for family in sys.argv[1:] or archive.FAMILIES:
         recording.cases.clear()
         importlib.import_module(f"tests.recorded.families.{family}").record()

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
+from tensorflow.python.framework import op_def_registry
 
 from tests.recorded import archive
 
@@ -117,3 +118,12 @@ def raw(name, **attrs):
 
 def op(name, *operands, refused=None, **attrs):
     case(name, raw(name, **attrs), *operands, refused=refused)
+
+
+def outputs_by_op():
+    definitions = filter(None, map(op_def_registry.get, dir(tf.raw_ops)))
+    return {
+        op.name: [(o.name, bool(o.number_attr or o.type_list_attr)) for o in op.output_arg]
+        for op in definitions
+        if len(op.output_arg) > 1
+    }

@@ -80,3 +80,12 @@ def test_every_op_with_a_kernel_has_a_case(tmp_path):
     recorded = {op.definition for name in CASES for op in imported(name, tmp_path).body.walk()}
     with_kernels = {op for op in tf.DIALECT.ops.values() if op.semantics.kernel}
     assert not with_kernels - recorded, "add cases to a family, and record it"
+
+
+def test_results_have_the_names_by_which_functions_tell_them_apart():
+    outputs = archive.load_outputs()
+    declared = {name: op.result_names for name, op in tf.DIALECT.ops.items() if name in outputs}
+    expected = {name: [output for output, _ in outputs[name]] for name in declared}
+    assert "TopKV2" in declared and declared == expected
+    # The importer takes a name's place for that of its first result.
+    assert not [name for name in declared if any(is_list for _, is_list in outputs[name][:-1])]

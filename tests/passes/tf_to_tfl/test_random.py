@@ -119,8 +119,7 @@ def test_a_generator_carries_into_the_upper_half_of_its_counter():
         return tf.RngReadAndSkip(state, 1, dense(count, U64))
 
     check_conversion(lambda: skip(0))
-    with observing(None):  # The rewrite checker would advance one variable for both sides.
-        converted = check_conversion(lambda: skip(1))
+    converted = check_conversion(lambda: skip(1))
     states = [next_call(converted)["out0"].tolist() for _ in range(2)]
     assert states == [[-44, 4, 9], [212, 5, 9]]
 

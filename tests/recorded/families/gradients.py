@@ -1,7 +1,7 @@
 import numpy as np
 
 from tests.recorded.families.bitwise import each
-from tests.recorded.recording import Fed, case, floats
+from tests.recorded.recording import Fed, case, floats, op
 
 
 def record():
@@ -15,3 +15,5 @@ def record():
         floats(7, low=1),
         Fed([-7, -0.5, 0, 3, 6, 100, np.nan]),
     )
+    op("BiasAddGrad", floats(None, 2, 3))
+    op("BiasAddGrad", floats(2, None, 3, 2), data_format="NCHW")

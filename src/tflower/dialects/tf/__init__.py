@@ -168,6 +168,7 @@ from tflower.dialects.tf.elementwise import (
     Xlogy,
 )
 from tflower.dialects.tf.gradients import (
+    BiasAddGrad,
     EluGrad,
     InvGrad,
     LeakyReluGrad,

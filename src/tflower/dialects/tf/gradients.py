@@ -1,12 +1,13 @@
-"""The gradients of elementwise functions, from their result or their input."""
+"""The gradients of elementwise functions, from their result or their input, and of a bias."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from tflower.dialects.tf.layout import axes_beside_channels, channel_axis
 from tflower.dialects.tf.type_checks import declare_inexact, declare_numeric, declare_real
-from tflower.ir import Array, Semantics
+from tflower.ir import UNKNOWN, Array, Inferred, Semantics, Value
 from tflower.kernels.activation import SELU_ALPHA, SELU_SCALE
 from tflower.kernels.elementwise import binary
 
@@ -20,6 +21,19 @@ def _selu_grad(dy: Array, y: Array) -> Any:
     return dy * np.where(y < 0, y + SELU_SCALE * SELU_ALPHA, SELU_SCALE)
 
 
+def _infer_bias_grad(dy: Value, data_format: str) -> Inferred:
+    if dy.shape is None:
+        return dy.element, (UNKNOWN,)
+    return dy.element, (dy.shape[channel_axis(data_format, len(dy.shape))],)
+
+
+def _bias_grad(dy: Array, data_format: str) -> Any:
+    return dy.sum(axes_beside_channels(data_format, dy.ndim))
+
+
+BiasAddGrad = declare_numeric(
+    "BiasAddGrad", "dy", Semantics(_infer_bias_grad, _bias_grad), data_format="NHWC"
+)
 SigmoidGrad = declare_inexact("SigmoidGrad", "y dy", binary(lambda y, dy: dy * y * (1 - y)))
 TanhGrad = declare_inexact("TanhGrad", "y dy", binary(lambda y, dy: dy * (1 - y * y)))
 SqrtGrad = declare_inexact("SqrtGrad", "y dy", _unless_zero(lambda y: 0.5 / y))

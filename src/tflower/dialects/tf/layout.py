@@ -150,3 +150,7 @@ def window_of(**attrs: Any) -> Window:
         is_spatial = sum(attrs["explicit_paddings"]) == sum(map(sum, window.padding))
         require(is_spatial, "cannot pad the batch or channels")
     return window
+
+
+def axes_beside_channels(data_format: str, rank: int) -> tuple[int, ...]:
+    return tuple(axis for axis in range(rank) if axis != channel_axis(data_format, rank))

@@ -37,10 +37,14 @@ def _sparse(logits: Array, labels: Array) -> list[Any]:
 
 
 SoftmaxCrossEntropyWithLogits = declare_real(
-    "SoftmaxCrossEntropyWithLogits", "logits labels", Semantics(_infer_dense, _dense)
+    "SoftmaxCrossEntropyWithLogits",
+    "logits labels",
+    Semantics(_infer_dense, _dense),
+    results="loss backprop",
 )
 SparseSoftmaxCrossEntropyWithLogits = declare_real(
     "SparseSoftmaxCrossEntropyWithLogits",
     "logits labels",
     Semantics(_infer_sparse, _sparse, effects=Effect.MAY_FAIL),
+    results="loss backprop",
 )

@@ -144,7 +144,10 @@ def _conjugate_transpose(x: Array, perm: Array) -> Array:
 
 
 BroadcastGradientArgs = declare(
-    "BroadcastGradientArgs", "first second", Semantics(_infer_gradient_axes, _gradient_axes)
+    "BroadcastGradientArgs",
+    "first second",
+    Semantics(_infer_gradient_axes, _gradient_axes),
+    "r0 r1",
 )
 ConjugateTranspose = declare(
     "ConjugateTranspose",

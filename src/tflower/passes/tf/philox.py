@@ -7,11 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from tflower.dialects import tf
+from tflower.dialects.tf.stateless import PHILOX_ON_A_CPU
 from tflower.ir import Value, dense
 from tflower.ir.types import I32, I64, U32
 from tflower.kernels import philox
+from tflower.rewrite import Unsupported
 
 _LEAST, _MOST = -(2**63), 2**63 - 1
+
+
+def require_philox(alg: Value) -> None:
+    if (alg.ints() or (None,))[0] not in PHILOX_ON_A_CPU:
+        raise Unsupported("its algorithm must be a constant, and Philox")
 
 
 def _unsigned(words: Value) -> Value:

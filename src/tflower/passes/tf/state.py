@@ -5,9 +5,12 @@ from collections.abc import Callable
 from tflower.dialects import tf
 from tflower.dialects.tf.assigning import ON_TENSORS
 from tflower.dialects.tf.state import NO_VALUE, held_by
-from tflower.ir import Dense, ElementType, Module, Operation, Value, dense
+from tflower.ir import Dense, ElementType, Module, Operation, Region, Value, dense
+from tflower.ir.types import I64
+from tflower.kernels.random import BLOCKS_PER_NUMBER
 from tflower.passes.tf import lookup
 from tflower.passes.tf.functional import in_place_of
+from tflower.passes.tf.philox import Stream, require_philox
 from tflower.passes.tf.promotion import promote_variables
 from tflower.passes.tf.sizes import multiply, reshape_to, sizes_of, vector_of
 from tflower.passes.tf.variable_ranks import infer_ranks
@@ -91,6 +94,18 @@ def scale_the_rows(op: Operation, handle: Value, rows: Value, updates: Value) ->
     )
     scale = tf.Mul if op.definition is tf.ResourceScatterMul else tf.Div
     return _assigning(op, scale(old, factors))
+
+
+@rules(tf.RngReadAndSkip)
+def read_then_advance(handle: Value, alg: Value, count: Value) -> Replacement:
+    require_philox(alg)
+    state = tf.ReadVariableOp(handle, dtype=I64)
+    stream = Stream(tf.Slice(state, [2], [1]), tf.Slice(state, [0], [2]))
+    counter = stream.counters(tf.Bitcast(count, type=I64) * BLOCKS_PER_NUMBER)
+    region = Region()
+    region.add(tf.AssignVariableOp.build([handle, tf.ConcatV2(counter, stream.key, 0)]))
+    region.add(tf.Yield.build([state]))
+    return region
 
 
 def _assigning(op: Operation, value: Value) -> Replacement:

@@ -1,7 +1,7 @@
 """Lowering normalisation."""
 
 from tflower.dialects import tf, tfl
-from tflower.dialects.tf.layout import channel_axis
+from tflower.dialects.tf.layout import axes_beside_channels, channel_axis
 from tflower.ir import Operation, Value, one_of
 from tflower.passes.tf.normalization import batch_norm_results
 from tflower.passes.tf.precision import cast_to
@@ -43,8 +43,7 @@ def normalize_by_batch_statistics(
     op: Operation, x: Value, scale: Value, offset: Value, epsilon: float, data_format: str
 ) -> Replacement:
     """Keras 2 writes layer norm this way."""
-    rank = len(data_format)
-    axes = [axis for axis in range(rank) if axis != channel_axis(data_format, rank)]
+    axes = list(axes_beside_channels(data_format, len(data_format)))
     wide = cast_to(x, scale.element)
     mean = tf.Mean(wide, axes, keep_dims=True)
     centred = wide - mean

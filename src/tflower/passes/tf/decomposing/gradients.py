@@ -1,11 +1,13 @@
-"""The gradients of elementwise functions, in arithmetic."""
+"""The gradients of elementwise functions and of a bias, in arithmetic."""
 
 from collections.abc import Callable
 
 from tflower.dialects import tf
+from tflower.dialects.tf.layout import axes_beside_channels
 from tflower.ir import OpDef, Operation, Value
 from tflower.ir.types import Kind
 from tflower.kernels.activation import SELU_ALPHA, SELU_SCALE
+from tflower.passes.tf.sizes import ranked_shape
 from tflower.rewrite import Replacement, RuleSet
 
 rules = RuleSet(tf.DIALECT)
@@ -49,3 +51,8 @@ def expand_gradient_of_activation(op: Operation) -> Replacement:
 @rules(tf.LeakyReluGrad)
 def expand_leaky_relu_grad(dy: Value, x: Value, alpha: float) -> Replacement:
     return tf.SelectV2(tf.Greater(x, 0), dy, dy * alpha)
+
+
+@rules(tf.BiasAddGrad)
+def add_up_each_channel(dy: Value, data_format: str) -> Replacement:
+    return tf.Sum(dy, list(axes_beside_channels(data_format, len(ranked_shape(dy)))))

@@ -9,30 +9,24 @@ from collections.abc import Callable
 import numpy as np
 
 from tflower.dialects import tf
-from tflower.dialects.tf.stateless import PHILOX, PHILOX_ON_A_CPU
-from tflower.ir import ElementType, OpDef, Operation, Region, Value, dense, one_of
+from tflower.dialects.tf.stateless import PHILOX
+from tflower.ir import ElementType, OpDef, Operation, Value, dense, one_of
 from tflower.ir.types import F64, I32, I64, U64
 from tflower.kernels import distributions
 from tflower.kernels.distributions import TRIES, words_for, working_type
 from tflower.kernels.philox import BLOCK_WORDS
-from tflower.kernels.random import BLOCKS_PER_NUMBER
-from tflower.passes.tf.philox import Stream, within
-from tflower.rewrite import Replacement, RuleSet, Unsupported
+from tflower.passes.tf.philox import Stream, require_philox, within
+from tflower.rewrite import Replacement, RuleSet
 
 rules = RuleSet(tf.DIALECT)
 fallbacks = RuleSet(tf.DIALECT)
-
-
-def _require_philox(alg: Value) -> None:
-    if (alg.ints() or (None,))[0] not in PHILOX_ON_A_CPU:
-        raise Unsupported("its algorithm must be a constant, and Philox")
 
 
 def _stream(op: Operation) -> Stream:
     named = op.definition.named_operands(op.operands)
     if "seed" in named:
         return Stream.scrambled(named["seed"])
-    _require_philox(named["alg"])
+    require_philox(named["alg"])
     counter = tf.Bitcast(named["counter"], type=I64)
     return Stream(tf.Bitcast(named["key"], type=I64), tf.Slice(counter, [0], [2]))
 
@@ -136,15 +130,3 @@ def scramble_seed(op: Operation, seed: Value) -> Replacement:
 @rules(tf.StatelessRandomGetAlg)
 def choose_philox() -> Replacement:
     return _philox()
-
-
-@rules(tf.RngReadAndSkip)
-def read_then_advance(handle: Value, alg: Value, count: Value) -> Replacement:
-    _require_philox(alg)
-    state = tf.ReadVariableOp(handle, dtype=I64)
-    stream = Stream(tf.Slice(state, [2], [1]), tf.Slice(state, [0], [2]))
-    counter = stream.counters(tf.Bitcast(count, type=I64) * BLOCKS_PER_NUMBER)
-    region = Region()
-    region.add(tf.AssignVariableOp.build([handle, tf.ConcatV2(counter, stream.key, 0)]))
-    region.add(tf.Yield.build([state]))
-    return region

@@ -13,6 +13,7 @@ from tflower.passes.tf.decomposing import DECOMPOSE, FALLBACKS
 from tflower.passes.tf.random import warning_of_draws
 from tflower.passes.tf_to_tfl import (
     activation,
+    approximations,
     bitwise,
     broadcasting,
     casting,
@@ -61,6 +62,7 @@ from tflower.rewrite import RuleSet, apply_conversion, apply_greedily, register_
 
 _FAMILIES = (
     long_activations,
+    approximations,
     activation,
     control_flow,
     convolution,

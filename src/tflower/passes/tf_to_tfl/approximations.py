@@ -1,0 +1,74 @@
+"""Mending LiteRT's approximate kernels, only where a model would make much of their errors."""
+
+from tflower.dialects import tf, tfl
+from tflower.ir import Operation, Value
+from tflower.ir.types import F32
+from tflower.kernels.resizing import bilinear
+from tflower.passes.constants import is_small
+from tflower.passes.rounding import Rounding
+from tflower.passes.tf.toolkit import TF_OPS
+from tflower.rewrite import Replacement, RuleSet
+
+legalize = RuleSet(tf.DIALECT)
+
+_LAYERS = {
+    *(tf.Conv2D, tf.Conv3D, tf.DepthwiseConv2dNative, tf.MatMul, tf.BatchMatMulV2),
+    *(tfl.conv_2d, tfl.conv_3d, tfl.depthwise_conv_2d, tfl.fully_connected, tfl.batch_matmul),
+}
+_NOT_ELEMENTWISE = {op for op in tf.DIALECT.ops.values() if not op.semantics.elementwise}
+
+_ROUNDING = Rounding((tf.Floor, tf.Ceil), {*_LAYERS, tf.Round})
+_TRUNCATION = Rounding((), {*_LAYERS, tf.Floor, tf.Ceil, tf.Round})
+_BOUNDED_DOMAIN = Rounding(
+    (tf.Sqrt, tf.Rsqrt, tf.Log, tf.Pow, tf.Acos, tf.Asin, tf.Atanh), _NOT_ELEMENTWISE
+)
+
+_SATURATED = 200
+_HUGE = 1e20
+_MOST_SOURCES = 32
+
+
+@legalize(tf.Sqrt)
+def make_whole_roots_exact(op: Operation, x: Value) -> Replacement:
+    """XNNPACK's root of 441 is just under 21, which truncates to 20."""
+    if x.element is not F32 or not _ROUNDING.follows(op.result):
+        return None
+    root = tfl.sqrt(x)
+    whole = tf.Round(root)
+    return tf.SelectV2(tf.Equal(tf.Square(whole), x), whole, root)
+
+
+@legalize(tf.Sin, tf.Cos)
+def keep_sine_within_one(op: Operation, x: Value) -> Replacement:
+    """XNNPACK's may pass 1, and then sqrt(1 - sin²) is NaN."""
+    if x.element is not F32 or not _BOUNDED_DOMAIN.follows(op.result):
+        return None
+    return tfl.relu_n1_to_1(tfl.sin(x) if op.definition is tf.Sin else tfl.cos(x))
+
+
+@legalize(tf.ResizeBilinear)
+def interpolate_as_tensorflow_does(op: Operation, x: Value, size: Value) -> Replacement:
+    """The builtin's four weights need not add up to 1, so a flat 255 may truncate to 254."""
+    if x.element is not F32 or not _TRUNCATION.follows(op.result):
+        return None
+    resized: Value = bilinear(TF_OPS, x, size, **op.attrs)
+    return resized
+
+
+@legalize(tf.Sigmoid)
+def clamp_masked_logits(x: Value) -> Replacement:
+    """XNNPACK gives NaN from about 4e26, and masks are often -1e30."""
+    if x.element is not F32 or not _has_huge_source(x):
+        return None
+    return tfl.logistic(tf.ClipByValue(x, -_SATURATED, _SATURATED))
+
+
+def _has_huge_source(x: Value) -> bool:
+    sources = [x]
+    for source in sources:  # It grows meanwhile.
+        if source.constant is not None:
+            if is_small(source.constant) and source.constant.bound() > _HUGE:
+                return True
+        elif source.op and source.op.definition not in _LAYERS and len(sources) < _MOST_SOURCES:
+            sources += [value for value in source.op.operands if value.element is F32]
+    return False

@@ -88,7 +88,7 @@ def bilinear(
     do: Toolkit, x: Tensor, size: Tensor, align_corners: bool, half_pixel_centers: bool
 ) -> Tensor:
     x = do.as_float(x)
-    for axis in _axes(do, x, size):
+    for axis in reversed(list(_axes(do, x, size))):  # In TensorFlow's order, for its last bits.
         points = axis.points(align_corners, half_pixel_centers) - 0.5 * half_pixel_centers
         below = do.floor(points)
         low, high = axis.pixels(x, below), axis.pixels(x, do.ceil(points))

@@ -166,19 +166,71 @@ def test_a_merge_must_take_each_branch_once(inputs, refusal):
     assert "'y' (Merge) must have one input from each branch" in refusal(model, outputs=["y"])
 
 
-@pytest.mark.parametrize("awaited", ["write", "copy", "merged"])
-def test_a_write_that_only_a_control_edge_orders_is_refused(awaited, refusal):
-    floats = {"dtype": {"type": "DT_FLOAT"}, "element_shape": {"shape": shape(2)}}
-    model = graph(
+ROWS = {"dtype": {"type": "DT_FLOAT"}, "element_shape": {"shape": shape(2)}}
+
+
+def read(name, flow, *awaited):
+    return node(name, "TensorArrayReadV3", "array", "zero", flow, *awaited, **ROWS)
+
+
+def with_array(*nodes):
+    return graph(
         X,
         FLAG,
-        const("size", 1, np.int32),
-        const("place", 0, np.int32),
-        node("array", "TensorArrayV3", "size", **floats),
-        node("write", "TensorArrayWriteV3", "array", "place", "x", "array:1"),
-        node("copy", "Identity", "write"),
+        const("zero", 0, np.int32),
+        const("one", 1, np.int32),
+        const("size", 2, np.int32),
+        node("array", "TensorArrayV3", "size", **ROWS),
+        node("write", "TensorArrayWriteV3", "array", "zero", "x", "array:1"),
+        *nodes,
+    )
+
+
+@pytest.mark.parametrize("awaited", ["write", "copy", "merged", "item"])
+def test_a_read_through_an_older_flow_is_refused(awaited, refusal):
+    model = with_array(
+        node("copy", "IdentityN", "write"),
         node("switch", "Switch", "write", "flag"),
         node("merged", "Merge", "switch", "switch:1"),
-        node("y", "TensorArrayReadV3", "array", "place", "array:1", f"^{awaited}", **floats),
+        read("item", "write"),
+        read("y", "array:1", f"^{awaited}"),
     )
-    assert "a control edge waits for it" in refusal(model, outputs=["y"])
+    assert "'y' takes an array as it was before the write 'write'" in refusal(model, outputs=["y"])
+
+
+def test_two_writes_to_one_flow_are_refused(refusal):
+    other = node("other", "TensorArrayWriteV3", "array", "one", "x", "array:1")
+    model = with_array(other, read("y", "other", "^write"))
+    assert "as it was before the write" in refusal(model, outputs=["y"])
+
+
+@pytest.mark.parametrize(
+    ("is_carried", "message"),
+    [(False, "its loop does not carry"), (True, "before the write 'put'")],
+)
+def test_a_write_in_a_loop_must_come_out_of_it(is_carried, message, refusal):
+    def enter(name, source, is_constant=True):
+        return node(name, "Enter", source, frame_name=b"f", is_constant=is_constant)
+
+    carried = [
+        node("flow_merge", "Merge", "flow", "flow_next"),
+        node("flow_switch", "Switch", "flow_merge", "cond"),
+        node("flow_next", "NextIteration", "put"),
+    ]
+    flow = "flow_switch:1" if is_carried else "flow"
+    model = with_array(
+        *loop(step="AddV2 switch:1 switch:1 ^put")[1:],
+        *carried * is_carried,
+        enter("flow", "array:1", not is_carried),
+        enter("handle", "array"),
+        enter("place", "zero"),
+        node("put", "TensorArrayWriteV3", "handle", "place", "switch:1", flow),
+        read("z", "array:1", "^y"),
+    )
+    assert message in refusal(model, outputs=["z"])
+
+
+def test_control_edges_from_a_write_do_no_harm_in_themselves(convert):
+    model = with_array(read("y", "write", "^write"), read("of_training", "array:1", "^write"))
+    x = random(2)
+    convert(model, outputs=["y"]).check({"x": x}, {"y": x})

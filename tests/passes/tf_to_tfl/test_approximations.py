@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from tests.harness import check_conversion, tensor
+from tests.harness.regions import branch
 from tflower.dialects import tf
 from tflower.ir.types import I32, U8
 
@@ -21,7 +22,7 @@ def test_the_root_of_a_square_is_whole(whole):
 @pytest.mark.parametrize("wave", [tf.Sin, tf.Cos])
 @pytest.mark.parametrize("function", [tf.Acos, lambda y: tf.Sqrt(tf.Sub(1, y * y))])
 def test_a_sine_stays_in_the_domain_of_what_follows(wave, function):
-    check_conversion(lambda x: tf.Less(function(wave(x)), 4), NEAR_PEAKS)
+    check_conversion(lambda x: tf.Less(function(tf.Reshape(wave(x), [-1])), 4), NEAR_PEAKS)
 
 
 def test_a_flat_image_keeps_its_level():
@@ -31,9 +32,35 @@ def test_a_flat_image_keeps_its_level():
     check_conversion(resized, np.full((1, 5, 6, 3), 255, np.uint8))
 
 
+def test_a_truncated_image_has_tensorflows_pixels():
+    """It interpolates along the width first; the other order truncates otherwise."""
+
+    def resized(x):
+        return tf.Cast(tf.ResizeBilinear(x, [3, 5], half_pixel_centers=True), DstT=U8)
+
+    x = np.uint8([[25, 86], [1, 0]])[None, ..., None]
+    recorded = np.uint8([[25, 31, 55, 79, 86], [13, 16, 28, 39, 43], [1, 0, 0, 0, 0]])
+    check_conversion(resized, x).check({"in0": x}, {"out0": recorded[None, ..., None]})
+
+
 @pytest.mark.parametrize("mask", [-1e30, 1e30, -1e38])
 def test_the_sigmoid_of_a_masked_logit_is_a_number(mask):
     check_conversion(lambda x, kept: tf.Sigmoid(tf.SelectV2(kept, x, mask) * 0.5), tensor(4), KEPT)
+
+
+def test_a_masked_sigmoid_keeps_nan_and_infinity():
+    def body(x):
+        return tf.Sigmoid(tf.SelectV2(tf.Equal(x, 5), -1e30, x))
+
+    check_conversion(body, np.float32([5, np.nan, np.inf, -np.inf, 1]))
+
+
+def test_a_mask_inside_a_branch_counts():
+    def body(x, kept):
+        masked = branch(tf.Less(x, 9), lambda: tf.SelectV2(kept, x, -1e30), lambda: tf.Fill([4], x))
+        return tf.Sigmoid(masked)
+
+    check_conversion(body, tensor(), KEPT)
 
 
 def test_other_uses_stay_one_op():

@@ -10,6 +10,7 @@ from tflower.dialects import func, tf
 from tflower.dialects.tf.state import held_by
 from tflower.errors import Error, quote
 from tflower.formats.tensorflow.attributes import read_attributes
+from tflower.formats.tensorflow.flows import Flows
 from tflower.formats.tensorflow.nodes import (
     CALL_OPS,
     CASE_OPS,
@@ -24,12 +25,7 @@ from tflower.formats.tensorflow.nodes import (
 from tflower.formats.tensorflow.protos import Message
 from tflower.formats.tensorflow.references import ALIASING_OPS, ON_REFERENCES, keeps_reference
 from tflower.formats.tensorflow.tables import FROM_FILE_OP, TABLE_OP
-from tflower.formats.tensorflow.tensor_arrays import (
-    ARRAY_OPS,
-    ARRAY_RESULTS,
-    as_list_ops,
-    awaited_writes,
-)
+from tflower.formats.tensorflow.tensor_arrays import ARRAY_OPS, ARRAY_RESULTS, as_list_ops
 from tflower.formats.tensorflow.tensors import partial_shape, read_tensor
 from tflower.formats.tensorflow.walk import Walk
 from tflower.ir import (
@@ -68,7 +64,7 @@ class Body(Walk):
         self.importer = importer
         self.references: set[Value] = set()
         self._run_for_effects = cache(lambda: _awaited(nodes).union(required))
-        self._awaited_writes = cache(lambda: awaited_writes(nodes, _awaited(nodes)))
+        self._flows = Flows(nodes)
 
     def dereferenced(self, value: Value) -> Value:
         if value not in self.references:
@@ -220,8 +216,7 @@ class Body(Walk):
     def _array(self, node: Message, operands: list[Value], location: Location) -> Operation:
         if any(operand.element is UNTYPED for operand in operands):
             return self._undeclared(node, operands, location)
-        if node.name in self._awaited_writes():
-            raise location.error("a control edge waits for it; use the array that it returns")
+        self._flows.check(node)
         results = as_list_ops(node, operands, self.nodes)
         for op in detached_ops(value.op for value in results):
             op.location = location

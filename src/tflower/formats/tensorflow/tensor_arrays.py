@@ -3,20 +3,13 @@
 An array's flow, which orders the ops on it, stands for the list as it is at that point.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from tflower.dialects import tf
 from tflower.dialects.tf.identity import through_identities
-from tflower.formats.tensorflow.nodes import (
-    ENTER_OPS,
-    EXIT_OPS,
-    MERGE_OPS,
-    ROUTING_OPS,
-    data_inputs,
-)
 from tflower.formats.tensorflow.protos import Message
 from tflower.formats.tensorflow.tensors import element_type, partial_shape
 from tflower.ir import Array, InvalidOp, Value
@@ -104,30 +97,6 @@ ARRAY_RESULTS = {
     "TensorListConcat": ["tensor", "lengths"],
 }
 """The names by which a function tells results apart."""
-_WRITING_OPS = ("TensorArrayWriteV3", "TensorArrayScatterV3", "TensorArraySplitV3")
-
-
-def awaited_writes(nodes: Mapping[str, Message], awaited: Iterable[str]) -> set[str]:
-    """Those whose flow is the source of a control edge, maybe after its branch or its loop.
-
-    What follows such an edge sees the write even through an older flow, which a list would not.
-    """
-    todo = [(name, False) for name in awaited]
-    seen, found = set(todo), set()
-    for name, has_left in todo:  # It grows meanwhile.
-        if (node := nodes.get(name)) is None:
-            continue
-        sources = [port.node for port in data_inputs(node) if port.node in nodes]
-        # A loop's constants wait for its first value, whatever that is.
-        ends_branch = node.op in MERGE_OPS and all(nodes[s].op not in ENTER_OPS for s in sources)
-        has_left = has_left or ends_branch or node.op in EXIT_OPS
-        if node.op in _WRITING_OPS:
-            found.add(name)
-        elif node.op == "Identity" or (has_left and node.op in ROUTING_OPS):
-            further = {(source, has_left) for source in sources} - seen
-            seen |= further
-            todo += further
-    return found
 
 
 def as_list_ops(node: Message, operands: list[Value], nodes: Mapping[str, Message]) -> list[Value]:

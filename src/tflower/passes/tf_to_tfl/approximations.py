@@ -1,7 +1,9 @@
 """Mending LiteRT's approximate kernels, only where a model would make much of their errors."""
 
+import numpy as np
+
 from tflower.dialects import tf, tfl
-from tflower.ir import Operation, Value
+from tflower.ir import Dense, Operation, Value
 from tflower.ir.types import F32
 from tflower.kernels.resizing import bilinear
 from tflower.passes.constants import is_small
@@ -15,12 +17,12 @@ _LAYERS = {
     *(tf.Conv2D, tf.Conv3D, tf.DepthwiseConv2dNative, tf.MatMul, tf.BatchMatMulV2),
     *(tfl.conv_2d, tfl.conv_3d, tfl.depthwise_conv_2d, tfl.fully_connected, tfl.batch_matmul),
 }
-_NOT_ELEMENTWISE = {op for op in tf.DIALECT.ops.values() if not op.semantics.elementwise}
 
 _ROUNDING = Rounding((tf.Floor, tf.Ceil), {*_LAYERS, tf.Round})
 _TRUNCATION = Rounding((), {*_LAYERS, tf.Floor, tf.Ceil, tf.Round})
 _BOUNDED_DOMAIN = Rounding(
-    (tf.Sqrt, tf.Rsqrt, tf.Log, tf.Pow, tf.Acos, tf.Asin, tf.Atanh), _NOT_ELEMENTWISE
+    (tf.Sqrt, tf.Rsqrt, tf.Log, tf.Pow, tf.Acos, tf.Asin, tf.Atanh),
+    {*_LAYERS, tf.Sum, tf.Mean, tf.Round},
 )
 
 _SATURATED = 200
@@ -60,15 +62,25 @@ def clamp_masked_logits(x: Value) -> Replacement:
     """XNNPACK gives NaN from about 4e26, and masks are often -1e30."""
     if x.element is not F32 or not _has_huge_source(x):
         return None
-    return tfl.logistic(tf.ClipByValue(x, -_SATURATED, _SATURATED))
+    # A minimum and a maximum might drop NaN.
+    is_far = tf.Greater(tf.Abs(x), _SATURATED)
+    return tfl.logistic(tf.SelectV2(is_far, tf.Sign(x) * _SATURATED, x))
 
 
 def _has_huge_source(x: Value) -> bool:
     sources = [x]
     for source in sources:  # It grows meanwhile.
         if source.constant is not None:
-            if is_small(source.constant) and source.constant.bound() > _HUGE:
+            if is_small(source.constant) and _is_huge(source.constant):
                 return True
         elif source.op and source.op.definition not in _LAYERS and len(sources) < _MOST_SOURCES:
-            sources += [value for value in source.op.operands if value.element is F32]
+            yielded = [value for region in source.op.regions for value in region.yielded]
+            sources += [value for value in (*source.op.operands, *yielded) if value.element is F32]
     return False
+
+
+def _is_huge(constant: Dense) -> bool:
+    """Infinity needs no help."""
+    splat = constant.splat()
+    sizes = np.abs(constant.array() if splat is None else splat)
+    return bool(((sizes > _HUGE) & np.isfinite(sizes)).any())

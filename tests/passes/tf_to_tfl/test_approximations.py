@@ -25,22 +25,19 @@ def test_a_sine_stays_in_the_domain_of_what_follows(wave, function):
     check_conversion(lambda x: tf.Less(function(tf.Reshape(wave(x), [-1])), 4), NEAR_PEAKS)
 
 
-def test_a_flat_image_keeps_its_level():
-    def resized(x):
-        return tf.Cast(tf.ResizeBilinear(x, [7, 9], half_pixel_centers=True), DstT=U8)
+def resized_to(*size):
+    return lambda x: tf.Cast(tf.ResizeBilinear(x, list(size), half_pixel_centers=True), DstT=U8)
 
-    check_conversion(resized, np.full((1, 5, 6, 3), 255, np.uint8))
+
+def test_a_flat_image_keeps_its_level():
+    check_conversion(resized_to(7, 9), np.full((1, 5, 6, 3), 255, np.uint8))
 
 
 def test_a_truncated_image_has_tensorflows_pixels():
     """It interpolates along the width first; the other order truncates otherwise."""
-
-    def resized(x):
-        return tf.Cast(tf.ResizeBilinear(x, [3, 5], half_pixel_centers=True), DstT=U8)
-
     x = np.uint8([[25, 86], [1, 0]])[None, ..., None]
     recorded = np.uint8([[25, 31, 55, 79, 86], [13, 16, 28, 39, 43], [1, 0, 0, 0, 0]])
-    check_conversion(resized, x).check({"in0": x}, {"out0": recorded[None, ..., None]})
+    check_conversion(resized_to(3, 5), x).check({"in0": x}, {"out0": recorded[None, ..., None]})
 
 
 @pytest.mark.parametrize("mask", [-1e30, 1e30, -1e38])

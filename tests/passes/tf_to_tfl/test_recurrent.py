@@ -112,7 +112,8 @@ def converted(body, passes=TO_TFLITE, shape=(BATCH, STEPS, FEATURES), resets=Fal
     model = LiteRT(to_bytes(module))
     for call in range(3):
         x = random(BATCH, shape[1] or STEPS + call, FEATURES)
-        x.flat[: bool(first)] = first[call : call + 1]
+        if first:
+            x.flat[0] = first[call]
         model.check({"in0": x}, {f"out{i}": y for i, y in enumerate(reference.call(entry, [x]))})
         for interpreter in model.interpreters if resets else ():
             interpreter.reset_all_variables()

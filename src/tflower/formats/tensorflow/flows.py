@@ -19,7 +19,7 @@ from tflower.formats.tensorflow.nodes import (
 from tflower.formats.tensorflow.protos import Message
 
 _WRITING = {f"TensorArray{name}V3" for name in ("Write", "Scatter", "Split")}
-_READING = {f"TensorArray{name}V3" for name in ("Read", "Gather", "Concat", "Size")}
+_WITH_FLOW = _WRITING | {f"TensorArray{name}V3" for name in ("Read", "Gather", "Concat", "Size")}
 _PASSING = ("Identity", *SWITCH_OPS, *ENTER_OPS)
 
 
@@ -32,17 +32,19 @@ class Flows:
 
     def check(self, node: Message) -> None:
         """To be called for each array op that is needed, after its inputs."""
-        if node.op not in _WRITING | _READING or not (inputs := data_inputs(node)):
+        if node.op not in _WITH_FLOW or not (inputs := data_inputs(node)):
             return
         path = self._path(inputs[-1])
         earlier = self._writes.get(path[-1], set()) - {node.name}
         if earlier and (missed := self._run_before(node, earlier)):
             raise _misses(node.name, missed)
-        if node.op not in _WRITING:
-            return
+        if node.op in _WRITING:
+            self._note_write(node, path)
+
+    def _note_write(self, node: Message, path: list[Port]) -> None:
         if any(self._op(port) in ENTER_OPS for port in path):
             raise Error(f"node {quote(node.name)} writes to an array that its loop does not carry")
-        in_branch = next(port for port in path if self._op(port) != "Identity" or port is path[-1])
+        in_branch = next((port for port in path if self._op(port) != "Identity"), path[-1])
         if (other := self._next_write.setdefault(in_branch, node.name)) != node.name:
             raise _misses(node.name, other)
         flow: Port | None = path[-1]

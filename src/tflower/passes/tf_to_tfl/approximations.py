@@ -81,6 +81,5 @@ def _has_huge_source(x: Value) -> bool:
 
 def _is_huge(constant: Dense) -> bool:
     """Infinity needs no help."""
-    splat = constant.splat()
-    sizes = np.abs(constant.array() if splat is None else splat)
+    sizes = np.abs(constant.array())
     return bool(((sizes > _HUGE) & np.isfinite(sizes)).any())

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from tflower.dialects import tf
 from tflower.dialects.tf.layout import axes_beside_channels
 from tflower.ir import OpDef, Operation, Value
-from tflower.ir.types import Kind
 from tflower.kernels.activation import SELU_ALPHA, SELU_SCALE
 from tflower.passes.tf.sizes import ranked_shape
 from tflower.rewrite import Replacement, RuleSet
@@ -40,7 +39,7 @@ _OF_ACTIVATIONS: dict[OpDef, _Formula] = {
 
 @rules(*_OF_POWERS)
 def multiply_by_conjugate_slope(op: Operation, y: Value, dy: Value) -> Replacement:
-    return _OF_POWERS[op.definition](tf.Conj(y) if y.element.kind is Kind.COMPLEX else y, dy)
+    return _OF_POWERS[op.definition](tf.Conj(y), dy)
 
 
 @rules(*_OF_ACTIVATIONS)

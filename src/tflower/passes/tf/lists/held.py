@@ -9,7 +9,7 @@ from tflower.dialects import tf
 from tflower.ir import UNKNOWN, ElementType, Size, Value, dense
 from tflower.ir.sizes import compatible
 from tflower.ir.types import I32
-from tflower.passes.tf.positions import minus
+from tflower.passes.tf.positions import minus, most
 from tflower.passes.tf.sizes import RunTimeSize, ranked_shape, reshape_to, sizes_of, vector_of
 from tflower.rewrite import Unsupported
 
@@ -49,9 +49,7 @@ def same(a: RunTimeSize, b: RunTimeSize) -> bool:
 
 
 def larger(a: RunTimeSize, b: RunTimeSize) -> RunTimeSize:
-    if isinstance(a, int) and isinstance(b, int):
-        return max(a, b)
-    return a if same(a, b) else tf.Maximum(a, b)
+    return a if same(a, b) else most(a, b)
 
 
 def filled(sizes: Value, element: ElementType, value: int = 0) -> Value:

@@ -12,6 +12,10 @@ class Error(Exception):
     """A model, or a request, that tflower refuses. The message says why."""
 
 
+class Unsupported(Exception):
+    """Raised by a rule or a builder that cannot handle this case. It says why, but not where."""
+
+
 class Diagnosed(Error):
     """Errors at places in a text. Each starts with its file, line and column."""
 

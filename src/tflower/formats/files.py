@@ -1,5 +1,6 @@
 """Reading parts of large files without copying them, and writing files atomically."""
 
+import math
 import mmap
 import os
 import weakref
@@ -8,10 +9,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+import google_crc32c
 import numpy as np
 
 from tflower.errors import Diagnosed, Error
-from tflower.ir import Array
+from tflower.ir import Array, Dense, ElementType, dense
+from tflower.ir.dense import SMALL, Stored
 
 _WORTH_MAPPING = 1 << 16
 
@@ -19,9 +22,9 @@ _WORTH_MAPPING = 1 << 16
 class MappedFile:
     """An open file. Each part that is read is mapped alone, and unmapped with its last view."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, opened: BinaryIO | None = None) -> None:
         self.path = path
-        self._file = path.open("rb", buffering=0)
+        self._file = opened or path.open("rb", buffering=0)
         weakref.finalize(self, self._file.close)
         self.size = os.fstat(self._file.fileno()).st_size
 
@@ -43,6 +46,23 @@ class MappedFile:
             self._file.fileno(), lead + size, access=mmap.ACCESS_READ, offset=offset - lead
         )
         return np.frombuffer(pages, np.uint8, size, lead)
+
+
+def from_bytes(
+    element: ElementType,
+    shape: tuple[int, ...],
+    origin: object,
+    read: Callable[[], Array],
+    checksum: Callable[[], int] | None = None,
+) -> Dense:
+    """A constant whose bytes `read` gives: read now if it is small, else whenever it is needed."""
+
+    def load() -> Array:
+        return read().view(element.dtype).reshape(shape)
+
+    if math.prod(shape) <= SMALL:
+        return dense(load().copy(), element)
+    return Stored(element, shape, origin, load, checksum or (lambda: google_crc32c.value(read())))
 
 
 @contextmanager

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from tflower.errors import Unsupported
 from tflower.ir import Effect, InvalidOp, Module, Operation, Region, TensorType, Value, effects_of
 from tflower.ir.declarations import mutable_values
 from tflower.ir.graph import arithmetic_dialect, detached_ops, replace_all_uses, shape_of_type
@@ -13,7 +14,7 @@ from tflower.ir.sizes import compatible
 from tflower.ir.types import UNTYPED
 from tflower.rewrite.folding import Reader, fold
 from tflower.rewrite.observation import current_observer
-from tflower.rewrite.rules import Replacement, Rule, RuleSet, Unsupported
+from tflower.rewrite.rules import Replacement, Rule, RuleSet
 
 FOLD = "fold"
 """The name under which observers see a constant fold."""

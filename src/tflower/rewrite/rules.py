@@ -18,10 +18,6 @@ Match: TypeAlias = tuple[Bindings, tuple[Operation, ...]]
 _Function = TypeVar("_Function", bound=Callable[..., Replacement])
 
 
-class Unsupported(Exception):
-    """Raised by a rule that is meant for an op but cannot handle this one. It says why."""
-
-
 class Rule:
     """A pattern, and a function that makes the replacement for the pattern's root.
 

@@ -8,9 +8,9 @@ from tests.harness.xla import XLA
 from tests.passes.tf_to_stablehlo.lowering import at_sizes, refusal
 from tflower import Error
 from tflower.dialects import tf
+from tflower.dialects.tf.sizes import sizes_of
 from tflower.formats.mlir import print_module
 from tflower.ir.types import BOOL, F32, F64, I32, I64
-from tflower.passes.tf.sizes import sizes_of
 from tflower.pipelines import TO_STABLEHLO
 from tflower.rewrite import run_passes
 

@@ -4,7 +4,7 @@ from tests.harness import random, tensor
 from tests.passes.tf_to_stablehlo.lowering import at_sizes, refusal
 from tflower.dialects import tf
 from tflower.dialects.tf.layout import from_nhwc
-from tflower.passes.tf.sizes import sizes_of
+from tflower.dialects.tf.sizes import sizes_of
 
 pytestmark = pytest.mark.parametrize("layout", ["NHWC", "NCHW"])
 

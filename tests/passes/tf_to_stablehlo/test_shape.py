@@ -5,8 +5,8 @@ from tests.harness import random, tensor
 from tests.harness.xla import exported
 from tests.passes.tf_to_stablehlo.lowering import at_sizes, refusal
 from tflower.dialects import tf
+from tflower.dialects.tf.sizes import sizes_of
 from tflower.ir.types import I32, I64
-from tflower.passes.tf.sizes import sizes_of
 
 X = tensor(None, 2, None)
 

@@ -7,8 +7,8 @@ from tests.harness import random, tensor
 from tests.harness.xla import exported
 from tests.passes.tf_to_stablehlo.lowering import at_sizes, refusal
 from tflower.dialects import tf
+from tflower.dialects.tf.sizes import sizes_of
 from tflower.ir.types import I32, I64
-from tflower.passes.tf.sizes import sizes_of
 from tflower.rewrite import observing
 
 BOUND = st.one_of(st.none(), st.integers(-6, 6), st.sampled_from([2**40, -(2**40)]))

@@ -11,14 +11,13 @@ import numpy as np
 from google.protobuf.message import DecodeError
 
 from tflower.errors import Error, quote
-from tflower.formats.files import MappedFile
+from tflower.formats.files import MappedFile, from_bytes
 from tflower.formats.tensorflow import protos
 from tflower.formats.tensorflow.bundle_index import masked, read_index, slice_key
 from tflower.formats.tensorflow.protos import Message
 from tflower.formats.tensorflow.tensors import (
     check_byte_count,
     element_type,
-    from_bytes,
     static_shape,
 )
 from tflower.formats.tensorflow.varint import read_varint

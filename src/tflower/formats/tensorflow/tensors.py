@@ -1,16 +1,14 @@
 """TensorFlow's types, shapes and tensors, as ours."""
 
 import math
-from collections.abc import Callable
 from functools import cache
 
-import google_crc32c
 import numpy as np
 
-from tflower.formats.files import MappedFile
+from tflower.formats.files import MappedFile, from_bytes
 from tflower.formats.tensorflow.protos import DATA_TYPES, REFERENCE_OFFSET, Message
 from tflower.ir import Array, Dense, ElementType, InvalidOp, dense, types
-from tflower.ir.dense import SMALL, Stored, derive
+from tflower.ir.dense import derive
 from tflower.kernels.checks import HIGHEST_RANK
 
 # For each data type: ours, the TensorProto field with its values, and how that field holds them.
@@ -67,23 +65,6 @@ def static_shape(shape: Message) -> tuple[int, ...]:
 def check_byte_count(element: ElementType, shape: tuple[int, ...], count: int) -> None:
     if element is types.STRING or count != math.prod(shape) * element.dtype.itemsize:
         raise InvalidOp(f"a tensor of {element} {list(shape)} cannot have {count} bytes")
-
-
-def from_bytes(
-    element: ElementType,
-    shape: tuple[int, ...],
-    origin: object,
-    read: Callable[[], Array],
-    checksum: Callable[[], int] | None = None,
-) -> Dense:
-    """A constant whose bytes `read` gives: read now if it is small, else whenever it is needed."""
-
-    def load() -> Array:
-        return read().view(element.dtype).reshape(shape)
-
-    if math.prod(shape) <= SMALL:
-        return dense(load().copy(), element)
-    return Stored(element, shape, origin, load, checksum or (lambda: google_crc32c.value(read())))
 
 
 def read_tensor(tensor: Message, file: MappedFile) -> Dense:

@@ -11,13 +11,13 @@ from functools import cache
 from tflower.dialects import tf
 from tflower.dialects.tf.layout import CHANNELS_FIRST, CHANNELS_LAST, LayoutSensitiveOp
 from tflower.dialects.tf.permutations import Order, inverse, is_identity, permuted
+from tflower.dialects.tf.sizes import constant_target
 from tflower.ir import Module, OpDef, Operation, Value, dense
 from tflower.ir.types import I32
 from tflower.passes.tf.data_format import in_format
 from tflower.passes.tf.editing import order_of, replace, reporting_at, transposed
 from tflower.passes.tf.permuting import Plan, Planner, leading_operand, plan_for
 from tflower.passes.tf.shape import dense_layer_after
-from tflower.passes.tf.sizes import constant_target
 
 _LOWEST_RANK = 3
 # A transpose that moves only axes of size 1 becomes a reshape, which costs next to nothing.

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 
 from tflower.dialects import tf
 from tflower.dialects.tf.identity import through_identities
+from tflower.dialects.tf.sizes import multiply, sizes_of
 from tflower.ir import Const, Dense, Effect, Operation, Region, Value, clone_region, one_of
 from tflower.ir.attributes import Symbol
 from tflower.ir.declarations import undeclared_op
 from tflower.ir.types import BOOL
 from tflower.kernels.control_flow import chosen_branch, truth
 from tflower.passes.tf.functional import in_place_of
-from tflower.passes.tf.sizes import multiply, sizes_of
 from tflower.rewrite import Replacement, RuleSet, Unsupported
 
 canonical = RuleSet(tf.DIALECT)

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from tflower.dialects import tf
+from tflower.dialects.tf.sizes import RunTimeSize, multiply, reshape_to, sizes_of
 from tflower.ir import Operation, Value
 from tflower.ir.types import F32, I32
-from tflower.passes.tf.sizes import RunTimeSize, multiply, reshape_to, sizes_of
 
 Rounded = Callable[[Value], Value]
 """Makes a back end round a product before it is added to anything."""

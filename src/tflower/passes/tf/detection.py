@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from tflower.dialects import tf
+from tflower.dialects.tf.casting import cast_to
+from tflower.dialects.tf.sizes import RunTimeSize, as_value, ranked_shape, sizes_of, vector_of
 from tflower.ir import Location, Operation, Value, dense
 from tflower.ir.types import F32, I32
 from tflower.passes.tf.looping import build_loop
 from tflower.passes.tf.positions import least
-from tflower.passes.tf.precision import cast_to
-from tflower.passes.tf.sizes import RunTimeSize, as_value, ranked_shape, sizes_of, vector_of
 from tflower.rewrite import Unsupported
 
 CLOSED = -math.inf

@@ -3,6 +3,14 @@
 from collections.abc import Callable, Sequence
 
 from tflower.dialects import tf
+from tflower.dialects.tf.sizes import (
+    RunTimeSize,
+    as_value,
+    multiply,
+    reshape_to,
+    sizes_of,
+    vector_of,
+)
 from tflower.ir import Operation, Value, dense
 from tflower.ir.types import F32
 from tflower.kernels.detection import FILLER
@@ -15,7 +23,6 @@ from tflower.passes.tf.detection import (
 )
 from tflower.passes.tf.looping import build_loop
 from tflower.passes.tf.positions import least
-from tflower.passes.tf.sizes import RunTimeSize, as_value, multiply, reshape_to, sizes_of, vector_of
 
 Suppress = Callable[[Value, Value, RunTimeSize, list[Value]], Sequence[Value]]
 """From one class's boxes, scores, limit and thresholds, the padded choice and its count."""

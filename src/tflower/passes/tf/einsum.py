@@ -4,9 +4,9 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from tflower.dialects import tf
+from tflower.dialects.tf.sizes import multiply, ranked_shape, reshape_to, sizes_of
 from tflower.ir import Value
 from tflower.kernels.matmul import Label, einsum_labels
-from tflower.passes.tf.sizes import multiply, ranked_shape, reshape_to, sizes_of
 from tflower.rewrite import Unsupported
 
 

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from tflower.dialects import tf
+from tflower.dialects.tf.sizes import RunTimeSize, multiply, ranked_shape, reshape_to, sizes_of
 from tflower.ir import Array, Value
 from tflower.ir.types import I64
 from tflower.passes.tf.complex import Parts
-from tflower.passes.tf.sizes import RunTimeSize, multiply, ranked_shape, reshape_to, sizes_of
 from tflower.rewrite import Unsupported
 
 FORWARD, BACKWARD = -1, 1

@@ -1,9 +1,9 @@
 """Removing ops that compute nothing at inference."""
 
 from tflower.dialects import tf
+from tflower.dialects.tf.sizes import constant_target, with_rank
 from tflower.ir import Operation, TensorType, Value, dense
 from tflower.ir.types import BOOL, I32
-from tflower.passes.tf.sizes import constant_target, with_rank
 from tflower.rewrite import Replacement, RuleSet
 
 canonical = RuleSet(tf.DIALECT)

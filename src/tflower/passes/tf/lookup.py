@@ -3,11 +3,11 @@
 import numpy as np
 
 from tflower.dialects import tf
+from tflower.dialects.tf.sizes import multiply, reshape_to, sizes_of
 from tflower.dialects.tf.state import NO_VALUE
 from tflower.ir import Array, Dense, Operation, Value, dense
 from tflower.ir.types import I32, I64
 from tflower.kernels.lookup import as_table, look_up
-from tflower.passes.tf.sizes import multiply, reshape_to, sizes_of
 from tflower.rewrite import Replacement, RuleSet
 
 rules = RuleSet(tf.DIALECT)

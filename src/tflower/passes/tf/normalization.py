@@ -2,9 +2,9 @@
 
 from tflower.dialects import tf
 from tflower.dialects.tf.layout import channel_axis
+from tflower.dialects.tf.sizes import multiply, sizes_of
 from tflower.ir import Operation, Value
 from tflower.passes.tf.positions import minus, most
-from tflower.passes.tf.sizes import multiply, sizes_of
 from tflower.rewrite import Replacement, Unsupported
 
 

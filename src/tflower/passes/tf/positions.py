@@ -4,10 +4,8 @@ import operator
 from collections.abc import Callable, Sequence
 
 from tflower.dialects import tf
-from tflower.ir import UNKNOWN, OpDef, Value
-from tflower.ir.types import I32
-from tflower.passes.tf.precision import cast_to
-from tflower.passes.tf.sizes import (
+from tflower.dialects.tf.casting import cast_to
+from tflower.dialects.tf.sizes import (
     RunTimeSize,
     as_value,
     multiply,
@@ -16,6 +14,8 @@ from tflower.passes.tf.sizes import (
     sizes_of,
     vector_of,
 )
+from tflower.ir import UNKNOWN, OpDef, Value
+from tflower.ir.types import I32
 from tflower.rewrite import Unsupported
 
 _Operator = Callable[[RunTimeSize, RunTimeSize], RunTimeSize]

@@ -3,13 +3,9 @@
 from collections.abc import Callable
 
 from tflower.dialects import tf
-from tflower.ir import ElementType, Value
+from tflower.ir import Value
 from tflower.ir.types import F32, F64
 from tflower.rewrite import Unsupported
-
-
-def cast_to(x: Value, element: ElementType) -> Value:
-    return x if x.element is element else tf.Cast(x, DstT=element)
 
 
 def in_full_precision(formula: Callable[[Value], Value], x: Value) -> Value:

@@ -1,9 +1,9 @@
 """Simplifying reductions."""
 
 from tflower.dialects import tf
+from tflower.dialects.tf.sizes import constant_target
 from tflower.ir import Const, Dense, Operation, Val, Value, one_of
 from tflower.kernels.checks import wrap_axis
-from tflower.passes.tf.sizes import constant_target
 from tflower.rewrite import Replacement, RuleSet
 
 canonical = RuleSet(tf.DIALECT)

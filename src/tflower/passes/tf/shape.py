@@ -4,10 +4,10 @@ from tflower.dialects import tf
 from tflower.dialects.tf.identity import through_identities
 from tflower.dialects.tf.permutations import constant_order, inverse, is_identity, permuted
 from tflower.dialects.tf.shape import format_order
+from tflower.dialects.tf.sizes import constant_target, with_rank
 from tflower.ir import Const, Dense, ElementType, Operation, Val, Value, is_static, one_of
 from tflower.ir.types import I32, Kind
 from tflower.passes.tf.editing import order_of, uncovered
-from tflower.passes.tf.sizes import constant_target, with_rank
 from tflower.rewrite import Replacement, RuleSet
 
 canonical = RuleSet(tf.DIALECT)

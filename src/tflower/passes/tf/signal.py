@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from tflower.dialects import tf
+from tflower.dialects.tf.sizes import RunTimeSize, ranked_shape, sizes_of
 from tflower.ir import OpDef, Operation, Value
 from tflower.passes.tf.complex import Parts
 from tflower.passes.tf.fourier import BACKWARD, FORWARD, cropped, dft
 from tflower.passes.tf.positions import entries, least, plus, quotient
-from tflower.passes.tf.sizes import RunTimeSize, ranked_shape, sizes_of
 
 _FFTS = (tf.FFT, tf.FFT2D, tf.FFT3D)
 _IFFTS = (tf.IFFT, tf.IFFT2D, tf.IFFT3D)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from tflower.dialects import tf
 from tflower.dialects.tf.assigning import ON_TENSORS
+from tflower.dialects.tf.sizes import multiply, reshape_to, sizes_of, vector_of
 from tflower.dialects.tf.state import NO_VALUE, held_by
 from tflower.ir import Dense, ElementType, Module, Operation, Region, Value, dense
 from tflower.ir.types import I64
@@ -12,7 +13,6 @@ from tflower.passes.tf import lookup
 from tflower.passes.tf.functional import in_place_of
 from tflower.passes.tf.philox import Stream, require_philox
 from tflower.passes.tf.promotion import promote_variables
-from tflower.passes.tf.sizes import multiply, reshape_to, sizes_of, vector_of
 from tflower.passes.tf.variable_ranks import infer_ranks
 from tflower.rewrite import Replacement, RuleSet
 

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 from tflower.dialects import tf
+from tflower.dialects.tf.casting import cast_to
+from tflower.dialects.tf.sizes import reshape_to, sizes_of
 from tflower.ir import ElementType, OpDef, Operation, Value, dense
 from tflower.ir.types import F32, I32
 from tflower.kernels.toolkit import Toolkit
 from tflower.passes.tf.positions import entries
-from tflower.passes.tf.precision import cast_to
-from tflower.passes.tf.sizes import reshape_to, sizes_of
 from tflower.rewrite import Replacement, RuleSet
 
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from tflower.dialects import tf
 from tflower.dialects.tf.layout import CHANNELS_LAST, as_nhwc, window_of
+from tflower.dialects.tf.sizes import RunTimeSize, multiply, vector_of
 from tflower.ir import InvalidOp, Operation, Value, is_static
 from tflower.kernels.windows import Window
 from tflower.passes.tf.data_format import in_format
 from tflower.passes.tf.positions import minus, most, plus, quotient
-from tflower.passes.tf.sizes import RunTimeSize, multiply, vector_of
 from tflower.rewrite import Replacement, Unsupported
 
 _FARTHEST = 2**28

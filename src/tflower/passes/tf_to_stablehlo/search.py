@@ -3,10 +3,10 @@
 import numpy as np
 
 from tflower.dialects import tf
+from tflower.dialects.tf.sizes import multiply, ranked_shape, reshape_to, sizes_of, vector_of
 from tflower.ir import ElementType, Operation, Value, dense
 from tflower.ir.types import BOOL, I32, I64
 from tflower.passes.tf.positions import clipped, count_up_to
-from tflower.passes.tf.sizes import multiply, ranked_shape, reshape_to, sizes_of, vector_of
 from tflower.rewrite import Replacement, RuleSet
 
 legalize = RuleSet(tf.DIALECT)

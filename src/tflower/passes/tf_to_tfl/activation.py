@@ -1,9 +1,9 @@
 """Lowering activation functions."""
 
 from tflower.dialects import tf, tfl
+from tflower.dialects.tf.sizes import multiply, reshape_to, sizes_of
 from tflower.ir import Operation, Value
 from tflower.ir.types import F64
-from tflower.passes.tf.sizes import multiply, reshape_to, sizes_of
 from tflower.passes.tf_to_tfl.direct import lower_directly
 from tflower.passes.tf_to_tfl.elementwise import log1p
 from tflower.rewrite import Replacement, RuleSet

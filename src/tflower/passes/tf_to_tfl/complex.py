@@ -8,11 +8,11 @@ from collections.abc import Callable
 from functools import partial
 
 from tflower.dialects import tf, tfl
+from tflower.dialects.tf.sizes import ranked_shape
 from tflower.ir import ElementType, OpDef, Operation, Val, Value, one_of
 from tflower.ir.types import C64
 from tflower.kernels.complex import PARTS
 from tflower.passes.tf.complex import Parts, is_complex
-from tflower.passes.tf.sizes import ranked_shape
 from tflower.passes.tf_to_tfl.direct import lower_directly
 from tflower.rewrite import Replacement, RuleSet
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from tflower.dialects import tf, tfl
+from tflower.dialects.tf.sizes import RunTimeSize, multiply, reshape_to, sizes_of, vector_of
 from tflower.ir import Dense, Operation, Value, dense, is_static
 from tflower.ir.sizes import differ
 from tflower.kernels.checks import of_rank
-from tflower.passes.tf.sizes import RunTimeSize, multiply, reshape_to, sizes_of, vector_of
 from tflower.passes.tf.windows import (
     filter_shape,
     run_in_nhwc,

@@ -1,9 +1,9 @@
 """Lowering constants, and ops that make a tensor from a few numbers."""
 
 from tflower.dialects import tf, tfl
+from tflower.dialects.tf.sizes import clamped_to_i32
 from tflower.ir import Dense, Value
 from tflower.ir.types import I32
-from tflower.passes.tf.sizes import clamped_to_i32
 from tflower.passes.tf_to_tfl.direct import build_builtin, lower_directly
 from tflower.rewrite import Replacement, RuleSet
 

@@ -7,12 +7,12 @@ a box without a finite area over and over. So it is given operands on which none
 import numpy as np
 
 from tflower.dialects import tf
+from tflower.dialects.tf.sizes import RunTimeSize, sizes_of, vector_of
 from tflower.dialects.tfl.detection import non_max_suppression_v4
 from tflower.ir import Operation, Value, dense
 from tflower.ir.types import F32
 from tflower.passes.tf import detection as loop
 from tflower.passes.tf.detection_by_class import suppress_by_class, suppress_each_in_a_loop
-from tflower.passes.tf.sizes import RunTimeSize, sizes_of, vector_of
 from tflower.rewrite import Replacement, RuleSet
 
 legalize = RuleSet(tf.DIALECT)

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from tflower.dialects import tf
+from tflower.dialects.tf.sizes import RunTimeSize, multiply, reshape_to, sizes_of
 from tflower.ir import Value
 from tflower.kernels.matmul import Label
 from tflower.passes.tf.einsum import Term, reduced_terms
-from tflower.passes.tf.sizes import RunTimeSize, multiply, reshape_to, sizes_of
 from tflower.rewrite import Replacement, RuleSet
 
 prepare = RuleSet(tf.DIALECT)

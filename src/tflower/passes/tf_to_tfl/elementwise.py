@@ -4,8 +4,8 @@ import math
 
 from tflower.dialects import tf, tfl
 from tflower.dialects.tf.layout import channel_axis
+from tflower.dialects.tf.sizes import ranked_shape
 from tflower.ir import Operation, Value
-from tflower.passes.tf.sizes import ranked_shape
 from tflower.passes.tf_to_tfl.direct import lower_directly
 from tflower.rewrite import Replacement, RuleSet, Unsupported
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from tflower.dialects import tf, tfl
+from tflower.dialects.tf.sizes import RunTimeSize, sizes_of, vector_of
 from tflower.ir import Array, Operation, Size, Value, dense, one_of
 from tflower.ir.types import STRING
 from tflower.kernels.creation import zero_of
-from tflower.passes.tf.sizes import RunTimeSize, sizes_of, vector_of
 from tflower.rewrite import Replacement, RuleSet
 
 prepare = RuleSet(tf.DIALECT)

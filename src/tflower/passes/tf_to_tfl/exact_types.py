@@ -1,9 +1,9 @@
 """Running a builtin in a wider type, where its kernel lacks that of the values."""
 
 from tflower.dialects import tfl
+from tflower.dialects.tf.casting import cast_to
 from tflower.ir import ElementType, Value
 from tflower.ir.types import BF16, BOOL, F16, F32, I8, I16, I32, I64, U8, U16, U32
-from tflower.passes.tf.precision import cast_to
 
 _WIDER = {
     **dict.fromkeys((BOOL, I8, I16, U8, U16), (I32, F32)),

@@ -4,9 +4,9 @@ from functools import reduce
 from operator import add
 
 from tflower.dialects import tf, tfl
+from tflower.dialects.tf.sizes import ranked_shape
 from tflower.ir import ElementType, Operation, Size, Value
 from tflower.ir.types import I8, I32, I64, bits_of
-from tflower.passes.tf.sizes import ranked_shape
 from tflower.passes.tf_to_tfl.matmul import swap_last_two
 from tflower.rewrite import Replacement, RuleSet
 

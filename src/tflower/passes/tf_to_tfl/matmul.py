@@ -1,8 +1,8 @@
 """Lowering matrix products."""
 
 from tflower.dialects import tf, tfl
+from tflower.dialects.tf.sizes import ranked_shape
 from tflower.ir import Const, Dense, Val, Value
-from tflower.passes.tf.sizes import ranked_shape
 from tflower.rewrite import Replacement, RuleSet
 
 prepare = RuleSet(tf.DIALECT)

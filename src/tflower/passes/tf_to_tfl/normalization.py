@@ -1,10 +1,10 @@
 """Lowering normalisation."""
 
 from tflower.dialects import tf, tfl
+from tflower.dialects.tf.casting import cast_to
 from tflower.dialects.tf.layout import axes_beside_channels, channel_axis
 from tflower.ir import Operation, Value, one_of
 from tflower.passes.tf.normalization import batch_norm_results
-from tflower.passes.tf.precision import cast_to
 from tflower.passes.tf_to_tfl.direct import lower_directly
 from tflower.rewrite import Replacement, RuleSet
 

@@ -3,10 +3,10 @@
 import math
 
 from tflower.dialects import tf, tfl
+from tflower.dialects.tf.sizes import multiply, reshape_to, sizes_of
 from tflower.ir import OpDef, Operation, Value, dense
 from tflower.ir.types import F32, bits_of
 from tflower.kernels.reduction import extreme
-from tflower.passes.tf.sizes import multiply, reshape_to, sizes_of
 from tflower.passes.tf.windows import Sweep, run_in_nhwc, sweeps, window_for
 from tflower.passes.tf_to_tfl.layout import explicit_borders, stride_attributes
 from tflower.rewrite import Replacement, RuleSet

@@ -2,11 +2,11 @@
 
 from tflower.dialects import func, tf, tfl
 from tflower.dialects.tf.random import PIECE_BITS, STATEFUL_TRIES
+from tflower.dialects.tf.sizes import sizes_of
 from tflower.ir import ElementType, Operation, Value, dense
 from tflower.ir.types import F32, F64, I32, STRING, U16, bits_of
 from tflower.kernels.distributions import MANTISSA_BITS, TRUNCATION
 from tflower.passes.tf.philox import within
-from tflower.passes.tf.sizes import sizes_of
 from tflower.rewrite import Replacement, RuleSet, Unsupported
 
 legalize = RuleSet(tf.DIALECT)

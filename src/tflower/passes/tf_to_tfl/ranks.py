@@ -8,9 +8,9 @@ from itertools import groupby
 
 from tflower.dialects import tf, tfl
 from tflower.dialects.tf.permutations import Order, constant_order, inverse, permuted
+from tflower.dialects.tf.sizes import multiply, reshape_to, sizes_of, vector_of
 from tflower.ir import Const, Dense, Operation, Val, Value, dense, one_of
 from tflower.kernels.checks import wrap_axis
-from tflower.passes.tf.sizes import multiply, reshape_to, sizes_of, vector_of
 from tflower.passes.tf_to_tfl.reduction import REDUCERS
 from tflower.passes.tf_to_tfl.slicing import is_spelled_out, mask_of
 from tflower.rewrite import Replacement, RuleSet

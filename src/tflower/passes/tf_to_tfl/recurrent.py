@@ -6,12 +6,12 @@ from itertools import count
 import numpy as np
 
 from tflower.dialects import func, tf, tfl
+from tflower.dialects.tf.sizes import ranked_shape, sizes_of
 from tflower.dialects.tf.state import NO_VALUE
 from tflower.ir import UNKNOWN, Dense, Module, Operation, Value, dense, is_static
 from tflower.ir.graph import insert_before
 from tflower.ir.types import F32, STRING
 from tflower.passes.tf import canonicalize
-from tflower.passes.tf.sizes import ranked_shape, sizes_of
 from tflower.passes.tf_to_tfl.cells import Recurrence, outer, recognize, width_of
 from tflower.rewrite import Unsupported, register_pass
 from tflower.rewrite.observation import warn

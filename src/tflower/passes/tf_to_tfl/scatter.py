@@ -5,12 +5,7 @@ import math
 import numpy as np
 
 from tflower.dialects import tf, tfl
-from tflower.dialects.tfl.scatter import MOST_SPARSE_AXES
-from tflower.ir import Operation, Value, dense, is_static
-from tflower.ir.sizes import product
-from tflower.ir.types import BOOL, I32, I64
-from tflower.passes.tf.positions import flat_places, in_i32, index_depth, with_leading_axis
-from tflower.passes.tf.sizes import (
+from tflower.dialects.tf.sizes import (
     as_value,
     multiply,
     ranked_shape,
@@ -18,6 +13,11 @@ from tflower.passes.tf.sizes import (
     sizes_of,
     vector_of,
 )
+from tflower.dialects.tfl.scatter import MOST_SPARSE_AXES
+from tflower.ir import Operation, Value, dense, is_static
+from tflower.ir.sizes import product
+from tflower.ir.types import BOOL, I32, I64
+from tflower.passes.tf.positions import flat_places, in_i32, index_depth, with_leading_axis
 from tflower.passes.tf_to_tfl.direct import build_builtin
 from tflower.passes.tf_to_tfl.exact_types import fit_for, like
 from tflower.passes.tfl.target import LITERT

@@ -1,10 +1,10 @@
 """Lowering ops that find elements."""
 
 from tflower.dialects import tf, tfl
+from tflower.dialects.tf.sizes import sizes_of
 from tflower.ir import ElementType, Value
 from tflower.ir.types import BOOL
 from tflower.passes.tf.positions import count_up_to
-from tflower.passes.tf.sizes import sizes_of
 from tflower.passes.tf_to_tfl.exact_types import fit_for, like
 from tflower.passes.tfl.target import LITERT
 from tflower.rewrite import Replacement, RuleSet

@@ -3,11 +3,11 @@
 import numpy as np
 
 from tflower.dialects import tf, tfl
+from tflower.dialects.tf.sizes import multiply, ranked_shape, reshape_to, sizes_of, vector_of
 from tflower.ir import Operation, Value, dense
 from tflower.ir.types import I64
 from tflower.passes.tf.decomposing.segments import empty_segment_of
 from tflower.passes.tf.positions import as_scalar, count_up_to, in_i32, with_leading_axis
-from tflower.passes.tf.sizes import multiply, ranked_shape, reshape_to, sizes_of, vector_of
 from tflower.passes.tf_to_tfl.direct import build_builtin
 from tflower.passes.tf_to_tfl.exact_types import fit_for, like
 from tflower.passes.tfl.target import LITERT

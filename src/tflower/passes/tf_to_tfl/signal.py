@@ -1,10 +1,10 @@
 """Lowering Fourier transforms. The one builtin is for real signals, and powers of two."""
 
 from tflower.dialects import tf, tfl
+from tflower.dialects.tf.sizes import ranked_shape
 from tflower.dialects.tfl.signal import rfft2d_takes
 from tflower.ir import Operation, Value
 from tflower.passes.tf.signal import TRANSFORMS, expanded
-from tflower.passes.tf.sizes import ranked_shape
 from tflower.rewrite import Replacement, RuleSet
 
 prepare = RuleSet(tf.DIALECT)

@@ -4,10 +4,10 @@ import itertools
 from collections.abc import Iterable
 
 from tflower.dialects import tf, tfl
+from tflower.dialects.tf.sizes import clamped_to_i32, constant_target, ranked_shape
 from tflower.dialects.tfl.runtime import reaches_before
 from tflower.ir import Operation, Value, dense
 from tflower.kernels.slicing import SliceStep, slice_steps
-from tflower.passes.tf.sizes import clamped_to_i32, constant_target, ranked_shape
 from tflower.passes.tf_to_tfl.direct import build_builtin, lower_directly
 from tflower.passes.tf_to_tfl.joining import constant_axis
 from tflower.rewrite import Replacement, RuleSet, Unsupported

@@ -5,9 +5,9 @@ from itertools import accumulate
 import numpy as np
 
 from tflower.dialects import tf
+from tflower.dialects.tf.sizes import multiply, reshape_to, sizes_of
 from tflower.ir import Operation, Value, dense, is_static, one_of
 from tflower.ir.types import I32, STRING
-from tflower.passes.tf.sizes import multiply, reshape_to, sizes_of
 from tflower.rewrite import Replacement, RuleSet
 
 prepare = RuleSet(tf.DIALECT)

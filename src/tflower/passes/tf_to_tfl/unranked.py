@@ -1,9 +1,9 @@
 """Giving a rank to an input that has none, for the kernels that need to know it."""
 
 from tflower.dialects import tf
+from tflower.dialects.tf.sizes import reshape_to, sizes_of, vector_of, with_rank
 from tflower.ir import Operation, Value, one_of
 from tflower.kernels.slicing import SliceStep, slice_steps
-from tflower.passes.tf.sizes import reshape_to, sizes_of, vector_of, with_rank
 from tflower.rewrite import Replacement, RuleSet
 
 prepare = RuleSet(tf.DIALECT)

@@ -11,6 +11,7 @@ from functools import reduce
 import numpy as np
 
 from tflower.dialects import tfl
+from tflower.dialects.tf.sizes import RunTimeSize, multiply, ranked_shape
 from tflower.dialects.tfl.broadcasting import exceeds, reach_of
 from tflower.dialects.tfl.convolution import has_channel_scales
 from tflower.dialects.tfl.dialect import broadcasts_above
@@ -18,7 +19,6 @@ from tflower.dialects.tfl.elementwise import select
 from tflower.ir import OpDef, Operation, Shape, Value, dense, is_static, one_of
 from tflower.ir.types import C64, F64, I16, I32, I64, U16, U32
 from tflower.kernels.checks import broadcast
-from tflower.passes.tf.sizes import RunTimeSize, multiply, ranked_shape
 from tflower.passes.tfl.rebuilding import rebuild, reshape_to, sizes_of
 from tflower.rewrite import Replacement, RuleSet
 

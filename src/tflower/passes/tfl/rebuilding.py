@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from tflower.dialects import tfl
+from tflower.dialects.tf.sizes import RunTimeSize, constant_target, ranked_shape
 from tflower.ir import UNKNOWN, Operand, Operation, Value, is_static
-from tflower.passes.tf.sizes import RunTimeSize, constant_target, ranked_shape
 
 
 def rebuild(op: Operation, *operands: Operand, **attrs: Any) -> Value:

@@ -3,11 +3,11 @@
 import math
 
 from tflower.dialects import tf
+from tflower.dialects.tf.sizes import multiply, ranked_shape, reshape_to, sizes_of, vector_of
 from tflower.ir import InvalidOp, Operation, Value, dense
 from tflower.ir.types import F32
 from tflower.kernels import audio as k
 from tflower.passes.tf.positions import count_up_to, minus, most, quotient
-from tflower.passes.tf.sizes import multiply, ranked_shape, reshape_to, sizes_of, vector_of
 from tflower.rewrite import Replacement, RuleSet, Unsupported
 
 rules = RuleSet(tf.DIALECT)

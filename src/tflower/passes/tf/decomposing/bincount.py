@@ -1,10 +1,10 @@
 """Counting, as a sum of segments."""
 
 from tflower.dialects import tf
+from tflower.dialects.tf.sizes import multiply, ranked_shape, reshape_to, sizes_of, vector_of
 from tflower.ir import Value, dense
 from tflower.ir.sizes import product
 from tflower.passes.tf.positions import as_scalar, count_up_to, flattened, in_i32
-from tflower.passes.tf.sizes import multiply, ranked_shape, reshape_to, sizes_of, vector_of
 from tflower.rewrite import Replacement, RuleSet
 
 rules = RuleSet(tf.DIALECT)

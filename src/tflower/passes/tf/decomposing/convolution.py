@@ -5,9 +5,7 @@ import math
 from tflower.dialects import tf
 from tflower.dialects.tf.convolution import with_one_batch_axis
 from tflower.dialects.tf.layout import as_nhwc, from_nhwc
-from tflower.ir import Operation, Value
-from tflower.passes.tf.positions import entries, minus, most, plus
-from tflower.passes.tf.sizes import (
+from tflower.dialects.tf.sizes import (
     RunTimeSize,
     multiply,
     ranked_shape,
@@ -15,6 +13,8 @@ from tflower.passes.tf.sizes import (
     sizes_of,
     vector_of,
 )
+from tflower.ir import Operation, Value
+from tflower.passes.tf.positions import entries, minus, most, plus
 from tflower.passes.tf.windows import (
     filter_shape,
     run_in_nhwc,

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from tflower.dialects import tf
+from tflower.dialects.tf.sizes import as_value, multiply, ranked_shape, reshape_to, sizes_of
 from tflower.ir import Operation, Value
 from tflower.passes.tf.positions import as_scalar, clipped, count_up_to
-from tflower.passes.tf.sizes import as_value, multiply, ranked_shape, reshape_to, sizes_of
 from tflower.rewrite import Replacement, RuleSet, Unsupported
 
 rules = RuleSet(tf.DIALECT)

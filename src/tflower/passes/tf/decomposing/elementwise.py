@@ -7,9 +7,9 @@ from operator import add
 
 from tflower.dialects import tf
 from tflower.dialects.tf.elementwise import truncated_bits
+from tflower.dialects.tf.sizes import ranked_shape
 from tflower.ir import ElementType, OpDef, Operation, Value
 from tflower.ir.types import F64, I32, I64
-from tflower.passes.tf.sizes import ranked_shape
 from tflower.rewrite import Replacement, RuleSet
 
 rules = RuleSet(tf.DIALECT)

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from tflower.dialects import tf
 from tflower.dialects.tf.layout import axes_beside_channels
+from tflower.dialects.tf.sizes import ranked_shape
 from tflower.ir import OpDef, Operation, Value
 from tflower.kernels.activation import SELU_ALPHA, SELU_SCALE
-from tflower.passes.tf.sizes import ranked_shape
 from tflower.rewrite import Replacement, RuleSet
 
 rules = RuleSet(tf.DIALECT)

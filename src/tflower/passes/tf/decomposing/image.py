@@ -1,9 +1,9 @@
 """The moves between space, batch and depth, in simpler `tf` ops."""
 
 from tflower.dialects import tf
+from tflower.dialects.tf.sizes import RunTimeSize, multiply, reshape_to, sizes_of, vector_of
 from tflower.ir import Operation, Value
 from tflower.passes.tf.positions import entries, minus, plus, quotient
-from tflower.passes.tf.sizes import RunTimeSize, multiply, reshape_to, sizes_of, vector_of
 from tflower.passes.tf.windows import run_in_nhwc
 from tflower.rewrite import Replacement, RuleSet, Unsupported
 

@@ -3,9 +3,9 @@
 from itertools import accumulate
 
 from tflower.dialects import tf
+from tflower.dialects.tf.sizes import sizes_of
 from tflower.ir import Value
 from tflower.ir.types import I32
-from tflower.passes.tf.sizes import sizes_of
 from tflower.rewrite import Replacement, RuleSet
 
 rules = RuleSet(tf.DIALECT)

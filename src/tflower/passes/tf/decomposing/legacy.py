@@ -3,9 +3,9 @@
 import numpy as np
 
 from tflower.dialects import tf
+from tflower.dialects.tf.sizes import ranked_shape
 from tflower.ir import ElementType, Value
 from tflower.ir.types import F32
-from tflower.passes.tf.sizes import ranked_shape
 from tflower.rewrite import Replacement, RuleSet
 
 rules = RuleSet(tf.DIALECT)

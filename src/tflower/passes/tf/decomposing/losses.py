@@ -1,8 +1,8 @@
 """Cross entropy, from the logarithm of a softmax."""
 
 from tflower.dialects import tf
+from tflower.dialects.tf.sizes import sizes_of
 from tflower.ir import Value, dense
-from tflower.passes.tf.sizes import sizes_of
 from tflower.rewrite import Replacement, RuleSet
 
 rules = RuleSet(tf.DIALECT)

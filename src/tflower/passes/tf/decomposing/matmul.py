@@ -1,9 +1,9 @@
 """Matrix products, in simpler `tf` ops."""
 
 from tflower.dialects import tf
+from tflower.dialects.tf.sizes import ranked_shape, reshape_to, sizes_of
 from tflower.ir import ElementType, Value
 from tflower.kernels.matmul import einsum_labels, without_repeated_outputs
-from tflower.passes.tf.sizes import ranked_shape, reshape_to, sizes_of
 from tflower.rewrite import Replacement, RuleSet
 
 rules = RuleSet(tf.DIALECT)

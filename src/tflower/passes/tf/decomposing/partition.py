@@ -3,11 +3,11 @@
 import numpy as np
 
 from tflower.dialects import tf
+from tflower.dialects.tf.sizes import ranked_shape, sizes_of, vector_of
 from tflower.ir import Value, dense
 from tflower.kernels.constant_shapes import known_elements
 from tflower.kernels.creation import zero_of
 from tflower.passes.tf.positions import count_from_ids, count_up_to, with_leading_axis
-from tflower.passes.tf.sizes import ranked_shape, sizes_of, vector_of
 from tflower.rewrite import Replacement, RuleSet
 
 rules = RuleSet(tf.DIALECT)

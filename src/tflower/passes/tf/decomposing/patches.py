@@ -4,10 +4,10 @@ from functools import partial
 
 from tflower.dialects import tf
 from tflower.dialects.tf.patches import patch_window
+from tflower.dialects.tf.sizes import RunTimeSize, multiply, reshape_to, sizes_of, vector_of
 from tflower.ir import Const, Dense, Operation, Val, Value, dense
 from tflower.kernels.reduction import finite_extreme
 from tflower.passes.tf.positions import minus, most, quotient
-from tflower.passes.tf.sizes import RunTimeSize, multiply, reshape_to, sizes_of, vector_of
 from tflower.passes.tf.windows import (
     Sweep,
     filter_shape,

@@ -6,10 +6,10 @@ from functools import partial
 from tflower.dialects import tf
 from tflower.dialects.tf.layout import window_of
 from tflower.dialects.tf.pooling import channels_per_maximum
+from tflower.dialects.tf.sizes import multiply, reshape_to, sizes_of
 from tflower.ir import ElementType, Operation, Value
 from tflower.ir.types import I32
 from tflower.passes.tf.positions import quotient
-from tflower.passes.tf.sizes import multiply, reshape_to, sizes_of
 from tflower.passes.tf.windows import Sweep, run_in_nhwc, sweeps, window_for
 from tflower.rewrite import Replacement, RuleSet, Unsupported
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from tflower.dialects import tf
 from tflower.dialects.tf.quantization import MOST_SCALED_BITS, integer_range
+from tflower.dialects.tf.sizes import ranked_shape
 from tflower.ir import Operation, Value, dense
 from tflower.kernels.reduction import finite_extreme
-from tflower.passes.tf.sizes import ranked_shape
 from tflower.rewrite import Replacement, RuleSet
 
 fallbacks = RuleSet(tf.DIALECT)

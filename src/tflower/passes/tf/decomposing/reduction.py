@@ -5,10 +5,10 @@ from collections.abc import Callable
 from itertools import accumulate
 
 from tflower.dialects import tf
+from tflower.dialects.tf.sizes import as_value, ranked_shape, sizes_of, vector_of
 from tflower.ir import OpDef, Operation, Value, dense
 from tflower.ir.types import I32, Kind
 from tflower.passes.tf.looping import build_loop
-from tflower.passes.tf.sizes import as_value, ranked_shape, sizes_of, vector_of
 from tflower.rewrite import Replacement, RuleSet, Unsupported
 
 rules = RuleSet(tf.DIALECT)

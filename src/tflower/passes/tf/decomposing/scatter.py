@@ -1,11 +1,11 @@
 """Ops that write elements to given positions, in simpler `tf` ops."""
 
 from tflower.dialects import tf
+from tflower.dialects.tf.sizes import ranked_shape, reshape_to, sizes_of, vector_of
 from tflower.ir import Operation, Value, dense, one_of
 from tflower.ir.types import I32, I64
 from tflower.kernels.scatter import IGNORE
 from tflower.passes.tf.positions import in_i32, index_depth, one_longer
-from tflower.passes.tf.sizes import ranked_shape, reshape_to, sizes_of, vector_of
 from tflower.rewrite import Replacement, RuleSet, Unsupported
 
 rules = RuleSet(tf.DIALECT)

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from tflower.dialects import tf
+from tflower.dialects.tf.sizes import as_value, multiply, reshape_to, sizes_of, vector_of
 from tflower.ir import ElementType, Operation, Value, dense
 from tflower.ir.types import F32, F64, I32
 from tflower.passes.tf.looping import build_loop
-from tflower.passes.tf.sizes import as_value, multiply, reshape_to, sizes_of, vector_of
 from tflower.rewrite import Replacement, RuleSet, Unsupported
 
 rules = RuleSet(tf.DIALECT)

@@ -3,10 +3,10 @@
 import numpy as np
 
 from tflower.dialects import tf
+from tflower.dialects.tf.sizes import ranked_shape, sizes_of, vector_of
 from tflower.ir import OpDef, Operation, Value, dense
 from tflower.kernels.segments import empty_segment
 from tflower.passes.tf.positions import as_scalar, count_from_ids
-from tflower.passes.tf.sizes import ranked_shape, sizes_of, vector_of
 from tflower.rewrite import Replacement, RuleSet
 
 rules = RuleSet(tf.DIALECT)

@@ -3,9 +3,9 @@
 from tflower.dialects import tf
 from tflower.dialects.tf.permutations import inverse
 from tflower.dialects.tf.shape import format_order
+from tflower.dialects.tf.sizes import RunTimeSize, as_value, ranked_shape, sizes_of, vector_of
 from tflower.ir import ElementType, Value, dense
 from tflower.ir.types import I32
-from tflower.passes.tf.sizes import RunTimeSize, as_value, ranked_shape, sizes_of, vector_of
 from tflower.rewrite import Replacement, RuleSet
 
 rules = RuleSet(tf.DIALECT)

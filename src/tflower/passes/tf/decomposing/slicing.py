@@ -1,9 +1,9 @@
 """Slicing ops, in simpler `tf` ops."""
 
 from tflower.dialects import tf
+from tflower.dialects.tf.sizes import clamped_to_i32, sizes_of
 from tflower.ir import Value
 from tflower.ir.types import I32
-from tflower.passes.tf.sizes import clamped_to_i32, sizes_of
 from tflower.rewrite import Replacement, RuleSet
 
 rules = RuleSet(tf.DIALECT)

@@ -3,10 +3,10 @@
 import numpy as np
 
 from tflower.dialects import tf
+from tflower.dialects.tf.sizes import as_value, clamped_to_i32, sizes_of, vector_of
 from tflower.ir import Value
 from tflower.ir.types import I32
 from tflower.passes.tf.positions import clipped
-from tflower.passes.tf.sizes import as_value, clamped_to_i32, sizes_of, vector_of
 from tflower.rewrite import Replacement, RuleSet
 
 rules = RuleSet(tf.DIALECT)

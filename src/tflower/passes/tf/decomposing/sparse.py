@@ -1,10 +1,10 @@
 """Ops on sparse tensors, as arithmetic on their indices."""
 
 from tflower.dialects import tf
+from tflower.dialects.tf.sizes import sizes_of, vector_of
 from tflower.ir import Value
 from tflower.ir.types import I64
 from tflower.passes.tf.positions import count_up_to, entries, in_i32, index_depth
-from tflower.passes.tf.sizes import sizes_of, vector_of
 from tflower.rewrite import Replacement, RuleSet
 
 rules = RuleSet(tf.DIALECT)

@@ -4,10 +4,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from tflower.dialects import tf
-from tflower.ir import Operation, Value
-from tflower.kernels.slicing import SliceStep, slice_steps
-from tflower.passes.tf.positions import clipped, count_up_to, one_longer
-from tflower.passes.tf.sizes import (
+from tflower.dialects.tf.sizes import (
     RunTimeSize,
     as_value,
     clamped_to_i32,
@@ -16,6 +13,9 @@ from tflower.passes.tf.sizes import (
     sizes_of,
     vector_of,
 )
+from tflower.ir import Operation, Value
+from tflower.kernels.slicing import SliceStep, slice_steps
+from tflower.passes.tf.positions import clipped, count_up_to, one_longer
 from tflower.rewrite import Replacement, RuleSet, Unsupported
 
 rules = RuleSet(tf.DIALECT)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from tflower.dialects import tf
+from tflower.dialects.tf.sizes import RunTimeSize, as_value, multiply, ranked_shape, sizes_of
 from tflower.ir import ElementType, Shape, Size, Value
 from tflower.ir.sizes import Symbolic
 from tflower.passes.tf.lists.held import (
@@ -15,7 +16,6 @@ from tflower.passes.tf.lists.held import (
     with_rows,
     with_sizes,
 )
-from tflower.passes.tf.sizes import RunTimeSize, as_value, multiply, ranked_shape, sizes_of
 from tflower.rewrite import Unsupported
 
 

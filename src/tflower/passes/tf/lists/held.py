@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from tflower.dialects import tf
+from tflower.dialects.tf.sizes import RunTimeSize, ranked_shape, reshape_to, sizes_of, vector_of
 from tflower.ir import UNKNOWN, ElementType, Size, Value, dense
 from tflower.ir.sizes import compatible
 from tflower.ir.types import I32
 from tflower.passes.tf.positions import minus, most
-from tflower.passes.tf.sizes import RunTimeSize, ranked_shape, reshape_to, sizes_of, vector_of
 from tflower.rewrite import Unsupported
 
 UNSET = -1

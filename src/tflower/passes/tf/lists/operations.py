@@ -7,6 +7,15 @@ from typing import Any
 import numpy as np
 
 from tflower.dialects import tf
+from tflower.dialects.tf.sizes import (
+    RunTimeSize,
+    as_value,
+    multiply,
+    ranked_shape,
+    reshape_to,
+    sizes_of,
+    vector_of,
+)
 from tflower.ir import ElementType, OpDef, Value, is_static
 from tflower.ir.types import I32, I64
 from tflower.kernels.checks import equal_shape, of_rank
@@ -26,15 +35,6 @@ from tflower.passes.tf.lists.held import (
     with_room,
 )
 from tflower.passes.tf.positions import least
-from tflower.passes.tf.sizes import (
-    RunTimeSize,
-    as_value,
-    multiply,
-    ranked_shape,
-    reshape_to,
-    sizes_of,
-    vector_of,
-)
 from tflower.rewrite import Unsupported
 
 

@@ -6,14 +6,14 @@ from typing import TypeAlias
 import numpy as np
 
 from tflower.dialects import tf
+from tflower.errors import Unsupported
 from tflower.ir import Shape, Value, dense, is_static
 from tflower.ir.sizes import product
 from tflower.ir.types import I32, I64
 from tflower.kernels.checks import RANK_ADVICE
-from tflower.rewrite import Unsupported
 
 RunTimeSize: TypeAlias = int | Value
-"""A number, or an i32 scalar. Ops that a rule builds and leaves unused cost nothing."""
+"""A number, or an i32 scalar. Ops that are built and left unused cost nothing."""
 
 # Further than any axis is long, and near enough that 32-bit sums do not overflow.
 _FARTHEST = 2**30

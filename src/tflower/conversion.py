@@ -39,7 +39,8 @@ def convert(
     """Convert a model to a `.tflite` file, to StableHLO, or to MLIR text.
 
     Args:
-        model: A SavedModel's folder, or a `.pb`, `.pbtxt`, `.tflite`, `.mlir` or `.mlirbc` file.
+        model: A SavedModel's folder, or a `.keras`, `.h5`, `.pb`, `.pbtxt`, `.tflite`, `.mlir` or
+            `.mlirbc` file.
         output: The file to write. It is replaced only if the conversion succeeds.
         to: "tflite", "stablehlo", or for text in that dialect "tfl" or "tf". By default the
             output's suffix tells: `.mlir` is StableHLO, and `.mlirbc` its portable artifact.

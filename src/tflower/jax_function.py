@@ -26,7 +26,8 @@ def to_jax(
     model with several outputs a tuple that their names index too. It cannot be differentiated.
 
     Args:
-        path: A SavedModel's folder, or a `.pb`, `.pbtxt`, `.mlir` or `.mlirbc` file.
+        path: A SavedModel's folder, or a `.keras`, `.h5`, `.pb`, `.pbtxt`, `.mlir` or `.mlirbc`
+            file.
         signature: By default "serving_default", or the only one.
         inputs: A GraphDef's input tensors, in order. By default, its placeholders.
         outputs: A GraphDef's output tensors, in order. By default, those that nothing uses.

@@ -7,10 +7,12 @@ from pathlib import Path
 from tflower import pipelines
 from tflower.errors import Error, quote
 from tflower.formats.files import would_replace
+from tflower.formats.keras import is_keras, keras_files, read_keras
 from tflower.formats.selection import apply_request
 from tflower.formats.tensorflow import Request, model_files, read_tensorflow
 from tflower.formats.tflite import read_tflite
 from tflower.ir import Module
+from tflower.plugins import described_layers
 from tflower.rewrite import run_passes
 
 FORMATS_BY_SUFFIX = {".tflite": "tflite", ".mlir": "stablehlo", ".mlirbc": "stablehlo"}
@@ -37,13 +39,14 @@ def make_request(
 
 
 def own_suffix(source: Path) -> str:
-    """That of a file in a format that we write too. It is empty for a TensorFlow model."""
+    """That of a file in a format that we write too. It is empty for TensorFlow and Keras."""
     suffix = source.suffix.lower()
     return suffix if suffix in FORMATS_BY_SUFFIX and source.is_file() else ""
 
 
 def refuse_to_replace(source: Path, target: Path) -> None:
-    if would_replace(target, [source] if own_suffix(source) else model_files(source)):
+    files = keras_files if is_keras(source) else model_files
+    if would_replace(target, [source] if own_suffix(source) else files(source)):
         raise Error(f"the output {target} would replace one of the model's own files")
 
 
@@ -68,7 +71,7 @@ def load(
         dialects = dialects_of(module)
         passes = _passes_for(dialects, suffix, request, to)
     else:
-        module, dialects = read_tensorflow(source, request), {"tf"}
+        module, dialects = read_foreign_format(source, request), {"tf"}
         passes = _FROM_TENSORFLOW.get(to or "", pipelines.FRONT_END)
     device = tune_for or (usual_device if "tf" in dialects else None)
     steps = pipelines.with_plugin_passes(passes)
@@ -78,6 +81,12 @@ def load(
         steps = pipelines.with_fused_rnn(steps)
     run_passes(module, [step for step in steps if step not in pipelines.LEFT_OUT_FOR[device]])
     return module
+
+
+def read_foreign_format(source: Path, request: Request) -> Module:
+    if is_keras(source):
+        return read_keras(source, request, described_layers())
+    return read_tensorflow(source, request)
 
 
 def read_own_format(source: Path) -> Module:

@@ -1,10 +1,11 @@
-"""Users' own ops, rules and passes. They are known only while their plugin is in use."""
+"""Users' own ops, rules, passes and Keras layers, known only while their plugin is in use."""
 
 import inspect
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
+from functools import wraps
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,7 +13,8 @@ import numpy as np
 
 import tflower.passes  # noqa: F401  (so that a plugin cannot take their names)
 from tflower.dialects import arith, tf, tfl
-from tflower.errors import Error, quote, quote_all
+from tflower.errors import Error, Unsupported, quote, quote_all
+from tflower.formats.keras.kinds import BOTH, Config, Description, Kind
 from tflower.ir import Effect, ElementType, InvalidOp, Module, OpDef, Semantics
 from tflower.ir.declarations import added_ops, dialect_named
 from tflower.ir.patterns import OpPattern
@@ -25,13 +27,14 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 class Plugin:
-    """A set of ops, rules and passes. A plugin's file makes one at its top level."""
+    """A set of ops, rules, passes and layers. A plugin's file makes one at its top level."""
 
     def __init__(self) -> None:
         self._ops: dict[str, OpDef] = {}
         self._rules = {dialect: RuleSet(dialect) for dialect in (tf.DIALECT, tfl.DIALECT)}
         self._passes: dict[str, Pass] = {}
         self._places: list[tuple[str, str]] = []
+        self._layers: list[Description] = []
 
     def op(
         self,
@@ -94,6 +97,31 @@ class Plugin:
 
         return add
 
+    def keras_layer(
+        self,
+        class_name: str,
+        *,
+        named: str = "*",
+        weights: str | Callable[[Config], str] = "",
+        sublayers: Callable[[Config], Mapping[str, Any]] | None = None,
+        passes_mask: bool = False,
+    ) -> Callable[[_Function], _Function]:
+        """Decorates a function that builds the `tf` ops of a custom layer or activation.
+
+        It takes a `Call`, the layer's call arguments, and as keyword-only parameters the options
+        that it needs. `named` is a pattern for the layers' names, which tells Lambdas apart.
+        """
+        if not isinstance(class_name, str):
+            raise Error('keras_layer needs a class, as in @plugin.keras_layer("MyLayer")')
+
+        def add(function: _Function) -> _Function:
+            build = wraps(function)(_guarded(f"the layer {class_name}", function))
+            kind = Kind(build, weights, sublayers, BOTH if passes_mask else (), ignores="*")
+            self._layers.append(Description(class_name, named, kind))
+            return function
+
+        return add
+
 
 def _guarded(
     role: str, function: Callable[..., Any], is_valid: Callable[[Any], bool] = lambda _: True
@@ -103,7 +131,7 @@ def _guarded(
     def call(*operands: Any, **attributes: Any) -> Any:
         try:
             result = function(*operands, **attributes)
-        except (Error, InvalidOp, MemoryError):
+        except (Error, InvalidOp, Unsupported, MemoryError):
             raise
         except Exception as problem:
             raise Error(
@@ -218,6 +246,10 @@ def _check_names(plugin: Plugin) -> None:
 def added_steps() -> list[tuple[str, str]]:
     """Each pass that a plugin adds to `convert`, and the pass that it follows."""
     return [place for plugin in _in_use.get() for place in plugin._places]
+
+
+def described_layers() -> list[Description]:
+    return [description for plugin in _in_use.get() for description in plugin._layers]
 
 
 @register_pass("plugin-rules")

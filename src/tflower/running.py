@@ -9,12 +9,19 @@ from tflower.errors import Error, quote, quote_all
 from tflower.formats.arrays import ArrayFile, write_npz
 from tflower.formats.files import naming_the_input, would_replace, write_atomically
 from tflower.formats.selection import apply_request
-from tflower.formats.tensorflow import Request, read_tensorflow
+from tflower.formats.tensorflow import Request
 from tflower.formats.tensorflow.parsing import holds_saved_model
 from tflower.formats.tensorflow.paths import find_graph_file
 from tflower.ir import Array, Module, TensorType
 from tflower.ir.types import Kind
-from tflower.loading import dialects_of, load, own_suffix, read_own_format, refuse_to_replace
+from tflower.loading import (
+    dialects_of,
+    load,
+    own_suffix,
+    read_foreign_format,
+    read_own_format,
+    refuse_to_replace,
+)
 from tflower.runtimes import RUNTIMES, inputs, litert
 from tflower.runtimes.entry import Entry, entry_of
 
@@ -92,7 +99,7 @@ def _choose_entry(source: Path, module: Module, runtime: str) -> Entry:
 
 def _read(source: Path, request: Request) -> Module:
     if not own_suffix(source):
-        return read_tensorflow(source, _AsDeclared(*request))
+        return read_foreign_format(source, _AsDeclared(*request))
     module = read_own_format(source)
     apply_request(module, request)
     return module

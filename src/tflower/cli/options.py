@@ -9,7 +9,7 @@ def add_model_options(parser: argparse.ArgumentParser, signature_help: str) -> N
     add(
         "model",
         metavar="MODEL",
-        help="a SavedModel folder, or a .pb, .pbtxt, .tflite, .mlir or .mlirbc file",
+        help="a SavedModel folder, or a .keras, .h5, .pb, .pbtxt, .tflite, .mlir or .mlirbc file",
     )
     add("--signature", metavar="KEY", help=signature_help)
     add("--inputs", type=_names, metavar="A,B", help="a GraphDef's inputs (default: placeholders)")

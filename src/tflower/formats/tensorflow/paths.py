@@ -7,7 +7,7 @@ from tflower.errors import Error
 from tflower.formats.tensorflow.parsing import holds_saved_model
 
 _SUFFIXES = (".pb", ".pbtxt")
-_EXPECTED = "give a SavedModel folder, a GraphDef (.pb or .pbtxt), or a .tflite, .mlir or .mlirbc"
+_EXPECTED = "give a SavedModel folder, or a .keras, .h5, .pb, .pbtxt, .tflite, .mlir or .mlirbc"
 _SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt", "fingerprint.pb", "keras_metadata.pb")
 _SAVED_MODEL_FOLDERS = ("variables", "assets", "assets.extra", "debug")
 
@@ -20,8 +20,6 @@ def find_graph_file(path: Path) -> Path:
         return found[0]
     if not path.is_file():
         raise Error("it is not a regular file" if path.exists() else "no such file or folder")
-    if path.suffix.lower() in (".h5", ".hdf5", ".keras"):
-        raise Error("Keras files are not supported; save the model with model.export(folder)")
     if path.suffix.lower() not in _SUFFIXES:
         raise Error(f"this kind of file is not supported; {_EXPECTED}")
     return path

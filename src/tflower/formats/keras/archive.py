@@ -1,0 +1,90 @@
+"""The files of a `.keras` model, zipped or in a folder."""
+
+import shutil
+import struct
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from tflower.errors import Error, quote, shortened
+from tflower.formats.files import MappedFile
+from tflower.formats.keras.hdf5 import MOST_EXPANSION, Hdf5, reporting_damage
+from tflower.formats.keras.paths import CONFIG, WEIGHTS
+from tflower.formats.keras.serialization import LARGEST_CONFIG
+
+_LOCAL_HEADER = struct.Struct("<26xHH")
+_CHUNK = 1 << 20
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def read(self, name: str) -> bytes | None:
+        """A small file, if it is there."""
+        path = self._path / name
+        if ".." in Path(name).parts or not path.is_file():
+            return None
+        _check_size(name, path.stat().st_size, LARGEST_CONFIG)
+        return path.read_bytes()
+
+    def weights(self) -> Hdf5:
+        file = MappedFile(self._path / WEIGHTS)
+        with reporting_damage():
+            return Hdf5(file, 0, file.size)
+
+
+class Zip:
+    def __init__(self, path: Path) -> None:
+        self._file = MappedFile(path)
+        with _reporting_bad_zip():
+            self._zip = zipfile.ZipFile(path)
+        entries = {entry.filename.replace("\\", "/"): entry for entry in self._zip.infolist()}
+        configs = [name for name in entries if name.rpartition("/")[2] == CONFIG]
+        if not configs:
+            raise Error(f"this zip has no {CONFIG}, so it is not a .keras file")
+        folder = min(configs, key=len).removesuffix(CONFIG)  # If a model's folder was zipped.
+        self._entries = {name.removeprefix(folder): entry for name, entry in entries.items()}
+
+    def read(self, name: str) -> bytes | None:
+        if name not in self._entries:
+            return None
+        _check_size(name, self._entries[name].file_size, LARGEST_CONFIG)
+        with _reporting_bad_zip():
+            return self._zip.read(self._entries[name])
+
+    def weights(self) -> Hdf5:
+        if WEIGHTS not in self._entries:
+            raise Error(f"it has no {WEIGHTS}")
+        entry = self._entries[WEIGHTS]
+        _check_size(WEIGHTS, entry.file_size, MOST_EXPANSION * self._file.size)
+        with _reporting_bad_zip(), self._zip.open(entry) as member:
+            if entry.compress_type == zipfile.ZIP_STORED:
+                while member.read(_CHUNK):  # To check its CRC. The weights are used in place.
+                    pass
+                header = self._file.read(entry.header_offset, _LOCAL_HEADER.size).data
+                start = entry.header_offset + len(header) + sum(_LOCAL_HEADER.unpack(header))
+                file = self._file
+            else:
+                unpacked = tempfile.TemporaryFile()  # noqa: SIM115  (MappedFile closes it)
+                shutil.copyfileobj(member, unpacked)
+                unpacked.flush()
+                file, start = MappedFile(Path(WEIGHTS), unpacked), 0
+        with reporting_damage():
+            return Hdf5(file, start, entry.file_size)
+
+
+def _check_size(name: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise Error(f"its {quote(name)} has {size:,} bytes, which is above the limit of {limit:,}")
+
+
+@contextmanager
+def _reporting_bad_zip() -> Iterator[None]:
+    try:
+        yield
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as problem:
+        raise Error(f"it cannot be unzipped: {shortened(str(problem))}") from None

@@ -1,0 +1,265 @@
+"""Calling a layer as Keras does: its casts, its masks, and what its builder may ask for."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from tflower.dialects import tf
+from tflower.dialects.tf.casting import cast_to
+from tflower.errors import Unsupported, quote
+from tflower.formats.keras.building import constant
+from tflower.formats.keras.kinds import Kind
+from tflower.formats.keras.nests import flatten, map_leaves
+from tflower.formats.keras.serialization import element_named
+from tflower.formats.keras.tree import Layer, blaming
+from tflower.ir import UNKNOWN, Dense, ElementType, Location, Operation, Region, Size, Value
+from tflower.ir.graph import detached_ops
+from tflower.ir.sizes import compatible, show_shape
+from tflower.ir.types import BF16, F16, F32
+
+HALVES = (F16, BF16)
+
+
+def held_as(element: ElementType) -> ElementType:
+    """Half precision is a way to train quickly, so we compute in f32, as the kernels do."""
+    return F32 if element in HALVES else element
+
+
+@dataclass
+class Function:
+    """The graph that is being built, and what Keras attaches to its tensors."""
+
+    region: Region
+    version: tuple[int, ...]
+    backend: str
+    masks: dict[Value, Value] = field(default_factory=dict)
+    elements: dict[Value, ElementType] = field(default_factory=dict)
+    """The types that values have in Keras, which for an f32 value may be narrower."""
+    is_in_loop: bool = False
+
+    def place(self, ops: Sequence[Operation | None], location: Location) -> None:
+        """Put new ops, and those that they need, into the graph."""
+        for op in detached_ops(ops):
+            _settle(op, self.region, location)
+
+
+def _settle(op: Operation, region: Region, location: Location) -> None:
+    op.location = location
+    region.insert(op)
+    if op.definition.semantics.verify:
+        op.definition.semantics.verify(op)
+
+
+class Call:
+    """One call of a layer, as its builder sees it."""
+
+    def __init__(self, function: Function, layer: Layer, training: bool = False) -> None:
+        self.function, self.layer, self.training = function, layer, training
+        self.version = function.version
+        self.generation = function.version[0]
+        self._declared = _policy_of(layer)
+        self.element = held_as(self._declared or F32)
+        """The float type that the layer computes in."""
+        self._masked: set[Value] = set()
+        self._typed: set[Value] = set()
+
+    def weight(self, name: str, *shape: Size | None) -> Value:
+        """In the layer's type, if it is of floats. A size of None in `shape` is not checked."""
+        value = tf.DIALECT.make_constant(self.stored(name, *shape))
+        return self.floats(value) if value.element.is_float else value
+
+    def stored(self, name: str, *shape: Size | None) -> Dense:
+        if name not in self.layer.weights:
+            raise Unsupported(f"it has no weight {quote(name)}")
+        weight = self.layer.weights[name]
+        wanted = tuple(UNKNOWN if size is None else size for size in shape)
+        if shape and not compatible(weight.shape, wanted):
+            problem = f"has the shape {list(weight.shape)}, but should have {show_shape(wanted)}"
+            raise Unsupported(f"its weight {quote(name)} {problem}")
+        return weight
+
+    def floats(self, x: Value) -> Value:
+        return cast_to(x, self.element)
+
+    def element_of(self, x: Value) -> ElementType:
+        """The type that `x` has in Keras."""
+        return self.function.elements.get(x, x.element)
+
+    def cast(self, x: Value, element: ElementType) -> Value:
+        """A cast that the model asks for, which rounds even to half precision."""
+        if element is not self.element_of(x):
+            x = cast_to(cast_to(x, element), held_as(element))
+        return self.with_element(x, element)
+
+    def with_element(self, y: Value, element: ElementType) -> Value:
+        """`y`, as a result that has this type in Keras."""
+        y = tf.Identity(y)
+        self.function.elements[y] = element
+        self._typed.add(y)
+        return y
+
+    def mask_of(self, x: Any) -> Value | None:
+        return self.function.masks.get(x) if isinstance(x, Value) else None
+
+    def with_mask(self, y: Value, mask: Value | None) -> Value:
+        """`y`, as a result with this mask or with none."""
+        result = tf.Identity(y)
+        if mask is not None:
+            self.function.masks[result] = mask
+        if y in self.function.elements:
+            self.function.elements[result] = self.function.elements[y]
+        if y in self._typed:
+            self._typed.add(result)
+        self._masked.add(result)
+        return result
+
+    def sublayer(self, attribute: str) -> Layer:
+        held = self.layer.sublayers[attribute]
+        assert isinstance(held, Layer)
+        return held
+
+    def sublayers(self, attribute: str) -> list[Layer]:
+        held = self.layer.sublayers[attribute]
+        assert isinstance(held, list)
+        return held
+
+    def apply(self, layer: Layer | str, /, *args: Any, **kwargs: Any) -> Any:
+        """Call an inner layer, or the one that an attribute holds."""
+        layer = self.sublayer(layer) if isinstance(layer, str) else layer
+        with blaming(self.layer.location):
+            self._place([args, kwargs])
+        return apply(self.function, layer, args, kwargs, self.training)
+
+    def run(self, op: Operation) -> Operation:
+        """Put an op that has an effect into the graph now."""
+        if self.function.is_in_loop:
+            raise Unsupported("a recurrent cell cannot have state or loops of its own")
+        self.function.place([op], self.layer.location)
+        return op
+
+    def variable(self, name: str, initial: Dense) -> Value:
+        """A handle to state that lasts from one call of the model to the next."""
+        attrs = {"shared_name": f"{self.layer.identity}/{name}", "initial_value": initial}
+        return self.run(tf.VarHandleOp.build([], attrs)).result
+
+    def loop(
+        self, count: Value | int, body: Callable[..., Sequence[Value]], initial: Sequence[Value]
+    ) -> list[Value]:
+        """The last values of `initial`, after `count` turns of `body(turn, *values)`."""
+        operands = [constant(np.int32(0)), *initial]
+        limit = count if isinstance(count, Value) else constant(np.int32(count))
+        for value in (limit, *operands):
+            if value.op:
+                self.run(value.op)
+        test, turn = (Region(value.type for value in operands) for _ in range(2))
+        for argument, value in zip(turn.arguments, operands, strict=True):
+            argument.shape = value.shape
+        self.function.is_in_loop = True
+        following = body(*turn.arguments)
+        self.function.is_in_loop = False
+        self._fill(test, [tf.Less(test.arguments[0], limit)])
+        self._fill(turn, [turn.arguments[0] + 1, *following])
+        return self.run(tf.WhileRegion.build(operands, {}, [test, turn])).results[1:]
+
+    def _fill(self, region: Region, results: Sequence[Value]) -> None:
+        """What does not depend on the region's arguments goes before the loop."""
+        inside = set(region.arguments)
+        for op in detached_ops([end := tf.Yield.build(results)]):
+            if op is end or not inside.isdisjoint(op.operands):
+                inside.update(op.results)
+                region.insert(op)
+                op.location = self.layer.location
+            else:
+                _settle(op, self.function.region, self.layer.location)
+
+    def _place(self, nest: Any) -> None:
+        if not self.function.is_in_loop:
+            values = _values(nest)
+            values += [mask for value in values if (mask := self.mask_of(value))]
+            self.function.place([value.op for value in values], self.layer.location)
+
+    def _prepared(self, x: Any, kind: Kind) -> Any:
+        if isinstance(x, np.ndarray):
+            x = constant(x)
+            x = self.with_element(cast_to(x, F32), x.element) if x.element in HALVES else x
+        is_cast = kind.autocast and isinstance(x, Value) and x.element.is_float
+        if is_cast and x.element is not self.element:
+            return self.with_mask(self.floats(x), self.mask_of(x))
+        return x
+
+    def _arguments(self, kind: Kind, args: Sequence[Any], kwargs: Any) -> dict[str, Any]:
+        if len(args) > len(kind.arguments):
+            raise Unsupported(f"it is called with {len(args)} arguments")
+        given = dict(zip(kind.arguments, args, strict=False)) | kwargs
+        if (training := given.pop("training", None)) is not None:
+            self.training = bool(training)
+        for name, value in list(given.items()):
+            if name not in kind.arguments:
+                if name not in ("name", "mask") and any(x is not None for x in flatten(value)):
+                    raise Unsupported(f"its argument {quote(name)} is not supported")
+                del given[name]
+        arguments: dict[str, Any] = map_leaves(partial(self._prepared, kind=kind), given)
+        return arguments
+
+    def _build(self, kind: Kind, args: Sequence[Any], kwargs: Any) -> Any:
+        arguments = self._arguments(kind, args, kwargs)
+        first = arguments.get(kind.arguments[0]) if kind.arguments else None
+        masks = map_leaves(self.mask_of, first)
+        if kwargs.get("mask") is not None or ("mask" in kwargs and self.generation == 2):
+            masks = arguments.get("mask", kwargs["mask"])
+        elif "mask" in kind.arguments and not _values(arguments.get("mask")):
+            # Keras 3 hands on no mask if another argument is a tensor too.
+            is_alone = self.generation == 2 or sum(map(bool, map(_values, arguments.values()))) == 1
+            arguments["mask"] = masks if is_alone and _values(masks) else None
+        options = {name: self._option(name) for name in kind.options if name in self.layer.config}
+        result = kind.build(self, **arguments, **options)
+        passed = flatten(masks)[0] if masks and self.generation in kind.masking else None
+        element = self._declared if not self.layer.is_operation and kind.autocast else None
+        if element is None:
+            floats = {self.element_of(x) for x in _values(arguments) if x.element.is_float}
+            element = floats.pop() if len(floats) == 1 else self._declared
+        result = map_leaves(partial(self._result, mask=passed, element=element), result)
+        self._place(result)
+        return result
+
+    def _option(self, name: str) -> Any:
+        if name.endswith("activation"):
+            return partial(self.apply, name)
+        return self.layer.config[name]
+
+    def _result(self, y: Any, mask: Value | None, element: ElementType | None) -> Any:
+        if not isinstance(y, Value):
+            return y
+        is_typed = y in self._typed
+        if y not in self._masked:
+            y = self.with_mask(y, mask)
+        if element and y.element is F32 and not is_typed:
+            self.function.elements[y] = element if element in HALVES else F32
+        return y
+
+
+def apply(
+    function: Function, layer: Layer, args: Sequence[Any], kwargs: Any, training: bool = False
+) -> Any:
+    assert layer.kind
+    with blaming(layer.location):
+        return Call(function, layer, training)._build(layer.kind, args, kwargs)
+
+
+def _values(nest: Any) -> list[Value]:
+    return [leaf for leaf in flatten(nest) if isinstance(leaf, Value)]
+
+
+def _policy_of(layer: Layer) -> ElementType | None:
+    """The float type that a layer computes in. Before 2.3, `dtype` could be its input's."""
+    policy = None if layer.is_operation else layer.config.get("dtype")
+    name = policy["config"].get("name", "") if isinstance(policy, dict) else policy
+    if (isinstance(policy, dict) and policy["config"].get("mode")) or "_from_" in (name or ""):
+        raise Unsupported("it was quantized by Keras; convert the float model")
+    if not name or name == "_infer":
+        return None
+    element = element_named(name.removeprefix("mixed_"))
+    return element if element.is_float else None

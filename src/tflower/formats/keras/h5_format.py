@@ -1,0 +1,115 @@
+"""The `.h5` format: a list of weights for each of the model's own layers."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from tflower.errors import Error
+from tflower.formats.files import MappedFile
+from tflower.formats.keras.hdf5 import Hdf5, Node, is_group, members, reporting_damage, texts
+from tflower.formats.keras.kinds import Slot
+from tflower.formats.keras.saved import WEIGHTS_ONLY, Saved, parse_version
+from tflower.formats.keras.serialization import decode
+from tflower.formats.keras.tree import Layer
+
+_WEIGHTS_ONLY_MEMBERS = {"vars", "layers", "_layer_checkpoint_dependencies", "model_weights"}
+_RANDOM_STATES = ("StateVar", "seed_generator_state")
+
+
+class _Place(NamedTuple):
+    owner: Layer
+    slot: Slot
+    is_trained: bool
+
+
+def open_h5(path: Path) -> Saved:
+    mapped = MappedFile(path)
+    with reporting_damage():
+        file = Hdf5(mapped, 0, mapped.size)
+        config, weights = texts(file.root, "model_config"), file.find(file.root, "model_weights")
+        if not config:
+            has_weights = _WEIGHTS_ONLY_MEMBERS.intersection(members(file.root))
+            is_keras = has_weights or texts(file.root, "layer_names")
+            raise Error(WEIGHTS_ONLY if is_keras else "this HDF5 file holds no Keras model")
+        if not is_group(weights):
+            raise Error("it describes a model, but has no weights")
+        version, backend = (
+            "".join(texts(file.root, name) or texts(weights, name))
+            for name in ("keras_version", "backend")
+        )
+    model = decode(config[0], "model_config")
+    return Saved(
+        model, parse_version(version or "1"), partial(_give_weights, file, weights), backend
+    )
+
+
+def _give_weights(file: Hdf5, weights: Node, model: Layer) -> None:
+    for layer in model.used():
+        with reporting_damage():
+            group = file.find(weights, layer.name)
+            names = texts(group, "weight_names") if is_group(group) else []
+            names = [name for name in names if _role(name) not in _RANDOM_STATES]
+            tensors = [file.tensor(file.find(group, name), name) for name in names]
+        originals = _originals(layer, len(names))
+        for place, tensor in zip(_order(layer, originals, names), tensors, strict=True):
+            place.owner.weights[place.slot.name] = tensor
+        for repeat, original in originals.items():
+            repeat.become(original)
+
+
+def _originals(layer: Layer, count: int) -> dict[Layer, Layer]:
+    """Two models inside `layer` may share a layer. Both describe it, but it is stored once."""
+    inner = [each for each in layer.walk() if each.slots]
+    described = sum(len(each.slots) for each in inner)
+    if count == described:
+        return {}
+    firsts: dict[tuple[str, str], Layer] = {}
+    pairs = {each: firsts.setdefault(each.key, each) for each in inner}
+    if count != sum(len(first.slots) for first in firsts.values()):
+        raise layer.location.error(f"it should have {described} weights, but the file has {count}")
+    return {each: first for each, first in pairs.items() if each is not first}
+
+
+def _places(layer: Layer, is_trained: bool) -> Iterator[_Place]:
+    is_trained = is_trained and layer.config.get("trainable", True)
+    yield from (_Place(layer, slot, is_trained and slot.is_trained) for slot in layer.slots)
+    for inner in layer.children():
+        yield from _places(inner, is_trained)
+
+
+def _order(layer: Layer, repeats: dict[Layer, Layer], names: Sequence[str]) -> list[_Place]:
+    """Trained weights come first, but releases differ on which those are in a frozen model,
+    and TensorFlow 1.13 went layer by layer. The weights' names tell which order this is."""
+    places = [place for place in _places(layer, True) if place.owner not in repeats]
+    for is_later in (
+        lambda place: not place.is_trained,
+        lambda place: not (place.slot.is_trained and place.owner.config.get("trainable", True)),
+        lambda _: False,
+    ):
+        if _agrees(order := sorted(places, key=is_later), names):
+            return order
+    raise layer.location.error("the names of its weights do not fit its layers")
+
+
+def _agrees(order: Sequence[_Place], names: Sequence[str]) -> bool:
+    """A name decides only by being another weight's, as a layer's own name can change."""
+    roles = {_role(place.slot.name) for place in order}
+    scopes = {scope for name in names for scope in name.split("/")[:-1]}
+    for place, name in zip(order, names, strict=True):
+        if _role(name) in roles and _role(name) != _role(place.slot.name):
+            return False
+        owner, own_scopes = place.owner.name, name.split("/")[:-1]
+        if owner in scopes and owner not in (*own_scopes, *map(_unnumbered, own_scopes)):
+            return False
+    return True
+
+
+def _role(name: str) -> str:
+    return _unnumbered(name.rpartition("/")[2].partition(":")[0])
+
+
+def _unnumbered(name: str) -> str:
+    """TensorFlow 1 numbers a name that its graph has already."""
+    return re.sub(r"_\d+$", "", name)

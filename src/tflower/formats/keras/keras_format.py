@@ -1,0 +1,142 @@
+"""The `.keras` format: each object's weights lie under the attributes that lead to it."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import partial
+
+from tflower.errors import Error, quote
+from tflower.formats.keras.archive import Folder, Zip
+from tflower.formats.keras.hdf5 import Hdf5, Node, is_group, members, reporting_damage, texts
+from tflower.formats.keras.paths import CONFIG, METADATA
+from tflower.formats.keras.saved import Saved, parse_version
+from tflower.formats.keras.serialization import decode
+from tflower.formats.keras.tree import Layer
+
+_OLD_LAYERS = "_layer_checkpoint_dependencies"
+
+
+def open_keras(archive: Folder | Zip) -> Saved:
+    model, metadata = (decode(_required(archive, name), name) for name in (CONFIG, METADATA))
+    version = parse_version(metadata.get("keras_version"))
+    return Saved(model, version, lambda root: _Weights(archive).give(root))
+
+
+def _required(archive: Folder | Zip, name: str) -> bytes:
+    content = archive.read(name)
+    if content is None:
+        raise Error(f"it has no {name}")
+    return content
+
+
+@dataclass
+class _Object:
+    """A saved object, or a list of them. Its groups are opened only if they are needed."""
+
+    file: Hdf5
+    path: str
+    group: Node | None = None
+    _inner: "dict[str, _Object]" = field(default_factory=dict)
+
+    def inner(self) -> "dict[str, _Object]":
+        group, self.group = self.group, None
+        for name in members(group) if is_group(group) else ():
+            holder = self
+            for part in name.split("\\"):  # On Windows, some releases wrote such flat names.
+                inner = holder._inner if holder is self else holder.inner()
+                holder = inner.setdefault(part, _Object(self.file, f"{holder.path}/{part}"))
+            holder.inner()
+            holder.group = self.file.find(group, name)
+        return self._inner
+
+    def attribute(self, path: str) -> "_Object | None":
+        """Releases differ in which attributes are private."""
+        name, _, rest = path.partition("/")
+        if not name:
+            return self
+        names = (name, f"_{name}", *([_OLD_LAYERS] if name == "layers" else []))
+        found = next((self.inner()[name] for name in names if name in self.inner()), None)
+        return found and found.attribute(rest)
+
+
+class _Weights:
+    """A layer that several models share is described by each, but stored only where it is first."""
+
+    def __init__(self, archive: Folder | Zip) -> None:
+        self._archive = archive
+        self._file = archive.weights()
+        self._stored: dict[tuple[str, str], list[Layer]] = defaultdict(list)
+        self._may_repeat: set[Layer] = set()
+
+    def give(self, model: Layer) -> None:
+        firsts: dict[tuple[str, str], Layer] = {}
+        self._may_repeat = {x for x in model.walk() if firsts.setdefault(x.key, x) is not x}
+        with reporting_damage():
+            self._give(model, _Object(self._file, "", self._file.root))
+
+    def _give(self, layer: Layer, saved: _Object) -> None:
+        self._stored[layer.key].append(layer)
+        layer.asset = partial(self._asset, saved.path)
+        if layer.kind and (layer.slots or not layer.sublayers):
+            self._give_own(layer, saved)
+        for attribute, held in layer.sublayers.items():
+            found = saved.attribute(attribute)
+            if isinstance(held, Layer):
+                places = {held: found} if found else {}
+            else:
+                places = self._places(held, found.inner() if found else {})
+            for inner in [held] if isinstance(held, Layer) else held:
+                if inner in places:
+                    self._give(inner, places[inner])
+                elif inner in self._may_repeat and len(self._stored[inner.key]) == 1:
+                    inner.become(self._stored[inner.key][0])
+                elif any(each.slots for each in inner.walk()):
+                    raise inner.location.error("its weights are not in the file")
+
+    def _asset(self, path: str, name: str) -> bytes | None:
+        return self._archive.read(f"assets{path}/{name}")
+
+    def _give_own(self, layer: Layer, saved: _Object) -> None:
+        by_holder: dict[str, list[str]] = {"": []}
+        for slot in layer.slots:
+            by_holder.setdefault(slot.name.rpartition("/")[0], []).append(slot.name)
+        for holder, names in by_holder.items():
+            found = saved.attribute(f"{holder}/vars".lstrip("/"))
+            group = found.group if found and is_group(found.group) else None
+            count = len(group) if group else 0
+            if count != len(names):
+                whose = f"its {quote(holder)}" if holder else "it"
+                problem = f"{whose} should have {len(names)} weights, but the file has {count}"
+                raise layer.location.error(problem)
+            if names and not holder and texts(group, "name") not in ([], [layer.name]):
+                raise layer.location.error("the file has another layer's weights in its place")
+            for index, name in enumerate(names):
+                dataset = self._file.find(group, str(index))
+                layer.weights[name] = self._file.tensor(dataset, f"{layer.name}/{name}")
+
+    def _places(self, layers: list[Layer], saved: dict[str, _Object]) -> dict[Layer, _Object]:
+        """A list's items are named by class, and numbered. Releases skip different numbers."""
+        by_class: dict[str, list[Layer]] = defaultdict(list)
+        for layer in layers:
+            if not layer.is_operation:
+                stored_as = layer.kind and layer.kind.stored_as
+                by_class[_snake_case(stored_as or layer.class_name)].append(layer)
+        numbered: dict[str, dict[int, _Object]] = defaultdict(dict)
+        for name, item in saved.items():
+            match = None if name in by_class else re.fullmatch(r"(.*)_(\d{1,9})", name)
+            numbered[match[1] if match else name][int(match[2]) if match else 0] = item
+        places: dict[Layer, _Object] = {}
+        for name, alike in by_class.items():
+            items = [numbered[name][number] for number in sorted(numbered[name])]
+            if len(alike) != len(items):
+                alike = [layer for layer in alike if layer not in self._may_repeat]
+            if len(alike) == len(items):
+                places.update(zip(alike, items, strict=True))
+            elif weighted := [x for x in by_class[name] if any(y.slots for y in x.walk())]:
+                raise weighted[0].location.error("its weights are not in the file")
+        return places
+
+
+def _snake_case(class_name: str) -> str:
+    """Keras's own: `ReLU` is `re_lu`, and `Conv2DTranspose` is `conv2d_transpose`."""
+    return re.sub(r"(?<=.)(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])", "_", class_name).lower()

@@ -1,0 +1,1 @@
+"""The layers that prepare numbers, images and sound."""

@@ -1,0 +1,1 @@
+"""What `keras.ops`, and in Keras 2 the functions of TensorFlow, leave in a model."""

@@ -1,0 +1,30 @@
+"""What each of Keras's file formats gives."""
+
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from tflower.errors import Error, quote
+from tflower.formats.keras.tree import Layer
+
+WEIGHTS_ONLY = (
+    "this file holds only weights, and not the model; "
+    "build the model in Keras, load the weights, and save it whole with model.save()"
+)
+
+
+class Saved(NamedTuple):
+    model: dict[str, Any]
+    """The serialised model."""
+    version: tuple[int, ...]
+    give_weights: Callable[[Layer], None]
+    """Fills in those of the model and of all its layers."""
+    backend: str = "tensorflow"
+
+
+def parse_version(text: object) -> tuple[int, ...]:
+    found = re.match(r"(\d{1,4})\.(\d{1,4})", str(text))
+    version = (int(found[1]), int(found[2])) if found else ()
+    if not (2,) <= version < (4,):
+        raise Error(f"it was saved by Keras {quote(str(text))}, and only Keras 2 and 3 are read")
+    return version

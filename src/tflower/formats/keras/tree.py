@@ -1,0 +1,208 @@
+"""A model as a tree of layers, each matched with its kind."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from fnmatch import fnmatchcase
+from typing import Any
+
+from tflower.errors import Error, Unsupported, quote, shortened
+from tflower.formats.keras.kinds import KINDS, Description, Kind, Slot
+from tflower.formats.keras.wiring import Wiring, wiring_of
+from tflower.ir import Dense, InvalidOp, Location
+
+DEEPEST_NESTING = 32
+MOST_CALLS = 1_000_000
+
+_PACKAGES = ("keras", "tf_keras", "keras_core", "tensorflow")
+# By class: the option that names what an op layer of Keras 2 calls, and its prefix in `KINDS`.
+_OP_LAYERS = {
+    "TFOpLambda": ("function", "tf."),
+    "SlicingOpLambda": ("function", "tf."),
+    "InstanceMethod": ("attr_name", "tensor."),
+    "InstanceProperty": ("attr_name", "tensor."),
+}
+
+
+@contextmanager
+def blaming(location: Location) -> Iterator[None]:
+    """A configuration is JSON of any shape, so Python's own errors mean that it is malformed."""
+    try:
+        yield
+    except (InvalidOp, Unsupported) as problem:
+        raise location.error(str(problem)) from None
+    except (
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        RecursionError,
+        TypeError,
+        ValueError,
+    ) as problem:
+        cause = f"{type(problem).__name__}: {shortened(str(problem))}"
+        raise location.error(
+            f"its configuration or its inputs do not fit it ({cause})"
+        ) from problem
+
+
+class Layer:
+    def __init__(self, class_name: str, config: dict[str, Any], name: str, path: str) -> None:
+        self.class_name, self.config, self.name = class_name, config, name
+        self.key = class_name, name
+        self.location = Location(path, class_name)
+        self.identity = path
+        """The same wherever a shared layer appears."""
+        self.kind: Kind | None = None
+        self.why_unknown = ""
+        self.is_operation = False
+        """One of `keras.ops`, which is in a model's graph but not among its layers."""
+        self.built_for: Any = None
+        self.wiring: Wiring | None = None
+        self.sublayers: dict[str, Layer | list[Layer]] = {}
+        self.slots: list[Slot] = []
+        self.weights: dict[str, Dense] = {}
+        self.asset: Callable[[str], bytes | None] = lambda _: None
+
+    def children(self) -> list[Layer]:
+        held = self.sublayers.values()
+        return [x for part in held for x in ([part] if isinstance(part, Layer) else part)]
+
+    def walk(self) -> list[Layer]:
+        return [self, *(inner for child in self.children() for inner in child.walk())]
+
+    def used(self) -> list[Layer]:
+        """Without the layers that only compute a loss or a metric."""
+        if self.wiring is None:
+            return self.children()
+        called = {step.layer for step in self.wiring.steps}
+        return [child for child in self.children() if child.name in called]
+
+    def become(self, original: Layer) -> None:
+        """Take the weights and the state of the layer that this one repeats."""
+        ours, theirs = self.walk(), original.walk()
+        if [layer.slots for layer in ours] != [layer.slots for layer in theirs]:
+            raise self.location.error("its weights are not in the file")
+        for layer, source in zip(ours, theirs, strict=True):
+            layer.weights, layer.asset = source.weights, source.asset
+            layer.identity = source.identity
+
+
+class Reader:
+    def __init__(self, version: tuple[int, ...], described: Sequence[Description]) -> None:
+        self._version, self._described = version, described
+
+    def model(self, spec: Any) -> Layer:
+        with blaming(Location("model")):
+            model = self._layer(spec, None, 0)
+        _refuse_unknown(model)
+        if _count_calls(model) > MOST_CALLS:
+            raise Error(f"it calls layers over {MOST_CALLS:,} times")
+        return model
+
+    def _layer(self, spec: Any, parent: Layer | None, depth: int) -> Layer:
+        if depth > DEEPEST_NESTING:
+            raise Error(f"its layers are nested more than {DEEPEST_NESTING} deep")
+        config = spec["config"]
+        if isinstance(config, list):  # A Sequential from before Keras 2.2.3.
+            config = {"layers": config}
+        class_name = spec["class_name"].rpartition(">")[2]  # After the package, if registered.
+        name = str(spec.get("name") or config.get("name") or class_name)
+        prefix = f"{parent.location.name}/" if parent and depth > 1 else ""
+        layer = Layer(class_name, config, name, prefix + name)
+        with blaming(layer.location):
+            layer.built_for = (spec.get("build_config") or {}).get("input_shape")
+            self._classify(layer, spec)
+            if layer.kind:
+                self._fill(layer, layer.kind, depth)
+        return layer
+
+    def _classify(self, layer: Layer, spec: Any) -> None:
+        module, key = spec.get("module", "keras") or "", spec["class_name"]
+        is_builtin = module.partition(".")[0] in _PACKAGES
+        if self._version >= (3,) and is_builtin and "inbound_nodes" in spec:
+            # An `.h5` file has no modules, and `Add` is the name of both a layer and an op.
+            is_op_name = f"keras.ops.{key}" in KINDS and "trainable" not in layer.config
+            layer.is_operation = is_op_name or "ops" in module.split(".")
+        if layer.is_operation:
+            key = f"keras.ops.{key}"
+        elif key in _OP_LAYERS:
+            option, prefix = _OP_LAYERS[key]
+            key = prefix + layer.config[option].removeprefix("compat.v1.")
+        if layer.is_operation or layer.class_name in _OP_LAYERS:
+            layer.location = layer.location._replace(op_type=key)
+        self._choose_kind(layer, key if is_builtin else "")
+
+    def _choose_kind(self, layer: Layer, key: str) -> None:
+        described = [
+            kind
+            for class_name, pattern, kind in self._described
+            if class_name.rpartition(">")[2] == layer.location.op_type
+            if fnmatchcase(layer.name, pattern)
+        ]
+        kind = described[0] if described else KINDS.get(key)
+        if kind and self._version >= kind.since:
+            layer.why_unknown = kind.misfit(layer.config)
+            layer.kind = None if layer.why_unknown else kind
+
+    def _fill(self, layer: Layer, kind: Kind, depth: int) -> None:
+        layer.slots = list(kind.slots(layer.config))
+        for option in kind.options:
+            if option.endswith("activation") and option in layer.config:
+                layer.sublayers[option] = self._activation(layer.config[option], layer, depth + 1)
+        for attribute, held in (kind.sublayers(layer.config) if kind.sublayers else {}).items():
+            if isinstance(held, list):
+                layer.sublayers[attribute] = [self._layer(x, layer, depth + 1) for x in held]
+            else:
+                layer.sublayers[attribute] = self._layer(held, layer, depth + 1)
+        if "input_layers" in kind.options:
+            layer.wiring = wiring_of(layer.config, self._version[0])
+
+    def _activation(self, spec: Any, owner: Layer, depth: int) -> Layer:
+        is_builtin = True
+        if isinstance(spec, dict):
+            if spec["class_name"] != "function":
+                return self._layer(spec, owner, depth)
+            is_builtin = str(spec.get("module")).partition(".")[0] in _PACKAGES
+            spec = spec["config"]
+        function = (spec or "linear").rpartition(">")[2]
+        layer = Layer(function, {}, owner.name, owner.location.name)
+        self._choose_kind(layer, f"activation.{spec or 'linear'}" if is_builtin else "")
+        if layer.kind:
+            layer.location = owner.location
+        return layer
+
+
+def _count_calls(layer: Layer) -> int:
+    """Shared models inside shared models can make a short file stand for a vast graph."""
+    counts = [(child.name, _count_calls(child)) for child in layer.used()]
+    if layer.wiring is None:
+        return 1 + sum(count for _, count in counts)
+    by_name = dict(counts)
+    return 1 + sum(by_name[step.layer] for step in layer.wiring.steps)
+
+
+def _refuse_unknown(model: Layer) -> None:
+    unknown: dict[tuple[str, str], dict[str, None]] = {}
+    waiting = [model]
+    while waiting:
+        layer = waiting.pop()
+        waiting += reversed(layer.used())
+        if layer.kind is None:
+            names = unknown.setdefault((layer.location.op_type, layer.why_unknown), {})
+            names[quote(layer.location.name)] = None
+    if unknown:
+        lines = [
+            f"  {quote(kind)[1:-1]} ({', '.join(names)})" + (f": {why}" if why else "")
+            for (kind, why), names in sorted(unknown.items())
+        ]
+        raise Error(
+            "\n".join(
+                [
+                    "these layers are not built in, and a model's own code is never run:",
+                    *lines,
+                    "Export a SavedModel with model.export(folder) and convert that, "
+                    "or describe them in a --plugin with @plugin.keras_layer.",
+                ]
+            )
+        )

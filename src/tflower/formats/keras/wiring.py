@@ -1,0 +1,123 @@
+"""How the layers of a functional model are connected."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from graphlib import CycleError, TopologicalSorter
+from typing import Any, NamedTuple
+
+from tflower.errors import Unsupported, quote
+from tflower.formats.keras.kinds import Config
+from tflower.formats.keras.nests import flatten, is_sequence, map_leaves, unwrapped
+from tflower.formats.keras.serialization import Reference
+
+_CONSTANT = "_CONSTANT_VALUE"
+# Their first argument is saved as it is. Any other layer's is saved as a list.
+_OP_LAYERS = ("TFOpLambda", "SlicingOpLambda", "InstanceMethod", "InstanceProperty", "ClassMethod")
+
+
+class Step(NamedTuple):
+    """One call of a layer. Its arguments hold a `Reference` for each tensor."""
+
+    layer: str
+    node: int
+    args: list[Any]
+    kwargs: dict[str, Any]
+
+
+class Wiring(NamedTuple):
+    inputs: Any
+    outputs: Any
+    steps: list[Step]
+    """Only those that the outputs need, each after those that it needs."""
+
+
+def wiring_of(config: Config, generation: int) -> Wiring:
+    specs = {spec["name"]: spec for spec in config["layers"]}
+    if len(specs) != len(config["layers"]):
+        raise Unsupported("two of its layers have one name")
+    inputs, outputs = (_revived(config[key], specs) for key in ("input_layers", "output_layers"))
+    steps = [
+        Step(name, place, *_arguments(node, spec["class_name"], specs))
+        for name, spec in specs.items()
+        for place, node in enumerate(spec["inbound_nodes"])
+    ]
+    if generation == 3:  # There, only the outputs count a nested model's own node.
+        outputs = map_leaves(lambda r: r._replace(node=r.node - _is_functional(specs, r)), outputs)
+    used: dict[str, set[int]] = defaultdict(set)
+    for reference in _references([outputs, [[step.args, step.kwargs] for step in steps]]):
+        used[reference.layer].add(reference.node)
+
+    def renumbered(leaf: Any) -> Any:
+        """Releases differ in whether a nested model's calls count from 0 or from 1."""
+        if not isinstance(leaf, Reference):
+            return leaf
+        if leaf.layer not in specs:
+            raise Unsupported(f"it has no layer {quote(leaf.layer)}")
+        count, numbers = len(specs[leaf.layer]["inbound_nodes"]), used[leaf.layer]
+        if count <= 1 and len(numbers) <= 1:
+            return leaf._replace(node=0)
+        is_from_1 = generation == 2 and count in numbers and 0 not in numbers
+        return leaf._replace(node=leaf.node - is_from_1)
+
+    inputs, outputs = map_leaves(renumbered, [inputs, outputs])
+    steps = [Step(s.layer, s.node, *map_leaves(renumbered, [s.args, s.kwargs])) for s in steps]
+    return Wiring(inputs, outputs, _needed(steps, inputs, outputs))
+
+
+def _is_functional(specs: Config, reference: Reference) -> bool:
+    return reference.node > 0 and "input_layers" in specs[reference.layer]["config"]
+
+
+def _references(nest: Any) -> list[Reference]:
+    return [leaf for leaf in flatten(nest) if isinstance(leaf, Reference)]
+
+
+def _revived(nest: Any, names: Collection[str]) -> Any:
+    """Keras 2 writes a tensor as `[layer, node, output]`."""
+    if type(nest) is dict:
+        return {key: _revived(value, names) for key, value in nest.items()}
+    if not is_sequence(nest):
+        return nest
+    if list(map(type, nest)) == [str, int, int] and nest[0] in names:
+        return Reference(*nest)
+    return [_revived(item, names) for item in nest]
+
+
+def _arguments(node: Any, class_name: str, names: Collection[str]) -> tuple[Any, Any]:
+    if type(node) is dict and "args" in node and node.keys() <= {"args", "kwargs"}:
+        return list(node["args"]), dict(node.get("kwargs", {}))
+    kwargs: dict[str, Any] = {}
+
+    def first_argument(nest: Any) -> Any:
+        """Each of its tensors repeats all the other arguments."""
+        if type(nest) is dict:
+            return {key: first_argument(value) for key, value in nest.items()}
+        if not nest or not isinstance(nest[0], str):
+            return [first_argument(item) for item in nest]
+        if len(nest) > 3 and not kwargs:
+            kwargs.update(_revived(nest[3] or {}, names))
+        return nest[2] if nest[0] == _CONSTANT else Reference(*nest[:3])
+
+    first = first_argument(node)
+    return [first if class_name in _OP_LAYERS else unwrapped(first)], kwargs
+
+
+def _needed(steps: list[Step], inputs: Any, outputs: Any) -> list[Step]:
+    by_call = {(step.layer, step.node): step for step in steps}
+    given = {reference[:2] for reference in _references(inputs)}
+    needs: dict[tuple[str, int], list[tuple[str, int]]] = {}
+    waiting = [reference[:2] for reference in _references(outputs)]
+    while waiting:
+        call = waiting.pop()
+        if call in given or call in needs:
+            continue
+        if call not in by_call:
+            raise Unsupported(f"its outputs need a call of {quote(call[0])} that it does not have")
+        step = by_call[call]
+        needs[call] = [reference[:2] for reference in _references([step.args, step.kwargs])]
+        waiting += needs[call]
+    try:
+        order = list(TopologicalSorter(needs).static_order())
+    except CycleError as cycle:
+        raise Unsupported(f"its layer {quote(cycle.args[1][0][0])} feeds itself") from None
+    return [by_call[call] for call in order if call in needs]

@@ -256,9 +256,7 @@ def _values(nest: Any) -> list[Value]:
 def _policy_of(layer: Layer) -> ElementType | None:
     """The float type that a layer computes in. Before 2.3, `dtype` could be its input's."""
     policy = None if layer.is_operation else layer.config.get("dtype")
-    name = policy["config"].get("name", "") if isinstance(policy, dict) else policy
-    if (isinstance(policy, dict) and policy["config"].get("mode")) or "_from_" in (name or ""):
-        raise Unsupported("it was quantized by Keras; convert the float model")
+    name = policy["config"]["name"] if isinstance(policy, dict) else policy
     if not name or name == "_infer":
         return None
     element = element_named(name.removeprefix("mixed_"))

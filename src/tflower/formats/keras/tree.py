@@ -146,6 +146,8 @@ class Reader:
             layer.kind = None if layer.why_unknown else kind
 
     def _fill(self, layer: Layer, kind: Kind, depth: int) -> None:
+        if "Quantized" in str(layer.config.get("dtype")) or layer.config.get("quantization_config"):
+            raise Unsupported("it was quantized by Keras; convert the model as it was before")
         layer.slots = list(kind.slots(layer.config))
         for option in kind.options:
             if option.endswith("activation") and option in layer.config:

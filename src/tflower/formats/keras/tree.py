@@ -128,7 +128,7 @@ class Reader:
             key = f"keras.ops.{key}"
         elif key in _OP_LAYERS:
             option, prefix = _OP_LAYERS[key]
-            key = prefix + layer.config[option].removeprefix("compat.v1.")
+            key = prefix + layer.config[option]
         if layer.is_operation or layer.class_name in _OP_LAYERS:
             layer.location = layer.location._replace(op_type=key)
         self._choose_kind(layer, key if is_builtin else "")

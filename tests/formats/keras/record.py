@@ -6,6 +6,7 @@ It needs an environment with TensorFlow, Keras 3 and tf-keras.
 """
 
 import importlib
+import os
 import sys
 import tempfile
 import warnings
@@ -70,6 +71,7 @@ def _record(k, name, case):
 
 
 def main(families):
+    os.environ["TF_USE_LEGACY_KERAS"] = "1"  # Some layers of tf-keras refer to `tf.keras`.
     warnings.simplefilter("ignore")
     for family in families:
         CASES.clear()

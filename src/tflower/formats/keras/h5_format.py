@@ -59,22 +59,26 @@ def _give_weights(file: Hdf5, weights: Node, model: Layer) -> None:
             repeat.become(original)
 
 
+def _slots(layer: Layer) -> list[Slot]:
+    return [slot for slot in layer.slots if not slot.is_borrowed]
+
+
 def _originals(layer: Layer, count: int) -> dict[Layer, Layer]:
     """Two models inside `layer` may share a layer. Both describe it, but it is stored once."""
     inner = [each for each in layer.walk() if each.slots]
-    described = sum(len(each.slots) for each in inner)
+    described = sum(len(_slots(each)) for each in inner)
     if count == described:
         return {}
     firsts: dict[tuple[str, str], Layer] = {}
     pairs = {each: firsts.setdefault(each.key, each) for each in inner}
-    if count != sum(len(first.slots) for first in firsts.values()):
+    if count != sum(len(_slots(first)) for first in firsts.values()):
         raise layer.location.error(f"it should have {described} weights, but the file has {count}")
     return {each: first for each, first in pairs.items() if each is not first}
 
 
 def _places(layer: Layer, is_trained: bool) -> Iterator[_Place]:
     is_trained = is_trained and layer.config.get("trainable", True)
-    yield from (_Place(layer, slot, is_trained and slot.is_trained) for slot in layer.slots)
+    yield from (_Place(layer, slot, is_trained and slot.is_trained) for slot in _slots(layer))
     for inner in layer.children():
         yield from _places(inner, is_trained)
 

@@ -28,6 +28,10 @@ class Slot(NamedTuple):
     name: str
     is_trained: bool
 
+    @property
+    def is_borrowed(self) -> bool:
+        return self.name.startswith("&")
+
 
 @dataclass(frozen=True)
 class Kind:
@@ -37,7 +41,8 @@ class Kind:
     build: Callable[..., Any]
     weights: str | Callable[[Config], str] = ""
     """Their names, in the order in which Keras makes them. `bias:use_bias` exists unless that
-    option is false, and those after a `|` are not trained."""
+    option is false, and those after a `|` are not trained. `&kernel` is an inner layer's, which a
+    `.keras` file stores a second time."""
     sublayers: Callable[[Config], Mapping[str, Any]] | None = None
     """By attribute, the serialised layer, or a list of them, that it holds."""
     masking: Collection[int] = ()

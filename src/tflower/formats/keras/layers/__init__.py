@@ -2,9 +2,17 @@
 
 from tflower.formats.keras.layers import (
     activation,
+    applications,
     attention,
+    convolution,
     core,
+    locally_connected,
+    merging,
     models,
+    normalization,
+    pooling,
     preprocessing,
     recurrent,
+    reshaping,
+    wrappers,
 )

@@ -86,7 +86,8 @@ def _masking(call: Call, inputs: Value, *, mask_value: float) -> Value:
     return call.with_mask(where(tf.ExpandDims(mask, -1), inputs, 0) if mask_value else inputs, mask)
 
 
-@layer("Identity ActivityRegularization", masking=BOTH, ignores="l1 l2")
+@layer("ActivityRegularization", masking=BOTH, ignores="l1 l2")
+@layer("Identity", masking=[3])
 def _identity(_: Call, inputs: Any) -> Any:
     return inputs
 
@@ -105,4 +106,4 @@ def _noise(call: Call, inputs: Value, *, rate: float = 0.0, stddev: float = 0.0)
 
 def refuse_training(call: Call) -> None:
     if call.training:
-        raise Unsupported("it is called with training=True, so its results would be random")
+        raise Unsupported("it is called with training=True, which is not inference")

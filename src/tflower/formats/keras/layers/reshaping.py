@@ -1,0 +1,70 @@
+"""Layers that only move, repeat, pad or crop elements."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from tflower.dialects import tf
+from tflower.dialects.tf.sizes import multiply, reshape_to, sizes_of
+from tflower.formats.keras.building import (
+    channels_as,
+    channels_last,
+    index,
+    is_channels_first,
+    per_axis,
+    rank_of,
+)
+from tflower.formats.keras.calls import Call
+from tflower.formats.keras.kinds import layer
+from tflower.ir import Value
+
+
+@layer("Flatten")
+def _flatten(_: Call, inputs: Value, *, data_format: str | None = None) -> Value:
+    x = channels_last(inputs, data_format) if rank_of(inputs) > 1 else inputs
+    batch, *sizes = sizes_of(x)
+    return reshape_to(x, [batch, multiply(sizes)])
+
+
+@layer("Reshape")
+def _reshape(_: Call, inputs: Value, *, target_shape: Sequence[int]) -> Value:
+    return reshape_to(inputs, [sizes_of(inputs)[0], *target_shape])
+
+
+@layer("Permute")
+def _permute(_: Call, inputs: Value, *, dims: Sequence[int]) -> Value:
+    return tf.Transpose(inputs, [0, *dims])
+
+
+@layer("RepeatVector")
+def _repeat_vector(_: Call, inputs: Value, *, n: int) -> Value:
+    return tf.Tile(tf.ExpandDims(inputs, 1), [1, n, 1])
+
+
+def _margins(x: Value, given: Any, data_format: str | None) -> list[tuple[int, ...]]:
+    """A pair for every axis of `x`."""
+    count = rank_of(x) - 2
+    listed = [given] * count if isinstance(given, int) or count == 1 else given
+    pairs = [per_axis(pair, 2) for pair in listed]
+    return [(0, 0), (0, 0), *pairs] if is_channels_first(data_format) else [(0, 0), *pairs, (0, 0)]
+
+
+@layer("ZeroPadding1D ZeroPadding2D ZeroPadding3D")
+def _zero_padding(_: Call, inputs: Value, *, padding: Any, data_format: str | None = None) -> Value:
+    x = channels_last(inputs, data_format)
+    return channels_as(tf.Pad(x, _margins(x, padding, None)), data_format)
+
+
+@layer("Cropping1D Cropping2D Cropping3D")
+def _cropping(_: Call, inputs: Value, *, cropping: Any, data_format: str | None = None) -> Value:
+    margins = _margins(inputs, cropping, data_format)
+    return index(inputs, [slice(start or None, -end or None) for start, end in margins])
+
+
+def repeat(x: Value, count: int, axis: int) -> Value:
+    """Each element `count` times in a row, along an axis that is counted from the start."""
+    sizes = sizes_of(x)
+    if isinstance(length := sizes[axis], int):
+        return tf.GatherV2(x, np.arange(length, dtype=np.int32).repeat(count), axis)
+    return tf.GatherV2(x, tf.FloorDiv(tf.Range(0, length * count, 1), count), axis)

@@ -11,6 +11,7 @@ from tflower.dialects import func
 from tflower.formats.keras import read_keras
 from tflower.formats.keras.importer import open_saved
 from tflower.formats.keras.kinds import KINDS
+from tflower.formats.keras.serialization import element_named
 from tflower.formats.keras.tree import Reader
 from tflower.formats.mlir import print_module
 from tflower.formats.tensorflow import Request
@@ -28,7 +29,7 @@ def check(name, got, expected, context):
     for place, (ours, theirs) in enumerate(zip(got, expected, strict=True)):
         assert ours.dtype == theirs.dtype, f"output {place} {context}"
         if rounding and theirs.dtype.kind == "f":
-            ours, theirs = ours.astype(rounding), theirs.astype(rounding)
+            ours, theirs = (x.astype(element_named(rounding).dtype) for x in (ours, theirs))
         assert_close(ours, theirs, f"output {place} {context}")
 
 

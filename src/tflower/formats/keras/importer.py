@@ -16,7 +16,7 @@ from tflower.formats.keras.inputs import declared_inputs, keys_of
 from tflower.formats.keras.keras_format import open_keras
 from tflower.formats.keras.kinds import Description
 from tflower.formats.keras.nests import flatten, unwrapped
-from tflower.formats.keras.paths import folder_of, is_zip
+from tflower.formats.keras.paths import folder_of, is_hdf5, is_zip
 from tflower.formats.keras.saved import Saved
 from tflower.formats.keras.tree import Layer, Reader, blaming
 from tflower.formats.tensorflow.request import DEFAULT_SIGNATURE, Request
@@ -27,7 +27,13 @@ from tflower.ir.graph import arithmetic_dialect
 def open_saved(path: Path) -> Saved:
     if folder := folder_of(path):
         return open_keras(Folder(folder))
-    return open_keras(Zip(path)) if is_zip(path) else open_h5(path)
+    if is_zip(path):
+        return open_keras(Zip(path))
+    if is_hdf5(path):
+        return open_h5(path)
+    raise Error(
+        f"it is neither HDF5 nor a zip, as a Keras file is; it has {path.stat().st_size:,} bytes"
+    )
 
 
 def import_model(path: Path, request: Request, described: Sequence[Description]) -> Module:

@@ -108,7 +108,8 @@ class _Weights:
                 whose = f"its {quote(holder)}" if holder else "it"
                 problem = f"{whose} should have {len(names)} weights, but the file has {count}"
                 raise layer.location.error(problem)
-            if names and not holder and texts(group, "name") not in ([], [layer.name]):
+            is_named = names and not holder and "name" in layer.config
+            if is_named and texts(group, "name") not in ([], [layer.name]):
                 raise layer.location.error("the file has another layer's weights in its place")
             for index, name in enumerate(names):
                 dataset = self._file.find(group, str(index))

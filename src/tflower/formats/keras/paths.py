@@ -21,13 +21,17 @@ def is_zip(path: Path) -> bool:
     return _starts_with(path, _ZIP_MAGIC)
 
 
+def is_hdf5(path: Path) -> bool:
+    return _starts_with(path, _HDF5_MAGIC)
+
+
 def is_keras(path: Path) -> bool:
     """Contents come before the suffix, since Keras 2 wrote HDF5 under any name."""
     if folder_of(path):
         return True
     if not path.is_file():
         return False
-    return path.suffix.lower() in _SUFFIXES or _starts_with(path, _HDF5_MAGIC) or is_zip(path)
+    return path.suffix.lower() in _SUFFIXES or is_hdf5(path) or is_zip(path)
 
 
 def keras_files(path: Path) -> Iterator[Path]:

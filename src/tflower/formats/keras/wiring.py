@@ -3,12 +3,15 @@
 from collections import defaultdict
 from collections.abc import Collection
 from graphlib import CycleError, TopologicalSorter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from tflower.errors import Unsupported, quote
 from tflower.formats.keras.kinds import Config
 from tflower.formats.keras.nests import flatten, is_sequence, map_leaves, unwrapped
 from tflower.formats.keras.serialization import Reference
+
+_Key: TypeAlias = tuple[str, int]
+"""A layer's name, and which of its calls is meant."""
 
 _CONSTANT = "_CONSTANT_VALUE"
 # Their first argument is saved as it is. Any other layer's is saved as a list.
@@ -105,7 +108,7 @@ def _arguments(node: Any, class_name: str, names: Collection[str]) -> tuple[Any,
 def _needed(steps: list[Step], inputs: Any, outputs: Any) -> list[Step]:
     by_call = {(step.layer, step.node): step for step in steps}
     given = {reference[:2] for reference in _references(inputs)}
-    needs: dict[tuple[str, int], list[tuple[str, int]]] = {}
+    needs: dict[_Key, list[_Key]] = {}
     waiting = [reference[:2] for reference in _references(outputs)]
     while waiting:
         call = waiting.pop()
@@ -117,7 +120,27 @@ def _needed(steps: list[Step], inputs: Any, outputs: Any) -> list[Step]:
         needs[call] = [reference[:2] for reference in _references([step.args, step.kwargs])]
         waiting += needs[call]
     try:
-        order = list(TopologicalSorter(needs).static_order())
+        TopologicalSorter(needs).prepare()
     except CycleError as cycle:
         raise Unsupported(f"its layer {quote(cycle.args[1][0][0])} feeds itself") from None
-    return [by_call[call] for call in order if call in needs]
+    return [by_call[call] for call in _in_order(needs, [r[:2] for r in _references(outputs)])]
+
+
+def _in_order(needs: dict[_Key, list[_Key]], outputs: list[_Key]) -> list[_Key]:
+    """Keras's own order, furthest from the outputs first. It matters to a layer that has state,
+    and after one that takes the mask off its input."""
+    finished: dict[_Key, None] = {}
+    waiting = [(call, False) for call in reversed(outputs)]
+    while waiting:
+        call, is_ready = waiting.pop()
+        if is_ready:
+            finished[call] = None
+        elif call in needs and call not in finished:
+            waiting += [(call, True), *((need, False) for need in reversed(needs[call]))]
+    depths: dict[_Key, int] = {}
+    by_layer: dict[str, int] = {}
+    for call in reversed(finished):
+        depths[call] = by_layer[call[0]] = max(depths.get(call, 0), by_layer.get(call[0], 0))
+        for need in needs[call]:
+            depths[need] = max(depths.get(need, 0), depths[call] + 1)
+    return sorted((call for call in depths if call in needs), key=lambda call: -depths[call])

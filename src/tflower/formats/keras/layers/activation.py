@@ -125,15 +125,29 @@ def sparsemax(x: Value, axis: int = -1) -> Value:
     return move_axis(tf.Relu(logits - threshold), -1, axis)
 
 
-def masked_softmax(call: Call, x: Value, mask: Value | None, axis: Any, selects: bool) -> Value:
-    """Keras 2 adds to the masked logits, unless it `selects`. Keras 3 zeroes their results too."""
+def masked_softmax(
+    x: Value, mask: Value | None, axis: Any, selects: bool, zeroes: bool = False
+) -> Value:
+    """Masked logits are replaced if it `selects`, or else lowered. It `zeroes` their results."""
     if mask is None:
         return softmax(x, axis)
-    if call.generation == 2 and not selects:
-        return softmax(x + (like(x, 1) - cast_to(mask, x.element)) * _MASKED_LOGIT, axis)
-    kept = mask if mask.element is BOOL else tf.Greater(cast_to(mask, x.element), 0.5)
-    y = softmax(where(kept, x, _MASKED_LOGIT), axis)
-    return where(kept, y, 0) if call.generation == 3 else y
+    if selects:
+        kept = mask if mask.element is BOOL else tf.Greater(cast_to(mask, x.element), 0.5)
+        x = where(kept, x, _MASKED_LOGIT)
+    else:
+        kept = cast_to(mask, x.element)
+        x = x + (like(x, 1) - kept) * _MASKED_LOGIT
+    if len(axes := axes_of(x, axis)) == 1:
+        y = softmax(x, axis)
+    else:  # As in Keras, where rounding makes ones of a row that is all masked.
+        top = tf.Max(x, axes, keep_dims=True)
+        y = tf.Exp(x - (tf.Log(tf.Sum(tf.Exp(x - top), axes, keep_dims=True)) + top))
+    return (where(kept, y, 0) if selects else y * kept) if zeroes else y
+
+
+def softmax_layer(call: Call, x: Value, mask: Value | None, axis: Any, is_robust: bool) -> Value:
+    version = call.version
+    return masked_softmax(x, mask, axis, is_robust or version >= (3, 13), version >= (3, 10))
 
 
 def _declare(since: tuple[int, ...], functions: dict[str, Activation]) -> None:
@@ -234,4 +248,4 @@ def _prelu(call: Call, inputs: Value) -> Value:
 def _softmax(
     call: Call, inputs: Value, mask: Value | None = None, *, axis: Any, robust_masking: bool = False
 ) -> Value:
-    return masked_softmax(call, inputs, mask, axis, robust_masking)
+    return softmax_layer(call, inputs, mask, axis, robust_masking)

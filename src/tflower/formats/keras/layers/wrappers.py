@@ -40,7 +40,8 @@ def _time_distributed(call: Call, inputs: Any, mask: Any = None) -> Any:
     def with_its_mask(y: Value) -> Value:
         result = call.with_element(as_steps(y), call.element_of(y))
         if call.generation == 3:
-            return result
+            passed = mask if call.version < (3, 16) and isinstance(mask, Value) else None
+            return call.with_mask(result, passed)
         if inner_mask := call.mask_of(y):
             return call.with_mask(result, as_steps(inner_mask))
         if isinstance(mask, Value):

@@ -105,18 +105,22 @@ class Plugin:
         weights: str | Callable[[Config], str] = "",
         sublayers: Callable[[Config], Mapping[str, Any]] | None = None,
         passes_mask: bool = False,
+        state_sizes: Callable[[Config], Sequence[Any]] | None = None,
     ) -> Callable[[_Function], _Function]:
         """Decorates a function that builds the `tf` ops of a custom layer or activation.
 
         It takes a `Call`, the layer's call arguments, and as keyword-only parameters the options
         that it needs. `named` is a pattern for the layers' names, which tells Lambdas apart.
+        A recurrent cell takes an input and a list of states, and gives an output and the next
+        states; its `state_sizes` gives each one's width, or its shape without the batch.
         """
         if not isinstance(class_name, str):
             raise Error('keras_layer needs a class, as in @plugin.keras_layer("MyLayer")')
 
         def add(function: _Function) -> _Function:
             build = wraps(function)(_guarded(f"the layer {class_name}", function))
-            kind = Kind(build, weights, sublayers, BOTH if passes_mask else (), ignores="*")
+            masking = BOTH if passes_mask else ()
+            kind = Kind(build, weights, sublayers, masking, ignores="*", state_sizes=state_sizes)
             self._layers.append(Description(class_name, named, kind))
             return function
 

@@ -1,6 +1,7 @@
 """Calling a layer as Keras does: its casts, its masks, and what its builder may ask for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -26,6 +27,13 @@ HALVES = (F16, BF16)
 def held_as(element: ElementType) -> ElementType:
     """Half precision is a way to train quickly, so we compute in f32, as the kernels do."""
     return F32 if element in HALVES else element
+
+
+def source_of(x: Value) -> Value:
+    """Without the identities that carry its mask and its type."""
+    while op := x.defined_by(tf.Identity):
+        x = op.operands[0]
+    return x
 
 
 @dataclass
@@ -116,6 +124,13 @@ class Call:
         self._masked.add(result)
         return result
 
+    def remove_mask(self, x: Value) -> None:
+        """For all later layers too, even where it is the result of one that changed nothing."""
+        masks, source = self.function.masks, source_of(x)
+        if mask := masks.get(x):
+            for twin in [y for y in masks if masks[y] is mask and source_of(y) is source]:
+                del masks[twin]
+
     def sublayer(self, attribute: str) -> Layer:
         held = self.layer.sublayers[attribute]
         assert isinstance(held, Layer)
@@ -157,12 +172,18 @@ class Call:
         test, turn = (Region(value.type for value in operands) for _ in range(2))
         for argument, value in zip(turn.arguments, operands, strict=True):
             argument.shape = value.shape
-        self.function.is_in_loop = True
-        following = body(*turn.arguments)
-        self.function.is_in_loop = False
+        with self.detached():
+            following = body(*turn.arguments)
         self._fill(test, [tf.Less(test.arguments[0], limit)])
         self._fill(turn, [turn.arguments[0] + 1, *following])
         return self.run(tf.WhileRegion.build(operands, {}, [test, turn])).results[1:]
+
+    @contextmanager
+    def detached(self) -> Iterator[None]:
+        """Within this, what inner layers build is not put into the graph."""
+        before, self.function.is_in_loop = self.function.is_in_loop, True
+        yield
+        self.function.is_in_loop = before
 
     def _fill(self, region: Region, results: Sequence[Value]) -> None:
         """What does not depend on the region's arguments goes before the loop."""

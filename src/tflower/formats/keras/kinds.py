@@ -1,7 +1,7 @@
 """Declaring a kind of layer: its builder, its weights, and the layers inside it."""
 
 import inspect
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias, TypeVar
@@ -55,6 +55,8 @@ class Kind:
     """In a file from an older Keras, this name is that of a user's own code."""
     stored_as: str = ""
     """Its Python class, if a `.keras` file's configuration gives it another name."""
+    state_sizes: Callable[[Config], Sequence[Any]] | None = None
+    """For a recurrent cell, each state's width, or its shape without the batch."""
 
     def slots(self, config: Config) -> Iterator[Slot]:
         listed = self.weights if isinstance(self.weights, str) else self.weights(config)
@@ -112,6 +114,14 @@ def layer(names: str, prefix: str = "", **properties: Any) -> Callable[[_Builder
         return build
 
     return declare
+
+
+def with_options_of(source: Callable[..., Any], build: Any) -> Any:
+    """`build`, declared to take as its `**options` the keyword-only parameters of `source`."""
+    *arguments, _ = inspect.signature(build).parameters.values()
+    _, *options = inspect.signature(source).parameters.values()
+    build.__signature__ = inspect.Signature([*arguments, *options])
+    return build
 
 
 def activation(names: str, **properties: Any) -> Callable[[_Builder], _Builder]:

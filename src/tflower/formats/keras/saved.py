@@ -23,8 +23,8 @@ class Saved(NamedTuple):
 
 
 def parse_version(text: object) -> tuple[int, ...]:
-    found = re.match(r"(\d{1,4})\.(\d{1,4})", str(text))
-    version = (int(found[1]), int(found[2])) if found else ()
+    found = re.match(r"(\d{1,4})\.(\d{1,4})(?:\.(\d{1,4}))?", str(text))
+    version = tuple(map(int, found.groups("0"))) if found else ()
     if not (2,) <= version < (4,):
         raise Error(f"it was saved by Keras {quote(str(text))}, and only Keras 2 and 3 are read")
     return version

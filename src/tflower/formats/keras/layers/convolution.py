@@ -106,9 +106,13 @@ def convolve_transposed(
     return with_rank_of(x, y)
 
 
-def kernel_of(call: Call, name: str, x: Value, size: PerAxis, *channels: Size | None) -> Value:
+def require_unflipped(call: Call) -> None:
     if call.function.backend == "theano":
         raise Unsupported("it was trained with Theano, which flips its kernels")
+
+
+def kernel_of(call: Call, name: str, x: Value, size: PerAxis, *channels: Size | None) -> Value:
+    require_unflipped(call)
     return call.weight(name, *per_axis(size, _spatial_rank(x)), *channels)
 
 

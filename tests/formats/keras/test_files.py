@@ -1,6 +1,8 @@
 """The files as users have them, and the ones that are refused."""
 
 import json
+import subprocess
+import sys
 import zipfile
 
 import h5py
@@ -294,3 +296,11 @@ def test_the_output_cannot_replace_the_model(zipped):
     for model, output in ((zipped, zipped), (unzipped(zipped), unzipped(zipped) / "config.json")):
         with pytest.raises(Error, match="would replace"):
             tflower.convert(model, output, to="tflite")
+
+
+def test_the_command_exits_cleanly_with_no_file_left_open(h5):
+    """HDF5 would close it after Python has gone, and crash."""
+    command = [sys.executable, "-m", "tflower", "convert", h5, "-o", h5.with_name("out.tflite")]
+    assert subprocess.run(command).returncode == 0
+    module = read_keras(h5, Request())
+    assert module and not h5py.h5f.get_obj_ids(types=h5py.h5f.OBJ_FILE)

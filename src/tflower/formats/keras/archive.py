@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tflower.errors import Error, quote, shortened
 from tflower.formats.files import MappedFile
-from tflower.formats.keras.hdf5 import MOST_EXPANSION, Hdf5, reporting_damage
+from tflower.formats.keras.hdf5 import MOST_EXPANSION, Hdf5
 from tflower.formats.keras.paths import CONFIG, WEIGHTS
 from tflower.formats.keras.serialization import LARGEST_CONFIG
 
@@ -33,8 +33,7 @@ class Folder:
 
     def weights(self) -> Hdf5:
         file = MappedFile(self._path / WEIGHTS)
-        with reporting_damage():
-            return Hdf5(file, 0, file.size)
+        return Hdf5(file, 0, file.size)
 
 
 class Zip:
@@ -73,8 +72,7 @@ class Zip:
                 shutil.copyfileobj(member, unpacked)
                 unpacked.flush()
                 file, start = MappedFile(Path(WEIGHTS), unpacked), 0
-        with reporting_damage():
-            return Hdf5(file, start, entry.file_size)
+        return Hdf5(file, start, entry.file_size)
 
 
 def _check_size(name: str, size: int, limit: int) -> None:

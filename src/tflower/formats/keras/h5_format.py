@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tflower.errors import Error
 from tflower.formats.files import MappedFile
-from tflower.formats.keras.hdf5 import Hdf5, Node, is_group, members, reporting_damage, texts
+from tflower.formats.keras.hdf5 import Hdf5, Node, find, is_group, members, texts
 from tflower.formats.keras.kinds import Slot
 from tflower.formats.keras.saved import WEIGHTS_ONLY, Saved, parse_version
 from tflower.formats.keras.serialization import decode
@@ -26,37 +26,38 @@ class _Place(NamedTuple):
 
 def open_h5(path: Path) -> Saved:
     mapped = MappedFile(path)
-    with reporting_damage():
-        file = Hdf5(mapped, 0, mapped.size)
-        config, weights = texts(file.root, "model_config"), file.find(file.root, "model_weights")
+    file = Hdf5(mapped, 0, mapped.size)
+    with file.opened() as root:
+        config, weights = texts(root, "model_config"), find(root, "model_weights")
         if not config:
-            has_weights = _WEIGHTS_ONLY_MEMBERS.intersection(members(file.root))
-            is_keras = has_weights or texts(file.root, "layer_names")
+            has_weights = _WEIGHTS_ONLY_MEMBERS.intersection(members(root))
+            is_keras = has_weights or texts(root, "layer_names")
             raise Error(WEIGHTS_ONLY if is_keras else "this HDF5 file holds no Keras model")
         if not is_group(weights):
             raise Error("it describes a model, but has no weights")
         version, backend = (
-            "".join(texts(file.root, name) or texts(weights, name))
+            "".join(texts(root, name) or texts(weights, name))
             for name in ("keras_version", "backend")
         )
     model = decode(config[0], "model_config")
-    return Saved(
-        model, parse_version(version or "1"), partial(_give_weights, file, weights), backend
-    )
+    return Saved(model, parse_version(version or "1"), partial(_give_weights, file), backend)
 
 
-def _give_weights(file: Hdf5, weights: Node, model: Layer) -> None:
-    for layer in model.used():
-        with reporting_damage():
-            group = file.find(weights, layer.name)
-            names = texts(group, "weight_names") if is_group(group) else []
-            names = [name for name in names if _role(name) not in _RANDOM_STATES]
-            tensors = [file.tensor(file.find(group, name), name) for name in names]
-        originals = _originals(layer, len(names))
-        for place, tensor in zip(_order(layer, originals, names), tensors, strict=True):
-            place.owner.weights[place.slot.name] = tensor
-        for repeat, original in originals.items():
-            repeat.become(original)
+def _give_weights(file: Hdf5, model: Layer) -> None:
+    with file.opened() as root:
+        weights = find(root, "model_weights")
+        for layer in model.used():
+            _give_layer(file, find(weights, layer.name), layer)
+
+
+def _give_layer(file: Hdf5, group: Node | None, layer: Layer) -> None:
+    names = texts(group, "weight_names") if is_group(group) else []
+    names = [name for name in names if _role(name) not in _RANDOM_STATES]
+    originals = _originals(layer, len(names))
+    for place, name in zip(_order(layer, originals, names), names, strict=True):
+        place.owner.weights[place.slot.name] = file.tensor(find(group, name), name)
+    for repeat, original in originals.items():
+        repeat.become(original)
 
 
 def _slots(layer: Layer) -> list[Slot]:

@@ -46,31 +46,20 @@ class _Window(io.RawIOBase):
         return max(count, 0)
 
 
-@contextmanager
-def reporting_damage() -> Iterator[None]:
-    """h5py turns the library's errors into all of these."""
-    try:
-        yield
-    except (OSError, RuntimeError, KeyError, ValueError, TypeError, OverflowError) as problem:
-        raise Error(f"its HDF5 data is damaged: {shortened(str(problem))}") from None
-
-
 class Hdf5:
     """The `size` bytes of `file` from `start` on."""
 
     def __init__(self, file: MappedFile, start: int, size: int) -> None:
         self._file, self._start, self._size = file, start, size
-        self._opened = h5py.File(_Window(file, start, size), "r")
-        self.root: Node = h5py.h5g.open(self._opened.id, b"/")
 
-    def find(self, group: Node, path: str) -> Node | None:
-        for name in filter(None, path.encode(errors="surrogateescape").split(b"/")):
-            if not is_group(group) or not group.links.exists(name):
-                return None
-            if group.links.get_info(name).type != h5py.h5l.TYPE_HARD:
-                raise Error(f"{quote(path)} is an HDF5 link, which could lead to another file")
-            group = h5py.h5o.open(group, name)
-        return group
+    @contextmanager
+    def opened(self) -> Iterator[Node]:
+        """Gives the root group. A file that is still open when Python exits would crash it."""
+        try:
+            with h5py.File(_Window(self._file, self._start, self._size), "r") as file:
+                yield h5py.h5g.open(file.id, b"/")
+        except (OSError, RuntimeError, KeyError, ValueError, TypeError, OverflowError) as problem:
+            raise Error(f"its HDF5 data is damaged: {shortened(str(problem))}") from None
 
     def tensor(self, dataset: Node, name: str) -> Dense:
         if not isinstance(dataset, h5py.h5d.DatasetID) or dataset.shape is None:
@@ -92,12 +81,12 @@ class Hdf5:
             place = self._start + offset
             origin = self._file, place
             return from_bytes(element, shape, origin, lambda: self._file.read(place, size))
-        return from_bytes(element, shape, object(), lambda: self._decoded(dataset))
+        path = h5py.h5i.get_name(dataset)
+        return from_bytes(element, shape, object(), lambda: self._decoded(path))
 
-    def _decoded(self, dataset: Node) -> Array:
-        """A method, so that the file stays open for as long as a weight needs it."""
-        with reporting_damage():
-            values = np.asarray(h5py.Dataset(dataset)[()])
+    def _decoded(self, path: bytes) -> Array:
+        with self.opened() as root:
+            values = np.asarray(h5py.Dataset(h5py.h5d.open(root, path))[()])
         return values.astype(values.dtype.newbyteorder("=")).reshape(-1).view(np.uint8)
 
 
@@ -107,6 +96,16 @@ def _element(stored: np.dtype[Any], name: str) -> ElementType:
     if stored.kind not in "biuf" or stored.itemsize > 8:
         raise Error(f"{quote(name)} has the type {stored}, which is not supported")
     return element_of(stored)
+
+
+def find(group: Node, path: str) -> Node | None:
+    for name in filter(None, path.encode(errors="surrogateescape").split(b"/")):
+        if not is_group(group) or not group.links.exists(name):
+            return None
+        if group.links.get_info(name).type != h5py.h5l.TYPE_HARD:
+            raise Error(f"{quote(path)} is an HDF5 link, which could lead to another file")
+        group = h5py.h5o.open(group, name)
+    return group
 
 
 def is_group(node: Node) -> bool:

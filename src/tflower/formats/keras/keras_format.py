@@ -7,7 +7,7 @@ from functools import partial
 
 from tflower.errors import Error, quote
 from tflower.formats.keras.archive import Folder, Zip
-from tflower.formats.keras.hdf5 import Hdf5, Node, is_group, members, reporting_damage, texts
+from tflower.formats.keras.hdf5 import Node, find, is_group, members, texts
 from tflower.formats.keras.paths import CONFIG, METADATA
 from tflower.formats.keras.saved import Saved, parse_version
 from tflower.formats.keras.serialization import decode
@@ -33,7 +33,6 @@ def _required(archive: Folder | Zip, name: str) -> bytes:
 class _Object:
     """A saved object, or a list of them. Its groups are opened only if they are needed."""
 
-    file: Hdf5
     path: str
     group: Node | None = None
     _inner: "dict[str, _Object]" = field(default_factory=dict)
@@ -44,9 +43,9 @@ class _Object:
             holder = self
             for part in name.split("\\"):  # On Windows, some releases wrote such flat names.
                 inner = holder._inner if holder is self else holder.inner()
-                holder = inner.setdefault(part, _Object(self.file, f"{holder.path}/{part}"))
+                holder = inner.setdefault(part, _Object(f"{holder.path}/{part}"))
             holder.inner()
-            holder.group = self.file.find(group, name)
+            holder.group = find(group, name)
         return self._inner
 
     def attribute(self, path: str) -> "_Object | None":
@@ -71,8 +70,8 @@ class _Weights:
     def give(self, model: Layer) -> None:
         firsts: dict[tuple[str, str], Layer] = {}
         self._may_repeat = {x for x in model.walk() if firsts.setdefault(x.key, x) is not x}
-        with reporting_damage():
-            self._give(model, _Object(self._file, "", self._file.root))
+        with self._file.opened() as root:
+            self._give(model, _Object("", root))
 
     def _give(self, layer: Layer, saved: _Object) -> None:
         self._stored[layer.key].append(layer)
@@ -112,7 +111,7 @@ class _Weights:
             if is_named and texts(group, "name") not in ([], [layer.name]):
                 raise layer.location.error("the file has another layer's weights in its place")
             for index, name in enumerate(names):
-                dataset = self._file.find(group, str(index))
+                dataset = find(group, str(index))
                 layer.weights[name] = self._file.tensor(dataset, f"{layer.name}/{name}")
 
     def _places(self, layers: list[Layer], saved: dict[str, _Object]) -> dict[Layer, _Object]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tflower.dialects import tf
-from tflower.dialects.tf.sizes import multiply, reshape_to, sizes_of
+from tflower.dialects.tf.sizes import multiply, reshape_to, sizes_of, vector_of
 from tflower.formats.keras.building import (
     channels_as,
     channels_last,
@@ -17,6 +17,8 @@ from tflower.formats.keras.building import (
 )
 from tflower.formats.keras.calls import Call
 from tflower.formats.keras.kinds import layer
+from tflower.formats.keras.layers.convolution import PerAxis
+from tflower.formats.keras.layers.preprocessing.resizing import resize
 from tflower.ir import Value
 
 
@@ -68,3 +70,22 @@ def repeat(x: Value, count: int, axis: int) -> Value:
     if isinstance(length := sizes[axis], int):
         return tf.GatherV2(x, np.arange(length, dtype=np.int32).repeat(count), axis)
     return tf.GatherV2(x, tf.FloorDiv(tf.Range(0, length * count, 1), count), axis)
+
+
+@layer("UpSampling1D UpSampling2D UpSampling3D")
+def _up_sampling(
+    _: Call,
+    inputs: Value,
+    *,
+    size: PerAxis,
+    data_format: str | None = None,
+    interpolation: str = "nearest",
+) -> Value:
+    x = channels_last(inputs, data_format)
+    factors = per_axis(size, rank_of(x) - 2)
+    if len(factors) == 2:
+        lengths = [length * n for length, n in zip(sizes_of(x)[1:3], factors, strict=True)]
+        return channels_as(resize(x, vector_of(lengths), interpolation), data_format)
+    for axis, factor in enumerate(factors, 1):
+        x = repeat(x, factor, axis) if factor != 1 else x
+    return channels_as(x, data_format)

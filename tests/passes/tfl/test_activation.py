@@ -72,3 +72,12 @@ def test_a_result_that_is_also_needed_plain_is_not_fused():
         return doubled, tf.Relu(doubled)
 
     assert check_conversion(body, IMAGE).ops == ["ADD", "RELU"]
+
+
+@pytest.mark.parametrize(
+    ("slopes", "is_fused"),
+    [((3,), True), ((4, 4, 3), True), ((1, 4, 1, 1), True), ((), True), ((2, 1, 1, 3), False)],
+)
+def test_prelu_is_recognised_unless_it_varies_along_the_batch(slopes, is_fused):
+    converted = check_conversion(lambda x: tf.Relu(x) + tf.Relu(-x) * random(*slopes), wide())
+    assert (converted.ops == ["PRELU"]) == is_fused

@@ -201,7 +201,7 @@ def _refuse_unknown(model: Layer) -> None:
         raise Error(
             "\n".join(
                 [
-                    "these layers are not built in, and a model's own code is never run:",
+                    "these layers are unknown, and a model's own code is never run:",
                     *lines,
                     "Export a SavedModel with model.export(folder) and convert that, "
                     "or describe them in a --plugin with @plugin.keras_layer.",

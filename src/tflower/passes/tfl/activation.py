@@ -1,5 +1,7 @@
 """Recognising activations, and fusing them into the op before."""
 
+import numpy as np
+
 from tflower.dialects import tfl
 from tflower.ir import Const, Dense, OpDef, Operation, Val, Value, one_of
 from tflower.passes.constants import keeps_shape, scalar
@@ -94,3 +96,17 @@ def maximum_as_leaky_relu(inner: Value, slope: Dense) -> Replacement:
     if alpha is None or not 0 < alpha < 1 or not keeps_shape(inner, slope):
         return None
     return tfl.leaky_relu(inner, alpha=alpha)
+
+
+_NEGATIVE_PART = tfl.relu(tfl.neg(Val.inner).once()).once()
+
+
+@rules(
+    tfl.add(tfl.relu(Val.inner).once(), tfl.mul(_NEGATIVE_PART, Const.k, **PLAIN).once(), **PLAIN)
+)
+def use_prelu(inner: Value, k: Dense) -> Replacement:
+    """relu(x) + k * relu(-x), as Keras has it. The slopes may not vary along the batch."""
+    if not inner.rank or not keeps_shape(inner, k) or not np.isfinite(k.bound()):
+        return None
+    batch, *sizes = (1,) * (inner.rank - len(k.shape)) + k.shape
+    return tfl.prelu(inner, k.scaled(np.array(-1)).reshape(sizes)) if batch == 1 and sizes else None

@@ -35,7 +35,8 @@ def save(family, recordings):
 
 def _recording(files):
     (calls, inputs, outputs), expectations = json.loads(files.pop(".json"))
-    arrays = iter(np.load(io.BytesIO(files.pop(".npz"))).values())
+    stored = np.load(io.BytesIO(files.pop(".npz"))).values()
+    arrays = (array.astype(object) if array.dtype.kind == "S" else array for array in stored)
     listed = [[[next(arrays) for _ in range(n)] for n in (inputs, outputs)] for _ in range(calls)]
     return Recording(files, listed, expectations)
 

@@ -53,6 +53,7 @@ def case(*inputs, generations=(2, 3), suffixes=(".keras", ".h5"), name=None, **e
 
     The expectations: `LiteRT=` and `StableHLO=`, patterns for that back end's refusal; `refused=`,
     for the reader's; and `rounding=`, the type whose rounding Keras's own outputs have.
+    With `predicted=True` they come from `predict`, where that differs from calling the model.
     """
 
     def add(build):

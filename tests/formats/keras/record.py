@@ -26,7 +26,7 @@ _DYNAMIC_SIZES = ((2, 7, 8, 6, 5), (3, 10, 5, 9, 4))
 
 def _randomize(model, random):
     """Keras starts biases at 0 and scales at 1, which would hide a mix-up of weights."""
-    for weight in model.weights:
+    for weight in (each for each in model.weights if hasattr(each, "assign")):  # Not a vocabulary.
         if weight.trainable or any(role in weight.name for role in ("moving", "kernel", "bias")):
             values = random.uniform(-1, 1, weight.shape)
             fan_in = np.prod(weight.shape[:-1]) if "kernel" in weight.name else 1
@@ -37,6 +37,7 @@ def _randomize(model, random):
 
 def _model(k, case):
     k.backend.clear_session()
+    k.backend.set_image_data_format("channels_last")
     k.mixed_precision.set_global_policy("float32")
     inputs = [
         k.Input(batch_shape=spec.shape, dtype=spec.dtype, name=f"in{place}")
@@ -46,15 +47,29 @@ def _model(k, case):
     return made if isinstance(made, k.Model) else k.Model(inputs if inputs[1:] else inputs[0], made)
 
 
-def _call(model, specs, dynamic_sizes, random):
+def _predict(model, inputs):
+    if isinstance(model, tf_keras.Model):  # Its `predict` only adds a check of the batch sizes.
+        return model(inputs, training=False)
+    model.make_predict_function(force=True)  # Or it would be traced for sizes that it is not told.
+    return model.predict_on_batch(inputs)
+
+
+def _array(tensor):
+    array = np.asarray(tensor)
+    return array.astype(bytes) if array.dtype == object else array
+
+
+def _call(model, case, dynamic_sizes, random):
     inputs = []
-    for spec in specs:
+    for spec in case.inputs:
         sizes = [dynamic_sizes[axis] if n is None else n for axis, n in enumerate(spec.shape)]
-        inputs.append(np.asarray(spec.make(random, sizes)).astype(spec.dtype))
+        dtype = bytes if spec.dtype == "string" else spec.dtype
+        inputs.append(np.asarray(spec.make(random, sizes)).astype(dtype))
     tensors = list(map(keras.ops.convert_to_tensor, inputs))
     structure = getattr(model, "input", None) if len(inputs) > 1 else None
     fed = keras.tree.pack_sequence_as(structure, tensors) if structure else tensors[0]
-    return inputs, [np.asarray(output) for output in keras.tree.flatten(model(fed))]
+    outputs = _predict(model, fed) if case.expectations.get("predicted") else model(fed)
+    return inputs, list(map(_array, keras.tree.flatten(outputs)))
 
 
 def _record(k, name, case):
@@ -66,7 +81,7 @@ def _record(k, name, case):
         for suffix in case.suffixes:
             model.save(str(path := Path(folder, f"model{suffix}")))
             files[suffix] = path.read_bytes()
-    calls = [_call(model, case.inputs, sizes, random) for sizes in _DYNAMIC_SIZES]
+    calls = [_call(model, case, sizes, random) for sizes in _DYNAMIC_SIZES]
     return archive.Recording(files, calls, case.expectations)
 
 

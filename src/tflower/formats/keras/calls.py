@@ -68,7 +68,9 @@ class Call:
         self.function, self.layer, self.training = function, layer, training
         self.version = function.version
         self.generation = function.version[0]
-        self._declared = _policy_of(layer)
+        self.policy = _policy_of(layer)
+        """The type that its configuration names, which need not be a float."""
+        self._declared = self.policy if self.policy and self.policy.is_float else None
         self.element = held_as(self._declared or F32)
         """The float type that the layer computes in."""
         self._masked: set[Value] = set()
@@ -275,10 +277,9 @@ def _values(nest: Any) -> list[Value]:
 
 
 def _policy_of(layer: Layer) -> ElementType | None:
-    """The float type that a layer computes in. Before 2.3, `dtype` could be its input's."""
+    """The type that a layer computes in. Before 2.3, `dtype` could be its input's."""
     policy = None if layer.is_operation else layer.config.get("dtype")
     name = policy["config"]["name"] if isinstance(policy, dict) else policy
     if not name or name == "_infer":
         return None
-    element = element_named(name.removeprefix("mixed_"))
-    return element if element.is_float else None
+    return element_named(name.removeprefix("mixed_"))

@@ -111,7 +111,8 @@ class _Weights:
             if is_named and texts(group, "name") not in ([], [layer.name]):
                 raise layer.location.error("the file has another layer's weights in its place")
             for index, name in enumerate(names):
-                dataset = find(group, str(index))
+                # A lookup layer stores its weight by name.
+                dataset = find(group, str(index)) or find(group, name.removeprefix("&"))
                 layer.weights[name] = self._file.tensor(dataset, f"{layer.name}/{name}")
 
     def _places(self, layers: list[Layer], saved: dict[str, _Object]) -> dict[Layer, _Object]:

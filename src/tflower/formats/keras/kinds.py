@@ -51,6 +51,8 @@ class Kind:
     """Whether float inputs are cast to the layer's type."""
     ignores: str = ""
     """Options that do not bear on inference, or `*` for all that `build` does not take."""
+    requires: str = ""
+    """Options that `build` does not take, but that tell it from a user's layer of this name."""
     since: tuple[int, ...] = ()
     """In a file from an older Keras, this name is that of a user's own code."""
     stored_as: str = ""
@@ -80,10 +82,11 @@ class Kind:
 
     def misfit(self, config: Config) -> str:
         """Why such a configuration is not of this kind: a user's layer may have the same name."""
-        for name, is_required in self.options.items():
+        options = self.options | dict.fromkeys(self.requires.split(), True)
+        for name, is_required in options.items():
             if is_required and name not in config:
                 return f"it lacks the option {quote(name)}"
-        known = _NEUTRAL.union(self.options, self.ignores.split())
+        known = _NEUTRAL.union(options, self.ignores.split())
         for name, value in config.items():
             is_off = value is None or value is False
             if not (is_off or name in known or "*" in known or name.endswith(_NEUTRAL_ENDINGS)):

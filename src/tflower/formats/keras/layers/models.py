@@ -68,6 +68,8 @@ def functional(call: Call, inputs: Any, mask: Any = None, *, input_layers: Any) 
     layers = {inner.name: inner for inner in call.sublayers("layers")}
     for step in wiring.steps:
         args, kwargs = map_leaves(resolve, [step.args, step.kwargs])
+        if (3,) <= call.version < (3, 16):  # There, a model's `training` overrides its layers'.
+            kwargs.pop("training", None)
         results[step.layer, step.node] = flatten(call.apply(layers[step.layer], *args, **kwargs))
     return _as_it_is(call, unwrapped(map_leaves(resolve, wiring.outputs)))
 

@@ -44,6 +44,7 @@ def input_layer(call: Call, inputs: Value, mask: Value | None = None) -> Value |
     return _conformed(call, inputs, mask, call.layer)
 
 
+@layer("Pipeline", sublayers=_layers, requires="layers", autocast=False, since=(3,))
 @layer("Sequential", sublayers=_layers, ignores="layers build_input_shape", autocast=False)
 def sequential(call: Call, inputs: Any, mask: Any = None) -> Any:
     if isinstance(inputs, Value) and isinstance(mask, Value):

@@ -1,28 +1,45 @@
 """Resizing images as `tf.image.resize` does, and the layers that resize and crop."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+
+import numpy as np
 
 from tflower.dialects import tf
 from tflower.dialects.tf.casting import cast_to
-from tflower.dialects.tf.sizes import RunTimeSize, sizes_of, vector_of
+from tflower.dialects.tf.sizes import RunTimeSize, as_value, sizes_of, vector_of
 from tflower.errors import Unsupported
-from tflower.formats.keras.building import choice, constant, rank_of
+from tflower.formats.keras.building import (
+    choice,
+    clip,
+    constant,
+    is_channels_first,
+    like,
+    move_axis,
+    per_axis,
+    rank_of,
+)
+from tflower.formats.keras.calls import Call
+from tflower.formats.keras.kinds import layer
+from tflower.formats.keras.layers.core import refuse_training
+from tflower.formats.keras.layers.preprocessing.casting import as_computed, typed
 from tflower.ir import Value
 from tflower.ir.types import F32, I32
 
 _METHODS = "nearest bilinear bicubic area lanczos3 lanczos5 gaussian mitchellcubic"
 _ANTIALIASED = {"bilinear": "triangle", "bicubic": "keyscubic"}
 
+Pair = Sequence[RunTimeSize]
+"""A height and a width."""
+
 
 def resize(
-    x: Value, size: Sequence[RunTimeSize] | Value, method: str = "bilinear", antialias: bool = False
+    x: Value, size: Pair | Value, method: str = "bilinear", antialias: bool = False
 ) -> Value:
     """One image or a batch, with channels last. All but `nearest` give f32."""
     choice(method, _METHODS, "interpolation")
     if rank_of(x) == 3:
         return tf.Squeeze(resize(tf.ExpandDims(x, 0), size, method, antialias), squeeze_dims=(0,))
-    if rank_of(x) != 4:
-        raise Unsupported("it needs an image or a batch of images")
+    extent = _extent(x)
     target = cast_to(size, I32) if isinstance(size, Value) else vector_of(size)
     if method == "nearest":
         return tf.ResizeNearestNeighbor(x, target, half_pixel_centers=True)
@@ -32,6 +49,133 @@ def resize(
     if method in _ANTIALIASED and not antialias:
         definition = tf.ResizeBilinear if method == "bilinear" else tf.ResizeBicubic
         return definition(x, target, half_pixel_centers=True)
-    scale = cast_to(target, F32) / cast_to(vector_of(sizes_of(x)[1:3]), F32)
+    scale = cast_to(target, F32) / cast_to(vector_of(extent), F32)
     options = {"kernel_type": _ANTIALIASED.get(method, method), "antialias": bool(antialias)}
     return tf.ScaleAndTranslate(x, target, scale, constant([0, 0], F32), **options)
+
+
+def _extent(x: Value) -> Pair:
+    if rank_of(x) not in (3, 4):
+        raise Unsupported("it needs an image or a batch of images")
+    return sizes_of(x)[-3:-1]
+
+
+def _in_ratio(extent: Pair, ratio: Pair, bound: Callable[[Value, Value], Value]) -> list[Value]:
+    """The box with the shape of `ratio` inside `extent` or around it, as `bound` is min or max."""
+    sides, shape = list(map(as_value, extent)), list(map(as_value, ratio))
+    return [bound(sides[i], tf.FloorDiv(sides[1 - i] * shape[i], shape[1 - i])) for i in (0, 1)]
+
+
+def _inside(x: Value, ratio: Pair) -> list[Value]:
+    return [tf.Maximum(side, 1) for side in _in_ratio(_extent(x), ratio, tf.Minimum)]
+
+
+def _margins(outer: Pair, inner: Pair) -> list[Value]:
+    return [tf.FloorDiv(as_value(a) - b, 2) for a, b in zip(outer, inner, strict=True)]
+
+
+def _crop(x: Value, box: Pair, corner: Sequence[Value] | None = None) -> Value:
+    """From the middle, unless it is told where."""
+    starts = corner or _margins(_extent(x), box)
+    return tf.Slice(x, _for_all_axes(x, starts, 0), _for_all_axes(x, box, -1))
+
+
+def _for_all_axes(x: Value, pair: Pair, otherwise: int) -> Value:
+    return vector_of([*[otherwise] * (rank_of(x) - 3), *pair, otherwise])
+
+
+def crop_to_ratio(x: Value, ratio: Pair) -> Value:
+    return _crop(x, _inside(x, ratio))
+
+
+def pad_to_ratio(x: Value, ratio: Pair, fill: float) -> Value:
+    """Both sides get the same, so an odd pixel is left out."""
+    margins = _margins(_in_ratio(_extent(x), ratio, tf.Maximum), _extent(x))
+    borders = _for_all_axes(x, margins, 0)
+    return tf.PadV2(x, tf.Pack(borders, borders, axis=1), like(x, fill))
+
+
+def with_channels_last(
+    change: Callable[[Value], Value], x: Value, data_format: str | None
+) -> Value:
+    if not is_channels_first(data_format):
+        return change(x)
+    return move_axis(change(move_axis(x, -3, -1)), -1, -3)
+
+
+@layer("Resizing", ignores="bounding_box_format")
+def _resizing(
+    call: Call,
+    inputs: Value,
+    *,
+    height: int,
+    width: int,
+    interpolation: str,
+    antialias: bool = False,
+    crop_to_aspect_ratio: bool = False,
+    pad_to_aspect_ratio: bool = False,
+    fill_mode: str = "constant",
+    fill_value: float = 0.0,
+    data_format: str | None = None,
+) -> Value:
+    choice(fill_mode, "constant", "fill_mode")
+    x, size = as_computed(call, inputs), per_axis((height, width), 2)
+
+    def resized(x: Value) -> Value:
+        if crop_to_aspect_ratio:
+            x = crop_to_ratio(x, size)
+        elif pad_to_aspect_ratio:
+            x = pad_to_ratio(x, size, fill_value)
+        return resize(x, size, interpolation, antialias)
+
+    is_cast_later = call.generation == 2 and interpolation != "nearest"
+    y = with_channels_last(resized, inputs if is_cast_later else x, data_format)
+    if call.version < (2, 8):
+        return y
+    if call.version >= (3, 6) and x.element.is_integer and y.element.is_float:
+        limits = np.iinfo(x.element.dtype)
+        y = clip(tf.Round(y), limits.min, limits.max)
+    return typed(call, y, call.element_of(x))
+
+
+@layer("CenterCrop", ignores="bounding_box_format")
+def _center_crop(
+    call: Call, inputs: Value, *, height: int, width: int, data_format: str | None = None
+) -> Value:
+    """An image that is too small is cropped to the ratio, and enlarged."""
+    x, size = as_computed(call, inputs), per_axis((height, width), 2)
+
+    def cropped(x: Value) -> Value:
+        pairs = list(zip(_extent(x), size, strict=True))
+        if call.version < (2, 7) or all(isinstance(n, int) and n >= side for n, side in pairs):
+            return _crop(x, size)
+        fits = tf.LogicalAnd(*(tf.GreaterEqual(as_value(n), side) for n, side in pairs))
+        box = [
+            tf.SelectV2(fits, as_value(a), b) for a, b in zip(size, _inside(x, size), strict=True)
+        ]
+        return resize(_crop(x, box), size)
+
+    return typed(call, with_channels_last(cropped, x, data_format), call.element_of(x))
+
+
+@layer("RandomCrop", ignores="rng_type bounding_box_format")
+def _random_crop(
+    call: Call, inputs: Value, *, height: int, width: int, data_format: str | None = None
+) -> Value:
+    """What it does at inference has changed three times."""
+    refuse_training(call)
+    x, size = as_computed(call, inputs), per_axis((height, width), 2)
+    if call.version >= (3, 8):
+        return x
+
+    def cropped(x: Value) -> Value:
+        if call.version < (2, 7):
+            return _crop(resize(x, _in_ratio(size, _extent(x), tf.Maximum)), size)
+        box = _inside(x, size)
+        corner = _margins(_extent(x), box)
+        if call.version >= (3, 6):
+            box = [tf.Minimum(as_value(_extent(x)[i]) - corner[i], size[i]) for i in (0, 1)]
+        return resize(_crop(x, box, corner), size)
+
+    y = with_channels_last(cropped, x, data_format)
+    return y if call.version < (2, 7) else typed(call, y, call.element_of(x))

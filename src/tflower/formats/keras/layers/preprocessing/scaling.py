@@ -11,6 +11,7 @@ from tflower.errors import Unsupported
 from tflower.formats.keras.building import axes_of, constant, fixed_size, rank_of
 from tflower.formats.keras.calls import Call
 from tflower.formats.keras.kinds import layer
+from tflower.formats.keras.layers.preprocessing.casting import as_floats
 from tflower.ir import Array, Value
 
 _EPSILON = 1e-7
@@ -18,7 +19,7 @@ _EPSILON = 1e-7
 
 @layer("Rescaling", masking=[3])
 def _rescaling(call: Call, inputs: Value, *, scale: Any, offset: Any = 0.0) -> Value:
-    factors, y = np.asarray(scale, np.float64), call.floats(inputs)
+    factors, y = np.asarray(scale, np.float64), as_floats(call, inputs)
     if call.generation == 3 and _is_for_leading_channels(factors, inputs):
         factors = _as_image(factors)
     y = y * constant(factors, y.element)
@@ -56,7 +57,7 @@ def _normalization(
     variance: Any = None,
     invert: bool = False,
 ) -> Value:
-    x, kept = call.floats(inputs), sorted(axes_of(inputs, () if axis is None else axis))
+    x, kept = as_floats(call, inputs), sorted(axes_of(inputs, () if axis is None else axis))
     sizes = [fixed_size(x, axis) for axis in kept]
     spread = [fixed_size(x, a) if a in kept else 1 for a in range(min(kept, default=0), rank_of(x))]
 

@@ -1,0 +1,27 @@
+"""The types that preprocessing layers take and give."""
+
+from typing import Any
+
+from tflower.dialects.tf.casting import cast_to
+from tflower.errors import Unsupported
+from tflower.formats.keras.calls import Call, held_as
+from tflower.ir import ElementType, Value
+
+
+def typed(call: Call, x: Value, element: ElementType) -> Value:
+    return call.with_element(cast_to(x, held_as(element)), element)
+
+
+def as_computed(call: Call, x: Any) -> Value:
+    """In the layer's own type. Keras 3 casts even integers to it, in `predict` and `export`."""
+    if not isinstance(x, Value):
+        raise Unsupported("it is given a dict, and only a single tensor is supported")
+    if call.version < (2, 8) and not x.element.is_float:
+        return x
+    return typed(call, x, call.policy or call.element)
+
+
+def as_floats(call: Call, x: Any) -> Value:
+    if call.policy and not call.policy.is_float:
+        raise Unsupported(f"it computes in {call.policy}, and only floats are supported")
+    return call.floats(as_computed(call, x))

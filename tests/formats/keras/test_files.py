@@ -208,6 +208,12 @@ def test_a_layer_that_does_not_fit(h5, options, message):
     assert_refused(h5, message)
 
 
+def test_an_option_of_the_wrong_type(tmp_path):
+    path = archive.written("pooling.whole-2", tmp_path, ".h5")
+    edit_config(path, lambda model: layer_config(model, 3).update(keepdims=[1]))
+    assert_refused(path, "keep_dims has the wrong type")
+
+
 def test_keras_1(h5):
     with h5py.File(h5, "r+") as file:
         file.attrs["keras_version"] = "1.2.2"

@@ -82,7 +82,8 @@ def as_indices(x: Value) -> Value:
 
 def where(condition: Value, x: Value | float, y: Value | float) -> Value:
     model = x if isinstance(x, Value) else y
-    assert isinstance(model, Value)
+    if not isinstance(model, Value):
+        raise Unsupported("its input is not a tensor")
     return tf.SelectV2(condition, *(v if isinstance(v, Value) else like(model, v) for v in (x, y)))
 
 

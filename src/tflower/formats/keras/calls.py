@@ -57,6 +57,7 @@ class Function:
 def _settle(op: Operation, region: Region, location: Location) -> None:
     op.location = location
     region.insert(op)
+    op.definition.check_form(len(op.operands), op.attrs)
     if op.definition.semantics.verify:
         op.definition.semantics.verify(op)
 

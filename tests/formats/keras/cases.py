@@ -40,6 +40,11 @@ def with_gaps(*shape):
     return Input(shape, "float32", make)
 
 
+def each(module, names, *args, **kwargs):
+    """The results of several functions of a module."""
+    return [getattr(module, name)(*args, **kwargs) for name in names.split()]
+
+
 class Case(NamedTuple):
     build: object
     inputs: tuple

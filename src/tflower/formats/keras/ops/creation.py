@@ -4,13 +4,14 @@ from typing import Any
 
 from tflower.dialects import tf
 from tflower.dialects.tf.casting import cast_to
-from tflower.formats.keras.building import as_indices
+from tflower.formats.keras.building import as_indices, rank_of
 from tflower.formats.keras.calls import Call, held_as
 from tflower.formats.keras.ops.declaring import op, ops
-from tflower.formats.keras.ops.operands import integers, tensor, typed, vector
+from tflower.formats.keras.ops.operands import alike, integers, tensor, typed, vector
 from tflower.formats.keras.serialization import element_named
 from tflower.ir import Value
 from tflower.ir.types import F32, I32
+from tflower.kernels.checks import wrap_axis
 
 
 def _filled(call: Call, shape: Any, fill: Any, dtype: str) -> Value:
@@ -26,7 +27,7 @@ def _full_like(call: Call, x: Value, fill_value: Any, dtype: str | None = None) 
 
 ops(
     lambda fill: lambda call, x, dtype=None: _full_like(call, x, fill, dtype),
-    {"OnesLike ones_like compat.v1.ones_like": 1, "ZerosLike zeros_like compat.v1.zeros_like": 0},
+    {"OnesLike ones_like*": 1, "ZerosLike zeros_like*": 0},
     optimize="",
 )
 ops(
@@ -43,18 +44,34 @@ def _range(
     bounds = list(map(tensor, (0, start, step) if stop is None else (start, stop, step)))
     order = ["int32", "int64", "float32", "float64"]
     element = element_named(dtype or max((b.element.numpy_name for b in bounds), key=order.index))
-    return call.with_element(tf.Range(*(cast_to(b, held_as(element)) for b in bounds)), element)
+    return call.with_element(
+        tf.Range(*(tensor(cast_to(b, held_as(element))) for b in bounds)), element
+    )
+
+
+@op("linspace")
+def _linear_space(call: Call, start: Any, stop: Any, num: Any) -> Value:
+    return tf.LinSpace(*alike(call, start, stop), integers(num))
 
 
 @op("OneHot")
 def _one_hot(
     call: Call, x: Value, num_classes: int, axis: int = -1, dtype: str | None = None
 ) -> Value:
-    return one_hot(call, x, num_classes, axis=axis, dtype=dtype)
+    place = wrap_axis(axis, rank_of(x) + 1)
+    return _one_hot_of(call, x, num_classes, axis=place, dtype=dtype)
+
+
+@op("MultiHot")
+def _multi_hot(
+    call: Call, x: Value, num_classes: int, axis: int = -1, dtype: str | None = None
+) -> Value:
+    hot = _one_hot(call, x, num_classes, axis)
+    return typed(call, tf.Max(hot, min(rank_of(x) - 1, 1)), dtype)
 
 
 @op("one_hot")
-def one_hot(
+def _one_hot_of(
     call: Call,
     x: Any,
     depth: Any,

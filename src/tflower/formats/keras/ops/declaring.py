@@ -13,13 +13,14 @@ _Builder = TypeVar("_Builder", bound=Callable[..., Any])
 def op(symbols: str, /, **synonyms: str) -> Callable[[_Builder], _Builder]:
     """Decorates the builder of classes of Keras 3, like `Add`, and functions, like `math.add`.
 
-    A parameter is filled from the call or else from the configuration, since releases of Keras
-    move them between the two. `synonyms` maps other names to the builder's, or to "" if they
-    do not bear on the result.
+    A `*` after a function adds its namesake in `compat.v1`. A parameter is filled from the call or
+    else from the configuration, since releases of Keras move them between the two. `synonyms` maps
+    other names to the builder's, or to "" if they do not bear on the result.
     """
 
     classes = [name for name in symbols.split() if name[0].isupper()]
-    functions = [name for name in symbols.split() if name not in classes]
+    functions = [name.rstrip("*") for name in symbols.split() if name not in classes]
+    functions += [f"compat.v1.{name[:-1]}" for name in symbols.split() if name.endswith("*")]
 
     def declare(build: _Builder) -> _Builder:
         names = [*list(inspect.signature(build).parameters)[1:], *synonyms]

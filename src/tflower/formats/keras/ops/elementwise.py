@@ -4,16 +4,13 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from tflower.dialects import tf
 from tflower.dialects.tf.casting import cast_to
 from tflower.errors import Unsupported
 from tflower.formats.keras.building import clip, where
 from tflower.formats.keras.calls import Call
 from tflower.formats.keras.ops.declaring import op, ops
-from tflower.formats.keras.ops.operands import alike, inexact, tensor, truths, typed
-from tflower.formats.keras.serialization import element_named
+from tflower.formats.keras.ops.operands import alike, inexact, tensor, truths
 from tflower.ir import Value
 from tflower.ir.types import BOOL, F32, F64, I32, Kind, bits_of
 
@@ -100,7 +97,6 @@ ops(
         "Tanh math.tanh": tf.Tanh,
         "math.digamma": tf.Digamma,
         "math.reciprocal_no_nan": lambda x: tf.DivNoNan(1, x),
-        "math.rint": tf.Rint,
     },
 )
 ops(
@@ -109,10 +105,10 @@ ops(
         "Add math.add __operators__.add": tf.AddV2,
         "BitwiseLeftShift LeftShift bitwise.left_shift": tf.LeftShift,
         "BitwiseRightShift RightShift bitwise.right_shift": tf.RightShift,
-        "FloorDivide math.floordiv compat.v1.floor_div": tf.FloorDiv,
+        "compat.v1.div": lambda x, y: (tf.FloorDiv if x.element.is_integer else tf.RealDiv)(x, y),
         "Maximum math.maximum": tf.Maximum,
         "Minimum math.minimum": tf.Minimum,
-        "Multiply math.multiply math.scalar_mul": tf.Mul,
+        "Multiply math.multiply math.scalar_mul*": tf.Mul,
         "Power math.pow": tf.Pow,
         "Subtract math.subtract": tf.Sub,
         "math.multiply_no_nan": tf.MulNoNan,
@@ -130,30 +126,28 @@ ops(
         "BitwiseAnd bitwise.bitwise_and": tf.BitwiseAnd,
         "BitwiseOr bitwise.bitwise_or": tf.BitwiseOr,
         "BitwiseXor bitwise.bitwise_xor": tf.BitwiseXor,
-        "Equal math.equal __operators__.eq": tf.Equal,
+        "Equal math.equal": tf.Equal,
         "Fmod truncatemod": tf.TruncateMod,
         "Greater math.greater": tf.Greater,
         "GreaterEqual math.greater_equal": tf.GreaterEqual,
         "Less math.less": tf.Less,
         "LessEqual math.less_equal": tf.LessEqual,
         "Mod math.floormod": tf.FloorMod,
-        "NotEqual math.not_equal __operators__.ne": tf.NotEqual,
+        "NotEqual math.not_equal": tf.NotEqual,
     },
-    other="y",
 )
 ops(
     lambda function: lambda _, x, y: function(truths(x), truths(y)),
     {
         "LogicalAnd math.logical_and": tf.LogicalAnd,
         "LogicalOr math.logical_or": tf.LogicalOr,
-        "LogicalXor math.logical_xor": tf.NotEqual,
+        "LogicalXor": tf.NotEqual,
     },
 )
 ops(
     lambda function: lambda call, y, x: function(*(inexact(call, v) for v in alike(call, y, x))),
     {
         "Arctan2 math.atan2": tf.Atan2,
-        "Hypot": lambda x, y: tf.Sqrt(tf.Square(x) + tf.Square(y)),
         "Logaddexp": _log_add_exp,
     },
 )
@@ -178,6 +172,15 @@ ops(
 )
 
 
+@op("FloorDivide math.floordiv compat.v1.floor_div")
+def _floor_divide(call: Call, x: Value, y: Value) -> Value:
+    """Since Keras 3.16, as in Python, `1 // 0.1` is 9."""
+    x, y = alike(call, x, y)
+    if call.version < (3, 16) or not x.element.is_float:
+        return tf.FloorDiv(x, y)
+    return where(tf.Equal(y, 0), x / y, tf.Round((x - tf.FloorMod(x, y)) / y))
+
+
 @op("math.add_n")
 def _add_n(call: Call, inputs: Any) -> Value:
     return tf.AddN(*alike(call, *inputs))
@@ -188,7 +191,7 @@ def _complex(call: Call, x: Any, y: Any) -> Value:
     return tf.Complex(*alike(call, x, y))
 
 
-@op("Round math.round")
+@op("Round math.round math.rint")
 def _round(_: Call, x: Value, decimals: int = 0) -> Value:
     if not x.element.is_float and decimals >= 0:
         return x
@@ -212,19 +215,8 @@ def _is_close(
     if not x.element.is_float:
         return tf.Equal(x, y)
     close = tf.LessEqual(tf.Abs(x - y), tf.Abs(y) * rtol + atol)
+    close = where(tf.IsFinite(y), close, tf.Equal(x, y))
     return tf.LogicalOr(close, tf.LogicalAnd(tf.IsNan(x), tf.IsNan(y))) if equal_nan else close
-
-
-@op("NanToNum")
-def _nan_to_num(
-    call: Call, x: Value, nan: float = 0.0, posinf: float | None = None, neginf: float | None = None
-) -> Value:
-    if not x.element.is_float:
-        return x
-    largest = _limits(call.element_of(x))[1]
-    x = where(tf.IsNan(x), nan, x)
-    x = where(tf.Equal(x, math.inf), largest if posinf is None else posinf, x)
-    return where(tf.Equal(x, -math.inf), -largest if neginf is None else neginf, x)
 
 
 @op("Where where", x1="x", x2="y")
@@ -240,31 +232,3 @@ def _where(call: Call, condition: Value, x: Any = None, y: Any = None) -> Value:
 def _where_v1(call: Call, condition: Any, x: Any = None, y: Any = None) -> Value:
     """A condition that is a vector picks rows."""
     return tf.Where(condition) if x is None else tf.Select(truths(condition), *alike(call, x, y))
-
-
-@op("Cast Array ConvertToTensor cast convert_to_tensor", dtype_hint="", sparse="", ragged="")
-def _cast(call: Call, x: Any, dtype: str | None = None) -> Value:
-    """A cast that changes nothing gives the very same tensor, which still has its mask."""
-    y = typed(call, tensor(x), dtype)
-    is_same = isinstance(x, Value) and call.element_of(x) is call.element_of(y)
-    return call.with_mask(y, call.mask_of(x) if is_same else None)
-
-
-def _limits(element: Any) -> tuple[Any, Any]:
-    import ml_dtypes  # Slow to import, and seldom needed.
-
-    if element is BOOL:
-        return 0, 1
-    if element.is_integer:
-        return np.iinfo(element.dtype).min, np.iinfo(element.dtype).max
-    largest = float(ml_dtypes.finfo(element.dtype).max)  # type: ignore[no-untyped-call]
-    return -largest, largest
-
-
-@op("SaturateCast dtypes.saturate_cast")
-def saturate_cast(call: Call, x: Value, dtype: str) -> Value:
-    (low, high), (lowest, highest) = _limits(element_named(dtype)), _limits(x.element)
-    limit = x.element.dtype.type(min(high, highest))
-    if limit.item() > high:  # It was rounded up.
-        limit = np.nextafter(limit, x.element.dtype.type(0))
-    return typed(call, clip(x, max(low, lowest), limit.item()), dtype)

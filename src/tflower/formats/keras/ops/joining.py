@@ -19,14 +19,8 @@ def _concatenate(call: Call, xs: Any, axis: Any = 0) -> Value:
 
 
 op("Append")(lambda call, x, y, axis=None: _concatenate(call, [x, y], axis))
+op("Vstack")(lambda call, xs: _concatenate(call, xs, 0))
 op("Hstack")(lambda call, xs: _concatenate(call, xs, min(rank_of(alike(call, *xs)[0]) - 1, 1)))
-
-
-@op("Vstack")
-def _vstack(call: Call, xs: Any) -> Value:
-    return concatenate(
-        [x if rank_of(x) > 1 else tf.Reshape(x, [1, -1]) for x in alike(call, *xs)], 0
-    )
 
 
 @op("Stack stack")
@@ -40,13 +34,13 @@ def _unstack(_: Call, x: Value, num: int | None = None, axis: int = 0) -> list[V
 
 
 @op("Split")
-def _split_at(_: Call, x: Value, indices_or_sections: Any, axis: int = 0) -> list[Value]:
+def _split_at(call: Call, x: Value, indices_or_sections: Any, axis: int = 0) -> list[Value]:
     cuts = known(indices_or_sections)
     if isinstance(cuts, int):
         return split(x, cuts, axis)
     if list(cuts) != sorted(cuts) or cuts[0] < 0:
         return [take_slice(x, axis, slice(*ends)) for ends in pairwise([None, *cuts, None])]
-    return _split(_, x, [*(end - start for start, end in pairwise([0, *cuts])), -1], axis)
+    return _split(call, x, [*(end - start for start, end in pairwise([0, *cuts])), -1], axis)
 
 
 @op("split", num="")

@@ -7,23 +7,24 @@ import numpy as np
 from tflower.dialects import tf
 from tflower.dialects.tf.casting import cast_to
 from tflower.errors import Unsupported
-from tflower.formats.keras.building import axes_of, constant
+from tflower.formats.keras.building import axes_of, choice, constant
 from tflower.formats.keras.calls import Call, held_as
 from tflower.formats.keras.nests import flatten, is_sequence
+from tflower.formats.keras.ops.folding import folded
 from tflower.formats.keras.serialization import element_named
 from tflower.ir import ElementType, Value
 from tflower.ir.types import BOOL, F32, F64, I32, I64, STRING, U32, U64, element_of
 
 _NARROWER = {I64: I32, U64: U32, F64: F32}
-_LITERALS = {"b": BOOL, "i": I32, "f": F32, "U": STRING}
+_LITERALS = {"b": BOOL, "i": I32, "u": I32, "f": F32, "U": STRING}
 
 
 def tensor(x: Any, element: ElementType | None = None) -> Value:
     """Numbers and lists take the type of the tensors among them, or else `element`."""
     if isinstance(x, Value):
-        return x
+        return folded(x)
     if is_sequence(x) and (values := [v for v in flatten(x) if isinstance(v, Value)]):
-        return tf.Pack(*(tensor(part, values[0].element) for part in x))
+        return folded(tf.Pack(*(tensor(part, values[0].element) for part in x)))
     array = np.asarray(x)
     if array.dtype.kind not in _LITERALS:
         raise Unsupported("one of its arguments is missing, or is not made of numbers")
@@ -35,7 +36,10 @@ def tensor(x: Any, element: ElementType | None = None) -> Value:
         raise Unsupported("it mixes strings and numbers")
     if element is STRING:
         return constant(np.char.encode(array).astype(object), STRING)
-    return constant(array.astype(element.dtype), element)
+    converted = array.astype(element.dtype)
+    if natural.is_integer and element.is_integer and (converted != array).any():
+        raise Unsupported(f"one of its constants does not fit in {element.numpy_name}")
+    return constant(converted, element)
 
 
 def integers(x: Any) -> Value:
@@ -59,6 +63,10 @@ def known(x: Any) -> Any:
     return numbers[0] if value.rank == 0 else list(numbers)
 
 
+def require_checked_indices(policy: str) -> None:
+    choice(policy or "DEFAULT", "DEFAULT ERROR", "bad_indices_policy")
+
+
 def axes(x: Value, axis: Any) -> list[int]:
     return axes_of(x, known(axis))
 
@@ -77,6 +85,7 @@ def typed(call: Call, y: Value, dtype: str | None) -> Value:
 
 
 def _has_64_bits(call: Call, element: ElementType) -> bool:
+    """Whether Keras 3 lets a result have this type, which changed twice."""
     if call.function.backend == "tensorflow":
         return element is I64 or not (3, 12) <= call.version < (3, 16)
     return call.function.backend != "jax" and call.version < (3, 12)
@@ -87,11 +96,12 @@ def _promoted(call: Call, strong: set[ElementType], weak: set[type]) -> ElementT
     inexact = {e for e in strong if not e.is_integer and e is not BOOL}
     if not inexact and float in weak:
         return F32
+    if STRING in strong:
+        return STRING
     if strong <= {BOOL}:
         return I32 if int in weak else BOOL
     element = element_of(np.result_type(*(e.dtype for e in inexact or strong)))
-    is_kept = element in strong and _has_64_bits(call, element)
-    return element if is_kept else _NARROWER.get(element, element)
+    return element if _has_64_bits(call, element) else _NARROWER.get(element, element)
 
 
 def alike(call: Call, *operands: Any, weak: bool = True) -> list[Value]:

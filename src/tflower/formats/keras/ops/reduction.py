@@ -31,11 +31,11 @@ def reduce(definition: OpDef, x: Value, axis: Any, keepdims: bool | None = True)
     return definition(x, along, keep_dims=bool(keepdims))
 
 
-def _widened(call: Call, x: Value) -> Value:
+def widened(call: Call, x: Value) -> Value:
     return cast_to(x, _WIDENED.get(x.element, x.element)) if call.generation == 3 else x
 
 
-def variance(x: Value, axis: Any, keepdims: bool | None = True) -> Value:
+def _variance(x: Value, axis: Any, keepdims: bool | None = True) -> Value:
     return reduce(tf.Mean, tf.SquaredDifference(x, reduce(tf.Mean, x, axis)), axis, keepdims)
 
 
@@ -43,31 +43,30 @@ def _log_sum_exp(x: Value, axis: Any, keepdims: bool) -> Value:
     largest = reduce(tf.Max, x, axis)
     shift = where(tf.IsFinite(largest), largest, 0)
     total = tf.Log(reduce(tf.Sum, tf.Exp(x - shift), axis)) + shift
-    return total if keepdims or not axes(x, axis) else _without(total, axes(x, axis))
-
-
-def _without(x: Value, ones: list[int]) -> Value:
-    return tf.Squeeze(x, squeeze_dims=tuple(ones))
+    dropped = () if keepdims else tuple(axes(x, axis))
+    return tf.Squeeze(total, squeeze_dims=dropped) if dropped else total
 
 
 def _reduction(entry: Any) -> Any:
     definition, prepare = entry
-    return lambda call, x, axis=None, keepdims=False, dtype=None: reduce(
-        definition,
-        typed(call, tensor(x), dtype) if dtype else prepare(call, tensor(x)),
-        axis,
-        keepdims,
-    )
+
+    def build(
+        call: Call, x: Any, axis: Any = None, keepdims: bool = False, dtype: str | None = None
+    ) -> Value:
+        x = typed(call, tensor(x), dtype) if dtype else prepare(call, tensor(x))
+        return reduce(definition, x, axis, keepdims)
+
+    return build
 
 
 ops(
     _reduction,
     {
-        "All math.reduce_all": (tf.All, lambda _, x: truths(x)),
-        "Any math.reduce_any": (tf.Any, lambda _, x: truths(x)),
-        "Mean math.reduce_mean": (tf.Mean, inexact),
-        "Prod math.reduce_prod": (tf.Prod, _widened),
-        "Sum math.reduce_sum": (tf.Sum, _widened),
+        "All math.reduce_all*": (tf.All, lambda _, x: truths(x)),
+        "Any math.reduce_any*": (tf.Any, lambda _, x: truths(x)),
+        "Mean math.reduce_mean*": (tf.Mean, inexact),
+        "Prod math.reduce_prod*": (tf.Prod, widened),
+        "Sum math.reduce_sum*": (tf.Sum, widened),
         "math.reduce_euclidean_norm": (tf.EuclideanNorm, inexact),
     },
     **_V1,
@@ -77,9 +76,9 @@ ops(
         lambda call, x, axis=None, keepdims=False: function(inexact(call, x), axis, keepdims)
     ),
     {
-        "Logsumexp math.reduce_logsumexp": _log_sum_exp,
-        "Std math.reduce_std": lambda *arguments: tf.Sqrt(variance(*arguments)),
-        "Var math.reduce_variance": variance,
+        "Logsumexp math.reduce_logsumexp*": _log_sum_exp,
+        "Std math.reduce_std": lambda *arguments: tf.Sqrt(_variance(*arguments)),
+        "Var math.reduce_variance": _variance,
     },
     **_V1,
 )
@@ -101,8 +100,8 @@ def _extreme(entry: tuple[OpDef, OpDef, OpDef]) -> Any:
 ops(
     _extreme,
     {
-        "Max Amax math.reduce_max": (tf.Max, tf.Any, tf.Maximum),
-        "Min Amin math.reduce_min": (tf.Min, tf.All, tf.Minimum),
+        "Max Amax math.reduce_max*": (tf.Max, tf.Any, tf.Maximum),
+        "Min Amin math.reduce_min*": (tf.Min, tf.All, tf.Minimum),
     },
     **_V1,
 )
@@ -123,7 +122,11 @@ def _position(definition: OpDef) -> Any:
     return build
 
 
-ops(_position, {"Argmax math.argmax": tf.ArgMax, "Argmin math.argmin": tf.ArgMin}, dimension="axis")
+ops(
+    _position,
+    {"Argmax math.argmax*": tf.ArgMax, "Argmin math.argmin*": tf.ArgMin},
+    dimension="axis",
+)
 
 
 def _running(definition: OpDef) -> Any:
@@ -145,7 +148,7 @@ def _running(definition: OpDef) -> Any:
 ops(_running, {"Cumprod math.cumprod": tf.Cumprod, "Cumsum math.cumsum": tf.Cumsum})
 
 
-@op("CountNonzero math.count_nonzero", **_V1)
+@op("CountNonzero math.count_nonzero*", **_V1)
 def _count_nonzero(
     call: Call, x: Value, axis: Any = None, keepdims: bool = False, dtype: str = "int64"
 ) -> Value:
@@ -164,6 +167,6 @@ def _average(call: Call, x: Any, weights: Any = None, axis: Any = None) -> Value
     return reduce(tf.Sum, x * weights, axis, False) / reduce(tf.Sum, weights, axis, False)
 
 
-@op("Moments nn.moments compat.v1.nn.moments", keep_dims="keepdims", synchronized="", shift="")
+@op("Moments", synchronized="")
 def _moments(_: Call, x: Value, axes: Any, keepdims: bool = False) -> list[Value]:
-    return [reduce(tf.Mean, x, axes, keepdims), variance(x, axes, keepdims)]
+    return [reduce(tf.Mean, x, axes, keepdims), _variance(x, axes, keepdims)]

@@ -5,27 +5,38 @@ from typing import Any
 import numpy as np
 
 from tflower.dialects import tf
-from tflower.dialects.tf.sizes import multiply, ranked_shape, reshape_to, sizes_of, vector_of
-from tflower.formats.keras.building import axes_of, rank_of
+from tflower.dialects.tf.casting import cast_to
+from tflower.dialects.tf.sizes import multiply, reshape_to, sizes_of, vector_of
+from tflower.formats.keras.building import axes_of, fixed_size, rank_of
 from tflower.formats.keras.calls import Call
 from tflower.formats.keras.nests import as_list
 from tflower.formats.keras.ops.declaring import op, ops
 from tflower.formats.keras.ops.operands import axes, flat_unless, integers, known, tensor, vector
 from tflower.formats.keras.serialization import element_named
-from tflower.ir import Value
-from tflower.ir.types import I32
+from tflower.ir import TensorType, Value
+from tflower.ir.types import I32, UNTYPED
 from tflower.kernels.checks import wrap_axis
+
+
+def _pattern(shape: Any) -> tuple[int | None, ...] | None:
+    return None if shape is None else tuple(shape)
+
 
 ops(
     lambda definition: (
         lambda _, x, out_type=None: definition(x, out_type=element_named(out_type or "int32"))
     ),
-    {"shape compat.v1.shape": tf.Shape, "size compat.v1.size": tf.Size},
+    {"shape*": tf.Shape, "size*": tf.Size},
 )
 op("rank")(lambda _, x: tf.Rank(x))
+op("keras.backend.batch_flatten")(
+    lambda _, x: reshape_to(x, [sizes_of(x)[0], multiply(sizes_of(x)[1:])])
+)
 op("Ravel")(lambda _, x: tf.Reshape(x, [-1]))
 op("Reshape reshape", newshape="shape")(lambda _, x, shape: tf.Reshape(tensor(x), vector(shape)))
-op("ensure_shape")(lambda _, x, shape: x)
+op("ensure_shape")(
+    lambda _, x, shape: tf.EnsureShape(x, shape=TensorType(UNTYPED, _pattern(shape)))
+)
 
 
 @op("BroadcastTo broadcast_to")
@@ -37,7 +48,7 @@ def _broadcast_to(call: Call, x: Any, shape: Any) -> Value:
     return tf.BroadcastTo(x, vector(shape))
 
 
-@op("ExpandDims expand_dims compat.v1.expand_dims", dim="axis")
+@op("ExpandDims expand_dims*", dim="axis")
 def _expand_dims(_: Call, x: Any, axis: Any) -> Value:
     y, added = tensor(x), as_list(known(axis))
     for at in sorted([wrap_axis(at, rank_of(y) + len(added)) for at in added]):
@@ -45,19 +56,19 @@ def _expand_dims(_: Call, x: Any, axis: Any) -> Value:
     return y
 
 
-@op("Squeeze squeeze compat.v1.squeeze", squeeze_dims="axis")
+@op("Squeeze squeeze*", squeeze_dims="axis")
 def _squeeze(_: Call, x: Value, axis: Any = None) -> Value:
     return tf.Squeeze(x, squeeze_dims=() if axis is None else tuple(axes(x, axis)))
 
 
-@op("Transpose transpose compat.v1.transpose", axes="perm")
+@op("Transpose transpose*", axes="perm")
 def _transpose(_: Call, x: Value, perm: Any = None, conjugate: bool = False) -> Value:
-    order = axes(x, perm) if perm else axes(x, None)[::-1]
+    order = axes(x, None)[::-1] if perm is None else axes(x, perm)
     return (tf.ConjugateTranspose if conjugate else tf.Transpose)(x, order)
 
 
 @op("Swapaxes linalg.matrix_transpose")
-def swap_axes(
+def _swap_axes(
     call: Call, x: Value, axis1: int = -2, axis2: int = -1, conjugate: bool = False
 ) -> Value:
     order, (first, second) = axes_of(x, None), axes_of(x, [axis1, axis2])
@@ -83,7 +94,7 @@ op("Flipud")(lambda _, x: tf.ReverseV2(x, [0]))
 def rotate(call: Call, x: Value, k: int = 1, axes: Any = (0, 1)) -> Value:
     rows, columns = axes_of(x, axes)
     x = tf.ReverseV2(x, [[], [columns], [rows, columns], [rows]][k % 4]) if k % 4 else x
-    return swap_axes(call, x, rows, columns) if k % 2 else x
+    return _swap_axes(call, x, rows, columns) if k % 2 else x
 
 
 @op("Roll roll")
@@ -110,17 +121,15 @@ def _repeat(_: Call, x: Any, repeats: Any, axis: Any = None) -> Value:
     x, axis = flat_unless(tensor(x), axis)
     counts = vector(repeats)
     if counts.shape != (1,):
-        return tf.GatherV2(
-            x, np.repeat(range(len(known(repeats))), known(repeats)).astype(np.int32), axis
-        )
-    numbers, sizes = counts.ints(), sizes_of(x)
-    count = numbers[0] if numbers else tf.Cast(tf.Reshape(counts, vector_of([])), DstT=I32)
-    multiples = [count if at == axis + 1 else 1 for at in range(len(ranked_shape(x)) + 1)]
-    sizes[axis] = multiply([sizes[axis], count])
+        places = np.arange(fixed_size(x, axis), dtype=np.int32)
+        return tf.GatherV2(x, places.repeat(known(repeats)), axis)
+    sizes, count = sizes_of(x), cast_to(reshape_to(counts, []), I32)
+    multiples = [count if at == axis + 1 else 1 for at in range(len(sizes) + 1)]
+    sizes[axis] = count * sizes[axis]
     return reshape_to(tf.Tile(tf.ExpandDims(x, axis + 1), vector_of(multiples)), sizes)
 
 
-@op("reverse_sequence compat.v1.reverse_sequence", seq_dim="seq_axis", batch_dim="batch_axis")
+@op("reverse_sequence")
 def _reverse_sequence(
     _: Call, x: Value, seq_lengths: Any, seq_axis: int, batch_axis: int | None = 0
 ) -> Value:

@@ -18,6 +18,7 @@ def images(k, x):
         image.crop_images(x, None, 1, 1, None, target_height=2, target_width=3),
         o.depth_to_space(o.space_to_depth(first, 2, **FIRST) * 2, 2, **FIRST),
         *(o.space_to_depth(x, 2), image.resize(x, (3, 5)), image.resize(first, (2, 2), **FIRST)),
+        image.resize(o.cast(x > 0.5, "uint8") * 255, (3, 5), "bicubic"),
         image.resize(x[0], (3, 3), "nearest", crop_to_aspect_ratio=True),
         image.resize(x, (3, 3), antialias=True, pad_to_aspect_ratio=True, fill_value=0.5),
     ]

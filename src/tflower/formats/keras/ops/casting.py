@@ -45,7 +45,7 @@ def _limits(element: ElementType) -> tuple[Any, Any]:
 
 
 @op("SaturateCast dtypes.saturate_cast")
-def _saturate_cast(call: Call, x: Value, dtype: str) -> Value:
+def saturate_cast(call: Call, x: Value, dtype: str) -> Value:
     (low, high), (lowest, highest) = _limits(element_named(dtype)), _limits(x.element)
     limit = x.element.dtype.type(min(high, highest))
     if limit.item() > high:  # It was rounded up.
@@ -75,4 +75,4 @@ def convert_image(call: Call, x: Value, dtype: str, saturate: bool = False) -> V
         return typed(call, typed(call, x, dtype) * (1 / _limits(x.element)[1]), dtype)
     if not x.element.is_float:
         raise Unsupported("it converts between two types of integers")
-    return (_saturate_cast if saturate else typed)(call, x * (_limits(element)[1] + 0.5), dtype)
+    return (saturate_cast if saturate else typed)(call, x * (_limits(element)[1] + 0.5), dtype)

@@ -22,6 +22,8 @@ def _filled(call: Call, shape: Any, fill: Any, dtype: str) -> Value:
 
 @op("FullLike")
 def _full_like(call: Call, x: Value, fill_value: Any, dtype: str | None = None) -> Value:
+    if fill_value == 0 and dtype is None and x.element.is_float:
+        return tf.ZerosLike(x)
     return _filled(call, tf.Shape(x), fill_value, dtype or call.element_of(x).numpy_name)
 
 

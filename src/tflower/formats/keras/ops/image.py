@@ -20,6 +20,7 @@ from tflower.formats.keras.building import (
 from tflower.formats.keras.calls import Call
 from tflower.formats.keras.layers.convolution import padding_attribute
 from tflower.formats.keras.layers.preprocessing.resizing import crop_to_ratio, pad_to_ratio, resize
+from tflower.formats.keras.ops.casting import saturate_cast
 from tflower.formats.keras.ops.convolution import layout_of
 from tflower.formats.keras.ops.declaring import op, ops
 from tflower.formats.keras.ops.operands import integers, known
@@ -58,7 +59,9 @@ def _resize(
 
     choice(fill_mode, "constant", "fill_mode")
     y = on_batch(x, data_format, resized)
-    return cast_to(y, x.element) if call.version < (3, 6) else y
+    if x.element.is_integer and y.element.is_float and call.version >= (3, 6):
+        return saturate_cast(call, tf.Round(y), x.element.numpy_name)
+    return cast_to(y, x.element)
 
 
 @op("image.resize")

@@ -106,6 +106,10 @@ def _attention(
     is_causal: bool = False,
 ) -> Value:
     """The axes are the batch, the steps, the heads and the features."""
+    if call.version < (3, 7) and call.function.backend == "tensorflow":
+        raise Unsupported(
+            "Keras 3.6 squared its logits by mistake; save the model with a later one"
+        )
     query, key, value = _factors(call, query, key, value)
     if (groups := fixed_size(query, 2) // fixed_size(key, 2)) > 1:
         key, value = repeat(key, groups, 2), repeat(value, groups, 2)

@@ -84,11 +84,10 @@ def typed(call: Call, y: Value, dtype: str | None) -> Value:
     return y if dtype is None else call.cast(y, element_named(dtype))
 
 
-def _has_64_bits(call: Call, element: ElementType) -> bool:
-    """Whether Keras 3 lets a result have this type, which changed twice."""
-    if call.function.backend == "tensorflow":
-        return element is I64 or not (3, 12) <= call.version < (3, 16)
-    return call.function.backend != "jax" and call.version < (3, 12)
+def _has_64_bits(call: Call) -> bool:
+    """Whether Keras 3 lets results be so wide."""
+    backend = call.function.backend
+    return backend == "tensorflow" or (backend != "jax" and call.version < (3, 12))
 
 
 def _promoted(call: Call, strong: set[ElementType], weak: set[type]) -> ElementType:
@@ -101,7 +100,7 @@ def _promoted(call: Call, strong: set[ElementType], weak: set[type]) -> ElementT
     if strong <= {BOOL}:
         return I32 if int in weak else BOOL
     element = element_of(np.result_type(*(e.dtype for e in inexact or strong)))
-    return element if _has_64_bits(call, element) else _NARROWER.get(element, element)
+    return element if _has_64_bits(call) else _NARROWER.get(element, element)
 
 
 def alike(call: Call, *operands: Any, weak: bool = True) -> list[Value]:
@@ -120,5 +119,5 @@ def inexact(call: Call, x: Value) -> Value:
     """Keras 3 casts for the ops that need floats, and TensorFlow does not."""
     if call.generation == 2 or not (x.element.is_integer or x.element is BOOL):
         return x
-    is_wide = x.element in (I64, U64) and call.version >= (3, 16) and _has_64_bits(call, F64)
+    is_wide = x.element in (I64, U64) and call.version >= (3, 16) and _has_64_bits(call)
     return cast_to(x, F64 if is_wide else F32)

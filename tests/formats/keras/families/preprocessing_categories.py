@@ -39,6 +39,12 @@ def category_encoding_of_higher_rank(k, x, weights):
     return [*plain, make("count")(x, count_weights=weights)]
 
 
+@predicted(ints(None, 4), ints(4), floats(None, 4))
+def category_encoding_of_short_rows(k, rows, vector, weights):
+    make = partial(k.layers.CategoryEncoding, 5)
+    return [make()(rows), make("count")(vector), make("count")(rows, count_weights=weights)]
+
+
 @predicted(floats(None, None), floats(None, 1), ints(None, 4, low=-3), given([[-1, 0, 0.5, 0.4]]))
 def discretization(k, rows, column, whole, on_boundaries):
     make = partial(k.layers.Discretization, [-1.0, 0.0, 0.5])

@@ -1,6 +1,6 @@
 import numpy as np
 
-from tests.formats.keras.cases import case, floats, ints
+from tests.formats.keras.cases import case, floats, ints, with_gaps
 
 
 def adapted(layer, *shape):
@@ -35,3 +35,15 @@ def normalization(k, x, image):
         make((1, 3), mean=[1.0, 2.0, 3.0], variance=[0.5, 2.0, 4.0], invert=True)(x),
         make(1, mean=[120.0, 110.0, 100.0], variance=[50.0, 60.0, 70.0])(image),
     ]
+
+
+@case(with_gaps(None, 12, 2), suffixes=[".keras"])
+def scaling_and_masks(k, x):
+    """Only Keras 3 passes the mask on."""
+    y = k.layers.Rescaling(2.0, 1.0)(k.layers.Masking()(x))
+    return k.layers.GlobalAveragePooling1D()(k.layers.Normalization(mean=0.5, variance=2.0)(y))
+
+
+@case(ints(None, 2), suffixes=[".keras"], refused="only floats are supported")
+def rescaling_in_integers(k, x):
+    return k.layers.Rescaling(2, dtype="int32")(x)

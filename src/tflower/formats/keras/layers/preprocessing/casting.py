@@ -13,7 +13,7 @@ def typed(call: Call, x: Value, element: ElementType) -> Value:
 
 
 def as_computed(call: Call, x: Any) -> Value:
-    """In the layer's own type. Keras 3 casts even integers to it, in `predict` and `export`."""
+    """In the layer's own type. Keras 3 casts even integers to it, in `predict`."""
     if not isinstance(x, Value):
         raise Unsupported("it is given a dict, and only a single tensor is supported")
     if call.version < (2, 8) and not x.element.is_float:

@@ -15,6 +15,9 @@ from tflower.formats.keras.layers.preprocessing.casting import as_computed, type
 from tflower.ir import Array, ElementType, Value
 from tflower.ir.types import F32, I32, I64
 
+_LARGEST_ONE_HOT = 1 << 14
+"""Up to this many numbers for a row, adding them up takes far fewer ops than counting."""
+
 
 def encode(
     call: Call,
@@ -29,20 +32,22 @@ def encode(
     if choice(mode, "int one_hot multi_hot count", "output_mode") == "int":
         return typed(call, labels, element)
     labels = as_indices(labels if rank_of(labels) else tf.ExpandDims(labels, 0))
-    if mode != "one_hot" and rank_of(labels) <= 2:
+    length = ranked_shape(labels)[-1]
+    is_small = isinstance(length, int) and length * depth <= _LARGEST_ONE_HOT
+    if mode != "one_hot" and rank_of(labels) <= 2 and not is_small:
         amounts = constant([], F32) if weights is None else weights
         counts = tf.DenseBincount(
             cast_to(labels, I32), depth, amounts, binary_output=mode != "count"
         )
         return typed(call, counts, element)
-    is_column = ranked_shape(labels)[-1] == 1 and (rank_of(labels) > 1 or call.generation == 2)
+    is_column = length == 1 and (rank_of(labels) > 1 or call.generation == 2)
     if mode == "one_hot" and squeezes and is_column:
         labels = tf.Squeeze(labels, squeeze_dims=(-1,))
     y = tf.OneHot(labels, depth, constant(1, F32), constant(0, F32))
     if weights is not None:
         y = cast_to(y, weights.element) * tf.ExpandDims(weights, -1)
     if mode != "one_hot":
-        y = tf.Sum(y, 1) if mode == "count" else tf.Max(y, 1)
+        y = (tf.Sum if mode == "count" else tf.Max)(y, min(rank_of(labels) - 1, 1))
     return typed(call, y, element)
 
 

@@ -74,14 +74,15 @@ def _margins(outer: Pair, inner: Pair) -> list[Value]:
     return [tf.FloorDiv(as_value(a) - b, 2) for a, b in zip(outer, inner, strict=True)]
 
 
-def _crop(x: Value, box: Pair, corner: Sequence[Value] | None = None) -> Value:
+def _crop(x: Value, box: Pair, corner: Pair | None = None, is_first: bool = False) -> Value:
     """From the middle, unless it is told where."""
     starts = corner or _margins(_extent(x), box)
-    return tf.Slice(x, _for_all_axes(x, starts, 0), _for_all_axes(x, box, -1))
+    return tf.Slice(x, _for_all_axes(x, starts, 0, is_first), _for_all_axes(x, box, -1, is_first))
 
 
-def _for_all_axes(x: Value, pair: Pair, otherwise: int) -> Value:
-    return vector_of([*[otherwise] * (rank_of(x) - 3), *pair, otherwise])
+def _for_all_axes(x: Value, pair: Pair, other: int, is_first: bool = False) -> Value:
+    entries = [other, *pair] if is_first else [*pair, other]
+    return vector_of([*[other] * (rank_of(x) - 3), *entries])
 
 
 def crop_to_ratio(x: Value, ratio: Pair) -> Value:
@@ -132,9 +133,9 @@ def _resizing(
     y = with_channels_last(resized, inputs if is_cast_later else x, data_format)
     if call.version < (2, 8):
         return y
-    if call.version >= (3, 6) and x.element.is_integer and y.element.is_float:
+    if x.element.is_integer and y.element.is_float:
         limits = np.iinfo(x.element.dtype)
-        y = clip(tf.Round(y), limits.min, limits.max)
+        y = clip(tf.Round(y) if call.version >= (3, 6) else y, limits.min, limits.max)
     return typed(call, y, call.element_of(x))
 
 
@@ -145,10 +146,12 @@ def _center_crop(
     """An image that is too small is cropped to the ratio, and enlarged."""
     x, size = as_computed(call, inputs), per_axis((height, width), 2)
 
+    extent = sizes_of(x)[-2:] if is_channels_first(data_format) else _extent(x)
+    pairs = list(zip(extent, size, strict=True))
+    if call.version < (2, 7) or all(isinstance(n, int) and n >= side for n, side in pairs):
+        return _crop(x, size, _margins(extent, size), is_channels_first(data_format))
+
     def cropped(x: Value) -> Value:
-        pairs = list(zip(_extent(x), size, strict=True))
-        if call.version < (2, 7) or all(isinstance(n, int) and n >= side for n, side in pairs):
-            return _crop(x, size)
         fits = tf.LogicalAnd(*(tf.GreaterEqual(as_value(n), side) for n, side in pairs))
         box = [
             tf.SelectV2(fits, as_value(a), b) for a, b in zip(size, _inside(x, size), strict=True)

@@ -2,7 +2,7 @@
 
     python -m tests.formats.keras.record FAMILY...
 
-It needs an environment with TensorFlow, Keras 3 and tf-keras.
+It needs an environment with TensorFlow, Keras 3, tf-keras and scipy.
 """
 
 import importlib

@@ -113,7 +113,7 @@ def _short_time_transform(
 
 
 @op("STFT")
-def _centered_transform(
+def centered_transform(
     call: Call,
     x: Value,
     sequence_length: int,

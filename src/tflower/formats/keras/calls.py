@@ -43,6 +43,7 @@ class Function:
     region: Region
     version: tuple[int, ...]
     backend: str
+    is_standalone: bool
     masks: dict[Value, Value] = field(default_factory=dict)
     elements: dict[Value, ElementType] = field(default_factory=dict)
     """The types that values have in Keras, which for an f32 value may be narrower."""

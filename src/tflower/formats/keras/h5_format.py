@@ -40,7 +40,9 @@ def open_h5(path: Path) -> Saved:
             for name in ("keras_version", "backend")
         )
     model = decode(config[0], "model_config")
-    return Saved(model, parse_version(version or "1"), partial(_give_weights, file), backend)
+    release = parse_version(version or "1")
+    is_standalone = release < (2, 4) and not version.endswith("-tf")
+    return Saved(model, release, partial(_give_weights, file), backend, is_standalone)
 
 
 def _give_weights(file: Hdf5, model: Layer) -> None:

@@ -56,7 +56,7 @@ def _build(model: Layer, saved: Saved, request: Request) -> Module:
     input_names = _distinct([name for name, _ in declared])
     request.check_shape_names(input_names)
     region = Region(map(request.input_type, input_names, (tensor for _, tensor in declared)))
-    function = Function(region, saved.version, saved.backend)
+    function = Function(region, saved.version, saved.backend, saved.is_standalone)
     call = Call(function, model)
     inputs = [
         call.with_element(cast_to(x, held_as(x.element)), x.element) for x in region.arguments

@@ -20,6 +20,8 @@ class Saved(NamedTuple):
     give_weights: Callable[[Layer], None]
     """Fills in those of the model and of all its layers."""
     backend: str = "tensorflow"
+    is_standalone: bool = False
+    """From Keras 2.3 or older, and not from the tf.keras that had the same version numbers."""
 
 
 def parse_version(text: object) -> tuple[int, ...]:

@@ -115,6 +115,8 @@ def _dot(call: Call, inputs: Sequence[Value], *, axes: Any, normalize: bool) -> 
     """Each sample's tensors are contracted along one axis each."""
     pair = _of_one_type(call, inputs)
     axes = [axes, axes] if isinstance(axes, int) else axes
+    if call.version < (2, 2, 5) and max(map(rank_of, pair)) > 3:
+        raise Unsupported("older releases of Keras differ on inputs of more than three axes")
     if normalize:
         least = 1e-14 if call.generation == 3 else 1e-12
         pair = [to_unit_length(x, [axis], least) for x, axis in zip(pair, axes, strict=True)]

@@ -25,6 +25,8 @@ def _conformed(call: Call, x: Value | None, mask: Value | None, declared: Layer)
         return None
     element, shape = input_type(declared)
     mask = mask or call.mask_of(x)
+    if call.version < (2, 3) or call.function.is_standalone:  # These leave the axes alone.
+        shape = None
     if shape is not None and x.rank == len(shape) + 1 and ranked_shape(x)[-1] == 1:
         x = tf.Squeeze(x, squeeze_dims=(-1,))
     elif shape is not None and x.rank == len(shape) - 1 and shape[-1] == 1:

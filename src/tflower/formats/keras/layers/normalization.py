@@ -48,6 +48,15 @@ def _affine(call: Call, x: Value, axes: Axes) -> Value:
     return x
 
 
+def _uses_batch_statistics(call: Call) -> bool:
+    """Freezing has kept a layer on its moving statistics only since TensorFlow 2."""
+    if not call.training or call.layer.config.get("trainable", True) or call.function.is_standalone:
+        return call.training
+    if call.version < (2, 3):
+        raise Unsupported("releases with its version differ on a frozen layer with training=True")
+    return False
+
+
 def _batch_weights(config: Config) -> str:
     renorm = "moving_stddev renorm_mean renorm_stddev" if config.get("renorm") else ""
     return f"{_AFFINE} | moving_mean moving_variance {renorm}"
@@ -69,7 +78,7 @@ def _batch_normalization(
     renorm: bool = False,
 ) -> Value:
     x, axes = call.floats(inputs), axes_of(inputs, axis)
-    if call.training and call.layer.config.get("trainable", True):
+    if _uses_batch_statistics(call):
         if renorm or mask:
             raise Unsupported("with training=True, neither renorm nor a mask is supported")
         others = [other for other in range(rank_of(x)) if other not in axes]
@@ -119,5 +128,5 @@ def _group_normalization(
 
 @layer("UnitNormalization", masking=BOTH)
 def _unit_normalization(call: Call, inputs: Value, *, axis: Axes) -> Value:
-    least_square = 1e-24 if call.generation == 3 else 1e-12
+    least_square = 1e-24 if call.version >= (3, 6) else 1e-12
     return to_unit_length(call.floats(inputs), axes_of(inputs, axis), least_square)

@@ -74,7 +74,7 @@ def repeat(x: Value, count: int, axis: int) -> Value:
 
 @layer("UpSampling1D UpSampling2D UpSampling3D")
 def _up_sampling(
-    _: Call,
+    call: Call,
     inputs: Value,
     *,
     size: PerAxis,
@@ -85,6 +85,8 @@ def _up_sampling(
     factors = per_axis(size, rank_of(x) - 2)
     if len(factors) == 2:
         lengths = [length * n for length, n in zip(sizes_of(x)[1:3], factors, strict=True)]
+        if call.function.is_standalone and interpolation == "bilinear":  # No half-pixel centres.
+            return channels_as(tf.ResizeBilinear(x, vector_of(lengths)), data_format)
         return channels_as(resize(x, vector_of(lengths), interpolation), data_format)
     for axis, factor in enumerate(factors, 1):
         x = repeat(x, factor, axis) if factor != 1 else x

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 from tflower.dialects import tf
 from tflower.dialects.tf.casting import cast_to
+from tflower.errors import Unsupported
 from tflower.formats.keras.building import (
     axes_of,
     clip,
@@ -212,14 +213,16 @@ def _activation(_: Call, inputs: Value, *, activation: Activation) -> Value:
 
 @layer("ReLU", masking=BOTH)
 def _relu(
-    _: Call,
+    call: Call,
     inputs: Value,
     *,
     max_value: float | None,
     negative_slope: float = 0.0,
     threshold: float = 0.0,
 ) -> Value:
-    return relu(inputs, negative_slope, max_value, threshold)
+    y = relu(inputs, negative_slope, max_value, threshold)
+    drops_mask = call.version < (2, 5) and not call.function.is_standalone
+    return call.with_mask(y, None) if drops_mask else y
 
 
 @layer("LeakyReLU", masking=BOTH)
@@ -248,4 +251,9 @@ def _prelu(call: Call, inputs: Value) -> Value:
 def _softmax(
     call: Call, inputs: Value, mask: Value | None = None, *, axis: Any, robust_masking: bool = False
 ) -> Value:
+    # TensorFlow 2.4 was the first to use it, but 2.3 writes the same version.
+    if mask and call.version < (2, 5) and mask is call.mask_of(inputs):
+        if call.version >= (2, 4) and mask.rank == inputs.rank:
+            raise Unsupported("releases with its version differ on whether its input is masked")
+        mask = None
     return softmax_layer(call, inputs, mask, axis, robust_masking)

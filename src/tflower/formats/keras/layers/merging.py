@@ -1,4 +1,4 @@
-"""Layers that make one tensor of several. The generations of Keras treat masks differently."""
+"""Layers that make one tensor of several. Keras 3.4 changed how they treat masks."""
 
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
@@ -37,7 +37,7 @@ def _merged(
     terms = _of_one_type(call, inputs)
     masks = [call.mask_of(x) for x in as_list(inputs)]
     present = [mask for mask in masks if mask]
-    if call.generation == 2:
+    if call.version < (3, 4):
         y = combine(_aligned(terms), [None] * len(terms))
         return call.with_mask(y, reduce(tf.LogicalAnd, present) if present else None)
     aligned = _aligned(terms)
@@ -100,7 +100,7 @@ def _concatenate(call: Call, inputs: Sequence[Value], *, axis: int) -> Value:
     if not any(masks):
         return y
     # Keras joins masks as large as the inputs, then reduces the last axis.
-    join, reduction = (tf.LogicalOr, tf.Any) if call.generation == 3 else (tf.LogicalAnd, tf.All)
+    join, reduction = (tf.LogicalAnd, tf.All) if call.version < (3, 4) else (tf.LogicalOr, tf.Any)
     steps = []
     for x, mask in zip(parts, masks, strict=True):
         mask = cast_to(mask, BOOL) if mask else tf.Fill(vector_of(sizes_of(x)[:-1]), constant(True))

@@ -31,7 +31,8 @@ def _time_distributed(call: Call, inputs: Any, mask: Any = None) -> Any:
         refuse_training(call)
     leading = sizes_of(flatten(inputs)[0])[:2]
     samples = map_leaves(_steps_as_samples, inputs)
-    if isinstance(mask, Value):
+    knows_masks = call.version >= (2, 2) or not call.function.is_standalone
+    if knows_masks and isinstance(mask, Value):
         samples = call.with_mask(samples, _steps_as_samples(mask))
 
     def as_steps(y: Value) -> Value:
@@ -39,7 +40,7 @@ def _time_distributed(call: Call, inputs: Any, mask: Any = None) -> Any:
 
     def with_its_mask(y: Value) -> Value:
         result = call.with_element(as_steps(y), call.element_of(y))
-        if call.generation == 3:
+        if call.generation == 3 or not knows_masks:
             passed = mask if call.version < (3, 16) and isinstance(mask, Value) else None
             return call.with_mask(result, passed)
         if inner_mask := call.mask_of(y):

@@ -1,8 +1,9 @@
 """The `.h5` format: a list of weights for each of the model's own layers."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
+from itertools import chain, combinations, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from tflower.formats.keras.tree import Layer
 
 _WEIGHTS_ONLY_MEMBERS = {"vars", "layers", "_layer_checkpoint_dependencies", "model_weights"}
 _RANDOM_STATES = ("StateVar", "seed_generator_state")
+_MOST_ORDERS = 64
 
 
 class _Place(NamedTuple):
@@ -86,16 +88,34 @@ def _places(layer: Layer, is_trained: bool) -> Iterator[_Place]:
         yield from _places(inner, is_trained)
 
 
+def _gathered(layer: Layer, frozen: Collection[Layer]) -> tuple[list[_Place], list[_Place]]:
+    """Keras 2's lists of trained and other weights. Freezing moves the first before the second."""
+    own = [_Place(layer, slot, slot.is_trained) for slot in _slots(layer)]
+    trained, others = [p for p in own if p.is_trained], [p for p in own if not p.is_trained]
+    if not layer.config.get("trainable", True):
+        trained, others = [], own
+    for inner_trained, inner_others in (_gathered(inner, frozen) for inner in layer.children()):
+        trained += inner_trained
+        others += inner_others
+    return ([], trained + others) if layer in frozen else (trained, others)
+
+
+def _orders(layer: Layer) -> Iterator[list[_Place]]:
+    """Trained weights come first, but releases differ on which those are in a frozen model, older
+    ones do not save that a model is frozen, and TensorFlow 1.14 went layer by layer."""
+    places = list(_places(layer, True))
+    yield sorted(places, key=lambda place: not place.is_trained)
+    holders = [x for x in layer.walk()[1:] if any(inner.slots for inner in x.walk()[1:])]
+    choices = (each for count in range(len(holders) + 1) for each in combinations(holders, count))
+    for frozen in islice(choices, _MOST_ORDERS):
+        yield [*chain(*_gathered(layer, frozen))]
+    yield places
+
+
 def _order(layer: Layer, repeats: dict[Layer, Layer], names: Sequence[str]) -> list[_Place]:
-    """Trained weights come first, but releases differ on which those are in a frozen model,
-    and TensorFlow 1.13 went layer by layer. The weights' names tell which order this is."""
-    places = [place for place in _places(layer, True) if place.owner not in repeats]
-    for is_later in (
-        lambda place: not place.is_trained,
-        lambda place: not (place.slot.is_trained and place.owner.config.get("trainable", True)),
-        lambda _: False,
-    ):
-        if _agrees(order := sorted(places, key=is_later), names):
+    """The weights' names tell which order this is."""
+    for places in _orders(layer):
+        if _agrees(order := [place for place in places if place.owner not in repeats], names):
             return order
     raise layer.location.error("the names of its weights do not fit its layers")
 

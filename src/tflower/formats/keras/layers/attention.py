@@ -205,7 +205,7 @@ def _weighted(
     scores = masked_softmax(scores, _all_of(masks), -1, selects=is_exact, zeroes=is_exact)
     y = matmul(scores, inputs[1])
     y = where(tf.ExpandDims(cast_to(query_mask, BOOL), -1), y, 0) if query_mask else y
-    y = call.with_mask(y, query_mask)
+    y = call.with_mask(y, None if (3,) <= call.version < (3, 4) else query_mask)
     return (y, scores) if has_scores else y
 
 

@@ -1,4 +1,4 @@
-"""Layers that make one tensor of several. Keras 3.4 changed how they treat masks."""
+"""Layers that make one tensor of several. The generations of Keras treat masks differently."""
 
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
@@ -25,6 +25,11 @@ def _of_one_type(call: Call, inputs: Any) -> list[Value]:
     return list(map(call.floats, terms)) if any(x.element.is_float for x in terms) else terms
 
 
+def _masks(call: Call, inputs: Any) -> Masks:
+    """Keras 3 overlooked the masks in a list until 3.4."""
+    return [None if (3,) <= call.version < (3, 4) else call.mask_of(x) for x in as_list(inputs)]
+
+
 def _aligned(terms: list[Value]) -> list[Value]:
     """A tensor of a lower rank gets new axes after the batch."""
     rank = max(map(rank_of, terms))
@@ -35,9 +40,9 @@ def _merged(
     combine: Callable[[list[Value], Masks], Value], call: Call, inputs: Sequence[Value]
 ) -> Value:
     terms = _of_one_type(call, inputs)
-    masks = [call.mask_of(x) for x in as_list(inputs)]
+    masks = _masks(call, inputs)
     present = [mask for mask in masks if mask]
-    if call.version < (3, 4):
+    if call.generation == 2:
         y = combine(_aligned(terms), [None] * len(terms))
         return call.with_mask(y, reduce(tf.LogicalAnd, present) if present else None)
     aligned = _aligned(terms)
@@ -95,12 +100,12 @@ for _name, _combine in _COMBINATIONS.items():
 @layer("Concatenate")
 def _concatenate(call: Call, inputs: Sequence[Value], *, axis: int) -> Value:
     parts = _of_one_type(call, inputs)
-    masks = [call.mask_of(x) for x in as_list(inputs)]
+    masks = _masks(call, inputs)
     y = concatenate(parts, axis)
     if not any(masks):
         return y
     # Keras joins masks as large as the inputs, then reduces the last axis.
-    join, reduction = (tf.LogicalAnd, tf.All) if call.version < (3, 4) else (tf.LogicalOr, tf.Any)
+    join, reduction = (tf.LogicalOr, tf.Any) if call.generation == 3 else (tf.LogicalAnd, tf.All)
     steps = []
     for x, mask in zip(parts, masks, strict=True):
         mask = cast_to(mask, BOOL) if mask else tf.Fill(vector_of(sizes_of(x)[:-1]), constant(True))

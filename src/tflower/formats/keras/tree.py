@@ -158,7 +158,7 @@ class Reader:
             else:
                 layer.sublayers[attribute] = self._layer(held, layer, depth + 1)
         if "input_layers" in kind.options:
-            layer.wiring = wiring_of(layer.config, self._version[0])
+            layer.wiring = wiring_of(layer.config, self._version)
 
     def _activation(self, spec: Any, owner: Layer, depth: int) -> Layer:
         is_builtin = True

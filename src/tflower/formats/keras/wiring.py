@@ -1,6 +1,6 @@
 """How the layers of a functional model are connected."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple, TypeAlias
@@ -34,7 +34,7 @@ class Wiring(NamedTuple):
     """Only those that the outputs need, each after those that it needs."""
 
 
-def wiring_of(config: Config, generation: int) -> Wiring:
+def wiring_of(config: Config, version: tuple[int, ...]) -> Wiring:
     specs = {spec["name"]: spec for spec in config["layers"]}
     if len(specs) != len(config["layers"]):
         raise Unsupported("two of its layers have one name")
@@ -44,8 +44,10 @@ def wiring_of(config: Config, generation: int) -> Wiring:
         for name, spec in specs.items()
         for place, node in enumerate(spec["inbound_nodes"])
     ]
-    if generation == 3:  # There, only the outputs count a nested model's own node.
+    if version >= (3,):  # There, only the outputs count a nested model's own node.
         outputs = map_leaves(lambda r: r._replace(node=r.node - _is_functional(specs, r)), outputs)
+    if (3,) <= version < (3, 3):
+        steps = _recounted(steps, outputs, are_lost=version >= (3, 2))
     used: dict[str, set[int]] = defaultdict(set)
     for reference in _references([outputs, [[step.args, step.kwargs] for step in steps]]):
         used[reference.layer].add(reference.node)
@@ -59,12 +61,36 @@ def wiring_of(config: Config, generation: int) -> Wiring:
         count, numbers = len(specs[leaf.layer]["inbound_nodes"]), used[leaf.layer]
         if count <= 1 and len(numbers) <= 1:
             return leaf._replace(node=0)
-        is_from_1 = generation == 2 and count in numbers and 0 not in numbers
+        is_from_1 = version < (3,) and count in numbers and 0 not in numbers
         return leaf._replace(node=leaf.node - is_from_1)
 
     inputs, outputs = map_leaves(renumbered, [inputs, outputs])
     steps = [Step(s.layer, s.node, *map_leaves(renumbered, [s.args, s.kwargs])) for s in steps]
     return Wiring(inputs, outputs, _needed(steps, inputs, outputs))
+
+
+def _recounted(steps: list[Step], outputs: Any, are_lost: bool) -> list[Step]:
+    """In arguments, Keras 3.0 and 3.1 count calls outside the model too, and 3.2 writes only 0."""
+    counts, numbers = Counter(step.layer for step in steps), {}
+    passed: dict[str, set[int]] = defaultdict(set)
+    for reference in _references([[step.args, step.kwargs] for step in steps]):
+        passed[reference.layer].add(reference.node)
+    given_out = {reference[:2] for reference in _references(outputs)}
+    for name, written in passed.items():
+        if counts[name] > 1:
+            # Every call is used, so those that are not outputs are arguments.
+            inner = [node for node in range(counts[name]) if (name, node) not in given_out]
+            fits = [nodes for nodes in (inner, range(counts[name])) if len(nodes) == len(written)]
+            if are_lost or not fits:
+                problem = f"the Keras that saved it did not tell the calls of {quote(name)} apart"
+                raise Unsupported(problem)
+            numbers[name] = dict(zip(sorted(written), fits[0], strict=True))
+
+    def recounted(leaf: Any) -> Any:
+        is_shared = isinstance(leaf, Reference) and leaf.layer in numbers
+        return leaf._replace(node=numbers[leaf.layer][leaf.node]) if is_shared else leaf
+
+    return [Step(s.layer, s.node, *map_leaves(recounted, [s.args, s.kwargs])) for s in steps]
 
 
 def _is_functional(specs: Config, reference: Reference) -> bool:

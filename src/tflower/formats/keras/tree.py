@@ -16,6 +16,8 @@ DEEPEST_NESTING = 32
 MOST_CALLS = 1_000_000
 
 _PACKAGES = ("keras", "tf_keras", "keras_core", "tensorflow")
+# Keras 3 saves `tf.nn.softmax` as it saves a user's function, but no user would choose this name.
+_OF_TENSORFLOW = ("softmax_v2", "log_softmax_v2")
 # By class: the option that names what an op layer of Keras 2 calls, and its prefix in `KINDS`.
 _OP_LAYERS = {
     "TFOpLambda": ("function", "tf."),
@@ -167,6 +169,7 @@ class Reader:
                 return self._layer(spec, owner, depth)
             is_builtin = str(spec.get("module")).partition(".")[0] in _PACKAGES
             spec = spec["config"]
+            is_builtin = is_builtin or spec in _OF_TENSORFLOW
         function = (spec or "linear").rpartition(">")[2]
         layer = Layer(function, {}, owner.name, owner.location.name)
         self._choose_kind(layer, f"activation.{spec or 'linear'}" if is_builtin else "")

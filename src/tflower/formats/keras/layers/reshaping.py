@@ -7,6 +7,7 @@ import numpy as np
 
 from tflower.dialects import tf
 from tflower.dialects.tf.sizes import multiply, reshape_to, sizes_of, vector_of
+from tflower.errors import Unsupported
 from tflower.formats.keras.building import (
     channels_as,
     channels_last,
@@ -83,6 +84,8 @@ def _up_sampling(
 ) -> Value:
     x = channels_last(inputs, data_format)
     factors = per_axis(size, rank_of(x) - 2)
+    if (3,) <= call.version < (3, 2) and x is not inputs and interpolation != "nearest":
+        raise Unsupported("with channels first, the Keras that saved it resized to a wrong size")
     if len(factors) == 2:
         lengths = [length * n for length, n in zip(sizes_of(x)[1:3], factors, strict=True)]
         if call.function.is_standalone and interpolation == "bilinear":  # No half-pixel centres.

@@ -175,11 +175,16 @@ _declare("LSTMCell", lstm, 2)
 _declare("PeepholeLSTMCell", lstm, 2, " ".join([WEIGHTS, *_PEEPHOLES]))
 
 
-def state_sizes(cell: Layer) -> list[Any]:
+def _in_order_of_states(call: Call, stack: Layer) -> list[Layer]:
+    """The last cell's states used to come first."""
+    return stack.children()[:: -1 if call.version < (2, 2, 3) else 1]
+
+
+def state_sizes(call: Call, cell: Layer) -> list[Any]:
     """Each is a state's width, or its shape without the batch."""
     assert cell.kind
     if cell.kind.build is _stacked:
-        return [size for inner in cell.children() for size in state_sizes(inner)]
+        return [size for x in _in_order_of_states(call, cell) for size in state_sizes(call, x)]
     if cell.kind.state_sizes is None:
         raise Unsupported(f"its cell {quote(cell.name)} needs `state_sizes` in its keras_layer")
     return list(cell.kind.state_sizes(cell.config))
@@ -201,8 +206,8 @@ def step_of(call: Call, cell: Layer, constants: Sequence[Value]) -> Step:
 @layer("StackedRNNCells", sublayers=lambda config: {"cells": config["cells"]}, ignores="cells")
 def _stacked(call: Call, inputs: Value, states: Any, constants: Sequence[Value] = ()) -> Any:
     cells, waiting = call.sublayers("cells"), flatten(states)
-    order = -1 if call.version < (2, 2, 3) else 1  # The last cell's states used to come first.
-    parts = {cell: [waiting.pop(0) for _ in state_sizes(cell)] for cell in cells[::order]}
+    ordered = _in_order_of_states(call, call.layer)
+    parts = {cell: [waiting.pop(0) for _ in state_sizes(call, cell)] for cell in ordered}
     for cell in cells:
         inputs, parts[cell] = step_of(call, cell, constants)(inputs, parts[cell])
     return inputs, flatten(list(parts.values()))

@@ -82,7 +82,7 @@ def _rnn(
 ) -> Any:
     x, given, constants, mask = _separated(call, sequences, initial_state, mask)
     step = cells.step_of(call, call.sublayer("cell"), constants)
-    shapes = list(map(as_list, cells.state_sizes(call.sublayer("cell"))))
+    shapes = list(map(as_list, cells.state_sizes(call, call.sublayer("cell"))))
     y, *states = recur(call, step, shapes, x, given, mask, options_in(call.layer.config))
     return _results(call, x, mask, [y], states)
 

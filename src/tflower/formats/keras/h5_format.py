@@ -50,8 +50,21 @@ def open_h5(path: Path) -> Saved:
 def _give_weights(file: Hdf5, model: Layer) -> None:
     with file.opened() as root:
         weights = find(root, "model_weights")
+        nameless = _nameless_groups(weights, model)
         for layer in model.used():
-            _give_layer(file, find(weights, layer.name), layer)
+            _give_layer(file, nameless.get(layer) or find(weights, layer.name), layer)
+
+
+def _nameless_groups(weights: Node, model: Layer) -> dict[Layer, Node]:
+    """Before 2.2.3, a Sequential inside another is saved without its name, so they go by order."""
+    layers = [] if model.wiring else model.children()
+    nameless = [x for x in layers if "name" not in x.config and any(y.slots for y in x.walk())]
+    if not nameless:
+        return {}
+    named = {layer.config.get("name") for layer in layers}
+    groups = [find(weights, name) for name in texts(weights, "layer_names") if name not in named]
+    groups = [group for group in groups if is_group(group) and texts(group, "weight_names")]
+    return dict(zip(nameless, groups, strict=True)) if len(groups) == len(nameless) else {}
 
 
 def _give_layer(file: Hdf5, group: Node | None, layer: Layer) -> None:

@@ -137,13 +137,18 @@ def _agrees(order: Sequence[_Place], names: Sequence[str]) -> bool:
     """A name decides only by being another weight's, as a layer's own name can change."""
     roles = {_role(place.slot.name) for place in order}
     scopes = {scope for name in names for scope in name.split("/")[:-1]}
-    for place, name in zip(order, names, strict=True):
+    for place, name in zip(order, map(_unquoted, names), strict=True):
         if _role(name) in roles and _role(name) != _role(place.slot.name):
             return False
         owner, own_scopes = place.owner.name, name.split("/")[:-1]
         if owner in scopes and owner not in (*own_scopes, *map(_unnumbered, own_scopes)):
             return False
     return True
+
+
+def _unquoted(name: str) -> str:
+    """Keras 2.3 writes a shared weight again, as `b'dense/kernel:0'_2`."""
+    return re.sub(r"^b'(.*)'_\d+$", r"\1", name)
 
 
 def _role(name: str) -> str:

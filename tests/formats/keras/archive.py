@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 FOLDER = Path(__file__).with_name("families")
+RELEASES = FOLDER.with_name("releases")
 
 
 class Recording(NamedTuple):
@@ -20,8 +21,8 @@ class Recording(NamedTuple):
     expectations: dict
 
 
-def save(family, recordings):
-    with tarfile.open(FOLDER / f"{family}.tar.xz", "w:xz") as tar:
+def save(family, recordings, folder=FOLDER):
+    with tarfile.open(folder / f"{family}.tar.xz", "w:xz") as tar:
         for name, (files, calls, expectations) in recordings.items():
             arrays = io.BytesIO()
             np.savez(arrays, *(array for call in calls for part in call for array in part))
@@ -42,10 +43,10 @@ def _recording(files):
 
 
 @cache
-def load():
+def load(folder=FOLDER):
     """By names such as `core.dense-3`, which ends in the Keras that made it."""
     found = {}
-    for path in sorted(FOLDER.glob("*.tar.xz")):
+    for path in sorted(folder.glob("*.tar.xz")):
         with tarfile.open(path) as tar:
             for member in tar:
                 name, suffix = member.name.split("/model")

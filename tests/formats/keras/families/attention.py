@@ -45,7 +45,9 @@ def robust_masking(k, x, mask):
 @case(floats(None, None, 4), flags(None, None), generations=[3])
 def gates_and_windows(k, x, mask):
     return [
-        k.layers.MultiHeadAttention(2, 2, 3, use_gate=True, sliding_window=2)(x, x, key_mask=mask),
+        k.layers.MultiHeadAttention(2, 2, 3, use_gate=True, sliding_window=2)(
+            x, x, query_mask=mask, key_mask=mask
+        ),
         k.layers.GroupQueryAttention(2, 2, 1, use_gate=True, sliding_window=3)(
             x, x, query_mask=mask, use_causal_mask=True
         ),

@@ -113,6 +113,13 @@ def stateful(k, x):
     return k.layers.Bidirectional(k.layers.SimpleRNN(2, stateful=True))(y)
 
 
+@case(floats(1, 3, 2))
+def fusible(k, x):
+    y = k.layers.Bidirectional(k.layers.LSTM(2, return_sequences=True))(x)
+    y = k.layers.SimpleRNN(3, return_sequences=True, use_bias=False)(y)
+    return k.layers.RNN(k.layers.LSTMCell(2), name="last")(y)
+
+
 @case(floats(2, 3, 2), floats(2, 3, 2), flags(2, 3), floats(2, 2), StableHLO=_STATE)
 def stateful_as_loops(k, x, y, mask, h):
     shared = k.layers.GRU(2, stateful=True)
@@ -202,3 +209,16 @@ def own_cell(k, x, mask):
 
     stack = [Leaky(), k.layers.SimpleRNNCell(2)]
     return [k.layers.RNN(Leaky(), return_sequences=True)(x, mask=mask), k.layers.RNN(stack)(x)]
+
+
+@case(floats(None, 4, 2), floats(None, 2), generations=[2], refused="Biased")
+def constants(k, x, gain):
+    class Biased(k.layers.Layer):
+        state_size = 2
+
+        def call(self, inputs, states, constants):
+            state = k.activations.tanh(inputs + states[0] * constants[0])
+            return state, [state]
+
+    both = k.layers.Bidirectional(k.layers.RNN(Biased(), name="inner"))
+    return [k.layers.RNN(Biased())(x, initial_state=-gain, constants=gain), both(x, constants=gain)]

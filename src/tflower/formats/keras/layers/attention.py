@@ -149,10 +149,11 @@ def _declare(names: str, heads_of: Callable[..., _Heads], **properties: Any) -> 
         if config.get("dropout"):
             refuse_training(call)
         inputs = [query, value, key] if key else [query, value]
-        given = [query_mask, value_mask, key_mask]
+        takes_masks = call.version >= (3, 8) and _is_multi_head(call)
+        given = [None if takes_masks else query_mask, value_mask, key_mask]
         mask = _mask(call, inputs, given, attention_mask, use_causal_mask)
         passed = call.mask_of(query) if call.version >= (2, 10) else None
-        if call.version >= (3, 8) and _is_multi_head(call):
+        if takes_masks:
             for x in inputs:
                 call.remove_mask(x)
 

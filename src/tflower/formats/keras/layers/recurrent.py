@@ -143,6 +143,8 @@ def _directions(config: Config) -> dict[str, Any]:
         inner["name"] = f"{direction}_{inner['name'].removeprefix(f'{direction}_')}"
         if is_of_tf_keras(inner):
             inner["zero_output_for_mask"] = inner["return_sequences"]
+        if "num_constants" in config:
+            inner["num_constants"] = config["num_constants"]
         specs[f"{direction}_layer"] = {**spec, "config": inner}
     return specs
 
@@ -158,11 +160,11 @@ def _bidirectional(
     merge_mode: str | None,
 ) -> Any:
     x, given, constants, mask = _separated(call, sequences, initial_state, mask)
-    if constants:
-        raise Unsupported("it is called with constants")
     half, options = len(given) // 2, options_in(layer["config"])
     (ahead, *states), (behind, *other_states) = (
-        flatten(call.apply(attribute, x, initial_state=part or None, mask=mask))
+        flatten(
+            call.apply(attribute, unwrapped([x, *constants]), initial_state=part or None, mask=mask)
+        )
         for attribute, part in (("forward_layer", given[:half]), ("backward_layer", given[half:]))
     )
     if options.return_sequences:

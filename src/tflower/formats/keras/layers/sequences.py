@@ -62,27 +62,28 @@ def recur(
     if variables:
         states = _resumed(call, variables, states if given else [])
 
-    # A masked step repeats the last output, which starts as zeros, or in old releases as a state.
+    # A masked step repeats the last output, which starts as zeros. It used to give the first state.
+    is_old = call.version < (2, 2, 5) and not (is_of_tf_keras(call.layer.config) or options.unroll)
     with call.detached():
         y, following = step(Value(call.element, index(inputs[0], [0]).shape), states)
-    sources = list(map(source_of, following))
-    place = sources.index(source_of(y)) if source_of(y) in sources else None
-    is_old = call.version < (2, 2, 5) and not (is_of_tf_keras(call.layer.config) or options.unroll)
-    if mask is not None and is_old and place != 0:
-        raise Unsupported("the Keras that saved it gave another cell's state for a masked step")
-    if mask is not None and (given or variables) and not (is_old or options.zero_output_for_mask):
-        states.append(tf.ZerosLike(states[place]) if place is not None else _like(call, batch, y))
-    elif place is None:
-        states.append(_like(call, batch, y))
-    count = len(shapes)
-    place = place if place is not None and len(states) == count else count
+    count, sources = len(shapes), list(map(source_of, [*following, y]))
+    if len(following) != count:
+        raise Unsupported(f"it has {count} states, but its cell gives {len(following)}")
+    place = sources.index(
+        sources[-1]
+    )  # The output is carried too, unless a state can stand for it.
+    differs = place != 0 if is_old else bool(given or variables)
+    if place == count or (mask and differs and not options.zero_output_for_mask):
+        shape = shapes[place] if place < count else _fixed_sizes(y, 1)
+        place, states = count, [*states, _zeros(call, [batch, *shape])]
 
     def turn(items: Sequence[Value], old: Sequence[Value]) -> list[Value]:
         y, new = step(items[0], old[:count])
         new = [*new, y][: len(old)]
-        for kept in items[1:]:
-            new = [where(_with_rank(kept, rank_of(a)), a, b) for a, b in zip(new, old, strict=True)]
-        return new
+        if not mask:
+            return new
+        old = [*old[:count], old[0]] if is_old else old
+        return [where(_with_rank(items[1], rank_of(a)), a, old[i]) for i, a in enumerate(new)]
 
     length = sizes_of(inputs[0])[0]
     is_unrolled = options.unroll and isinstance(length, int) and 0 < length <= _LONGEST_UNROLLED
@@ -106,14 +107,13 @@ def _zeros(call: Call, sizes: Sequence[RunTimeSize]) -> Value:
     return tf.Fill(vector_of(sizes), constant(0, call.element))
 
 
-def _like(call: Call, batch: RunTimeSize, y: Value) -> Value:
-    return _zeros(call, [batch, *(fixed_size(y, axis) for axis in range(1, rank_of(y)))])
+def _fixed_sizes(x: Value, start: int = 0) -> list[int]:
+    return [fixed_size(x, axis) for axis in range(start, rank_of(x))]
 
 
 def _variables(call: Call, states: Sequence[Value]) -> list[Value]:
     """A file does not hold a layer's state, so it starts as zeros."""
-    shapes = [[fixed_size(state, axis) for axis in range(rank_of(state))] for state in states]
-    zeros = [dense(np.zeros(shape, call.element.dtype)) for shape in shapes]
+    zeros = [dense(np.zeros(_fixed_sizes(state), call.element.dtype)) for state in states]
     return [call.variable(f"state_{place}", initial) for place, initial in enumerate(zeros)]
 
 

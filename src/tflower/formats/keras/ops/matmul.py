@@ -82,7 +82,8 @@ def _einsum(
     given, arrow, wanted = subscripts.replace(" ", "").partition("->")
     if not arrow:
         once = [x for x in given if x.isalpha() and given.count(x) == 1]
-        if call.function.backend != "tensorflow":  # There, Keras renames the letters as they come.
+        # On TensorFlow, Keras renames the letters as they come since 3.1.
+        if call.function.backend != "tensorflow" or call.version < (3, 1):
             once.sort()
         wanted = "..." * ("..." in given) + "".join(once)
     ours, *terms = given.split(",")

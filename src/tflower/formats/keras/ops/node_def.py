@@ -49,7 +49,7 @@ def _constant(node: Message, definition: OpDef, operand: str, values: Any) -> Va
     own = _declared_type(node, "T", "Tparams", "Tidx")
     if natural.element is BOOL:
         return natural
-    if natural.element.is_float:
+    if natural.element.is_float and values != []:
         return tensor(values, own if own and not own.is_integer else None)
     is_data = operand in _DATA or definition.semantics.elementwise
     return tensor(values, own if is_data else _declared_type(node, "Index", "Tindices"))

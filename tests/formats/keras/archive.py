@@ -3,7 +3,7 @@
 import io
 import json
 import tarfile
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,7 +42,7 @@ def _recording(files):
     return Recording(files, listed, expectations)
 
 
-@cache
+@lru_cache(maxsize=2)  # `record_installed.py` runs on Python 3.7, which has no `cache`.
 def load(folder=FOLDER):
     """By names such as `core.dense-3`, which ends in the Keras that made it."""
     found = {}

@@ -14,7 +14,7 @@ from tflower.experimental import Const, Plugin, Val, Value, tf, tfl
 from tflower.rewrite import observing
 
 PAGE = (Path(__file__).parents[1] / "docs" / "extending.md").read_text()
-BLOCKS = dict(re.findall(r"```(\w+)\n(.*?)```", PAGE, re.DOTALL))
+BLOCKS = dict(re.findall(r"```(\w+)\n(.*?)```", PAGE.partition("## Keras layers")[0], re.DOTALL))
 NEGATION = BLOCKS["mlir"].replace("Addons>Mish", "Neg")
 START = "from tflower.experimental import *\nplugin = Plugin()\n"
 FOLDING = (

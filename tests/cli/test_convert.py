@@ -108,7 +108,7 @@ def test_a_usage_error_exits_with_2(arguments, capsys):
         ("absent", "absent: no such file or folder"),
         ("model/variables", "this folder has no saved_model.pb"),
         ("model/variables/variables.index", "this kind of file is not supported"),
-        ("model.keras", "model.export(folder)"),
+        ("model.keras", "neither HDF5 nor a zip"),
         ("loop.pb", "no such file or folder"),
         ("n" * 300, "File name too long"),
     ],

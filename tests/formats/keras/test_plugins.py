@@ -1,5 +1,7 @@
 """Layers with code of their own: refused together, or described by a plugin."""
 
+from pathlib import Path
+
 import pytest
 
 import tflower
@@ -12,23 +14,12 @@ FILES = pytest.mark.parametrize(
 )
 
 
-def describing(gate_weights="gain | calls"):
-    plugin = Plugin()
-    plugin.keras_layer("Lambda", named="dou*")(lambda call, x: x * 2)
-    plugin.keras_layer("Lambda", named="negate")(lambda call, x: -x)
-    plugin.keras_layer("cube")(lambda call, x: x * x * x)
-
-    @plugin.keras_layer("Attention", weights=gate_weights)
-    def gate(call, x):
-        return x * call.weight("gain") + call.weight("calls")
-
-    dense = {"class_name": "Dense", "config": {"units": 4, "activation": "tanh", "use_bias": True}}
-
-    @plugin.keras_layer("Residual", sublayers=lambda config: {"project": dense})
-    def residual(call, x, *, factor):
-        return x + call.apply("project", x) * factor
-
-    return plugin
+def described(folder, change=("", "")):
+    """The plugin of the manual."""
+    page = (Path(__file__).parents[3] / "docs" / "extending.md").read_text()
+    code = page.partition("## Keras layers")[2].split("```")[1].removeprefix("python")
+    (folder / "layers.py").write_text(code.replace(*change))
+    return [folder / "layers.py"]
 
 
 @FILES
@@ -48,7 +39,7 @@ def test_one_message_names_them_all_and_both_ways_out(name, suffix, tmp_path):
 @FILES
 def test_described_layers_give_keras_results(name, suffix, tmp_path):
     output = tmp_path / "out.tflite"
-    tflower.convert(archive.written(name, tmp_path, suffix), output, plugins=[describing()])
+    tflower.convert(archive.written(name, tmp_path, suffix), output, plugins=described(tmp_path))
     for (x,), (y,) in archive.load()[name].calls:
         LiteRT(output.read_bytes()).check({"in0": x}, {"negate": y})
 
@@ -57,7 +48,9 @@ def test_described_layers_give_keras_results(name, suffix, tmp_path):
 def test_a_description_that_leaves_out_a_weight(name, suffix, tmp_path):
     with pytest.raises(tflower.Error, match=r"should have \d weights, but the file has \d"):
         path = archive.written(name, tmp_path, suffix)
-        tflower.convert(path, tmp_path / "out.tflite", plugins=[describing("gain")])
+        tflower.convert(
+            path, tmp_path / "out.tflite", plugins=described(tmp_path, (" | offset", ""))
+        )
 
 
 def test_a_mistake_in_a_description_is_reported_with_its_line(tmp_path):

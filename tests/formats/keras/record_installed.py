@@ -148,6 +148,17 @@ if keras_from((3, 0), (3, 2)):
         return layers.UpSampling2D(2, "channels_first", "bilinear")(x)
 
 
+if keras_from((3, 9), (3, 16)):
+
+    @case(floats(None, 4), refused="wrong sparsemax")
+    def sparsemax(x):
+        return layers.Activation("sparsemax")(x)
+
+    @case(floats(None, 3, 4), refused="scrambled a half turn")
+    def half_turn(x):
+        return k.ops.rot90(x, 2, (1, 2))
+
+
 def suffixes():
     """Early releases of Keras 3 cannot write most nested layers to `.h5`."""
     if keras_from((3,), (3, 6)):

@@ -118,8 +118,10 @@ def log_softmax(x: Value, axis: int | Sequence[int] | None = -1) -> Value:
     return shifted - tf.Log(tf.Sum(tf.Exp(shifted), axes, keep_dims=True))
 
 
-def sparsemax(x: Value, axis: int = -1) -> Value:
+def sparsemax(call: Call, x: Value, axis: int = -1) -> Value:
     """The threshold is the largest of (the sum of the k largest - 1) / k."""
+    if call.version < (3, 16):
+        raise Unsupported("the Keras that saved it computed a wrong sparsemax")
     logits, count = move_axis(x, axis, -1), fixed_size(x, axis)
     totals = tf.Cumsum(tf.TopKV2(logits, count), -1) - 1
     threshold = tf.Max(totals / constant(range(1, count + 1), x.element), -1, keep_dims=True)
@@ -160,6 +162,9 @@ def _on_floats(function: Activation) -> Callable[[Call, Value], Value]:
     return lambda call, x: function(x if x.element.is_float else call.floats(x))
 
 
+activation("sparsemax", since=(3, 0))(
+    lambda call, x: sparsemax(call, x if x.element.is_float else call.floats(x))
+)
 activation("linear")(lambda _, x: x)
 activation("relu")(lambda _, x: tf.Relu(x))
 _declare(
@@ -194,7 +199,6 @@ _declare(
         "soft_shrink": soft_shrink,
         "sparse_plus": sparse_plus,
         "sparse_sigmoid": lambda x: clip((x + 1) * 0.5, 0, 1),
-        "sparsemax": sparsemax,
         "squareplus": squareplus,
         "tanh_shrink": lambda x: x - tf.Tanh(x),
     },

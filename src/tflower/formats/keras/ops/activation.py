@@ -52,10 +52,10 @@ ops(
         "HardShrink": functions.hard_shrink,
         "ReLU": functions.relu,
         "SoftShrink": functions.soft_shrink,
-        "Sparsemax": functions.sparsemax,
         "Squareplus": functions.squareplus,
     },
 )
+op("Sparsemax")(lambda call, x, axis=-1: functions.sparsemax(call, inexact(call, x), axis))
 op("LeakyRelu nn.leaky_relu", alpha="negative_slope")(_with_options(functions.leaky_relu))
 
 

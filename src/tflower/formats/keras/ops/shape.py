@@ -7,6 +7,7 @@ import numpy as np
 from tflower.dialects import tf
 from tflower.dialects.tf.casting import cast_to
 from tflower.dialects.tf.sizes import multiply, reshape_to, sizes_of, vector_of
+from tflower.errors import Unsupported
 from tflower.formats.keras.building import axes_of, fixed_size, rank_of
 from tflower.formats.keras.calls import Call
 from tflower.formats.keras.nests import as_list
@@ -93,6 +94,9 @@ op("Flipud")(lambda _, x: tf.ReverseV2(x, [0]))
 @op("Rot90")
 def rotate(call: Call, x: Value, k: int = 1, axes: Any = (0, 1)) -> Value:
     rows, columns = axes_of(x, axes)
+    is_faulty = (3,) <= call.version < (3, 16) and call.function.backend == "tensorflow"
+    if is_faulty and k % 4 == 2 and fixed_size(x, rows) != fixed_size(x, columns):
+        raise Unsupported("the Keras that saved it scrambled a half turn of what is not square")
     x = tf.ReverseV2(x, [[], [columns], [rows, columns], [rows]][k % 4]) if k % 4 else x
     return _swap_axes(call, x, rows, columns) if k % 2 else x
 

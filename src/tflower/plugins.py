@@ -117,10 +117,26 @@ class Plugin:
         if not isinstance(class_name, str):
             raise Error('keras_layer needs a class, as in @plugin.keras_layer("MyLayer")')
 
+        if not (isinstance(weights, str) or callable(weights)):
+            raise Error('the weights of keras_layer are one string, as in "kernel bias"')
+        role, callbacks = (
+            f"the layer {class_name}",
+            {"sublayers": sublayers, "state_sizes": state_sizes},
+        )
+        for name, callback in callbacks.items():
+            if not (callback is None or callable(callback)):
+                raise Error(f"the {name} of keras_layer must be a function of the layer's config")
+
         def add(function: _Function) -> _Function:
-            build = wraps(function)(_guarded(f"the layer {class_name}", function))
-            masking = BOTH if passes_mask else ()
-            kind = Kind(build, weights, sublayers, masking, ignores="*", state_sizes=state_sizes)
+            kind = Kind(
+                wraps(function)(_guarded(role, function, lambda result: result is not None)),
+                weights if isinstance(weights, str) else _guarded(role, weights),
+                sublayers and _guarded(role, sublayers),
+                BOTH if passes_mask else (),
+                ignores="*",
+                state_sizes=state_sizes and _guarded(role, state_sizes),
+                is_described=True,
+            )
             self._layers.append(Description(class_name, named, kind))
             return function
 

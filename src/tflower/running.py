@@ -8,6 +8,7 @@ from tflower.dialects import tfl
 from tflower.errors import Error, quote, quote_all
 from tflower.formats.arrays import ArrayFile, write_npz
 from tflower.formats.files import naming_the_input, would_replace, write_atomically
+from tflower.formats.keras import is_keras
 from tflower.formats.selection import apply_request
 from tflower.formats.tensorflow import Request
 from tflower.formats.tensorflow.parsing import holds_saved_model
@@ -161,7 +162,7 @@ def _run(
     is_tflite = own_suffix(source) == ".tflite"
     if is_tflite and runtime == "litert":
         return litert.run_file(source, entry, [arrays])[0]
-    if own_suffix(source) or holds_saved_model(find_graph_file(source)):
+    if own_suffix(source) or is_keras(source) or holds_saved_model(find_graph_file(source)):
         request = request._replace(signature=entry.key)
     if not is_tflite:
         pairs = zip(entry.inputs.items(), arrays, strict=True)

@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 FOLDER = Path(__file__).with_name("families")
-RELEASES = FOLDER.with_name("releases")
 
 
 class Recording(NamedTuple):
@@ -21,8 +20,8 @@ class Recording(NamedTuple):
     expectations: dict
 
 
-def save(family, recordings, folder=FOLDER):
-    with tarfile.open(folder / f"{family}.tar.xz", "w:xz") as tar:
+def save(family, recordings):
+    with tarfile.open(FOLDER / f"{family}.tar.xz", "w:xz") as tar:
         for name, (files, calls, expectations) in recordings.items():
             arrays = io.BytesIO()
             np.savez(arrays, *(array for call in calls for part in call for array in part))
@@ -42,11 +41,11 @@ def _recording(files):
     return Recording(files, listed, expectations)
 
 
-@lru_cache(maxsize=2)  # `record_installed.py` runs on Python 3.7, which has no `cache`.
-def load(folder=FOLDER):
+@lru_cache(maxsize=1)  # `record_release.py` runs on Python 3.7, which has no `cache`.
+def load():
     """By names such as `core.dense-3`, which ends in the Keras that made it."""
     found = {}
-    for path in sorted(folder.glob("*.tar.xz")):
+    for path in sorted(FOLDER.glob("*.tar.xz")):
         with tarfile.open(path) as tar:
             for member in tar:
                 name, suffix = member.name.split("/model")

@@ -13,6 +13,7 @@ import tflower
 from tests.formats.keras import archive
 from tests.harness import LiteRT, assert_close, interpret
 from tflower import Error
+from tflower.cli import main
 from tflower.dialects import func
 from tflower.formats.keras import read_keras
 from tflower.formats.tensorflow import Request
@@ -310,3 +311,23 @@ def test_the_command_exits_cleanly_with_no_file_left_open(h5):
     assert subprocess.run(command).returncode == 0
     module = read_keras(h5, Request())
     assert module and not h5py.h5f.get_obj_ids(types=h5py.h5f.OBJ_FILE)
+
+
+@pytest.mark.parametrize("runtime", ["reference", "litert", "xla"])
+def test_the_run_command(zipped, runtime):
+    (x,), (y,) = archive.load()[MODEL].calls[0]
+    np.save(data := zipped.with_name("x.npy"), x)
+    output = zipped.with_name("y.npz")
+    assert main(["run", str(zipped), "--input", str(data), "--on", runtime, "-o", str(output)]) == 0
+    assert_close(np.load(output)["dense_11"], y)
+
+
+def test_a_folder_that_lacks_a_file(zipped):
+    (unzipped(zipped) / "metadata.json").unlink()
+    assert_refused(zipped.with_name("unzipped"), "has no metadata.json")
+
+
+def test_a_zip_of_another_method(zipped):
+    with zipfile.ZipFile(zipped, "a", zipfile.ZIP_BZIP2) as file:
+        file.writestr("notes.txt", "")
+    assert_refused(zipped, "another method than Deflate")

@@ -16,7 +16,6 @@ from tflower.interpreter import Interpreter
 from tflower.rewrite import observing
 
 GENERATIONS = pytest.mark.parametrize("generation", [2, 3])
-RELEASES = archive.load(archive.RELEASES)
 
 
 def converted(name, folder, **options):
@@ -116,13 +115,6 @@ def test_a_cell_with_constants(tmp_path):
         return state, [state]
 
     check_first_call(converted(name, tmp_path, plugins=[plugin]), name, "rnn bidirectional")
-
-
-@pytest.mark.parametrize("name", RELEASES)
-def test_older_releases(name, tmp_path):
-    ((suffix, content),) = RELEASES[name].files.items()
-    (path := tmp_path / f"model{suffix}").write_bytes(content)
-    check_calls(path, RELEASES[name].calls)
 
 
 def test_causal_as_an_option(tmp_path):

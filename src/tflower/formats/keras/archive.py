@@ -17,6 +17,7 @@ from tflower.formats.keras.serialization import LARGEST_CONFIG
 
 _LOCAL_HEADER = struct.Struct("<26xHH")
 _CHUNK = 1 << 20
+_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 
 class Folder:
@@ -42,6 +43,8 @@ class Zip:
         with _reporting_bad_zip():
             self._zip = zipfile.ZipFile(path)
         entries = {entry.filename.replace("\\", "/"): entry for entry in self._zip.infolist()}
+        if any(entry.compress_type not in _METHODS for entry in entries.values()):
+            raise Error("this zip is compressed with another method than Deflate; unzip it")
         configs = [name for name in entries if name.rpartition("/")[2] == CONFIG]
         if not configs:
             raise Error(f"this zip has no {CONFIG}, so it is not a .keras file")

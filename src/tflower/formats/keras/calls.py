@@ -1,8 +1,7 @@
 """Calling a layer as Keras does: its casts, its masks, and what its builder may ask for."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
@@ -12,12 +11,12 @@ from tflower.dialects import tf
 from tflower.dialects.tf.casting import cast_to
 from tflower.errors import Unsupported, quote
 from tflower.formats.keras.building import constant
+from tflower.formats.keras.function import Function
 from tflower.formats.keras.kinds import Kind
 from tflower.formats.keras.nests import flatten, map_leaves
 from tflower.formats.keras.serialization import element_named
 from tflower.formats.keras.tree import Layer, blaming
-from tflower.ir import UNKNOWN, Dense, ElementType, Location, Operation, Region, Size, Value
-from tflower.ir.graph import detached_ops
+from tflower.ir import UNKNOWN, Dense, ElementType, Operation, Size, Value
 from tflower.ir.sizes import compatible, show_shape
 from tflower.ir.types import BF16, F16, F32
 
@@ -34,33 +33,6 @@ def source_of(x: Value) -> Value:
     while op := x.defined_by(tf.Identity):
         x = op.operands[0]
     return x
-
-
-@dataclass
-class Function:
-    """The graph that is being built, and what Keras attaches to its tensors."""
-
-    region: Region
-    version: tuple[int, ...]
-    backend: str
-    is_standalone: bool
-    masks: dict[Value, Value] = field(default_factory=dict)
-    elements: dict[Value, ElementType] = field(default_factory=dict)
-    """The types that values have in Keras, which for an f32 value may be narrower."""
-    is_in_loop: bool = False
-
-    def place(self, ops: Sequence[Operation | None], location: Location) -> None:
-        """Put new ops, and those that they need, into the graph."""
-        for op in detached_ops(ops):
-            _settle(op, self.region, location)
-
-
-def _settle(op: Operation, region: Region, location: Location) -> None:
-    op.location = location
-    region.insert(op)
-    op.definition.check_form(len(op.operands), op.attrs)
-    if op.definition.semantics.verify:
-        op.definition.semantics.verify(op)
 
 
 class Call:
@@ -136,13 +108,15 @@ class Call:
                 del masks[twin]
 
     def sublayer(self, attribute: str) -> Layer:
-        held = self.layer.sublayers[attribute]
-        assert isinstance(held, Layer)
+        held = self.layer.sublayers.get(attribute)
+        if not isinstance(held, Layer):
+            raise Unsupported(f"it holds no single layer as {quote(attribute)}")
         return held
 
     def sublayers(self, attribute: str) -> list[Layer]:
-        held = self.layer.sublayers[attribute]
-        assert isinstance(held, list)
+        held = self.layer.sublayers.get(attribute)
+        if not isinstance(held, list):
+            raise Unsupported(f"it holds no list of layers as {quote(attribute)}")
         return held
 
     def apply(self, layer: Layer | str, /, *args: Any, **kwargs: Any) -> Any:
@@ -154,8 +128,6 @@ class Call:
 
     def run(self, op: Operation) -> Operation:
         """Put an op that has an effect into the graph now."""
-        if self.function.is_in_loop:
-            raise Unsupported("a recurrent cell cannot have state or loops of its own")
         self.function.place([op], self.layer.location)
         return op
 
@@ -165,43 +137,15 @@ class Call:
         return self.run(tf.VarHandleOp.build([], attrs)).result
 
     def loop(
-        self, count: Value | int, body: Callable[..., Sequence[Value]], initial: Sequence[Value]
+        self, count: Value, body: Callable[..., Sequence[Value]], initial: Sequence[Value]
     ) -> list[Value]:
-        """The last values of `initial`, after `count` turns of `body(turn, *values)`."""
-        operands = [constant(np.int32(0)), *initial]
-        limit = count if isinstance(count, Value) else constant(np.int32(count))
-        for value in (limit, *operands):
-            if value.op:
-                self.run(value.op)
-        test, turn = (Region(value.type for value in operands) for _ in range(2))
-        for argument, value in zip(turn.arguments, operands, strict=True):
-            argument.shape = value.shape
-        with self.detached():
-            following = body(*turn.arguments)
-        self._fill(test, [tf.Less(test.arguments[0], limit)])
-        self._fill(turn, [turn.arguments[0] + 1, *following])
-        return self.run(tf.WhileRegion.build(operands, {}, [test, turn])).results[1:]
+        return self.function.loop(count, body, initial, self.layer.location)
 
-    @contextmanager
-    def detached(self) -> Iterator[None]:
-        """Within this, what inner layers build is not put into the graph."""
-        before, self.function.is_in_loop = self.function.is_in_loop, True
-        yield
-        self.function.is_in_loop = before
-
-    def _fill(self, region: Region, results: Sequence[Value]) -> None:
-        """What does not depend on the region's arguments goes before the loop."""
-        inside = set(region.arguments)
-        for op in detached_ops([end := tf.Yield.build(results)]):
-            if op is end or not inside.isdisjoint(op.operands):
-                inside.update(op.results)
-                region.insert(op)
-                op.location = self.layer.location
-            else:
-                _settle(op, self.function.region, self.layer.location)
+    def detached(self) -> AbstractContextManager[None]:
+        return self.function.detached()
 
     def _place(self, nest: Any) -> None:
-        if not self.function.is_in_loop:
+        if not self.function.is_detached:
             values = _values(nest)
             values += [mask for value in values if (mask := self.mask_of(value))]
             self.function.place([value.op for value in values], self.layer.location)
@@ -210,10 +154,11 @@ class Call:
         if isinstance(x, np.ndarray):
             x = constant(x)
             x = self.with_element(cast_to(x, F32), x.element) if x.element in HALVES else x
-        is_cast = kind.autocast and isinstance(x, Value) and x.element.is_float
-        if is_cast and x.element is not self.element:
-            return self.with_mask(self.floats(x), self.mask_of(x))
-        return x
+        if not (kind.autocast and isinstance(x, Value) and x.element.is_float):
+            return x
+        # Keras 3 casts floats even to a policy of integers.
+        wanted = held_as(self.policy) if self.policy and self.generation == 3 else self.element
+        return x if x.element is wanted else self.with_mask(cast_to(x, wanted), self.mask_of(x))
 
     def _arguments(self, kind: Kind, args: Sequence[Any], kwargs: Any) -> dict[str, Any]:
         if len(args) > len(kind.arguments):
@@ -221,6 +166,8 @@ class Call:
         given = dict(zip(kind.arguments, args, strict=False)) | kwargs
         if (training := given.pop("training", None)) is not None:
             self.training = bool(training)
+        if "training" in kind.arguments:
+            given["training"] = self.training
         for name, value in list(given.items()):
             if name not in kind.arguments:
                 if name not in ("name", "mask") and any(x is not None for x in flatten(value)):
@@ -251,7 +198,7 @@ class Call:
         return result
 
     def _option(self, name: str) -> Any:
-        if name.endswith("activation"):
+        if name in self.layer.functions:
             return partial(self.apply, name)
         return self.layer.config[name]
 

@@ -11,7 +11,7 @@ from tflower.errors import Error
 from tflower.formats.files import MappedFile
 from tflower.formats.keras.hdf5 import Hdf5, Node, find, is_group, members, texts
 from tflower.formats.keras.kinds import Slot
-from tflower.formats.keras.saved import WEIGHTS_ONLY, Saved, parse_version
+from tflower.formats.keras.saved import WEIGHTS_ONLY, Saved, parse_version, snake_case
 from tflower.formats.keras.serialization import decode
 from tflower.formats.keras.tree import Layer
 
@@ -44,15 +44,15 @@ def open_h5(path: Path) -> Saved:
     model = decode(config[0], "model_config")
     release = parse_version(version or "1")
     is_standalone = release < (2, 4) and not version.endswith("-tf")
-    return Saved(model, release, partial(_give_weights, file), backend, is_standalone)
+    return Saved(model, release, partial(_give_weights, file, release[0]), backend, is_standalone)
 
 
-def _give_weights(file: Hdf5, model: Layer) -> None:
+def _give_weights(file: Hdf5, generation: int, model: Layer) -> None:
     with file.opened() as root:
         weights = find(root, "model_weights")
         nameless = _nameless_groups(weights, model)
         for layer in model.used():
-            _give_layer(file, nameless.get(layer) or find(weights, layer.name), layer)
+            _give_layer(file, nameless.get(layer) or find(weights, layer.name), layer, generation)
 
 
 def _nameless_groups(weights: Node, model: Layer) -> dict[Layer, Node]:
@@ -67,11 +67,11 @@ def _nameless_groups(weights: Node, model: Layer) -> dict[Layer, Node]:
     return dict(zip(nameless, groups, strict=True)) if len(groups) == len(nameless) else {}
 
 
-def _give_layer(file: Hdf5, group: Node | None, layer: Layer) -> None:
+def _give_layer(file: Hdf5, group: Node | None, layer: Layer, generation: int) -> None:
     names = texts(group, "weight_names") if is_group(group) else []
     names = [name for name in names if _role(name) not in _RANDOM_STATES]
     originals = _originals(layer, len(names))
-    for place, name in zip(_order(layer, originals, names), names, strict=True):
+    for place, name in zip(_order(layer, originals, names, generation), names, strict=True):
         place.owner.weights[place.slot.name] = file.tensor(find(group, name), name)
     for repeat, original in originals.items():
         repeat.become(original)
@@ -90,7 +90,9 @@ def _originals(layer: Layer, count: int) -> dict[Layer, Layer]:
     firsts: dict[tuple[str, str], Layer] = {}
     pairs = {each: firsts.setdefault(each.key, each) for each in inner}
     if count != sum(len(_slots(first)) for first in firsts.values()):
-        raise layer.location.error(f"it should have {described} weights, but the file has {count}")
+        problem = f"it should have {described} weights, but the file has {count}"
+        has_lora = any(each.config.get("lora_rank") for each in inner)
+        raise layer.location.error("with LoRA, save it as .keras" if has_lora else problem)
     return {each: first for each, first in pairs.items() if each is not first}
 
 
@@ -113,22 +115,28 @@ def _gathered(layer: Layer, frozen: Collection[Layer]) -> tuple[list[_Place], li
     return ([], trained + others) if layer in frozen else (trained, others)
 
 
-def _orders(layer: Layer) -> Iterator[list[_Place]]:
+def _orders(layer: Layer, generation: int) -> Iterator[list[_Place]]:
     """Trained weights come first, but releases differ on which those are in a frozen model, older
     ones do not save that a model is frozen, and TensorFlow 1.14 went layer by layer."""
     places = list(_places(layer, True))
+    if generation == 2:
+        frozen = {inner for inner in layer.walk() if not inner.config.get("trainable", True)}
+        yield [*chain(*_gathered(layer, frozen))]
     yield sorted(places, key=lambda place: not place.is_trained)
     holders = [x for x in layer.walk()[1:] if any(inner.slots for inner in x.walk()[1:])]
     choices = (each for count in range(len(holders) + 1) for each in combinations(holders, count))
-    for frozen in islice(choices, _MOST_ORDERS):
-        yield [*chain(*_gathered(layer, frozen))]
+    for chosen in islice(choices, _MOST_ORDERS):
+        yield [*chain(*_gathered(layer, chosen))]
     yield places
 
 
-def _order(layer: Layer, repeats: dict[Layer, Layer], names: Sequence[str]) -> list[_Place]:
+def _order(
+    layer: Layer, repeats: dict[Layer, Layer], names: Sequence[str], generation: int
+) -> list[_Place]:
     """The weights' names tell which order this is."""
-    for places in _orders(layer):
-        if _agrees(order := [place for place in places if place.owner not in repeats], names):
+    for places in _orders(layer, generation):
+        order = [place for place in places if place.owner not in repeats]
+        if _agrees(order, names) and _is_as_made(layer, order, names):
             return order
     raise layer.location.error("the names of its weights do not fit its layers")
 
@@ -140,9 +148,27 @@ def _agrees(order: Sequence[_Place], names: Sequence[str]) -> bool:
     for place, name in zip(order, map(_unquoted, names), strict=True):
         if _role(name) in roles and _role(name) != _role(place.slot.name):
             return False
-        owner, own_scopes = place.owner.name, name.split("/")[:-1]
-        if owner in scopes and owner not in (*own_scopes, *map(_unnumbered, own_scopes)):
-            return False
+        own_scopes = name.split("/")[:-1]
+        # An attention layer's `query_dense` is named `query`.
+        for owner in (place.owner.name, place.slot.name.partition("_dense/")[0]):
+            if owner in scopes and owner not in (*own_scopes, *map(_unnumbered, own_scopes)):
+                return False
+    return True
+
+
+def _is_as_made(layer: Layer, order: Sequence[_Place], names: Sequence[str]) -> bool:
+    """A plugin need not name its sublayers, but Keras numbered them as they were made."""
+    scopes = {
+        place.owner: name.split("/")[-2:][0] for place, name in zip(order, names, strict=True)
+    }
+    for holder in (x for x in layer.walk() if x.kind and x.kind.is_described):
+        latest: dict[str, int] = {}
+        for inner in (x for x in holder.children() if x in scopes and "name" not in x.config):
+            stem = _unnumbered(scopes[inner])
+            number = int(scopes[inner].removeprefix(stem)[1:10] or 0)
+            if stem == snake_case(inner.class_name) and number < latest.get(stem, 0):
+                return False
+            latest[stem] = number
     return True
 
 

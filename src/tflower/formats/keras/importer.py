@@ -10,7 +10,8 @@ from tflower.dialects.tf.casting import cast_to
 from tflower.errors import Error, Unsupported
 from tflower.formats.keras import layers, ops  # noqa: F401  (declares the kinds)
 from tflower.formats.keras.archive import Folder, Zip
-from tflower.formats.keras.calls import Call, Function, apply, held_as
+from tflower.formats.keras.calls import Call, apply, held_as
+from tflower.formats.keras.function import Function
 from tflower.formats.keras.h5_format import open_h5
 from tflower.formats.keras.inputs import declared_inputs, keys_of
 from tflower.formats.keras.keras_format import open_keras
@@ -56,7 +57,8 @@ def _build(model: Layer, saved: Saved, request: Request) -> Module:
     input_names = _distinct([name for name, _ in declared])
     request.check_shape_names(input_names)
     region = Region(map(request.input_type, input_names, (tensor for _, tensor in declared)))
-    function = Function(region, saved.version, saved.backend, saved.is_standalone)
+    has_fixed_batch = any(tensor.shape and tensor.shape[0] for _, tensor in declared)
+    function = Function(region, saved.version, saved.backend, saved.is_standalone, has_fixed_batch)
     call = Call(function, model)
     inputs = [
         call.with_element(cast_to(x, held_as(x.element)), x.element) for x in region.arguments

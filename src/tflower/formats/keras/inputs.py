@@ -44,7 +44,7 @@ def declared_inputs(model: Layer) -> list[tuple[str, TensorType]]:
         return [(first.name, input_type(first))]
     if first.config.get("batch_input_shape"):
         return [(f"{first.name}_input", input_type(first))]
-    if shape is None and "layers" in first.sublayers:
+    if first.wiring or (shape is None and "layers" in first.sublayers):
         return [(f"{first.name}_input", tensor) for _, tensor in declared_inputs(first)]
     return [(f"{first.name}_input", TensorType(F32, _shape(shape)))]
 

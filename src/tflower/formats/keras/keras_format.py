@@ -1,7 +1,7 @@
 """The `.keras` format: each object's weights lie under the attributes that lead to it."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -9,17 +9,18 @@ from tflower.errors import Error, quote
 from tflower.formats.keras.archive import Folder, Zip
 from tflower.formats.keras.hdf5 import Node, find, is_group, members, texts
 from tflower.formats.keras.paths import CONFIG, METADATA
-from tflower.formats.keras.saved import Saved, parse_version
+from tflower.formats.keras.saved import Saved, parse_version, snake_case
 from tflower.formats.keras.serialization import decode
 from tflower.formats.keras.tree import Layer
 
 _OLD_LAYERS = "_layer_checkpoint_dependencies"
+_NOT_LAYERS = "optimizer|metric|tracker|generator$"
 
 
 def open_keras(archive: Folder | Zip) -> Saved:
     model, metadata = (decode(_required(archive, name), name) for name in (CONFIG, METADATA))
     version = parse_version(metadata.get("keras_version"))
-    return Saved(model, version, lambda root: _Weights(archive).give(root))
+    return Saved(model, version, lambda root: _Weights(archive, version).give(root))
 
 
 def _required(archive: Folder | Zip, name: str) -> bytes:
@@ -35,6 +36,8 @@ class _Object:
 
     path: str
     group: Node | None = None
+    """None, once it has been read."""
+    number: int = 0
     _inner: "dict[str, _Object]" = field(default_factory=dict)
 
     def inner(self) -> "dict[str, _Object]":
@@ -47,6 +50,21 @@ class _Object:
             holder.inner()
             holder.group = find(group, name)
         return self._inner
+
+    def unread(self) -> str:
+        """The path of a layer inside this one whose weights nothing took, if there is one."""
+        waiting = [self]
+        seen: set[Node] = set()
+        while waiting:
+            holder = waiting.pop()
+            for name, item in holder.inner().items():
+                if name == "vars":
+                    if is_group(item.group) and members(item.group):
+                        return holder.path.removeprefix(f"{self.path}/")
+                elif not re.search(_NOT_LAYERS, name) and item.group not in seen:
+                    seen.update(filter(None, [item.group]))
+                    waiting.append(item)
+        return ""
 
     def attribute(self, path: str) -> "_Object | None":
         """Releases differ in which attributes are private."""
@@ -61,36 +79,58 @@ class _Object:
 class _Weights:
     """A layer that several models share is described by each, but stored only where it is first."""
 
-    def __init__(self, archive: Folder | Zip) -> None:
+    def __init__(self, archive: Folder | Zip, version: tuple[int, ...]) -> None:
         self._archive = archive
+        self._counts_repeats = version >= (3,)
         self._file = archive.weights()
         self._stored: dict[tuple[str, str], list[Layer]] = defaultdict(list)
         self._may_repeat: set[Layer] = set()
 
     def give(self, model: Layer) -> None:
         firsts: dict[tuple[str, str], Layer] = {}
-        self._may_repeat = {x for x in model.walk() if firsts.setdefault(x.key, x) is not x}
+        named = (layer for layer in model.walk() if "name" in layer.config)
+        self._may_repeat = {x for x in named if firsts.setdefault(x.key, x) is not x}
         with self._file.opened() as root:
             self._give(model, _Object("", root))
 
     def _give(self, layer: Layer, saved: _Object) -> None:
         self._stored[layer.key].append(layer)
         layer.asset = partial(self._asset, saved.path)
-        if layer.kind and (layer.slots or not layer.sublayers):
+        is_described = bool(layer.kind and layer.kind.is_described)
+        if layer.kind and (layer.slots or is_described or not layer.sublayers):
             self._give_own(layer, saved)
+        places: dict[Layer, _Object] = {}
+        moved: list[Layer] = []
         for attribute, held in layer.sublayers.items():
-            found = saved.attribute(attribute)
-            if isinstance(held, Layer):
-                places = {held: found} if found else {}
+            if not (found := saved.attribute(attribute)):
+                moved += [held] if isinstance(held, Layer) else held
+            elif isinstance(held, Layer):
+                places[held] = found
             else:
-                places = self._places(held, found.inner() if found else {})
-            for inner in [held] if isinstance(held, Layer) else held:
-                if inner in places:
-                    self._give(inner, places[inner])
-                elif inner in self._may_repeat and len(self._stored[inner.key]) == 1:
-                    inner.become(self._stored[inner.key][0])
-                elif any(each.slots for each in inner.walk()):
-                    raise inner.location.error("its weights are not in the file")
+                places |= self._places(held, found.inner())
+        # A subclassed model keeps some attributes in its list of layers, as their names sort.
+        if is_described and moved and (listed := saved.attribute("layers")):
+            places |= self._places(moved, listed.inner())
+        for inner in layer.children():
+            if inner in places:
+                self._give(inner, places[inner])
+            elif inner in self._may_repeat and len(self._stored[inner.key]) == 1:
+                inner.become(self._stored[inner.key][0])
+            elif any(each.slots for each in inner.walk()):
+                raise inner.location.error("its weights are not in the file")
+        if is_described and (left := saved.unread()):
+            raise layer.location.error(f"its plugin does not describe the weights in {quote(left)}")
+        if layer.class_name == "Sequential" and self._counts_repeats:
+            self._refuse_gaps(layer, places)
+
+    def _refuse_gaps(self, model: Layer, places: dict[Layer, _Object]) -> None:
+        """Keras leaves a repeated layer out of the configuration, but numbers its weights."""
+        counts: Counter[str] = Counter()
+        for layer in model.children():
+            number = counts[layer.class_name]
+            counts[layer.class_name] += 1
+            if layer in places and places[layer].number > number:
+                raise model.location.error("it lists a layer twice, and Keras saved that only once")
 
     def _asset(self, path: str, name: str) -> bytes | None:
         return self._archive.read(f"assets{path}/{name}")
@@ -103,6 +143,8 @@ class _Weights:
             found = saved.attribute(f"{holder}/vars".lstrip("/"))
             group = found.group if found and is_group(found.group) else None
             count = len(group) if group else 0
+            if found:
+                found.group = None
             if count != len(names):
                 whose = f"its {quote(holder)}" if holder else "it"
                 problem = f"{whose} should have {len(names)} weights, but the file has {count}"
@@ -121,11 +163,12 @@ class _Weights:
         for layer in layers:
             if not layer.is_operation:
                 stored_as = layer.kind and layer.kind.stored_as
-                by_class[_snake_case(stored_as or layer.class_name)].append(layer)
+                by_class[snake_case(stored_as or layer.class_name)].append(layer)
         numbered: dict[str, dict[int, _Object]] = defaultdict(dict)
         for name, item in saved.items():
             match = None if name in by_class else re.fullmatch(r"(.*)_(\d{1,9})", name)
-            numbered[match[1] if match else name][int(match[2]) if match else 0] = item
+            item.number = int(match[2]) if match else 0
+            numbered[match[1] if match else name][item.number] = item
         places: dict[Layer, _Object] = {}
         for name, alike in by_class.items():
             items = [numbered[name][number] for number in sorted(numbered[name])]
@@ -136,8 +179,3 @@ class _Weights:
             elif weighted := [x for x in by_class[name] if any(y.slots for y in x.walk())]:
                 raise weighted[0].location.error("its weights are not in the file")
         return places
-
-
-def _snake_case(class_name: str) -> str:
-    """Keras's own: `ReLU` is `re_lu`, and `Conv2DTranspose` is `conv2d_transpose`."""
-    return re.sub(r"(?<=.)(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])", "_", class_name).lower()

@@ -55,6 +55,8 @@ class Kind:
     """Options that `build` does not take, but that tell it from a user's layer of this name."""
     since: tuple[int, ...] = ()
     """In a file from an older Keras, this name is that of a user's own code."""
+    is_described: bool = False
+    """It comes from a plugin, so its options arrive as they are saved."""
     stored_as: str = ""
     """Its Python class, if a `.keras` file's configuration gives it another name."""
     state_sizes: Callable[[Config], Sequence[Any]] | None = None
@@ -103,7 +105,7 @@ class Description(NamedTuple):
 
 
 KINDS: dict[str, Kind] = {}
-"""By class, or as `activation.relu`, `keras.ops.Add`, `tf.math.add` or `tensor.shape`."""
+"""By class, or as `activation.relu`, `keras.ops.Add` or `tf.math.add`."""
 
 
 def layer(names: str, prefix: str = "", **properties: Any) -> Callable[[_Builder], _Builder]:
@@ -136,6 +138,6 @@ def keras_op(names: str, **properties: Any) -> Callable[[_Builder], _Builder]:
     return layer(names, "keras.ops.", autocast=False, **properties)
 
 
-def tf_function(names: str, prefix: str = "tf.") -> Callable[[_Builder], _Builder]:
-    """For what a `TFOpLambda` calls, as in `math.add`, or with `tensor.` a tensor's member."""
-    return layer(names, prefix, autocast=False, ignores="*")
+def tf_function(names: str) -> Callable[[_Builder], _Builder]:
+    """For what a `TFOpLambda` calls, as in `math.add`."""
+    return layer(names, "tf.", autocast=False, ignores="*")

@@ -13,8 +13,8 @@ _ZIP_MAGIC = b"PK\x03\x04"
 def folder_of(path: Path) -> Path | None:
     """The unzipped model that `path` is, or is the configuration or the weights of."""
     folder = path.parent if path.name in (CONFIG, WEIGHTS) else path
-    is_whole = (folder / CONFIG).is_file() and (folder / METADATA).is_file()
-    return folder if is_whole and not (folder / "saved_model.pb").exists() else None
+    is_model = sum((folder / name).is_file() for name in (CONFIG, METADATA, WEIGHTS)) > 1
+    return folder if is_model and not (folder / "saved_model.pb").exists() else None
 
 
 def is_zip(path: Path) -> bool:

@@ -30,3 +30,8 @@ def parse_version(text: object) -> tuple[int, ...]:
     if not (2,) <= version < (4,):
         raise Error(f"it was saved by Keras {quote(str(text))}, and only Keras 2 and 3 are read")
     return version
+
+
+def snake_case(class_name: str) -> str:
+    """Keras's own: `ReLU` is `re_lu`, and `Conv2DTranspose` is `conv2d_transpose`."""
+    return re.sub(r"(?<=.)(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])", "_", class_name).lower()

@@ -24,6 +24,8 @@ class Reference(NamedTuple):
     layer: str
     node: int
     output: int
+    shape: Any = None
+    """What Keras 3 took it to be."""
 
 
 def element_named(name: object) -> ElementType:
@@ -51,7 +53,9 @@ _OBJECTS: dict[str, Callable[[Any], Any]] = {
     "__slice__": lambda fields: slice(fields["start"], fields["stop"], fields["step"]),
     "__ellipsis__": lambda _: ...,
     "__bytes__": lambda fields: fields["value"],
-    "__keras_tensor__": lambda fields: Reference(*fields["keras_history"]),
+    "__keras_tensor__": lambda fields: Reference(*fields["keras_history"])._replace(
+        shape=fields.get("shape")
+    ),
 }
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from tflower.errors import Error, Unsupported, quote, shortened
 from tflower.formats.keras.kinds import KINDS, Description, Kind, Slot
-from tflower.formats.keras.wiring import Wiring, wiring_of
+from tflower.formats.keras.wiring import OP_LAYERS, Wiring, wiring_of
 from tflower.ir import Dense, InvalidOp, Location
 
 DEEPEST_NESTING = 32
@@ -18,13 +18,6 @@ MOST_CALLS = 1_000_000
 _PACKAGES = ("keras", "tf_keras", "keras_core", "tensorflow")
 # Keras 3 saves `tf.nn.softmax` as it saves a user's function, but no user would choose this name.
 _OF_TENSORFLOW = ("softmax_v2", "log_softmax_v2")
-# By class: the option that names what an op layer of Keras 2 calls, and its prefix in `KINDS`.
-_OP_LAYERS = {
-    "TFOpLambda": ("function", "tf."),
-    "SlicingOpLambda": ("function", "tf."),
-    "InstanceMethod": ("attr_name", "tensor."),
-    "InstanceProperty": ("attr_name", "tensor."),
-}
 
 
 @contextmanager
@@ -62,6 +55,8 @@ class Layer:
         self.built_for: Any = None
         self.wiring: Wiring | None = None
         self.sublayers: dict[str, Layer | list[Layer]] = {}
+        self.functions: set[str] = set()
+        """The sublayers that stand for its activations."""
         self.slots: list[Slot] = []
         self.weights: dict[str, Dense] = {}
         self.asset: Callable[[str], bytes | None] = lambda _: None
@@ -93,6 +88,7 @@ class Layer:
 class Reader:
     def __init__(self, version: tuple[int, ...], described: Sequence[Description]) -> None:
         self._version, self._described = version, described
+        self._shared: dict[int, tuple[Layer, Any]] = {}
 
     def model(self, spec: Any) -> Layer:
         with blaming(Location("model")):
@@ -102,22 +98,33 @@ class Reader:
             raise Error(f"it calls layers over {MOST_CALLS:,} times")
         return model
 
-    def _layer(self, spec: Any, parent: Layer | None, depth: int) -> Layer:
+    def _layer(self, spec: Any, parent: Layer | None, depth: int, role: str = "") -> Layer:
         if depth > DEEPEST_NESTING:
             raise Error(f"its layers are nested more than {DEEPEST_NESTING} deep")
         config = spec["config"]
         if isinstance(config, list):  # A Sequential from before Keras 2.2.3.
             config = {"layers": config}
         class_name = spec["class_name"].rpartition(">")[2]  # After the package, if registered.
-        name = str(spec.get("name") or config.get("name") or class_name)
+        name = str(spec.get("name") or config.get("name") or role or class_name)
         prefix = f"{parent.location.name}/" if parent and depth > 1 else ""
         layer = Layer(class_name, config, name, prefix + name)
         with blaming(layer.location):
             layer.built_for = (spec.get("build_config") or {}).get("input_shape")
+            if parent and "shared_object_id" in spec and "module" not in spec:
+                self._check_shared(spec, parent)
             self._classify(layer, spec)
             if layer.kind:
                 self._fill(layer, layer.kind, depth)
         return layer
+
+    def _check_shared(self, spec: Any, parent: Layer) -> None:
+        """In `.h5`, Keras 2 overwrites a layer's inputs with those it has in an inner model."""
+        first, nodes = self._shared.setdefault(
+            spec["shared_object_id"], (parent, spec.get("inbound_nodes"))
+        )
+        is_outer = first is not parent and not first.sublayers  # It is still being read.
+        if is_outer and nodes and nodes == spec.get("inbound_nodes"):
+            raise Unsupported("Keras lost its inputs, as two models share it; save as .keras")
 
     def _classify(self, layer: Layer, spec: Any) -> None:
         module, key = spec.get("module", "keras") or "", spec["class_name"]
@@ -128,21 +135,20 @@ class Reader:
             layer.is_operation = is_op_name or "ops" in module.split(".")
         if layer.is_operation:
             key = f"keras.ops.{key}"
-        elif key in _OP_LAYERS:
-            option, prefix = _OP_LAYERS[key]
-            key = prefix + layer.config[option]
-        if layer.is_operation or layer.class_name in _OP_LAYERS:
+        elif key in OP_LAYERS:
+            key = f"tf.{layer.config['function']}"
+        if layer.is_operation or layer.class_name in OP_LAYERS:
             layer.location = layer.location._replace(op_type=key)
-        self._choose_kind(layer, key if is_builtin else "")
+        self._choose_kind(layer, KINDS.get(key) if is_builtin else None)
 
-    def _choose_kind(self, layer: Layer, key: str) -> None:
+    def _choose_kind(self, layer: Layer, builtin: Kind | None) -> None:
         described = [
             kind
             for class_name, pattern, kind in self._described
             if class_name.rpartition(">")[2] == layer.location.op_type
             if fnmatchcase(layer.name, pattern)
         ]
-        kind = described[0] if described else KINDS.get(key)
+        kind = described[0] if described else builtin
         if kind and self._version >= kind.since:
             layer.why_unknown = kind.misfit(layer.config)
             layer.kind = None if layer.why_unknown else kind
@@ -152,13 +158,18 @@ class Reader:
             raise Unsupported("it was quantized by Keras; convert the model as it was before")
         layer.slots = list(kind.slots(layer.config))
         for option in kind.options:
-            if option.endswith("activation") and option in layer.config:
+            if option.endswith("activation") and option in layer.config and not kind.is_described:
+                layer.functions.add(option)
                 layer.sublayers[option] = self._activation(layer.config[option], layer, depth + 1)
         for attribute, held in (kind.sublayers(layer.config) if kind.sublayers else {}).items():
             if isinstance(held, list):
-                layer.sublayers[attribute] = [self._layer(x, layer, depth + 1) for x in held]
+                roles = [f"{attribute}_{i}" if kind.is_described else "" for i in range(len(held))]
+                listed = zip(held, roles, strict=True)
+                layer.sublayers[attribute] = [
+                    self._layer(x, layer, depth + 1, r) for x, r in listed
+                ]
             else:
-                layer.sublayers[attribute] = self._layer(held, layer, depth + 1)
+                layer.sublayers[attribute] = self._layer(held, layer, depth + 1, attribute)
         if "input_layers" in kind.options:
             layer.wiring = wiring_of(layer.config, self._version)
 
@@ -167,12 +178,15 @@ class Reader:
         if isinstance(spec, dict):
             if spec["class_name"] != "function":
                 return self._layer(spec, owner, depth)
-            is_builtin = str(spec.get("module")).partition(".")[0] in _PACKAGES
-            spec = spec["config"]
-            is_builtin = is_builtin or spec in _OF_TENSORFLOW
+            module, spec = str(spec.get("module")), spec["config"]
+            is_builtin = module.partition(".")[0] in _PACKAGES or spec in _OF_TENSORFLOW
+            if spec == "gelu" and module.startswith("keras") and "ops" in module.split("."):
+                spec = "ops.gelu"  # The default of `keras.ops`, unlike the activation's.
         function = (spec or "linear").rpartition(">")[2]
         layer = Layer(function, {}, owner.name, owner.location.name)
-        self._choose_kind(layer, f"activation.{spec or 'linear'}" if is_builtin else "")
+        self._choose_kind(
+            layer, KINDS.get(f"activation.{spec or 'linear'}") if is_builtin else None
+        )
         if layer.kind:
             layer.location = owner.location
         return layer

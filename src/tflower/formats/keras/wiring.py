@@ -5,6 +5,8 @@ from collections.abc import Collection
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
+
 from tflower.errors import Unsupported, quote
 from tflower.formats.keras.kinds import Config
 from tflower.formats.keras.nests import flatten, is_sequence, map_leaves, unwrapped
@@ -14,8 +16,9 @@ _Key: TypeAlias = tuple[str, int]
 """A layer's name, and which of its calls is meant."""
 
 _CONSTANT = "_CONSTANT_VALUE"
-# Their first argument is saved as it is. Any other layer's is saved as a list.
-_OP_LAYERS = ("TFOpLambda", "SlicingOpLambda", "InstanceMethod", "InstanceProperty", "ClassMethod")
+OP_LAYERS = ("TFOpLambda", "SlicingOpLambda")
+"""Keras 2's calls of TensorFlow functions."""
+_TENSOR_ARGUMENTS = ("mask", "value", "key", "initial_state", "count_weights")
 
 
 class Step(NamedTuple):
@@ -116,6 +119,7 @@ def _arguments(node: Any, class_name: str, names: Collection[str]) -> tuple[Any,
     if type(node) is dict and "args" in node and node.keys() <= {"args", "kwargs"}:
         return list(node["args"]), dict(node.get("kwargs", {}))
     kwargs: dict[str, Any] = {}
+    is_op = class_name in OP_LAYERS
 
     def first_argument(nest: Any) -> Any:
         """Each of its tensors repeats all the other arguments."""
@@ -125,10 +129,25 @@ def _arguments(node: Any, class_name: str, names: Collection[str]) -> tuple[Any,
             return [first_argument(item) for item in nest]
         if len(nest) > 3 and not kwargs:
             kwargs.update(_revived(nest[3] or {}, names))
-        return nest[2] if nest[0] == _CONSTANT else Reference(*nest[:3])
+        if nest[0] != _CONSTANT:
+            return Reference(*nest[:3])
+        return nest[2] if is_op else _as_array(nest[2])
 
     first = first_argument(node)
-    return [first if class_name in _OP_LAYERS else unwrapped(first)], kwargs
+    if is_op:  # Any other layer's first argument is saved as a list.
+        return [first], kwargs
+    for name in kwargs:
+        if name.endswith(_TENSOR_ARGUMENTS) and is_sequence(kwargs[name]):
+            kwargs[name] = _as_array(kwargs[name])
+    return [unwrapped(first)], kwargs
+
+
+def _as_array(nest: Any) -> Any:
+    """Keras 2 saves a constant tensor as lists of numbers."""
+    if not all(isinstance(leaf, int | float) for leaf in flatten(nest)):
+        return nest
+    array = np.array(nest)
+    return array.astype({"f": np.float32, "i": np.int32}.get(array.dtype.kind, array.dtype))
 
 
 def _needed(steps: list[Step], inputs: Any, outputs: Any) -> list[Step]:
@@ -141,7 +160,8 @@ def _needed(steps: list[Step], inputs: Any, outputs: Any) -> list[Step]:
         if call in given or call in needs:
             continue
         if call not in by_call:
-            raise Unsupported(f"its outputs need a call of {quote(call[0])} that it does not have")
+            problem = f"its outputs need a call of {quote(call[0])} that it does not have"
+            raise Unsupported(f"{problem}; Keras 2 loses those of a layer that is renamed")
         step = by_call[call]
         needs[call] = [reference[:2] for reference in _references([step.args, step.kwargs])]
         waiting += needs[call]

@@ -115,6 +115,50 @@ def loss_with_code_of_its_own(k, x):
     return model
 
 
+@case(VECTOR, generations=[2], suffixes=[".h5"])
+def thawed_and_renamed(k, x):
+    """The weights' names no longer tell their layers."""
+    base = _block(k, *(k.layers.Dense(4, "tanh") for _ in range(3)))
+    base.trainable = False
+    base.layers[2].trainable = True
+    renamed = k.Sequential([k.Input([4]), *base.layers[1:]])
+    renamed._trainable = False
+    for layer in renamed.layers:
+        layer._name = f"renamed_{layer.name}"
+    return k.Sequential([k.Input([4]), renamed])
+
+
+@case(VECTOR, generations=[2], suffixes=[".h5"], refused="Keras lost its inputs")
+def shared_with_a_later_model(k, x):
+    dense = k.layers.Dense(4)
+    return _block(k, dense)(k.layers.Dense(4)(dense(x)))
+
+
+@case(VECTOR, generations=[3], suffixes=[".keras"], refused="lists a layer twice")
+def listed_twice(k, _):
+    squash = k.layers.Activation("tanh")
+    layers = [k.layers.Dense(4), squash, k.layers.Dense(4), squash, k.layers.Activation("relu")]
+    return k.Sequential([k.Input([4]), *layers])
+
+
+@case(floats(None, 3, 4))
+def constant_arguments(k, x):
+    offset = np.linspace(-1, 1, 12, dtype="float32").reshape(1, 3, 4)
+    causal = np.tril(np.ones((1, 3, 3), bool))
+    attention = k.layers.MultiHeadAttention(1, 2)
+    return [k.layers.Add()([x, offset]), attention(x, x, attention_mask=causal)]
+
+
+@case(floats(None, 4, low=-9, high=9), generations=[3])
+def policy_of_integers(k, x):
+    return k.layers.Flatten(dtype="int32")(x)
+
+
+@case(VECTOR, generations=[3], suffixes=[".keras"])
+def activation_of_keras_ops(k, x):
+    return k.layers.Activation(k.ops.gelu)(x)
+
+
 def _mixed(k, policy, x):
     k.mixed_precision.set_global_policy(policy)
     return _block(k)(k.layers.Dense(4)(x))
@@ -184,3 +228,40 @@ def own_code(k, x):
     x = k.layers.Dense(4, activation=cube, name="cubed")(x)
     x = _block(k, attention(name="gate"), residual(0.5, name="skip"), name="inner")(x)
     return k.layers.Lambda(lambda y: -y, name="negate")(x)
+
+
+@case(VECTOR, suffixes=[".keras"], refused="Net")
+def subclassed(k, _):
+    """Keras keeps one of these under its attribute, and the other in a list."""
+
+    class Net(k.Model):
+        def __init__(self, **options):
+            super().__init__(**options)
+            self.hidden, self.out = k.layers.Dense(4, "tanh"), k.layers.Dense(4, "tanh")
+
+        def call(self, x):
+            return self.out(self.hidden(x))
+
+        def get_config(self):
+            return {"name": self.name}
+
+    (net := Net())(np.ones((1, 4), "float32"))
+    return net
+
+
+@case(VECTOR, refused="Adapter")
+def adapter(k, x):
+    class Adapter(k.layers.Layer):
+        def __init__(self, activation="tanh", **options):
+            super().__init__(**options)
+            self.base = k.layers.Dense(4, "tanh", trainable=False)
+            self.extra, self.supports_masking = k.layers.Dense(4, "tanh"), True
+
+        def call(self, x):
+            return self.extra(self.base(x))
+
+        def get_config(self):
+            return {**super().get_config(), "activation": "tanh"}
+
+    steps = k.layers.Masking()(k.layers.ReLU()(k.layers.Reshape((4, 1))(x)))
+    return k.layers.GlobalAveragePooling1D(name="mean")(Adapter()(k.layers.Dense(4)(steps)))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeAlias
 
 from tflower.dialects import tf
@@ -187,7 +188,7 @@ _declare(
     },
 )
 # Before Keras had these, users wrote their own, which differ: a GELU was often the approximation.
-_declare((2, 4), {"gelu": gelu})
+_declare((2, 4), {"gelu": gelu, "ops.gelu": partial(gelu, approximate=True)})
 _declare(
     (3, 0),
     {

@@ -1,5 +1,6 @@
 """Sequential and functional models, which may be layers of other models."""
 
+from itertools import pairwise
 from typing import Any
 
 from tflower.dialects import tf
@@ -13,6 +14,7 @@ from tflower.formats.keras.nests import flatten, map_leaves, unwrapped
 from tflower.formats.keras.serialization import Reference
 from tflower.formats.keras.tree import Layer
 from tflower.ir import Value
+from tflower.ir.sizes import differ
 
 
 def _layers(config: Config) -> dict[str, Any]:
@@ -41,6 +43,14 @@ def _as_it_is(call: Call, outputs: Any) -> Any:
     return map_leaves(keep, outputs)
 
 
+def _check_padding(call: Call, source: Layer, y: Any, saved_shape: Any) -> None:
+    """Until 3.15, Keras 3 lost this option. The shape that the next layer was given shows it."""
+    is_unsaved = source.class_name.endswith("DTranspose") and "output_padding" not in source.config
+    sizes = saved_shape[1:] if is_unsaved and call.generation == 3 and saved_shape else ()
+    if sizes and any(map(differ, ranked_shape(y)[1:], sizes)):
+        raise source.location.error("the Keras that saved it did not save its output_padding")
+
+
 @layer("InputLayer", ignores="batch_shape sparse ragged optional type_spec", autocast=False)
 def input_layer(call: Call, inputs: Value, mask: Value | None = None) -> Value | None:
     return _conformed(call, inputs, mask, call.layer)
@@ -51,7 +61,8 @@ def input_layer(call: Call, inputs: Value, mask: Value | None = None) -> Value |
 def sequential(call: Call, inputs: Any, mask: Any = None) -> Any:
     if isinstance(inputs, Value) and isinstance(mask, Value):
         inputs = call.with_mask(inputs, mask)
-    for inner in call.sublayers("layers"):
+    for before, inner in pairwise([call.layer, *call.sublayers("layers")]):
+        _check_padding(call, before, inputs, inner.built_for)
         inputs = call.apply(inner, inputs)
     return _as_it_is(call, inputs)
 
@@ -66,7 +77,11 @@ def functional(call: Call, inputs: Any, mask: Any = None, *, input_layers: Any) 
     }
 
     def resolve(leaf: Any) -> Any:
-        return results[leaf[:2]][leaf.output] if isinstance(leaf, Reference) else leaf
+        if not isinstance(leaf, Reference):
+            return leaf
+        value = results[leaf[:2]][leaf.output]
+        _check_padding(call, layers[leaf.layer], value, leaf.shape)
+        return value
 
     layers = {inner.name: inner for inner in call.sublayers("layers")}
     for step in wiring.steps:

@@ -32,7 +32,8 @@ def _time_distributed(call: Call, inputs: Any, mask: Any = None) -> Any:
     leading = sizes_of(flatten(inputs)[0])[:2]
     samples = map_leaves(_steps_as_samples, inputs)
     knows_masks = call.version >= (2, 2) or not call.function.is_standalone
-    if knows_masks and isinstance(mask, Value):
+    loops_without_mask = call.function.is_standalone and call.function.has_fixed_batch
+    if knows_masks and isinstance(mask, Value) and not loops_without_mask:
         samples = call.with_mask(samples, _steps_as_samples(mask))
 
     def as_steps(y: Value) -> Value:

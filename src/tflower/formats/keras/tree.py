@@ -110,7 +110,8 @@ class Reader:
         layer = Layer(class_name, config, name, prefix + name)
         with blaming(layer.location):
             layer.built_for = (spec.get("build_config") or {}).get("input_shape")
-            if parent and "shared_object_id" in spec and "module" not in spec:
+            is_wired = parent and "input_layers" in parent.config and "module" not in spec
+            if parent and is_wired and "shared_object_id" in spec:
                 self._check_shared(spec, parent)
             self._classify(layer, spec)
             if layer.kind:

@@ -134,6 +134,12 @@ def shared_with_a_later_model(k, x):
     return _block(k, dense)(k.layers.Dense(4)(dense(x)))
 
 
+@case(VECTOR)
+def shared_with_a_later_sequential(k, x):
+    dense = k.layers.Dense(4)
+    return k.Sequential([k.Input([4]), dense])(k.layers.Dense(4)(dense(x)))
+
+
 @case(VECTOR, generations=[3], suffixes=[".keras"], refused="lists a layer twice")
 def listed_twice(k, _):
     squash = k.layers.Activation("tanh")

@@ -122,3 +122,28 @@ def test_a_vector_selects_rows():
 )
 def test_refusals(body, x, reason):
     assert reason in refusal(body, x)
+
+
+def _through_f64(compute):
+    return lambda x: tf.Cast(compute(tf.Cast(x, DstT=F64)), DstT=F32)
+
+
+@pytest.mark.parametrize(
+    "compute",
+    [
+        lambda x: (x - 1000.00001) / 1e-6,
+        lambda x: (x / 4000 - 0.2500000025) / np.array([1e-9, -1e-8]),
+        lambda x: tf.Sub(3e7 + 0.1, x * 3e4),
+        lambda x: x * 3e4 + (0.1 - 3e7),
+    ],
+)
+def test_a_scale_and_a_shift_in_f64_keep_their_digits_where_they_cancel(compute):
+    assert "CAST" not in builtins(_through_f64(compute), np.float32([1000, 1000.0001]))
+
+
+@pytest.mark.parametrize(
+    "compute",
+    [lambda x: x + 2.0**52 - (2.0**52 + 1), lambda x: x * 1e-50, lambda x: tf.RealDiv(0.1, x)],
+)
+def test_other_arithmetic_in_f64_is_refused(compute):
+    assert "f64" in refusal(_through_f64(compute), tensor(2))

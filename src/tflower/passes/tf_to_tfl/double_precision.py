@@ -1,9 +1,12 @@
 """What can be done with f64 although LiteRT has no arithmetic in it: mostly, work on its bits."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from tflower.dialects import tf
-from tflower.ir import ElementType, Operation, Val, Value, dense, one_of
+from tflower.dialects.tf.casting import cast_to
+from tflower.ir import Array, ElementType, Operation, Val, Value, dense, one_of
 from tflower.ir.types import F32, F64, I32, I64
 from tflower.passes.constants import is_small
 from tflower.passes.tf_to_tfl.division import holds_sizes
@@ -109,3 +112,62 @@ def _whole_quotient(x: Value, dividend: Value, divisor: Value) -> Value:
     if x.defined_by(tf.Floor):
         return floor
     return floor + tf.Cast(tf.NotEqual(floor * divisor, dividend), DstT=I32)
+
+
+class _Line(NamedTuple):
+    """`(x + shift) * scale`, where `x` fits f32 and the rest are f64."""
+
+    x: Value
+    shift: Array | None = None
+    scale: Array | None = None
+
+
+def _as_line(y: Value, depth: int = 8) -> _Line | None:
+    """With one sum at most, since a second could show how f64 rounded the first."""
+    if cast := y.defined_by(tf.Cast):
+        x = cast.operands[0]
+        return _Line(x) if np.can_cast(x.element.dtype, np.float32) else None
+    op = y.op
+    if not (op and depth and op.definition in (tf.AddV2, tf.Sub, tf.Mul, tf.RealDiv)):
+        return None
+    is_swapped = op.operands[1].constant is None
+    inner, other = op.operands[::-1] if is_swapped else op.operands
+    if other.constant is None or not (line := _as_line(inner, depth - 1)):
+        return None
+    number, scale = other.constant.array(), np.ones(()) if line.scale is None else line.scale
+    if op.definition is tf.Mul:
+        return line._replace(scale=scale * number)
+    if op.definition is tf.RealDiv:
+        return None if is_swapped else line._replace(scale=scale / number)
+    if line.shift is not None:
+        return None
+    if op.definition is tf.AddV2:
+        return line._replace(shift=number / scale)
+    return _Line(line.x, -number / scale, -scale if is_swapped else line.scale)
+
+
+def _is_moderate(numbers: Array | None) -> bool:
+    """Far from where f32 overflows or loses digits."""
+    return numbers is None or bool((np.abs(np.log2(np.abs(numbers[numbers != 0]))) < 64).all())
+
+
+@prepare(tf.Cast)
+def scale_and_shift_in_f32(op: Operation, x: Value) -> Replacement:
+    """As in `(x - mean) / std` with NumPy's constants. The shift is added in two parts, so the
+    result is within a few units of rounding even where the sum cancels."""
+    if x.element is not F64 or op.result.element is not F32 or x.defined_by(tf.Cast):
+        return None
+    with np.errstate(all="ignore"):
+        line = _as_line(x)
+        if not (line and _is_moderate(line.shift) and _is_moderate(line.scale)):
+            return None
+    y = cast_to(line.x, F32)
+    if line.shift is not None:
+        high = line.shift.astype(np.float32)
+        y = y + _f32(high)
+        y = y + _f32(line.shift - high) if (line.shift != high).any() else y
+    return y if line.scale is None else y * _f32(line.scale)
+
+
+def _f32(numbers: Array) -> Value:
+    return tf.DIALECT.make_constant(dense(np.asarray(numbers, np.float32), F32))

@@ -87,3 +87,9 @@ def locally_connected(k, line, image):
             outputs.append(k.layers.LocallyConnected1D(2, 2, **options)(line))
             outputs.append(k.layers.LocallyConnected2D(2, (2, 3), (2, 1), **options)(image))
     return [*outputs, k.layers.LocallyConnected2D(2, (2, 3), 2, "same", implementation=2)(image)]
+
+
+@case(floats(None, None, 5, 4, 2), floats(None, 2, 5, 3), generations=[2])
+def more_batch_axes(k, images, lines):
+    causal = k.layers.Conv1D(2, 2, padding="causal")
+    return [k.layers.Conv2D(2, 3, activation="relu")(images), causal(lines), causal(lines[:, None])]

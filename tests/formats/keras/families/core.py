@@ -68,3 +68,8 @@ def quantized(k, x):
     model = k.Model(x, k.layers.Dense(4)(x))
     model.quantize("int8")
     return model
+
+
+@case(floats(None, 2, 2, 3), floats(None, 2, 1, 2, 3))
+def spatial_dropout(k, image, volume):
+    return [k.layers.SpatialDropout2D(0.5)(image), k.layers.SpatialDropout3D(0.5)(volume)]

@@ -59,3 +59,25 @@ def through_single_heads(k, tokens):
     x = _embedded(k, tokens)
     y = k.layers.Attention()([x, x], use_causal_mask=True)
     return _pooled(k, y, k.layers.AdditiveAttention()([y, x], use_causal_mask=True))
+
+
+@case(floats(2, 5, 3), given([[0.5, 0, 1, 2, 0], [0, 0.25, 0, 1, 1]]))
+def of_floats(k, x, mask):
+    return k.layers.GlobalAveragePooling1D()(x, mask=mask)
+
+
+def _augmented(k, x):
+    layers = [k.layers.RandomFlip(), k.layers.RandomContrast(0.1), k.layers.RandomZoom(0.1)]
+    layers += [k.layers.RandomCrop(2, 2) if k.__name__ == "keras" else k.layers.RandomWidth(0.1)]
+    x = k.layers.Dense(3)(k.layers.Masking()(x))
+    return [layer(x) for layer in (*layers, k.layers.RandomFlip(dtype="float64"))]
+
+
+@case(with_gaps(None, 9, 3), suffixes=[".keras"], predicted=True)
+def through_augmentation(k, x):
+    return _pooled(k, *_augmented(k, x))
+
+
+@case(with_gaps(None, 2, 3, 3), generations=[3], suffixes=[".keras"], predicted=True)
+def through_augmentation_of_a_batch(k, x):
+    return [k.layers.Multiply()([y, y]) for y in _augmented(k, x)]

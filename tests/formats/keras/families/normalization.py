@@ -45,3 +45,13 @@ def group(k, last, first, vector):
 @case(floats(None, 4, 3))
 def unit(k, x):
     return [k.layers.UnitNormalization(axis)(x) for axis in (-1, 1, [1, 2])]
+
+
+@case(floats(None, 4, 3), generations=[2])
+def virtual_batches(k, x):
+    return [k.layers.BatchNormalization(axis, virtual_batch_size=1)(x) for axis in (-1, 1)]
+
+
+@case(floats(None, 3), generations=[2])
+def synchronized(k, x):
+    return k.layers.experimental.SyncBatchNormalization()(x)

@@ -170,3 +170,17 @@ def an_op_that_is_not_built_in(k, x):
 @case(floats(None, 2, 2), generations=[2], refused=r"tf\.einsum \(")
 def einsum_whose_operands_keras_2_does_not_save(_, x):
     return tf.einsum("bij,bjk->bik", x, x)
+
+
+@case(floats(None, 3), floats(3), generations=[3])
+def choosing_and_stacking(k, x, y):
+    o = k.ops
+    return [
+        *(o.select([x > 1, x > 0], [x, -x], 7), o.hypot(o.relu(x), o.relu(y))),
+        *(o.dstack([x, -x]), o.dstack([y, -y]), o.digitize(x, np.array([-1, 0.5]))),
+    ]
+
+
+@case(floats(None, 3), generations=[2])
+def new_axis(_, x):
+    return [x[None], tf.nn.crelu(x)]

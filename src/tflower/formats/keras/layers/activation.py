@@ -19,9 +19,10 @@ from tflower.formats.keras.building import (
     where,
 )
 from tflower.formats.keras.calls import Call
+from tflower.formats.keras.elements import inexact
 from tflower.formats.keras.kinds import BOTH, activation, layer
 from tflower.ir import OpDef, Value
-from tflower.ir.types import BOOL
+from tflower.ir.types import BOOL, F32
 
 Activation: TypeAlias = Callable[[Value], Value]
 
@@ -43,7 +44,7 @@ def relu(
 
 
 def leaky_relu(x: Value, negative_slope: float = 0.2) -> Value:
-    return tf.LeakyRelu(x, alpha=float(negative_slope))
+    return tf.LeakyRelu(x if x.element.is_float else cast_to(x, F32), alpha=float(negative_slope))
 
 
 def elu(x: Value, alpha: float = 1.0) -> Value:
@@ -168,6 +169,7 @@ activation("sparsemax", since=(3, 0))(
 )
 activation("linear")(lambda _, x: x)
 activation("relu")(lambda _, x: tf.Relu(x))
+activation("relu6", since=(2, 0))(lambda _, x: tf.Relu6(x))
 _declare(
     (2, 0),
     {
@@ -177,7 +179,6 @@ _declare(
         "leaky_relu": leaky_relu,
         "log_softmax log_softmax_v2": log_softmax,
         "mish": lambda x: x * tf.Tanh(tf.Softplus(x)),
-        "relu6": tf.Relu6,
         "selu": tf.Selu,
         "sigmoid": tf.Sigmoid,
         "silu swish": silu,
@@ -208,7 +209,7 @@ _declare(
 
 @activation("hard_sigmoid")
 def _hard_sigmoid(call: Call, x: Value) -> Value:
-    return hard_sigmoid(x) if call.generation == 3 else clip(x * 0.2 + 0.5, 0, 1)
+    return hard_sigmoid(inexact(call, x)) if call.generation == 3 else clip(x * 0.2 + 0.5, 0, 1)
 
 
 @layer("Activation", masking=BOTH)
@@ -261,4 +262,4 @@ def _softmax(
         if call.version >= (2, 4) and mask.rank == inputs.rank:
             raise Unsupported("releases with its version differ on whether its input is masked")
         mask = None
-    return softmax_layer(call, inputs, mask, axis, robust_masking)
+    return softmax_layer(call, inexact(call, inputs), mask, axis, robust_masking)

@@ -4,7 +4,14 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from tflower.dialects import tf
-from tflower.dialects.tf.sizes import RunTimeSize, ranked_shape, sizes_of, vector_of
+from tflower.dialects.tf.sizes import (
+    RunTimeSize,
+    multiply,
+    ranked_shape,
+    reshape_to,
+    sizes_of,
+    vector_of,
+)
 from tflower.errors import Unsupported
 from tflower.formats.keras.building import (
     channels_as,
@@ -116,10 +123,10 @@ def kernel_of(call: Call, name: str, x: Value, size: PerAxis, *channels: Size | 
     return call.weight(name, *per_axis(size, _spatial_rank(x)), *channels)
 
 
-def _finish(call: Call, y: Value, activation: Activation, data_format: str | None) -> Value:
+def _with_bias(call: Call, y: Value, data_format: str | None) -> Value:
     if "bias" in call.layer.weights:
         y = y + call.weight("bias", ranked_shape(y)[-1])
-    return activation(channels_as(y, data_format))
+    return channels_as(y, data_format)
 
 
 @layer("Conv1D Conv2D Conv3D", weights="kernel bias:use_bias", ignores="use_bias")
@@ -136,10 +143,15 @@ def _convolution(
     data_format: str | None = None,
     groups: int = 1,
 ) -> Value:
-    x = channels_last(call.floats(inputs), data_format)
+    """Any axes before the spatial ones and the channels belong to the batch."""
+    x, sizes = call.floats(inputs), sizes_of(inputs)
+    batch = sizes[: 1 - len(call.stored("kernel").shape)]
+    if batch[1:]:
+        x = reshape_to(x, [multiply(batch), *sizes[len(batch) :]])
+    x = channels_last(x, data_format)
     kernel = kernel_of(call, "kernel", x, kernel_size, fixed_size(x, -1) // groups, filters)
-    y = convolve(x, kernel, strides, padding, dilation_rate)
-    return _finish(call, y, activation, data_format)
+    y = _with_bias(call, convolve(x, kernel, strides, padding, dilation_rate), data_format)
+    return activation(reshape_to(y, [*batch, *sizes_of(y)[1:]]) if batch[1:] else y)
 
 
 @layer(
@@ -163,7 +175,7 @@ def _transposed(
     x = channels_last(call.floats(inputs), data_format)
     kernel = kernel_of(call, "kernel", x, kernel_size, filters, ranked_shape(x)[-1])
     y = convolve_transposed(x, kernel, strides, padding, dilation_rate, output_padding)
-    return _finish(call, y, activation, data_format)
+    return activation(_with_bias(call, y, data_format))
 
 
 @layer(
@@ -194,4 +206,4 @@ def _depthwise(
     y = convolve_depthwise(x, kernel, strides, padding, dilation_rate)
     if "pointwise_kernel" in call.layer.weights:
         y = convolve(y, kernel_of(call, "pointwise_kernel", y, 1, ranked_shape(y)[-1], None))
-    return _finish(call, y, activation, data_format)
+    return activation(_with_bias(call, y, data_format))

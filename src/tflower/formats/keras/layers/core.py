@@ -3,13 +3,16 @@
 from typing import Any
 
 from tflower.dialects import tf
+from tflower.dialects.tf.casting import cast_to
 from tflower.dialects.tf.sizes import ranked_shape
 from tflower.errors import Unsupported
 from tflower.formats.keras.building import as_indices, matmul, where
-from tflower.formats.keras.calls import Call
+from tflower.formats.keras.calls import HALVES, Call
+from tflower.formats.keras.elements import limits_of, rounded
 from tflower.formats.keras.kinds import BOTH, layer
 from tflower.formats.keras.layers.activation import Activation
 from tflower.ir import Value
+from tflower.ir.types import F32
 
 
 @layer("Dense", weights="kernel bias:use_bias", masking=BOTH)
@@ -50,8 +53,10 @@ def _einsum_dense(
 def _embedding(
     call: Call, inputs: Value, *, input_dim: int, output_dim: int, mask_zero: bool
 ) -> Value:
-    y = tf.GatherV2(call.weight("embeddings", input_dim, output_dim), as_indices(inputs), 0)
-    return call.with_mask(y, tf.NotEqual(inputs, 0) if mask_zero else None)
+    ids = rounded(inputs, call.element_of(inputs))
+    y = tf.GatherV2(call.weight("embeddings", input_dim, output_dim), as_indices(ids), 0)
+    y = call.with_element(y, call.policy if call.policy in HALVES else call.element)
+    return call.with_mask(y, tf.NotEqual(ids, 0) if mask_zero else None)
 
 
 @layer(
@@ -80,9 +85,21 @@ def _reversible_embedding(
     return logits if logit_soft_cap is None else tf.Tanh(logits / logit_soft_cap) * logit_soft_cap
 
 
+def _differs(call: Call, x: Value, number: float) -> Value:
+    if not x.element.is_float:
+        low, high = limits_of(x.element)
+        fits = low <= number <= high and number == int(number)
+        return tf.NotEqual(x if fits else cast_to(x, F32), number)
+    if call.policy not in HALVES or (near := float(call.policy.dtype.type(number))) == number:
+        return tf.NotEqual(x, number)
+    if call.generation == 3 and isinstance(number, float):
+        raise Unsupported(f"Keras 3 may never find its mask_value, which {call.policy} cannot hold")
+    return tf.NotEqual(rounded(x, call.policy), near)
+
+
 @layer("Masking")
 def _masking(call: Call, inputs: Value, *, mask_value: float) -> Value:
-    mask = tf.Any(tf.NotEqual(inputs, mask_value), -1)
+    mask = tf.Any(_differs(call, inputs, mask_value), -1)
     return call.with_mask(where(tf.ExpandDims(mask, -1), inputs, 0) if mask_value else inputs, mask)
 
 

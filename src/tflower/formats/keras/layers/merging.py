@@ -10,6 +10,7 @@ from tflower.dialects.tf.sizes import multiply, reshape_to, sizes_of, vector_of
 from tflower.errors import Unsupported
 from tflower.formats.keras.building import axes_of, concatenate, constant, move_axis, rank_of, where
 from tflower.formats.keras.calls import Call
+from tflower.formats.keras.elements import for_division, inexact, promoted
 from tflower.formats.keras.kinds import layer
 from tflower.formats.keras.layers.normalization import to_unit_length
 from tflower.formats.keras.nests import as_list
@@ -20,9 +21,14 @@ Masks = list[Value | None]
 
 
 def _of_one_type(call: Call, inputs: Any) -> list[Value]:
-    """Keras 3 promotes integers that meet floats."""
+    """Only Keras 3 promotes them."""
     terms: list[Value] = as_list(inputs)
-    return list(map(call.floats, terms)) if any(x.element.is_float for x in terms) else terms
+    if call.generation == 2:
+        return terms
+    if any(x.element.is_float for x in terms):
+        return list(map(call.floats, terms))
+    element = promoted(call, {x.element for x in terms}, set())
+    return [cast_to(x, element) for x in terms]
 
 
 def _masks(call: Call, inputs: Any) -> Masks:
@@ -59,9 +65,7 @@ def _sum(terms: list[Value], _: Masks) -> Value:
 
 
 def _average(terms: list[Value], _: Masks) -> Value:
-    if not terms[0].element.is_float:
-        raise Unsupported("it averages integers")
-    return reduce(tf.AddV2, terms) / len(terms)
+    return for_division(reduce(tf.AddV2, terms)) / len(terms)
 
 
 def _difference(terms: list[Value], _: Masks) -> Value:
@@ -124,6 +128,7 @@ def _dot(call: Call, inputs: Sequence[Value], *, axes: Any, normalize: bool) -> 
         raise Unsupported("older releases of Keras differ on inputs of more than three axes")
     if normalize:
         least = 1e-14 if call.generation == 3 else 1e-12
+        pair = [inexact(call, x) for x in pair]
         pair = [to_unit_length(x, [axis], least) for x, axis in zip(pair, axes, strict=True)]
     left, right = (move_axis(x, axis, -1) for x, axis in zip(pair, axes, strict=True))
     if rank_of(left) == rank_of(right) == 2:

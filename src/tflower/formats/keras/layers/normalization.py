@@ -8,7 +8,9 @@ from tflower.dialects.tf.sizes import multiply, reshape_to, sizes_of
 from tflower.errors import Unsupported
 from tflower.formats.keras.building import axes_of, fixed_size, rank_of
 from tflower.formats.keras.calls import Call
+from tflower.formats.keras.elements import only_floats
 from tflower.formats.keras.kinds import BOTH, Config, layer
+from tflower.formats.keras.nests import as_list
 from tflower.ir import Value
 
 Axes: TypeAlias = int | Sequence[int]
@@ -31,6 +33,13 @@ def moments(x: Value, axes: Sequence[int]) -> tuple[Value, Value]:
 def standardize(x: Value, axes: Sequence[int], epsilon: float) -> Value:
     mean, variance = moments(x, axes)
     return (x - mean) * tf.Rsqrt(variance + epsilon)
+
+
+def normalize_layer(x: Value, axes: Sequence[int], epsilon: float, rms_scaling: bool) -> Value:
+    """In spite of its name, `rms_scaling` divides by the standard deviation."""
+    if rms_scaling:
+        return x * tf.Rsqrt(moments(x, axes)[1] + epsilon)
+    return standardize(x, axes, epsilon)
 
 
 def divide_by_rms(x: Value, axes: Sequence[int], epsilon: float) -> Value:
@@ -76,11 +85,16 @@ def _batch_normalization(
     axis: Axes,
     epsilon: float,
     renorm: bool = False,
+    virtual_batch_size: int | None = None,
 ) -> Value:
+    if virtual_batch_size:  # The saved axes count that of the virtual batches.
+        axis = [each - 1 for each in as_list(axis)]
     x, axes = call.floats(inputs), axes_of(inputs, axis)
     if _uses_batch_statistics(call):
-        if renorm or mask:
-            raise Unsupported("with training=True, neither renorm nor a mask is supported")
+        if renorm or mask or virtual_batch_size:
+            raise Unsupported(
+                "with training=True, it cannot have renorm, a mask or virtual batches"
+            )
         others = [other for other in range(rank_of(x)) if other not in axes]
         return _affine(call, standardize(x, others, epsilon), axes)
     weights = {name: along(x, axes, call.weight(name)) for name in call.layer.weights}
@@ -99,15 +113,14 @@ def _batch_normalization(
 def _layer_normalization(
     call: Call, inputs: Value, *, axis: Axes, epsilon: float, rms_scaling: bool = False
 ) -> Value:
-    x, axes = call.floats(inputs), axes_of(inputs, axis)
-    if rms_scaling:  # In spite of its name, this divides by the standard deviation.
-        return _affine(call, x * tf.Rsqrt(moments(x, axes)[1] + epsilon), axes)
-    return _affine(call, standardize(x, axes, epsilon), axes)
+    x, axes = call.floats(only_floats(call, inputs)), axes_of(inputs, axis)
+    return _affine(call, normalize_layer(x, axes, epsilon, rms_scaling), axes)
 
 
 @layer("RMSNormalization", weights="scale", since=(3,))
 def _rms_normalization(call: Call, x: Value, *, axis: Axes, epsilon: float) -> Value:
-    return divide_by_rms(call.floats(x), axes_of(x, axis), epsilon) * call.weight("scale")
+    x = call.floats(only_floats(call, x))
+    return divide_by_rms(x, axes_of(x, axis), epsilon) * call.weight("scale")
 
 
 @layer("GroupNormalization", weights=_AFFINE, masking=BOTH, ignores="center scale")
@@ -122,7 +135,7 @@ def _group_normalization(
     channels = fixed_size(inputs, axis)
     groups = channels if groups == -1 else groups
     before, within = multiply(sizes[1:axis]), multiply([channels // groups, *sizes[axis + 1 :]])
-    grouped = reshape_to(call.floats(inputs), [sizes[0], before, groups, within])
+    grouped = reshape_to(call.floats(only_floats(call, inputs)), [sizes[0], before, groups, within])
     return _affine(call, reshape_to(standardize(grouped, [1, 3], epsilon), sizes), axis)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from tflower.dialects import tf
 from tflower.dialects.tf.casting import cast_to
+from tflower.errors import Unsupported
 from tflower.formats.keras.building import (
     channels_as,
     channels_last,
@@ -17,6 +18,7 @@ from tflower.formats.keras.building import (
     where,
 )
 from tflower.formats.keras.calls import Call
+from tflower.formats.keras.elements import inexact
 from tflower.formats.keras.kinds import layer
 from tflower.formats.keras.layers.convolution import (
     PerAxis,
@@ -43,6 +45,8 @@ def pool(x: Value, is_max: bool, size: PerAxis, strides: PerAxis | None, padding
 
 def pool_adaptively(x: Value, is_max: bool, output_size: PerAxis) -> Value:
     """Window i of n covers floor(i * length / n) up to ceil((i + 1) * length / n)."""
+    if not (is_max or x.element.is_float):
+        raise Unsupported("it averages integers; cast them")
     counts = per_axis(output_size, rank_of(x) - 2)
     lengths = [fixed_size(x, axis) for axis in range(1, rank_of(x) - 1)]
     sizes, remainders = zip(*map(divmod, lengths, counts), strict=True)
@@ -85,14 +89,14 @@ def _adaptive(
 
 
 def _global(
-    _: Call,
+    call: Call,
     inputs: Value,
     *,
     data_format: str | None = None,
     keepdims: bool = False,
     is_max: bool = False,
 ) -> Value:
-    x = channels_last(inputs, data_format)
+    x = channels_last(inputs if is_max else inexact(call, inputs), data_format)
     y = (tf.Max if is_max else tf.Mean)(x, list(range(1, rank_of(x) - 1)), keep_dims=keepdims)
     return channels_as(y, data_format) if keepdims else y
 
@@ -108,10 +112,12 @@ def _average_of_steps(
 ) -> Value:
     if mask is None:
         return _global(call, inputs, data_format=data_format, keepdims=keepdims)
+    if not inputs.element.is_float:
+        raise Unsupported("it is given integers with a mask; cast them")
     steps, channels = (2, 1) if is_channels_first(data_format) else (1, 2)
-    kept = tf.ExpandDims(mask, channels)
+    kept = tf.ExpandDims(cast_to(mask, BOOL) if call.generation == 3 else mask, channels)
     weights = cast_to(kept, inputs.element)
-    terms = where(cast_to(kept, BOOL), inputs, 0) if call.generation == 3 else inputs * weights
+    terms = where(kept, inputs, 0) if call.generation == 3 else inputs * weights
     return tf.Sum(terms, steps, keep_dims=keepdims) / tf.Sum(weights, steps, keep_dims=keepdims)
 
 

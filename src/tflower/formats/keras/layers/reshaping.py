@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tflower.dialects import tf
-from tflower.dialects.tf.sizes import multiply, reshape_to, sizes_of, vector_of
+from tflower.dialects.tf.sizes import RunTimeSize, multiply, reshape_to, sizes_of, vector_of
 from tflower.errors import Unsupported
 from tflower.formats.keras.building import (
     channels_as,
@@ -19,12 +19,15 @@ from tflower.formats.keras.building import (
 from tflower.formats.keras.calls import Call
 from tflower.formats.keras.kinds import layer
 from tflower.formats.keras.layers.convolution import PerAxis
-from tflower.formats.keras.layers.preprocessing.resizing import resize
+from tflower.formats.keras.layers.preprocessing.resizing import as_resized, resize
 from tflower.ir import Value
+
+_LONGEST_TABLE = 1 << 14
+"""More positions than this would swell the file, so they are computed."""
 
 
 @layer("Flatten")
-def _flatten(_: Call, inputs: Value, *, data_format: str | None = None) -> Value:
+def flatten_samples(_: Call, inputs: Value, *, data_format: str | None = None) -> Value:
     x = channels_last(inputs, data_format) if rank_of(inputs) > 1 else inputs
     batch, *sizes = sizes_of(x)
     return reshape_to(x, [batch, multiply(sizes)])
@@ -65,12 +68,12 @@ def _cropping(_: Call, inputs: Value, *, cropping: Any, data_format: str | None 
     return index(inputs, [slice(start or None, -end or None) for start, end in margins])
 
 
-def repeat(x: Value, count: int, axis: int) -> Value:
+def repeat(x: Value, count: RunTimeSize, axis: int) -> Value:
     """Each element `count` times in a row, along an axis that is counted from the start."""
-    sizes = sizes_of(x)
-    if isinstance(length := sizes[axis], int):
+    length = sizes_of(x)[axis]
+    if isinstance(length, int) and isinstance(count, int) and length * count <= _LONGEST_TABLE:
         return tf.GatherV2(x, np.arange(length, dtype=np.int32).repeat(count), axis)
-    return tf.GatherV2(x, tf.FloorDiv(tf.Range(0, length * count, 1), count), axis)
+    return tf.GatherV2(x, tf.FloorDiv(tf.Range(0, multiply([length, count]), 1), count), axis)
 
 
 @layer("UpSampling1D UpSampling2D UpSampling3D")
@@ -90,7 +93,10 @@ def _up_sampling(
         lengths = [length * n for length, n in zip(sizes_of(x)[1:3], factors, strict=True)]
         if call.function.is_standalone and interpolation == "bilinear":  # No half-pixel centres.
             return channels_as(tf.ResizeBilinear(x, vector_of(lengths)), data_format)
-        return channels_as(resize(x, vector_of(lengths), interpolation), data_format)
+        y = resize(x, vector_of(lengths), interpolation)
+        if call.generation == 3 and not x.element.is_float:
+            y = as_resized(call, y, x.element)
+        return channels_as(y, data_format)
     for axis, factor in enumerate(factors, 1):
         x = repeat(x, factor, axis) if factor != 1 else x
     return channels_as(x, data_format)

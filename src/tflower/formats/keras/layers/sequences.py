@@ -69,9 +69,8 @@ def recur(
     count, sources = len(shapes), list(map(source_of, [*following, y]))
     if len(following) != count:
         raise Unsupported(f"it has {count} states, but its cell gives {len(following)}")
-    place = sources.index(
-        sources[-1]
-    )  # The output is carried too, unless a state can stand for it.
+    # The output is carried too, unless a state can stand for it.
+    place = sources.index(sources[-1])
     differs = place != 0 if is_old else bool(given or variables)
     if place == count or (mask and differs and not options.zero_output_for_mask):
         shape = shapes[place] if place < count else _fixed_sizes(y, 1)

@@ -6,10 +6,10 @@ from typing import Any
 from tflower.dialects import tf
 from tflower.formats.keras.building import where
 from tflower.formats.keras.calls import Call
+from tflower.formats.keras.elements import inexact
 from tflower.formats.keras.kinds import KINDS
 from tflower.formats.keras.layers import activation as functions
 from tflower.formats.keras.ops.declaring import op, ops
-from tflower.formats.keras.ops.operands import inexact
 from tflower.ir import Value
 
 
@@ -57,6 +57,7 @@ ops(
 )
 op("Sparsemax")(lambda call, x, axis=-1: functions.sparsemax(call, inexact(call, x), axis))
 op("LeakyRelu nn.leaky_relu", alpha="negative_slope")(_with_options(functions.leaky_relu))
+op("nn.crelu*")(lambda _, x, axis=-1: tf.Relu(tf.ConcatV2(x, -x, axis)))
 
 
 @op("Gelu nn.gelu")

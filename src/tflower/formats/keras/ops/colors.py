@@ -8,11 +8,12 @@ from tflower.dialects.tf.casting import cast_to
 from tflower.dialects.tf.sizes import as_value, multiply, sizes_of
 from tflower.formats.keras.building import constant, fixed_size, rank_of
 from tflower.formats.keras.calls import Call
+from tflower.formats.keras.elements import inexact
 from tflower.formats.keras.layers.normalization import moments
+from tflower.formats.keras.layers.preprocessing.resizing import on_batch
 from tflower.formats.keras.ops.casting import convert_image
 from tflower.formats.keras.ops.declaring import op, ops
-from tflower.formats.keras.ops.image import on_batch
-from tflower.formats.keras.ops.operands import axes, inexact, tensor
+from tflower.formats.keras.ops.operands import axes, tensor
 from tflower.ir import Value
 from tflower.ir.types import F32
 

@@ -7,7 +7,7 @@ from tflower.dialects.tf.casting import cast_to
 from tflower.formats.keras.building import as_indices, rank_of
 from tflower.formats.keras.calls import Call, held_as
 from tflower.formats.keras.ops.declaring import op, ops
-from tflower.formats.keras.ops.operands import alike, integers, tensor, typed, vector
+from tflower.formats.keras.ops.operands import alike, as_dtype, integers, tensor, vector
 from tflower.formats.keras.serialization import element_named
 from tflower.ir import Value
 from tflower.ir.types import F32, I32
@@ -69,7 +69,7 @@ def _multi_hot(
     call: Call, x: Value, num_classes: int, axis: int = -1, dtype: str | None = None
 ) -> Value:
     hot = _one_hot(call, x, num_classes, axis)
-    return typed(call, tf.Max(hot, min(rank_of(x) - 1, 1)), dtype)
+    return as_dtype(call, tf.Max(hot, min(rank_of(x) - 1, 1)), dtype)
 
 
 @op("one_hot")
@@ -96,4 +96,4 @@ def _sequence_mask(call: Call, lengths: Value, maxlen: Any = None, dtype: str = 
     if maxlen is None:
         maxlen = tf.Maximum(tf.Max(tf.Reshape(lengths, [-1]), 0), 0)
     places = tf.Range(0, cast_to(integers(maxlen), I32), 1)
-    return typed(call, tf.Less(places, tf.ExpandDims(cast_to(lengths, I32), -1)), dtype)
+    return as_dtype(call, tf.Less(places, tf.ExpandDims(cast_to(lengths, I32), -1)), dtype)

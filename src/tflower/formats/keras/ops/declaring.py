@@ -23,13 +23,17 @@ def op(symbols: str, /, **synonyms: str) -> Callable[[_Builder], _Builder]:
     functions += [f"compat.v1.{name[:-1]}" for name in symbols.split() if name.endswith("*")]
 
     def declare(build: _Builder) -> _Builder:
-        names = [*list(inspect.signature(build).parameters)[1:], *synonyms]
+        _, *own = inspect.signature(build).parameters.values()
+        names = [*(parameter.name for parameter in own), *synonyms]
+        required = {parameter.name for parameter in own if parameter.default is parameter.empty}
 
         def bound(call: Call, **given: Any) -> Any:
             config = call.layer.config if call.layer.is_operation else {}
             given = {name: config[name] for name in names if name in config} | given
             for other, name in synonyms.items():
-                if (value := given.pop(other, None)) is not None and name:
+                # None stands for an alias that is not used, unless nothing else gives a value.
+                is_needed = other in given and name in required and name not in given
+                if ((value := given.pop(other, None)) is not None and name) or is_needed:
                     given[name] = value
             return build(call, **given)
 

@@ -9,10 +9,11 @@ from tflower.dialects.tf.casting import cast_to
 from tflower.errors import Unsupported
 from tflower.formats.keras.building import clip, where
 from tflower.formats.keras.calls import Call
+from tflower.formats.keras.elements import for_division, inexact
 from tflower.formats.keras.ops.declaring import op, ops
-from tflower.formats.keras.ops.operands import alike, inexact, tensor, truths
+from tflower.formats.keras.ops.operands import alike, tensor, truths
 from tflower.ir import Value
-from tflower.ir.types import BOOL, F32, F64, I32, Kind, bits_of
+from tflower.ir.types import BOOL, F32, I32, Kind
 
 
 def absolute(x: Value) -> Value:
@@ -39,6 +40,12 @@ def _log_add_exp(x: Value, y: Value) -> Value:
     """Infinities of one sign have no difference."""
     gap = where(tf.Equal(x, y), 0, tf.Abs(x - y))
     return tf.Maximum(x, y) + tf.Log1p(tf.Exp(-gap))
+
+
+def _hypotenuse(x: Value, y: Value) -> Value:
+    """Scaled, so that the squares do not overflow."""
+    long, short = (bound(tf.Abs(x), tf.Abs(y)) for bound in (tf.Maximum, tf.Minimum))
+    return long * tf.Sqrt(tf.Square(where(tf.Equal(long, short), 1, short / long)) + 1)
 
 
 ops(
@@ -148,6 +155,7 @@ ops(
     lambda function: lambda call, y, x: function(*(inexact(call, v) for v in alike(call, y, x))),
     {
         "Arctan2 math.atan2": tf.Atan2,
+        "Hypot": _hypotenuse,
         "Logaddexp": _log_add_exp,
     },
 )
@@ -155,10 +163,7 @@ ops(
 
 def _division(function: Callable[[Value, Value], Value]) -> Callable[..., Value]:
     def divide(call: Call, x: Any, y: Any) -> Value:
-        operands = [inexact(call, v) for v in alike(call, x, y)]
-        if (element := operands[0].element).is_integer:
-            operands = [cast_to(v, F64 if bits_of(element) > 16 else F32) for v in operands]
-        return function(*operands)
+        return function(*(for_division(inexact(call, v)) for v in alike(call, x, y)))
 
     return divide
 
@@ -226,6 +231,14 @@ def _where(call: Call, condition: Value, x: Any = None, y: Any = None) -> Value:
     if call.generation == 3:
         raise Unsupported("it is given only a condition")
     return tf.Where(condition)
+
+
+@op("Select")
+def _select(call: Call, condlist: Any, choicelist: Any, default: Any = 0) -> Value:
+    *choices, y = alike(call, *choicelist, default)
+    for condition, x in reversed(list(zip(condlist, choices, strict=True))):
+        y = tf.SelectV2(truths(condition), x, y)
+    return y
 
 
 @op("compat.v1.where")

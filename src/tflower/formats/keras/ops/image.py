@@ -1,14 +1,11 @@
 """Ops that resize, crop, pad and rearrange images. One image has no batch axis."""
 
-from collections.abc import Callable
 from typing import Any
 
 from tflower.dialects import tf
 from tflower.dialects.tf.casting import cast_to
 from tflower.dialects.tf.sizes import as_value, sizes_of, vector_of
 from tflower.formats.keras.building import (
-    channels_as,
-    channels_last,
     choice,
     fixed_size,
     index,
@@ -19,8 +16,13 @@ from tflower.formats.keras.building import (
 )
 from tflower.formats.keras.calls import Call
 from tflower.formats.keras.layers.convolution import padding_attribute
-from tflower.formats.keras.layers.preprocessing.resizing import crop_to_ratio, pad_to_ratio, resize
-from tflower.formats.keras.ops.casting import saturate_cast
+from tflower.formats.keras.layers.preprocessing.resizing import (
+    as_resized,
+    crop_to_ratio,
+    on_batch,
+    pad_to_ratio,
+    resize,
+)
 from tflower.formats.keras.ops.convolution import layout_of
 from tflower.formats.keras.ops.declaring import op, ops
 from tflower.formats.keras.ops.operands import integers, known
@@ -28,13 +30,6 @@ from tflower.formats.keras.ops.padding import paddings_for
 from tflower.formats.keras.ops.shape import rotate
 from tflower.ir import OpDef, Value
 from tflower.ir.types import F32, I32
-
-
-def on_batch(x: Value, data_format: str | None, change: Callable[[Value], Value]) -> Value:
-    """`change` takes and gives a batch whose channels are last."""
-    if rank_of(x) == 3:
-        return tf.Squeeze(on_batch(tf.ExpandDims(x, 0), data_format, change), squeeze_dims=(0,))
-    return channels_as(change(channels_last(x, data_format)), data_format)
 
 
 @op("Resize")
@@ -58,10 +53,7 @@ def _resize(
         return resize(x, size, interpolation, antialias)
 
     choice(fill_mode, "constant", "fill_mode")
-    y = on_batch(x, data_format, resized)
-    if x.element.is_integer and y.element.is_float and call.version >= (3, 6):
-        return saturate_cast(call, tf.Round(y), x.element.numpy_name)
-    return cast_to(y, x.element)
+    return as_resized(call, on_batch(x, data_format, resized), call.element_of(x))
 
 
 @op("image.resize")

@@ -4,7 +4,14 @@ from itertools import pairwise
 from typing import Any
 
 from tflower.dialects import tf
-from tflower.formats.keras.building import concatenate, fixed_size, rank_of, split, take_slice
+from tflower.formats.keras.building import (
+    concatenate,
+    fixed_size,
+    index,
+    rank_of,
+    split,
+    take_slice,
+)
 from tflower.formats.keras.calls import Call
 from tflower.formats.keras.nests import as_list
 from tflower.formats.keras.ops.declaring import op
@@ -21,6 +28,12 @@ def _concatenate(call: Call, xs: Any, axis: Any = 0) -> Value:
 op("Append")(lambda call, x, y, axis=None: _concatenate(call, [x, y], axis))
 op("Vstack")(lambda call, xs: _concatenate(call, xs, 0))
 op("Hstack")(lambda call, xs: _concatenate(call, xs, min(rank_of(alike(call, *xs)[0]) - 1, 1)))
+
+
+@op("Dstack")
+def _depth_stack(call: Call, xs: Any) -> Value:
+    keys: dict[int, list[Any]] = {0: [None] * 3, 1: [None, ..., None], 2: [..., None]}
+    return concatenate([index(x, keys.get(rank_of(x), [])) for x in alike(call, *xs)], 2)
 
 
 @op("Stack stack")

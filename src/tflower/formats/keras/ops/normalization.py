@@ -7,20 +7,18 @@ from tflower.dialects import tf
 from tflower.dialects.tf.casting import cast_to
 from tflower.errors import Unsupported, quote
 from tflower.formats.keras.calls import Call
+from tflower.formats.keras.elements import EPSILON, inexact, only_floats
 from tflower.formats.keras.layers.normalization import (
     along,
     divide_by_rms,
-    moments,
-    standardize,
+    normalize_layer,
     to_unit_length,
 )
 from tflower.formats.keras.ops.declaring import op
 from tflower.formats.keras.ops.elementwise import absolute
-from tflower.formats.keras.ops.operands import axes, inexact, tensor
+from tflower.formats.keras.ops.operands import axes, tensor
 from tflower.formats.keras.ops.reduction import reduce
 from tflower.ir import Value
-
-_EPSILON = 1e-7
 
 
 def _like(x: Value, operand: Any) -> Value:
@@ -51,7 +49,7 @@ def _with_norm(call: Call, x: Value, ord: Any = None, axis: Any = None) -> list[
 def _normalize(
     call: Call, x: Value, axis: Any = -1, order: int = 2, epsilon: float | None = None
 ) -> Value:
-    x, least = inexact(call, x), _EPSILON if epsilon is None else epsilon
+    x, least = inexact(call, x), EPSILON if epsilon is None else epsilon
     if order == 2:
         return to_unit_length(x, axes(x, axis), least**2)
     return x / tf.Maximum(_norm(call, x, order, axis, True), least)
@@ -72,7 +70,7 @@ def _clip_by_norm(call: Call, x: Value, clip_norm: Any, axis: Any = None) -> Val
 
 @op("BatchNorm")
 def _batch_norm(
-    _: Call,
+    call: Call,
     x: Value,
     mean: Any,
     variance: Any,
@@ -84,6 +82,7 @@ def _batch_norm(
     def shaped(given: Any) -> Value:
         return _like(x, given) if axis == -1 else along(x, axis, _like(x, given))
 
+    x = only_floats(call, x)
     factor = tf.Rsqrt(shaped(variance) + epsilon)
     factor = factor if scale is None else factor * shaped(scale)
     shift = shaped(mean) * factor
@@ -94,13 +93,13 @@ def _batch_norm(
 def _rms_norm(
     call: Call, x: Value, scale: Any = None, axis: Any = -1, epsilon: float | None = None
 ) -> Value:
-    y = divide_by_rms(inexact(call, x), axes(x, axis), _EPSILON if epsilon is None else epsilon)
+    y = divide_by_rms(only_floats(call, x), axes(x, axis), EPSILON if epsilon is None else epsilon)
     return y if scale is None else y * _like(y, scale)
 
 
 @op("LayerNorm")
 def _layer_norm(
-    _: Call,
+    call: Call,
     x: Value,
     gamma: Any = None,
     beta: Any = None,
@@ -112,13 +111,10 @@ def _layer_norm(
         value = _like(x, given)
         return value if value.rank == x.rank else along(x, over, value)
 
-    over, epsilon = axes(x, axis), _EPSILON if epsilon is None else epsilon
-    if rms_scaling:  # Despite its name, it divides by the standard deviation.
-        y, beta = x * tf.Rsqrt(moments(x, over)[1] + epsilon), None
-    else:
-        y = standardize(x, over, epsilon)
+    over, epsilon = axes(x, axis), EPSILON if epsilon is None else epsilon
+    y = normalize_layer(only_floats(call, x), over, epsilon, rms_scaling)
     y = y if gamma is None else y * shaped(gamma)
-    return y if beta is None else y + shaped(beta)
+    return y if beta is None or rms_scaling else y + shaped(beta)
 
 
 @op("nn.local_response_normalization")

@@ -9,13 +9,13 @@ from tflower.dialects.tf.casting import cast_to
 from tflower.errors import Unsupported
 from tflower.formats.keras.building import axes_of, choice, constant
 from tflower.formats.keras.calls import Call, held_as
+from tflower.formats.keras.elements import promoted
 from tflower.formats.keras.nests import flatten, is_sequence
 from tflower.formats.keras.ops.folding import folded
 from tflower.formats.keras.serialization import element_named
 from tflower.ir import ElementType, Value
-from tflower.ir.types import BOOL, F32, F64, I32, I64, STRING, U32, U64, element_of
+from tflower.ir.types import BOOL, F32, I32, I64, STRING
 
-_NARROWER = {I64: I32, U64: U32, F64: F32}
 _LITERALS = {"b": BOOL, "i": I32, "u": I32, "f": F32, "U": STRING}
 
 
@@ -80,27 +80,8 @@ def truths(x: Any) -> Value:
     return cast_to(tensor(x), BOOL)
 
 
-def typed(call: Call, y: Value, dtype: str | None) -> Value:
+def as_dtype(call: Call, y: Value, dtype: str | None) -> Value:
     return y if dtype is None else call.cast(y, element_named(dtype))
-
-
-def _has_64_bits(call: Call) -> bool:
-    """Whether Keras 3 lets results be so wide."""
-    backend = call.function.backend
-    return backend == "tensorflow" or (backend != "jax" and call.version < (3, 12))
-
-
-def _promoted(call: Call, strong: set[ElementType], weak: set[type]) -> ElementType:
-    """Any float wins over any integer, and a Python number has only a kind."""
-    inexact = {e for e in strong if not e.is_integer and e is not BOOL}
-    if not inexact and float in weak:
-        return F32
-    if STRING in strong:
-        return STRING
-    if strong <= {BOOL}:
-        return I32 if int in weak else BOOL
-    element = element_of(np.result_type(*(e.dtype for e in inexact or strong)))
-    return element if _has_64_bits(call) else _NARROWER.get(element, element)
 
 
 def alike(call: Call, *operands: Any, weak: bool = True) -> list[Value]:
@@ -111,13 +92,5 @@ def alike(call: Call, *operands: Any, weak: bool = True) -> list[Value]:
         return [tensor(x, element) for x in operands]
     given = [x if weak and type(x) in (int, float) else tensor(x) for x in operands]
     strong = {x.element for x in given if isinstance(x, Value)}
-    element = _promoted(call, strong, set(map(type, given)))
+    element = promoted(call, strong, set(map(type, given)))
     return [cast_to(tensor(x, element), element) for x in given]
-
-
-def inexact(call: Call, x: Value) -> Value:
-    """Keras 3 casts for the ops that need floats, and TensorFlow does not."""
-    if call.generation == 2 or not (x.element.is_integer or x.element is BOOL):
-        return x
-    is_wide = x.element in (I64, U64) and call.version >= (3, 16) and _has_64_bits(call)
-    return cast_to(x, F64 if is_wide else F32)

@@ -7,17 +7,10 @@ from tflower.dialects.tf.casting import cast_to
 from tflower.dialects.tf.sizes import reshape_to, sizes_of
 from tflower.formats.keras.building import rank_of, where
 from tflower.formats.keras.calls import Call
+from tflower.formats.keras.elements import inexact
 from tflower.formats.keras.ops.declaring import op, ops
 from tflower.formats.keras.ops.elementwise import counted
-from tflower.formats.keras.ops.operands import (
-    alike,
-    axes,
-    flat_unless,
-    inexact,
-    tensor,
-    truths,
-    typed,
-)
+from tflower.formats.keras.ops.operands import alike, as_dtype, axes, flat_unless, tensor, truths
 from tflower.formats.keras.serialization import element_named
 from tflower.ir import OpDef, Value
 from tflower.ir.types import BOOL, I8, I16, I32, U8, U16, U32
@@ -53,7 +46,7 @@ def _reduction(entry: Any) -> Any:
     def build(
         call: Call, x: Any, axis: Any = None, keepdims: bool = False, dtype: str | None = None
     ) -> Value:
-        x = typed(call, tensor(x), dtype) if dtype else prepare(call, tensor(x))
+        x = as_dtype(call, tensor(x), dtype) if dtype else prepare(call, tensor(x))
         return reduce(definition, x, axis, keepdims)
 
     return build
@@ -139,8 +132,8 @@ def _running(definition: OpDef) -> Any:
         reverse: bool = False,
     ) -> Value:
         axis = 0 if axis is None and call.generation == 2 else axis
-        x, axis = flat_unless(counted(typed(call, x, dtype)), axis)
-        return typed(call, definition(x, axis, exclusive=exclusive, reverse=reverse), dtype)
+        x, axis = flat_unless(counted(as_dtype(call, x, dtype)), axis)
+        return as_dtype(call, definition(x, axis, exclusive=exclusive, reverse=reverse), dtype)
 
     return build
 
@@ -153,7 +146,7 @@ def _count_nonzero(
     call: Call, x: Value, axis: Any = None, keepdims: bool = False, dtype: str = "int64"
 ) -> Value:
     total = reduce(tf.Sum, cast_to(truths(x), I32), axis, keepdims)
-    return total if call.generation == 3 else typed(call, total, dtype)
+    return total if call.generation == 3 else as_dtype(call, total, dtype)
 
 
 @op("Average")

@@ -6,10 +6,11 @@ import numpy as np
 
 from tflower.dialects import tf
 from tflower.dialects.tf.casting import cast_to
-from tflower.dialects.tf.sizes import multiply, reshape_to, sizes_of, vector_of
+from tflower.dialects.tf.sizes import reshape_to, sizes_of
 from tflower.errors import Unsupported
 from tflower.formats.keras.building import axes_of, fixed_size, rank_of
 from tflower.formats.keras.calls import Call
+from tflower.formats.keras.layers.reshaping import flatten_samples, repeat
 from tflower.formats.keras.nests import as_list
 from tflower.formats.keras.ops.declaring import op, ops
 from tflower.formats.keras.ops.operands import axes, flat_unless, integers, known, tensor, vector
@@ -30,9 +31,7 @@ ops(
     {"shape*": tf.Shape, "size*": tf.Size},
 )
 op("rank")(lambda _, x: tf.Rank(x))
-op("keras.backend.batch_flatten")(
-    lambda _, x: reshape_to(x, [sizes_of(x)[0], multiply(sizes_of(x)[1:])])
-)
+op("keras.backend.batch_flatten")(lambda call, x: flatten_samples(call, x))
 op("Ravel")(lambda _, x: tf.Reshape(x, [-1]))
 op("Reshape reshape", newshape="shape")(lambda _, x, shape: tf.Reshape(tensor(x), vector(shape)))
 op("ensure_shape")(
@@ -127,10 +126,8 @@ def _repeat(_: Call, x: Any, repeats: Any, axis: Any = None) -> Value:
     if counts.shape != (1,):
         places = np.arange(fixed_size(x, axis), dtype=np.int32)
         return tf.GatherV2(x, places.repeat(known(repeats)), axis)
-    sizes, count = sizes_of(x), cast_to(reshape_to(counts, []), I32)
-    multiples = [count if at == axis + 1 else 1 for at in range(len(sizes) + 1)]
-    sizes[axis] = count * sizes[axis]
-    return reshape_to(tf.Tile(tf.ExpandDims(x, axis + 1), vector_of(multiples)), sizes)
+    fixed = counts.ints()
+    return repeat(x, fixed[0] if fixed else cast_to(reshape_to(counts, []), I32), axis)
 
 
 @op("reverse_sequence")

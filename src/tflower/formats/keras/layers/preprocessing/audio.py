@@ -17,13 +17,13 @@ from tflower.formats.keras.building import (
     move_axis,
 )
 from tflower.formats.keras.calls import Call
+from tflower.formats.keras.elements import EPSILON
 from tflower.formats.keras.kinds import Config, layer
 from tflower.formats.keras.layers.convolution import convolve
 from tflower.formats.keras.layers.preprocessing.casting import as_floats
 from tflower.formats.keras.ops.signal import centered_transform
 from tflower.ir import Array, Value
 
-_EPSILON = 1e-7
 _DECIBELS = 10 / math.log(10)
 
 
@@ -87,7 +87,7 @@ def _combined(parts: list[Value], mode: str, bins: int) -> Value:
     power = _power(real, imaginary)
     if mode == "psd":  # The inner bins stand for negative frequencies too.
         return power * constant([1, *[2] * (bins - 2), 1], power.element)
-    magnitude = tf.Sqrt(tf.Maximum(power, _EPSILON))
+    magnitude = tf.Sqrt(tf.Maximum(power, EPSILON))
     return tf.Log(magnitude) if mode == "log" else magnitude
 
 

@@ -3,7 +3,7 @@
 from tflower.formats.keras.calls import Call
 from tflower.formats.keras.kinds import layer
 from tflower.formats.keras.layers.core import refuse_training
-from tflower.formats.keras.layers.preprocessing.casting import as_computed
+from tflower.formats.keras.layers.preprocessing.casting import passed_on
 from tflower.ir import Value
 
 _COMMON = "data_format bounding_box_format rng_type value_range interpolation fill_mode fill_value "
@@ -30,10 +30,14 @@ _LAYERS = {
 
 def _unchanged(call: Call, inputs: Value) -> Value:
     refuse_training(call)
-    if call.generation == 2 and call.layer.class_name in ("RandomHeight", "RandomWidth"):
-        return inputs  # These alone keep integers.
-    return as_computed(call, inputs)
+    keeps_integers = call.layer.class_name in ("RandomHeight", "RandomWidth")
+    if call.generation == 2 and keeps_integers and not inputs.element.is_float:
+        return call.with_mask(inputs, call.mask_of(inputs))
+    return passed_on(call, inputs)
 
 
 for _names, (_first, _always, _others) in _LAYERS.items():
-    layer(_names, since=(_first,), requires=_always, ignores=_COMMON + _others)(_unchanged)
+    _declare = layer(
+        _names, since=(_first,), autocast=False, requires=_always, ignores=_COMMON + _others
+    )
+    _declare(_unchanged)

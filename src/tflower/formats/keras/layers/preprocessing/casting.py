@@ -25,3 +25,11 @@ def as_floats(call: Call, x: Any) -> Value:
     if call.policy and not call.policy.is_float:
         raise Unsupported(f"it computes in {call.policy}, and only floats are supported")
     return call.floats(as_computed(call, x))
+
+
+def passed_on(call: Call, x: Value) -> Value:
+    """For a layer that only casts. Where Keras returns the very same tensor, it keeps its mask."""
+    y = as_computed(call, x)
+    is_given_a_batch_axis = call.version >= (3, 6) and x.rank == 3
+    is_same = call.element_of(x) is call.element_of(y) and not is_given_a_batch_axis
+    return call.with_mask(y, call.mask_of(x) if is_same else None)

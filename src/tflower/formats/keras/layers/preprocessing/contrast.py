@@ -17,7 +17,7 @@ from tflower.formats.keras.building import (
 from tflower.formats.keras.calls import Call
 from tflower.formats.keras.kinds import layer
 from tflower.formats.keras.layers.preprocessing.casting import as_computed, as_floats, typed
-from tflower.formats.keras.layers.preprocessing.resizing import with_channels_last
+from tflower.formats.keras.layers.preprocessing.resizing import on_batch
 from tflower.ir import Value
 from tflower.ir.types import F32, I32
 
@@ -54,13 +54,11 @@ def _local_equalization(
     x = as_computed(call, inputs)
 
     def equalized(x: Value) -> Value:
-        if rank_of(x) == 3:
-            return tf.Squeeze(equalized(tf.ExpandDims(x, 0)), squeeze_dims=(0,))
         levels = cast_to(clip(_mapped(cast_to(x, F32), value_range, _BYTES), *_BYTES), I32)
         y = _equalize_tiles(levels, per_axis(tile_grid_size, 2), clip_limit)
         return _mapped(y, _BYTES, value_range)
 
-    return typed(call, with_channels_last(equalized, x, data_format), call.element_of(x))
+    return typed(call, on_batch(x, data_format, equalized), call.element_of(x))
 
 
 def _equalize_tiles(levels: Value, grid: Sequence[int], limit: float) -> Value:

@@ -10,6 +10,7 @@ from tflower.dialects.tf.sizes import ranked_shape
 from tflower.errors import Unsupported
 from tflower.formats.keras.building import as_indices, choice, constant, rank_of
 from tflower.formats.keras.calls import Call
+from tflower.formats.keras.elements import rounded
 from tflower.formats.keras.kinds import Config, layer
 from tflower.formats.keras.layers.preprocessing.casting import as_computed, typed
 from tflower.ir import Array, ElementType, Value
@@ -66,7 +67,11 @@ def _category_encoding(
 ) -> Value:
     mode = "multi_hot" if output_mode == "binary" else output_mode
     weights = None if count_weights is None else call.floats(count_weights)
-    return encode(call, inputs, mode, num_tokens, call.policy or F32, weights, _squeezes(call))
+    # Keras 3 gives it the type of weights, not that of computing.
+    is_wide = call.generation == 3 and "mixed_" in str(call.layer.config.get("dtype"))
+    element = F32 if is_wide else call.policy or F32
+    labels = rounded(inputs, call.element_of(inputs))
+    return encode(call, labels, mode, num_tokens, element, weights, _squeezes(call))
 
 
 def _summary(config: Config) -> str:

@@ -2,27 +2,26 @@
 
 from collections.abc import Callable, Sequence
 
-import numpy as np
-
 from tflower.dialects import tf
 from tflower.dialects.tf.casting import cast_to
 from tflower.dialects.tf.sizes import RunTimeSize, as_value, sizes_of, vector_of
 from tflower.errors import Unsupported
 from tflower.formats.keras.building import (
+    channels_as,
+    channels_last,
     choice,
-    clip,
     constant,
     is_channels_first,
     like,
-    move_axis,
     per_axis,
     rank_of,
 )
 from tflower.formats.keras.calls import Call
+from tflower.formats.keras.elements import saturated
 from tflower.formats.keras.kinds import layer
 from tflower.formats.keras.layers.core import refuse_training
-from tflower.formats.keras.layers.preprocessing.casting import as_computed, typed
-from tflower.ir import Value
+from tflower.formats.keras.layers.preprocessing.casting import as_computed, passed_on, typed
+from tflower.ir import ElementType, Value
 from tflower.ir.types import F32, I32
 
 _METHODS = "nearest bilinear bicubic area lanczos3 lanczos5 gaussian mitchellcubic"
@@ -32,13 +31,20 @@ Pair = Sequence[RunTimeSize]
 """A height and a width."""
 
 
+def on_batch(x: Value, data_format: str | None, change: Callable[[Value], Value]) -> Value:
+    """`change` takes and gives a batch whose channels are last."""
+    if rank_of(x) == 3:
+        return tf.Squeeze(on_batch(tf.ExpandDims(x, 0), data_format, change), squeeze_dims=(0,))
+    return channels_as(change(channels_last(x, data_format)), data_format)
+
+
 def resize(
     x: Value, size: Pair | Value, method: str = "bilinear", antialias: bool = False
 ) -> Value:
     """One image or a batch, with channels last. All but `nearest` give f32."""
     choice(method, _METHODS, "interpolation")
     if rank_of(x) == 3:
-        return tf.Squeeze(resize(tf.ExpandDims(x, 0), size, method, antialias), squeeze_dims=(0,))
+        return on_batch(x, None, lambda batch: resize(batch, size, method, antialias))
     extent = _extent(x)
     target = cast_to(size, I32) if isinstance(size, Value) else vector_of(size)
     if method == "nearest":
@@ -96,12 +102,11 @@ def pad_to_ratio(x: Value, ratio: Pair, fill: float) -> Value:
     return tf.PadV2(x, tf.Pack(borders, borders, axis=1), like(x, fill))
 
 
-def with_channels_last(
-    change: Callable[[Value], Value], x: Value, data_format: str | None
-) -> Value:
-    if not is_channels_first(data_format):
-        return change(x)
-    return move_axis(change(move_axis(x, -3, -1)), -1, -3)
+def as_resized(call: Call, y: Value, element: ElementType) -> Value:
+    """The result of `resize`, back in the image's type. Keras has rounded it only since 3.6."""
+    if element.is_integer and y.element.is_float:
+        y = saturated(tf.Round(y) if call.version >= (3, 6) else y, element)
+    return typed(call, y, element)
 
 
 @layer("Resizing", ignores="bounding_box_format")
@@ -130,13 +135,8 @@ def _resizing(
         return resize(x, size, interpolation, antialias)
 
     is_cast_later = call.generation == 2 and interpolation != "nearest"
-    y = with_channels_last(resized, inputs if is_cast_later else x, data_format)
-    if call.version < (2, 8):
-        return y
-    if x.element.is_integer and y.element.is_float:
-        limits = np.iinfo(x.element.dtype)
-        y = clip(tf.Round(y) if call.version >= (3, 6) else y, limits.min, limits.max)
-    return typed(call, y, call.element_of(x))
+    y = on_batch(inputs if is_cast_later else x, data_format, resized)
+    return y if call.version < (2, 8) else as_resized(call, y, call.element_of(x))
 
 
 @layer("CenterCrop", ignores="bounding_box_format")
@@ -158,10 +158,10 @@ def _center_crop(
         ]
         return resize(_crop(x, box), size)
 
-    return typed(call, with_channels_last(cropped, x, data_format), call.element_of(x))
+    return typed(call, on_batch(x, data_format, cropped), call.element_of(x))
 
 
-@layer("RandomCrop", ignores="rng_type bounding_box_format")
+@layer("RandomCrop", autocast=False, ignores="rng_type bounding_box_format")
 def _random_crop(
     call: Call, inputs: Value, *, height: int, width: int, data_format: str | None = None
 ) -> Value:
@@ -169,7 +169,7 @@ def _random_crop(
     refuse_training(call)
     x, size = as_computed(call, inputs), per_axis((height, width), 2)
     if call.version >= (3, 8):
-        return x
+        return passed_on(call, inputs)
 
     def cropped(x: Value) -> Value:
         if call.version < (2, 7):
@@ -180,5 +180,5 @@ def _random_crop(
             box = [tf.Minimum(as_value(_extent(x)[i]) - corner[i], size[i]) for i in (0, 1)]
         return resize(_crop(x, box, corner), size)
 
-    y = with_channels_last(cropped, x, data_format)
+    y = on_batch(x, data_format, cropped)
     return y if call.version < (2, 7) else typed(call, y, call.element_of(x))

@@ -10,11 +10,10 @@ from tflower.dialects.tf.sizes import ranked_shape
 from tflower.errors import Unsupported
 from tflower.formats.keras.building import axes_of, constant, fixed_size, rank_of
 from tflower.formats.keras.calls import Call
+from tflower.formats.keras.elements import EPSILON
 from tflower.formats.keras.kinds import layer
 from tflower.formats.keras.layers.preprocessing.casting import as_floats
 from tflower.ir import Array, Value
-
-_EPSILON = 1e-7
 
 
 @layer("Rescaling", masking=[3])
@@ -68,5 +67,5 @@ def _normalization(
         return constant(values.reshape(spread if kept else ()), x.element)
 
     centre = statistic("mean", mean)
-    deviation = tf.Maximum(tf.Sqrt(statistic("variance", variance)), _EPSILON)
+    deviation = tf.Maximum(tf.Sqrt(statistic("variance", variance)), EPSILON)
     return x * deviation + centre if invert else (x - centre) / deviation

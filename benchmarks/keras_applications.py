@@ -1,4 +1,4 @@
-"""Writes one model of each `keras.applications` family as a case of the conformance checker.
+"""Writes one model of each `keras.applications` family with what to compare it with.
 
     python benchmarks/keras_applications.py FOLDER [FAMILY...]
 

@@ -219,6 +219,22 @@ if keras_from((3, 0), (3, 15)):
         return k.Sequential([k.Input(x.shape[1:]), grow, layers.Conv2D(1, 1)])
 
 
+if keras_from((3, 6), (3, 7)):
+
+    @case(floats(None, 3, 4))
+    def grouped_attention(x):
+        return layers.GroupQueryAttention(2, 4, 2)(x, x)
+
+
+if tf_from((1, 13), (1, 14)):
+
+    @case(floats(None, 4))
+    def batch_normalization_2(x):
+        from tensorflow.python.keras.layers.normalization import BatchNormalizationV2
+
+        return BatchNormalizationV2()(x)
+
+
 def suffixes(case):
     """Early releases of Keras 3 cannot write most nested layers to `.h5`."""
     if keras_from((3,), (3, 6)) or (keras_from((3,)) and case.expectations):

@@ -81,14 +81,6 @@ def test_refusals(name, tmp_path):
             read_keras(archive.written(name, tmp_path, suffix), Request())
 
 
-# The layers that no recording can hold.
-UNRECORDED = {
-    "BatchNormalizationV2": "only the previews of TensorFlow 2.0 wrote it",
-    "GroupQueryAttention": "only earlier releases of Keras 3 wrote it",
-    "Equalization": "Keras takes it for a cycle, in a Functional or a Sequential model",
-}
-
-
 def test_every_kind_has_a_recording(tmp_path):
     """Each class of layer must occur. Names of functions that share a builder count as one."""
     kinds, classes = set(), set()
@@ -100,4 +92,4 @@ def test_every_kind_has_a_recording(tmp_path):
                 classes.add(layer.class_name)
     assert sorted(name for name, kind in KINDS.items() if id(kind) not in kinds) == []
     declared = {name.rpartition(">")[2] for name in KINDS if "." not in name}
-    assert declared - classes == set(UNRECORDED)
+    assert declared - classes == set()

@@ -52,7 +52,7 @@ def for_division(x: Value) -> Value:
 def only_floats(call: Call, x: Value) -> Value:
     """For normalisations, which some releases of Keras 3 cast back to their input's type."""
     if call.generation == 3 and not x.element.is_float:
-        raise Unsupported("releases of Keras 3 differ on whether it truncates integers; cast them")
+        raise Unsupported("Keras 3.16 truncates its results for integers; cast them to floats")
     return x
 
 

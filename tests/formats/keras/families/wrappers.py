@@ -14,3 +14,9 @@ def time_distributed(k, steps, frames):
 @case(floats(None, 4, 4, 2))
 def spectral_normalization(k, x):
     return k.layers.SpectralNormalization(k.layers.Conv2D(3, 2))(x)
+
+
+@case(floats(None, 4, 4, 3, high=255), generations=[3], suffixes=[".keras"], predicted=True)
+def equalization_in_a_pipeline(k, x):
+    """On its own, Keras takes it for a cycle."""
+    return k.layers.Pipeline([k.layers.Rescaling(0.5), k.layers.Equalization()])(x)

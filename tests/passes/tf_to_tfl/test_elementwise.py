@@ -147,3 +147,10 @@ def test_a_scale_and_a_shift_in_f64_keep_their_digits_where_they_cancel(compute)
 )
 def test_other_arithmetic_in_f64_is_refused(compute):
     assert "f64" in refusal(_through_f64(compute), tensor(2))
+
+
+@pytest.mark.parametrize(
+    "step", [tf.Floor, lambda y: tf.Cast(y, DstT=I32), lambda y: tf.GreaterEqual(y, 1)]
+)
+def test_a_scale_in_f64_is_refused_where_its_last_bit_counts(step):
+    assert "f64" in refusal(lambda x: step(_through_f64(lambda y: y / 41)(x)), tensor(2))

@@ -177,6 +177,13 @@ class Call:
         return arguments
 
     def _build(self, kind: Kind, args: Sequence[Any], kwargs: Any) -> Any:
+        is_wrapper = any(
+            isinstance(held, Layer)
+            for name, held in self.layer.sublayers.items()
+            if name not in self.layer.functions
+        )
+        if is_wrapper and self.generation == 3 and self.policy and not self.policy.is_float:
+            raise Unsupported(f"a layer that holds another cannot have the type {self.policy}")
         arguments = self._arguments(kind, args, kwargs)
         first = arguments.get(kind.arguments[0]) if kind.arguments else None
         masks = map_leaves(self.mask_of, first)

@@ -5,16 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
+from functools import cache
 from typing import Any
 
 from tflower.errors import Error, Unsupported, quote, shortened
 from tflower.formats.keras.kinds import KINDS, Description, Kind, Slot
+from tflower.formats.keras.nests import flatten
 from tflower.formats.keras.wiring import OP_LAYERS, Wiring, wiring_of
 from tflower.ir import Dense, InvalidOp, Location
 
 DEEPEST_NESTING = 32
 MOST_CALLS = 1_000_000
 
+_LOST_INPUTS = "Keras lost its inputs, as two models share a layer; save as .keras"
 _PACKAGES = ("keras", "tf_keras", "keras_core", "tensorflow")
 # Keras 3 saves `tf.nn.softmax` as it saves a user's function, but no user would choose this name.
 _OF_TENSORFLOW = ("softmax_v2", "log_softmax_v2")
@@ -88,6 +91,8 @@ class Layer:
 class Reader:
     def __init__(self, version: tuple[int, ...], described: Sequence[Description]) -> None:
         self._version, self._described = version, described
+        self._shared_ids = cache(_shared_ids)
+        self._doubted: set[Layer] = set()
         self._shared: dict[int, tuple[Layer, Any]] = {}
 
     def model(self, spec: Any) -> Layer:
@@ -125,7 +130,12 @@ class Reader:
         )
         is_outer = first is not parent and not first.sublayers  # It is still being read.
         if is_outer and nodes and nodes == spec.get("inbound_nodes"):
-            raise Unsupported("Keras lost its inputs, as two models share it; save as .keras")
+            # They may truly be the same, if both models share the layers that give them too.
+            ours, theirs = map(self._shared_ids, (parent, first))
+            sources = {leaf for leaf in flatten(nodes) if isinstance(leaf, str) and leaf in ours}
+            if any(ours[name] is None or ours[name] != theirs.get(name) for name in sources):
+                raise Unsupported(_LOST_INPUTS)
+            self._doubted.add(first)
 
     def _classify(self, layer: Layer, spec: Any) -> None:
         module, key = spec.get("module", "keras") or "", spec["class_name"]
@@ -173,6 +183,10 @@ class Reader:
                 layer.sublayers[attribute] = self._layer(held, layer, depth + 1, attribute)
         if "input_layers" in kind.options:
             layer.wiring = wiring_of(layer.config, self._version)
+        if layer in self._doubted:  # If inputs were lost, what gave them is left unused.
+            unused = set(layer.children()).difference(layer.used())
+            if any(inner.class_name != "InputLayer" for inner in unused):
+                raise Unsupported(_LOST_INPUTS)
 
     def _activation(self, spec: Any, owner: Layer, depth: int) -> Layer:
         is_builtin = True
@@ -191,6 +205,10 @@ class Reader:
         if layer.kind:
             layer.location = owner.location
         return layer
+
+
+def _shared_ids(model: Layer) -> dict[str, int | None]:
+    return {spec["name"]: spec.get("shared_object_id") for spec in model.config["layers"]}
 
 
 def _count_calls(layer: Layer) -> int:

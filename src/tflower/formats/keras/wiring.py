@@ -18,7 +18,7 @@ _Key: TypeAlias = tuple[str, int]
 _CONSTANT = "_CONSTANT_VALUE"
 OP_LAYERS = ("TFOpLambda", "SlicingOpLambda")
 """Keras 2's calls of TensorFlow functions."""
-_TENSOR_ARGUMENTS = ("mask", "value", "key", "initial_state", "count_weights")
+_TENSOR_ARGUMENTS = "mask attention_mask value key initial_state count_weights".split()
 
 
 class Step(NamedTuple):
@@ -137,8 +137,9 @@ def _arguments(node: Any, class_name: str, names: Collection[str]) -> tuple[Any,
     if is_op:  # Any other layer's first argument is saved as a list.
         return [first], kwargs
     for name in kwargs:
-        if name.endswith(_TENSOR_ARGUMENTS) and is_sequence(kwargs[name]):
-            kwargs[name] = _as_array(kwargs[name])
+        if name in _TENSOR_ARGUMENTS and is_sequence(given := kwargs[name]):
+            is_list = name == "initial_state" or (name == "mask" and len(flatten(first)) > 1)
+            kwargs[name] = list(map(_as_array, given)) if is_list else _as_array(given)
     return [unwrapped(first)], kwargs
 
 

@@ -13,16 +13,16 @@ from tflower.rewrite import Replacement, RuleSet
 
 legalize = RuleSet(tf.DIALECT)
 
-_LAYERS = {
+LAYERS = {
     *(tf.Conv2D, tf.Conv3D, tf.DepthwiseConv2dNative, tf.MatMul, tf.BatchMatMulV2),
     *(tfl.conv_2d, tfl.conv_3d, tfl.depthwise_conv_2d, tfl.fully_connected, tfl.batch_matmul),
 }
 
-_ROUNDING = Rounding((tf.Floor, tf.Ceil), {*_LAYERS, tf.Round})
-_TRUNCATION = Rounding((), {*_LAYERS, tf.Floor, tf.Ceil, tf.Round})
+_ROUNDING = Rounding((tf.Floor, tf.Ceil), {*LAYERS, tf.Round})
+_TRUNCATION = Rounding((), {*LAYERS, tf.Floor, tf.Ceil, tf.Round})
 _BOUNDED_DOMAIN = Rounding(
     (tf.Sqrt, tf.Rsqrt, tf.Log, tf.Pow, tf.Acos, tf.Asin, tf.Atanh),
-    {*_LAYERS, tf.Sum, tf.Mean, tf.Round},
+    {*LAYERS, tf.Sum, tf.Mean, tf.Round},
 )
 
 _SATURATED = 200
@@ -73,7 +73,7 @@ def _has_huge_source(x: Value) -> bool:
         if source.constant is not None:
             if is_small(source.constant) and _is_huge(source.constant):
                 return True
-        elif source.op and source.op.definition not in _LAYERS and len(sources) < _MOST_SOURCES:
+        elif source.op and source.op.definition not in LAYERS and len(sources) < _MOST_SOURCES:
             yielded = [value for region in source.op.regions for value in region.yielded]
             sources += [value for value in (*source.op.operands, *yielded) if value.element is F32]
     return False

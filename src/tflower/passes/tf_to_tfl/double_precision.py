@@ -9,6 +9,8 @@ from tflower.dialects.tf.casting import cast_to
 from tflower.ir import Array, ElementType, Operation, Val, Value, dense, one_of
 from tflower.ir.types import F32, F64, I32, I64
 from tflower.passes.constants import is_small
+from tflower.passes.rounding import Rounding
+from tflower.passes.tf_to_tfl.approximations import LAYERS
 from tflower.passes.tf_to_tfl.division import holds_sizes
 from tflower.passes.tf_to_tfl.elementwise import EQUALITIES, ORDERINGS
 from tflower.passes.tf_to_tfl.integers import SIGN_BIT
@@ -114,6 +116,15 @@ def _whole_quotient(x: Value, dividend: Value, divisor: Value) -> Value:
     return floor + tf.Cast(tf.NotEqual(floor * divisor, dividend), DstT=I32)
 
 
+_STEPS = Rounding(
+    (
+        *(tf.Floor, tf.Ceil, tf.Round, tf.Rint, tf.FloorDiv, tf.FloorMod, tf.Bucketize),
+        *(tf.Equal, tf.NotEqual, tf.Less, tf.LessEqual, tf.Greater, tf.GreaterEqual),
+    ),
+    LAYERS,
+)
+
+
 class _Line(NamedTuple):
     """`(x + shift) * scale`, where `x` fits f32 and the rest are f64."""
 
@@ -156,6 +167,8 @@ def scale_and_shift_in_f32(op: Operation, x: Value) -> Replacement:
     """As in `(x - mean) / std` with NumPy's constants. The shift is added in two parts, so the
     result is within a few units of rounding even where the sum cancels."""
     if x.element is not F64 or op.result.element is not F32 or x.defined_by(tf.Cast):
+        return None
+    if _STEPS.follows(op.result):  # 41 * (1 / 41) is under 1.
         return None
     with np.errstate(all="ignore"):
         line = _as_line(x)

@@ -135,6 +135,28 @@ def shared_with_a_later_model(k, x):
 
 
 @case(VECTOR)
+def with_a_model_of_its_own_layers(k, x):
+    hidden = k.layers.Dense(4)(x)
+    return k.layers.Add()([hidden, k.Model(x, hidden)(k.layers.Dense(4)(hidden))])
+
+
+@case(VECTOR, generations=[2], suffixes=[".h5"], refused="Keras lost its inputs")
+def shared_with_a_model_of_the_same_input(k, x):
+    dense = k.layers.Dense(4)
+    return k.Model(x, dense(x))(dense(k.layers.Dense(4)(x)))
+
+
+@case(floats(2, 3, 4), generations=[2])
+def constant_states(k, x):
+    return k.layers.LSTM(2)(x, initial_state=[k.backend.constant([[1, 2], [3, n]]) for n in (4, 5)])
+
+
+@case(floats(None, 3, 4), generations=[3], suffixes=[".keras"], refused="cannot have the type i32")
+def wrapper_of_integers(k, x):
+    return k.layers.TimeDistributed(k.layers.Dense(4), dtype="int32")(x)
+
+
+@case(VECTOR)
 def shared_with_a_later_sequential(k, x):
     dense = k.layers.Dense(4)
     return k.Sequential([k.Input([4]), dense])(k.layers.Dense(4)(dense(x)))

@@ -14,7 +14,6 @@ from tflower.formats.keras.nests import flatten, map_leaves, unwrapped
 from tflower.formats.keras.serialization import Reference
 from tflower.formats.keras.tree import Layer
 from tflower.ir import Value
-from tflower.ir.sizes import differ
 
 
 def _layers(config: Config) -> dict[str, Any]:
@@ -46,8 +45,12 @@ def _as_it_is(call: Call, outputs: Any) -> Any:
 def _check_padding(call: Call, source: Layer, y: Any, saved_shape: Any) -> None:
     """Until 3.15, Keras 3 lost this option. The shape that the next layer was given shows it."""
     is_unsaved = source.class_name.endswith("DTranspose") and "output_padding" not in source.config
-    sizes = saved_shape[1:] if is_unsaved and call.generation == 3 and saved_shape else ()
-    if sizes and any(map(differ, ranked_shape(y)[1:], sizes)):
+    if not (is_unsaved and call.generation == 3 and saved_shape):
+        return
+    pairs = zip(ranked_shape(y)[1:], saved_shape[1:], strict=False)
+    gaps = [abs(a - b) for a, b in pairs if isinstance(a, int) and isinstance(b, int)]
+    # A larger gap is that of a layer that was first used on another size.
+    if 0 < max(gaps, default=0) < max(source.config["strides"]):
         raise source.location.error("the Keras that saved it did not save its output_padding")
 
 

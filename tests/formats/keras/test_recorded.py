@@ -11,8 +11,8 @@ from tflower.dialects import func
 from tflower.formats.keras import read_keras
 from tflower.formats.keras.importer import open_saved
 from tflower.formats.keras.kinds import KINDS
+from tflower.formats.keras.reader import Reader
 from tflower.formats.keras.serialization import element_named
-from tflower.formats.keras.tree import Reader
 from tflower.formats.mlir import print_module
 from tflower.formats.tensorflow import Request
 from tflower.interpreter import Interpreter

@@ -18,8 +18,9 @@ from tflower.formats.keras.keras_format import open_keras
 from tflower.formats.keras.kinds import Description
 from tflower.formats.keras.nests import flatten, unwrapped
 from tflower.formats.keras.paths import folder_of, is_hdf5, is_zip
+from tflower.formats.keras.reader import Reader
 from tflower.formats.keras.saved import Saved
-from tflower.formats.keras.tree import Layer, Reader, blaming
+from tflower.formats.keras.tree import Layer, blaming
 from tflower.formats.tensorflow.request import DEFAULT_SIGNATURE, Request
 from tflower.ir import Location, Module, Region, Value
 from tflower.ir.graph import arithmetic_dialect

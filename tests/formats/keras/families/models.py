@@ -14,6 +14,12 @@ def _block(k, *inner, **options):
     return k.Model(x, y, **options)
 
 
+def _lambda(k, function, **options):
+    """Keras saves its bytecode, which would hold the path of this checkout."""
+    function.__code__ = function.__code__.replace(co_filename="models.py")
+    return k.layers.Lambda(function, **options)
+
+
 @case(VECTOR)
 def sequential(k, _):
     """With over ten of a class, numbers and names sort differently."""
@@ -111,7 +117,7 @@ def names_with_slashes(k, x):
 def loss_with_code_of_its_own(k, x):
     hidden = k.layers.Dense(4)(x)
     model = k.Model(x, k.layers.Dense(2)(hidden))
-    model.add_loss(k.layers.Lambda(lambda y: y * y)(hidden))
+    model.add_loss(_lambda(k, lambda y: y * y)(hidden))
     return model
 
 
@@ -252,10 +258,10 @@ def cube(x):
 @case(VECTOR, refused="a model's own code is never run")
 def own_code(k, x):
     attention, residual = _custom_classes(k)
-    x = k.layers.Lambda(lambda y: y * 2, name="double")(x)
+    x = _lambda(k, lambda y: y * 2, name="double")(x)
     x = k.layers.Dense(4, activation=cube, name="cubed")(x)
     x = _block(k, attention(name="gate"), residual(0.5, name="skip"), name="inner")(x)
-    return k.layers.Lambda(lambda y: -y, name="negate")(x)
+    return _lambda(k, lambda y: -y, name="negate")(x)
 
 
 @case(VECTOR, suffixes=[".keras"], refused="Net")

@@ -119,15 +119,12 @@ class Plugin:
 
         if not (isinstance(weights, str) or callable(weights)):
             raise Error('the weights of keras_layer are one string, as in "kernel bias"')
-        role, callbacks = (
-            f"the layer {class_name}",
-            {"sublayers": sublayers, "state_sizes": state_sizes},
-        )
-        for name, callback in callbacks.items():
+        for name, callback in (("sublayers", sublayers), ("state_sizes", state_sizes)):
             if not (callback is None or callable(callback)):
                 raise Error(f"the {name} of keras_layer must be a function of the layer's config")
 
         def add(function: _Function) -> _Function:
+            role = f"the layer {class_name}"
             kind = Kind(
                 wraps(function)(_guarded(role, function, lambda result: result is not None)),
                 weights if isinstance(weights, str) else _guarded(role, weights),

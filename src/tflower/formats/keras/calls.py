@@ -1,7 +1,6 @@
 """Calling a layer as Keras does: its casts, its masks, and what its builder may ask for."""
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
@@ -78,6 +77,10 @@ class Call:
             x = cast_to(cast_to(x, element), held_as(element))
         return self.with_element(x, element)
 
+    def typed(self, x: Value, element: ElementType) -> Value:
+        """A cast that Keras makes by itself, which does not round to half precision."""
+        return self.with_element(cast_to(x, held_as(element)), element)
+
     def with_element(self, y: Value, element: ElementType) -> Value:
         """`y`, as a result that has this type in Keras."""
         y = tf.Identity(y)
@@ -141,9 +144,6 @@ class Call:
     ) -> list[Value]:
         return self.function.loop(count, body, initial, self.layer.location)
 
-    def detached(self) -> AbstractContextManager[None]:
-        return self.function.detached()
-
     def _place(self, nest: Any) -> None:
         if not self.function.is_detached:
             values = _values(nest)
@@ -153,7 +153,7 @@ class Call:
     def _prepared(self, x: Any, kind: Kind) -> Any:
         if isinstance(x, np.ndarray):
             x = constant(x)
-            x = self.with_element(cast_to(x, F32), x.element) if x.element in HALVES else x
+            x = self.typed(x, x.element) if x.element in HALVES else x
         if not (kind.autocast and isinstance(x, Value) and x.element.is_float):
             return x
         # Keras 3 casts floats even to a policy of integers.
@@ -177,12 +177,8 @@ class Call:
         return arguments
 
     def _build(self, kind: Kind, args: Sequence[Any], kwargs: Any) -> Any:
-        is_wrapper = any(
-            isinstance(held, Layer)
-            for name, held in self.layer.sublayers.items()
-            if name not in self.layer.functions
-        )
-        if is_wrapper and self.generation == 3 and self.policy and not self.policy.is_float:
+        is_of_integers = self.generation == 3 and self.policy and not self.policy.is_float
+        if is_of_integers and self.layer.is_wrapper():
             raise Unsupported(f"a layer that holds another cannot have the type {self.policy}")
         arguments = self._arguments(kind, args, kwargs)
         first = arguments.get(kind.arguments[0]) if kind.arguments else None

@@ -58,7 +58,7 @@ def _give_weights(file: Hdf5, generation: int, model: Layer) -> None:
 def _nameless_groups(weights: Node, model: Layer) -> dict[Layer, Node]:
     """Before 2.2.3, a Sequential inside another is saved without its name, so they go by order."""
     layers = [] if model.wiring else model.children()
-    nameless = [x for x in layers if "name" not in x.config and any(y.slots for y in x.walk())]
+    nameless = [x for x in layers if "name" not in x.config and x.has_weights()]
     if not nameless:
         return {}
     named = {layer.config.get("name") for layer in layers}
@@ -123,7 +123,7 @@ def _orders(layer: Layer, generation: int) -> Iterator[list[_Place]]:
         frozen = {inner for inner in layer.walk() if not inner.config.get("trainable", True)}
         yield [*chain(*_gathered(layer, frozen))]
     yield sorted(places, key=lambda place: not place.is_trained)
-    holders = [x for x in layer.walk()[1:] if any(inner.slots for inner in x.walk()[1:])]
+    holders = [x for x in layer.walk()[1:] if any(map(Layer.has_weights, x.children()))]
     choices = (each for count in range(len(holders) + 1) for each in combinations(holders, count))
     for chosen in islice(choices, _MOST_ORDERS):
         yield [*chain(*_gathered(layer, chosen))]

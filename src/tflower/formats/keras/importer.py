@@ -10,7 +10,7 @@ from tflower.dialects.tf.casting import cast_to
 from tflower.errors import Error, Unsupported
 from tflower.formats.keras import layers, ops  # noqa: F401  (declares the kinds)
 from tflower.formats.keras.archive import Folder, Zip
-from tflower.formats.keras.calls import Call, apply, held_as
+from tflower.formats.keras.calls import Call, apply
 from tflower.formats.keras.function import Function
 from tflower.formats.keras.h5_format import open_h5
 from tflower.formats.keras.inputs import declared_inputs, keys_of
@@ -61,9 +61,7 @@ def _build(model: Layer, saved: Saved, request: Request) -> Module:
     has_fixed_batch = any(tensor.shape and tensor.shape[0] for _, tensor in declared)
     function = Function(region, saved.version, saved.backend, saved.is_standalone, has_fixed_batch)
     call = Call(function, model)
-    inputs = [
-        call.with_element(cast_to(x, held_as(x.element)), x.element) for x in region.arguments
-    ]
+    inputs = [call.typed(x, x.element) for x in region.arguments]
     function.place([value.op for value in inputs], model.location)
     outputs = apply(function, model, [unwrapped(inputs)], {})
     output_names = _distinct(keys_of(outputs) or _last_layers(model, outputs))

@@ -116,7 +116,7 @@ class _Weights:
                 self._give(inner, places[inner])
             elif inner in self._may_repeat and len(self._stored[inner.key]) == 1:
                 inner.become(self._stored[inner.key][0])
-            elif any(each.slots for each in inner.walk()):
+            elif inner.has_weights():
                 raise inner.location.error("its weights are not in the file")
         if is_described and (left := saved.unread()):
             raise layer.location.error(f"its plugin does not describe the weights in {quote(left)}")
@@ -176,6 +176,6 @@ class _Weights:
                 alike = [layer for layer in alike if layer not in self._may_repeat]
             if len(alike) == len(items):
                 places.update(zip(alike, items, strict=True))
-            elif weighted := [x for x in by_class[name] if any(y.slots for y in x.walk())]:
+            elif weighted := [x for x in by_class[name] if x.has_weights()]:
                 raise weighted[0].location.error("its weights are not in the file")
         return places

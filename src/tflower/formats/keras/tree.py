@@ -60,6 +60,14 @@ class Layer:
     def walk(self) -> list[Layer]:
         return [self, *(inner for child in self.children() for inner in child.walk())]
 
+    def has_weights(self) -> bool:
+        """Its own, or those of a layer inside it."""
+        return any(layer.slots for layer in self.walk())
+
+    def is_wrapper(self) -> bool:
+        held = (x for name, x in self.sublayers.items() if name not in self.functions)
+        return any(isinstance(x, Layer) for x in held)
+
     def used(self) -> list[Layer]:
         """Without the layers that only compute a loss or a metric."""
         if self.wiring is None:

@@ -8,8 +8,8 @@ from tflower.formats.keras.layers.core import refuse_training
 from tflower.ir import Value
 
 
-@layer("LayerScale", weights="gamma")
-def _layer_scale(call: Call, x: Value, *, projection_dim: int, init_values: float) -> Value:
+@layer("LayerScale", weights="gamma", requires="init_values")
+def _layer_scale(call: Call, x: Value, *, projection_dim: int) -> Value:
     return x * call.weight("gamma", projection_dim)
 
 

@@ -4,10 +4,9 @@ from itertools import pairwise
 from typing import Any
 
 from tflower.dialects import tf
-from tflower.dialects.tf.casting import cast_to
 from tflower.dialects.tf.sizes import ranked_shape
 from tflower.errors import Unsupported, quote
-from tflower.formats.keras.calls import Call, held_as
+from tflower.formats.keras.calls import Call
 from tflower.formats.keras.inputs import input_layers, input_type
 from tflower.formats.keras.kinds import Config, layer
 from tflower.formats.keras.nests import flatten, map_leaves, unwrapped
@@ -32,7 +31,7 @@ def _conformed(call: Call, x: Value | None, mask: Value | None, declared: Layer)
         x = tf.Squeeze(x, squeeze_dims=(-1,))
     elif shape is not None and x.rank == len(shape) - 1 and shape[-1] == 1:
         x = tf.ExpandDims(x, -1)
-    return call.with_mask(call.with_element(cast_to(x, held_as(element)), element), mask)
+    return call.with_mask(call.typed(x, element), mask)
 
 
 def _as_it_is(call: Call, outputs: Any) -> Any:

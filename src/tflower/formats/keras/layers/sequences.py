@@ -64,7 +64,7 @@ def recur(
 
     # A masked step repeats the last output, which starts as zeros. It used to give the first state.
     is_old = call.version < (2, 2, 5) and not (is_of_tf_keras(call.layer.config) or options.unroll)
-    with call.detached():
+    with call.function.detached():
         y, following = step(Value(call.element, index(inputs[0], [0]).shape), states)
     count, sources = len(shapes), list(map(source_of, [*following, y]))
     if len(following) != count:

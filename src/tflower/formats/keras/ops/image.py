@@ -18,9 +18,8 @@ from tflower.formats.keras.calls import Call
 from tflower.formats.keras.layers.convolution import padding_attribute
 from tflower.formats.keras.layers.preprocessing.resizing import (
     as_resized,
-    crop_to_ratio,
+    fit_to_ratio,
     on_batch,
-    pad_to_ratio,
     resize,
 )
 from tflower.formats.keras.ops.convolution import layout_of
@@ -46,10 +45,7 @@ def _resize(
     data_format: str | None = None,
 ) -> Value:
     def resized(x: Value) -> Value:
-        if crop_to_aspect_ratio:
-            x = crop_to_ratio(x, size)
-        elif pad_to_aspect_ratio:
-            x = pad_to_ratio(x, size, fill_value)
+        x = fit_to_ratio(x, size, crop_to_aspect_ratio, pad_to_aspect_ratio, fill_value)
         return resize(x, size, interpolation, antialias)
 
     choice(fill_mode, "constant", "fill_mode")

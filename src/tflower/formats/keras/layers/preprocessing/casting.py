@@ -2,14 +2,9 @@
 
 from typing import Any
 
-from tflower.dialects.tf.casting import cast_to
 from tflower.errors import Unsupported
-from tflower.formats.keras.calls import Call, held_as
-from tflower.ir import ElementType, Value
-
-
-def typed(call: Call, x: Value, element: ElementType) -> Value:
-    return call.with_element(cast_to(x, held_as(element)), element)
+from tflower.formats.keras.calls import Call
+from tflower.ir import Value
 
 
 def as_computed(call: Call, x: Any) -> Value:
@@ -18,7 +13,7 @@ def as_computed(call: Call, x: Any) -> Value:
         raise Unsupported("it is given a dict, and only a single tensor is supported")
     if call.version < (2, 8) and not x.element.is_float:
         return x
-    return typed(call, x, call.policy or call.element)
+    return call.typed(x, call.policy or call.element)
 
 
 def as_floats(call: Call, x: Any) -> Value:

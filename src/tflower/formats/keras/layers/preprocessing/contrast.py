@@ -16,7 +16,7 @@ from tflower.formats.keras.building import (
 )
 from tflower.formats.keras.calls import Call
 from tflower.formats.keras.kinds import layer
-from tflower.formats.keras.layers.preprocessing.casting import as_computed, as_floats, typed
+from tflower.formats.keras.layers.preprocessing.casting import as_computed, as_floats
 from tflower.formats.keras.layers.preprocessing.resizing import on_batch
 from tflower.ir import Value
 from tflower.ir.types import F32, I32
@@ -58,7 +58,7 @@ def _local_equalization(
         y = _equalize_tiles(levels, per_axis(tile_grid_size, 2), clip_limit)
         return _mapped(y, _BYTES, value_range)
 
-    return typed(call, on_batch(x, data_format, equalized), call.element_of(x))
+    return call.typed(on_batch(x, data_format, equalized), call.element_of(x))
 
 
 def _equalize_tiles(levels: Value, grid: Sequence[int], limit: float) -> Value:

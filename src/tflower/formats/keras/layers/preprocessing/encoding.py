@@ -12,7 +12,7 @@ from tflower.formats.keras.building import as_indices, choice, constant, rank_of
 from tflower.formats.keras.calls import Call
 from tflower.formats.keras.elements import rounded
 from tflower.formats.keras.kinds import Config, layer
-from tflower.formats.keras.layers.preprocessing.casting import as_computed, typed
+from tflower.formats.keras.layers.preprocessing.casting import as_computed
 from tflower.ir import Array, ElementType, Value
 from tflower.ir.types import F32, I32, I64
 
@@ -31,7 +31,7 @@ def encode(
 ) -> Value:
     """A label of `depth` or more counts for nothing. A last axis of 1 gives way to `one_hot`'s."""
     if choice(mode, "int one_hot multi_hot count", "output_mode") == "int":
-        return typed(call, labels, element)
+        return call.typed(labels, element)
     labels = as_indices(labels if rank_of(labels) else tf.ExpandDims(labels, 0))
     length = ranked_shape(labels)[-1]
     is_small = isinstance(length, int) and length * depth <= _LARGEST_ONE_HOT
@@ -40,7 +40,7 @@ def encode(
         counts = tf.DenseBincount(
             cast_to(labels, I32), depth, amounts, binary_output=mode != "count"
         )
-        return typed(call, counts, element)
+        return call.typed(counts, element)
     is_column = length == 1 and (rank_of(labels) > 1 or call.generation == 2)
     if mode == "one_hot" and squeezes and is_column:
         labels = tf.Squeeze(labels, squeeze_dims=(-1,))
@@ -49,7 +49,7 @@ def encode(
         y = cast_to(y, weights.element) * tf.ExpandDims(weights, -1)
     if mode != "one_hot":
         y = (tf.Sum if mode == "count" else tf.Max)(y, min(rank_of(labels) - 1, 1))
-    return typed(call, y, element)
+    return call.typed(y, element)
 
 
 def _squeezes(call: Call) -> bool:

@@ -10,7 +10,6 @@ from tflower.errors import Unsupported
 from tflower.formats.keras.building import choice, constant, where
 from tflower.formats.keras.calls import Call
 from tflower.formats.keras.kinds import Config, layer
-from tflower.formats.keras.layers.preprocessing.casting import typed
 from tflower.formats.keras.layers.preprocessing.encoding import encode
 from tflower.formats.keras.serialization import element_named
 from tflower.ir import Dense, ElementType, Value, dense
@@ -85,7 +84,7 @@ def _lookup(
     else:
         padded = [np.mean(idf_weights)] * (0 if has_special else len(special)) + list(idf_weights)
         factors = constant(np.pad(padded, (0, depth - len(padded))), call.element)
-    return typed(call, encode(call, found, "count", depth, call.element) * factors, element)
+    return call.typed(encode(call, found, "count", depth, call.element) * factors, element)
 
 
 def _output_type(call: Call, mode: str) -> ElementType:

@@ -20,7 +20,7 @@ from tflower.formats.keras.calls import Call
 from tflower.formats.keras.elements import saturated
 from tflower.formats.keras.kinds import layer
 from tflower.formats.keras.layers.core import refuse_training
-from tflower.formats.keras.layers.preprocessing.casting import as_computed, passed_on, typed
+from tflower.formats.keras.layers.preprocessing.casting import as_computed, passed_on
 from tflower.ir import ElementType, Value
 from tflower.ir.types import F32, I32
 
@@ -91,22 +91,25 @@ def _for_all_axes(x: Value, pair: Pair, other: int, is_first: bool = False) -> V
     return vector_of([*[other] * (rank_of(x) - 3), *entries])
 
 
-def crop_to_ratio(x: Value, ratio: Pair) -> Value:
-    return _crop(x, _inside(x, ratio))
-
-
-def pad_to_ratio(x: Value, ratio: Pair, fill: float) -> Value:
+def _pad_to_ratio(x: Value, ratio: Pair, fill: float) -> Value:
     """Both sides get the same, so an odd pixel is left out."""
     margins = _margins(_in_ratio(_extent(x), ratio, tf.Maximum), _extent(x))
     borders = _for_all_axes(x, margins, 0)
     return tf.PadV2(x, tf.Pack(borders, borders, axis=1), like(x, fill))
 
 
+def fit_to_ratio(x: Value, ratio: Pair, crops: bool, pads: bool, fill: float) -> Value:
+    """An image as Keras prepares it, so that resizing does not stretch it."""
+    if crops:
+        return _crop(x, _inside(x, ratio))
+    return _pad_to_ratio(x, ratio, fill) if pads else x
+
+
 def as_resized(call: Call, y: Value, element: ElementType) -> Value:
     """The result of `resize`, back in the image's type. Keras has rounded it only since 3.6."""
     if element.is_integer and y.element.is_float:
         y = saturated(tf.Round(y) if call.version >= (3, 6) else y, element)
-    return typed(call, y, element)
+    return call.typed(y, element)
 
 
 @layer("Resizing", ignores="bounding_box_format")
@@ -128,10 +131,7 @@ def _resizing(
     x, size = as_computed(call, inputs), per_axis((height, width), 2)
 
     def resized(x: Value) -> Value:
-        if crop_to_aspect_ratio:
-            x = crop_to_ratio(x, size)
-        elif pad_to_aspect_ratio:
-            x = pad_to_ratio(x, size, fill_value)
+        x = fit_to_ratio(x, size, crop_to_aspect_ratio, pad_to_aspect_ratio, fill_value)
         return resize(x, size, interpolation, antialias)
 
     is_cast_later = call.generation == 2 and interpolation != "nearest"
@@ -158,7 +158,7 @@ def _center_crop(
         ]
         return resize(_crop(x, box), size)
 
-    return typed(call, on_batch(x, data_format, cropped), call.element_of(x))
+    return call.typed(on_batch(x, data_format, cropped), call.element_of(x))
 
 
 @layer("RandomCrop", autocast=False, ignores="rng_type bounding_box_format")
@@ -181,4 +181,4 @@ def _random_crop(
         return resize(_crop(x, box, corner), size)
 
     y = on_batch(x, data_format, cropped)
-    return y if call.version < (2, 7) else typed(call, y, call.element_of(x))
+    return y if call.version < (2, 7) else call.typed(y, call.element_of(x))

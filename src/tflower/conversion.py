@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from tflower.dialects.tfl.runtime import targeting
 from tflower.errors import Error, quote, quote_all
-from tflower.formats.files import naming_the_input, write_atomically
+from tflower.formats.files import naming_the_input, would_replace, write_atomically
 from tflower.formats.tflite import write_tflite
 from tflower.ir import Module
 from tflower.loading import FORMATS_BY_SUFFIX, load, make_request, refuse_to_replace
 from tflower.plugins import PluginSource, using_plugins
+from tflower.quantization.options import Options, checked_options
 from tflower.rewrite.conversion import Unconverted
+
+if TYPE_CHECKING:
+    from tflower.quantization.report import Report
 
 _FORMATS = ("tflite", "stablehlo", "tfl", "tf")
 _DEVICES = ("cpu", "accelerator")
@@ -35,7 +40,13 @@ def convert(
     allow_custom_ops: bool = False,
     fuse_rnn: bool = False,
     plugins: Sequence[PluginSource] = (),
-) -> None:
+    quantize: str | None = None,
+    calibration: Any = None,
+    io_type: str | None = None,
+    keep_float: Sequence[str] = (),
+    max_error: float | None = None,
+    integer_only: bool = False,
+) -> Report | None:
     """Convert a model to a `.tflite` file, to StableHLO, or to MLIR text.
 
     Args:
@@ -55,6 +66,16 @@ def convert(
         allow_custom_ops: For LiteRT: write an op that cannot be converted as a custom op.
         fuse_rnn: For LiteRT: use its fused sequence ops for recurrent layers.
         plugins: Python files to run, or `tflower.experimental.Plugin` objects.
+        quantize: For LiteRT: "dynamic", "float16", "int8", "int16x8", "weight-only-int8" or
+            "weight-only-int4".
+        calibration: Samples of the inputs: a `.npz` or `.npy` file, arrays, or an iterable.
+        io_type: Of the float inputs and outputs: "float32", "int8", "uint8" or "int16".
+        keep_float: Patterns of the names or kinds of ops that are not to be quantized.
+        max_error: The greatest relative error of an output. Layers are spared until it is met.
+        integer_only: Refuse the model if an op would stay in float.
+
+    Returns:
+        With `quantize`, a report of what it did. Otherwise None.
 
     Raises:
         Error: The model or the request is refused; the message says why.
@@ -65,25 +86,57 @@ def convert(
         "--min-runtime-version": min_runtime_version is not None,
         "--allow-custom-ops": allow_custom_ops,
         "--fuse-rnn": fuse_rnn,
+        "--quantize": quantize is not None,
     }
     for flag, is_given in for_litert.items():
         if is_given and to == "stablehlo":
             raise Error(f"{flag} is about LiteRT, and means nothing for StableHLO")
     if tune_for is not None and (to != "stablehlo" or tune_for not in _DEVICES):
         raise Error(f"--tune-for is for StableHLO, and takes one of {quote_all(_DEVICES)}")
+    options = checked_options(quantize, calibration, io_type, keep_float, max_error, integer_only)
+    if options and to == "tf":
+        raise Error("--quantize gives LiteRT's ops; for their text, use --to tfl")
+    if isinstance(calibration, str | os.PathLike) and would_replace(target, [Path(calibration)]):
+        raise Error(f"the output {target} would replace the calibration data")
     request = make_request(signature, inputs, outputs, input_shapes)
-    with using_plugins(plugins), targeting(min_runtime_version), naming_the_input(source):
+    with (
+        using_plugins(plugins),
+        targeting(min_runtime_version),
+        naming_the_input(source),
+        _quantizer(options) as finish,
+    ):
         refuse_to_replace(source, target)
         write = _writer(to, target)
         try:
             module = load(
-                source, request, to, tune_for, allow_custom_ops=allow_custom_ops, fuse_rnn=fuse_rnn
+                source,
+                request,
+                "tflite" if options else to,
+                tune_for,
+                allow_custom_ops=allow_custom_ops,
+                fuse_rnn=fuse_rnn,
+                uses_trained_ranges=bool(options and options.bits),
             )
         except Unconverted as error:
             advice = "" if allow_custom_ops or to == "stablehlo" else _ADVICE
             raise Unconverted(error.target + advice, error.lines) from None
+        module, report = finish(module)
         with write_atomically(target) as file:
             write(module, file)
+        return report
+
+
+@contextmanager
+def _quantizer(
+    options: Options | None,
+) -> Iterator[Callable[[Module], tuple[Module, Report | None]]]:
+    if options is None:
+        yield lambda module: (module, None)
+        return
+    from tflower.quantization.driver import bench_for, quantize
+
+    with bench_for(options) as bench:
+        yield lambda module: quantize(module, options, bench)
 
 
 def _writer(to: str, target: Path) -> Callable[[Module, BinaryIO], None]:

@@ -16,6 +16,10 @@ class Unsupported(Exception):
     """Raised by a rule or a builder that cannot handle this case. It says why, but not where."""
 
 
+class Located(Error):
+    """It names the file that is at fault, which is not the model."""
+
+
 class Diagnosed(Error):
     """Errors at places in a text. Each starts with its file, line and column."""
 

@@ -6,8 +6,11 @@ import re
 import signal
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable
-from typing import Any, TypeVar
+from contextlib import suppress
+from subprocess import PIPE
+from typing import Any, Self, TypeVar
 
 from tflower.errors import Error, shortened
 
@@ -17,40 +20,72 @@ _SERVE = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve;
 _FAILED_CHECK = re.compile(r"(?:Check failed|LLVM ERROR|terminate called).*")
 
 
-def isolated(failure: str, function: Callable[..., _Result], *arguments: Any) -> _Result:
-    """`function(*arguments)`. However it fails, the result is an Error that starts with `failure`.
+class Worker:
+    """A process that calls functions for us, one at a time, and keeps their modules' state.
 
     Only our own two processes see these pickles. None is read from a user's file.
     """
-    done = subprocess.run(
-        [sys.executable, "-c", _SERVE, *sys.path],
-        input=pickle.dumps((function, arguments)),
-        capture_output=True,
-    )
-    if done.returncode:
-        raise Error(f"{failure}: {_last_words(done)}")
-    problem, result = pickle.loads(done.stdout)
-    if problem is not None:
-        raise Error(f"{failure}: {problem}")
-    answer: _Result = result
-    return answer
+
+    def __init__(self) -> None:
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115  (Closed on exit.)
+        command = [sys.executable, "-c", _SERVE, *sys.path]
+        self._process = subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=self._log)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._process.kill()
+        with suppress(BrokenPipeError), self._log, self._process:
+            pass
+
+    def start(self, function: Callable[..., object], *arguments: Any) -> None:
+        """`finish` must follow before the next start."""
+        assert self._process.stdin
+        with suppress(OSError):  # It has ended, and `finish` tells why.
+            pickle.dump((function, arguments), self._process.stdin, pickle.HIGHEST_PROTOCOL)
+            self._process.stdin.flush()
+
+    def finish(self, failure: str) -> Any:
+        """The function's result. However it fails, that is an Error that starts with `failure`."""
+        assert self._process.stdout
+        try:
+            problem, result = pickle.load(self._process.stdout)
+        except (EOFError, pickle.UnpicklingError):
+            problem = self._last_words()
+        if problem is not None:
+            raise Error(f"{failure}: {problem}")
+        return result
+
+    def _last_words(self) -> str:
+        status = self._process.wait()
+        self._log.seek(0)
+        log = self._log.read().decode(errors="replace").strip()
+        if status >= 0:
+            return shortened(log.rpartition("\n")[2]) or f"it ended with status {status}"
+        check = _FAILED_CHECK.search(log)
+        return f"it crashed ({shortened(check[0]) if check else signal.strsignal(-status)})"
+
+
+def isolated(failure: str, function: Callable[..., _Result], *arguments: Any) -> _Result:
+    """`function(*arguments)`, in a Worker of its own."""
+    with Worker() as worker:
+        worker.start(function, *arguments)
+        answer: _Result = worker.finish(failure)
+        return answer
 
 
 def serve() -> None:
-    with os.fdopen(os.dup(sys.stdout.fileno()), "wb") as reply:
-        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # So that no log gets into the reply.
-        function, arguments = pickle.load(sys.stdin.buffer)
-        try:
-            pickle.dump((None, function(*arguments)), reply)
-        except Error as problem:
-            pickle.dump((str(problem), None), reply)
-        except Exception as problem:
-            pickle.dump((shortened(str(problem)) or type(problem).__name__, None), reply)
-
-
-def _last_words(done: subprocess.CompletedProcess[bytes]) -> str:
-    log = done.stderr.decode(errors="replace").strip()
-    if done.returncode > 0:
-        return shortened(log.rpartition("\n")[2]) or f"it ended with status {done.returncode}"
-    check = _FAILED_CHECK.search(log)
-    return f"it crashed ({shortened(check[0]) if check else signal.strsignal(-done.returncode)})"
+    with os.fdopen(os.dup(sys.stdout.fileno()), "wb") as replies:
+        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # So that no log gets into a reply.
+        while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
+            function, arguments = pickle.load(sys.stdin.buffer)
+            reply: tuple[str | None, object]
+            try:
+                reply = None, function(*arguments)
+            except Error as problem:
+                reply = str(problem), None
+            except Exception as problem:
+                reply = shortened(str(problem)) or type(problem).__name__, None
+            pickle.dump(reply, replies, pickle.HIGHEST_PROTOCOL)
+            replies.flush()

@@ -59,6 +59,7 @@ def load(
     already_read: Module | None = None,
     allow_custom_ops: bool = False,
     fuse_rnn: bool = False,
+    uses_trained_ranges: bool = False,
 ) -> Module:
     """The model, in the ops of the format `to`. With None, in those that it has.
 

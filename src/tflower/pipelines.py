@@ -26,20 +26,20 @@ _LOWER = (
 )
 _OPTIMIZE = ("tfl-optimize", "plugin-rules", "cse")
 # These work around faults of LiteRT, and any optimisation after them would undo that.
-_FINISH = (
+FINISH = (
     "tfl-fit-runtime",
     "tfl-separate-outputs",
     "tfl-protect-shared-memory",
     "tfl-runtime-verify",
 )
 
-TO_TFLITE = (*FRONT_END, *_LOWER, *_OPTIMIZE, *_FINISH, "tfl-require-builtins")
+TO_TFLITE = (*FRONT_END, *_LOWER, *_OPTIMIZE, *FINISH, "tfl-require-builtins")
 
 # Importers give regions and precise types. Text may have neither.
 _FROM_TEXT = ("tf-functional-control-flow-to-regions", _INLINE, "tf-shape-inference")
 TEXT_TO_TF = (*_FROM_TEXT, *FRONT_END)
-TEXT_TO_TFLITE = (*TEXT_TO_TF, *_LOWER, *_OPTIMIZE, *_FINISH)
-ASSEMBLE = (*_FROM_TEXT, "plugin-rules", *_FINISH)
+TEXT_TO_TFLITE = (*TEXT_TO_TF, *_LOWER, *_OPTIMIZE, *FINISH)
+ASSEMBLE = (*_FROM_TEXT, "plugin-rules", *FINISH)
 """For text that is all `tfl`: its ops are written as they are."""
 
 _SIMPLIFY, _TUNE_FOR_CPU = "stablehlo-optimize", "stablehlo-tune-for-cpu"
@@ -66,7 +66,7 @@ TEXT_TO_STABLEHLO = (*_FROM_TEXT, *TO_STABLEHLO)
 
 NARROW = ("symbol-dce", "tf-shape-inference")
 """After a signature or input shapes are chosen in a `.tflite` file."""
-REOPTIMIZE = (*_OPTIMIZE, *_FINISH)
+REOPTIMIZE = (*_OPTIMIZE, *FINISH)
 
 
 def with_plugin_passes(pipeline: Sequence[str]) -> list[str]:

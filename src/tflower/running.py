@@ -1,11 +1,10 @@
 """One run of a model, from its path and a file of inputs to its outputs."""
 
-import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from tflower.dialects import tfl
-from tflower.errors import Error, quote, quote_all
+from tflower.errors import Error, quote
 from tflower.formats.arrays import ArrayFile, write_npz
 from tflower.formats.files import naming_the_input, would_replace, write_atomically
 from tflower.formats.keras import is_keras
@@ -23,15 +22,15 @@ from tflower.loading import (
     read_own_format,
     refuse_to_replace,
 )
-from tflower.runtimes import RUNTIMES, inputs, litert
+from tflower.runtimes import inputs, litert
 from tflower.runtimes.entry import Entry, entry_of
+from tflower.runtimes.registry import RUNTIMES
 
 _DEFAULT_RUNTIMES = {".tflite": "litert", ".mlirbc": "xla"}
 _UNREACHABLE = {
     "tfl": ("xla", "it holds LiteRT's ops, which XLA cannot run; use --on litert or reference"),
     "stablehlo": ("litert", "it is StableHLO, which LiteRT cannot run; use --on xla or reference"),
 }
-_POSITIONAL_PREFIXES = ("arr_", "in")
 _VALUES_SHOWN = 8
 _LONGEST_VALUE = 60
 
@@ -109,46 +108,15 @@ def _read(source: Path, request: Request) -> Module:
 def _read_inputs(data: Path | None, entry: Entry, tell: Callable[[str], None]) -> list[Array]:
     if data is None:
         if entry.inputs:
-            raise Error(f"give the model's inputs with --input: {_listed(entry.inputs)}")
+            raise Error(f"give the model's inputs with --input: {inputs.listed(entry.inputs)}")
         return []
     with naming_the_input(data):
         file = ArrayFile(data)
-        keys = _keys_by_input(file, entry.inputs, tell)
+        keys = inputs.keys_by_input(file.keys, file.is_npy, entry.inputs, tell)
         return [
             inputs.fitted(name, tensor, file.read(keys[name]), tensor.element.dtype)
             for name, tensor in entry.inputs.items()
         ]
-
-
-def _keys_by_input(
-    file: ArrayFile, wanted: Mapping[str, TensorType], tell: Callable[[str], None]
-) -> Mapping[str, str]:
-    if file.is_npy:
-        if len(wanted) != 1:
-            raise Error(f"it holds one array, but the model's inputs are {_listed(wanted)}")
-        return dict(zip(wanted, file.keys, strict=True))
-    present = set(file.keys)
-    spare = present - wanted.keys()  # A key that is one input's own name is no alias of another.
-    found = (
-        (name, name if name in present else inputs.matching_name(name, spare)) for name in wanted
-    )
-    named = {name: key for name, key in found if key}
-    if len(named) == len(wanted):
-        return named
-    for prefix in () if named else _POSITIONAL_PREFIXES:
-        keys = {name: f"{prefix}{position}" for position, name in enumerate(wanted)}
-        if set(keys.values()) == set(filter(re.compile(f"{prefix}[0-9]+").fullmatch, present)):
-            if len(keys) > 1:  # The order that the data's author had in mind may be another.
-                tell(f"note: taking {', '.join(f'{k} as {quote(n)}' for n, k in keys.items())}")
-            return keys
-    raise Error(
-        f"it has no array for input {quote_all(name for name in wanted if name not in named)}; "
-        f"its arrays are {quote_all(file.keys)}, and the model's inputs are {_listed(wanted)}"
-    )
-
-
-def _listed(tensors: Mapping[str, TensorType]) -> str:
-    return ", ".join(f"{quote(n)} ({inputs.describe(t)})" for n, t in tensors.items()) or "none"
 
 
 def _run(

@@ -5,7 +5,7 @@ from tests.harness import assert_close
 from tests.models import calls_of, path_of
 from tflower.formats.tensorflow import Request
 from tflower.loading import load
-from tflower.runtimes import RUNTIMES
+from tflower.runtimes.registry import RUNTIMES
 
 
 @pytest.mark.parametrize("runtime", RUNTIMES.values(), ids=RUNTIMES)

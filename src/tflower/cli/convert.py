@@ -6,10 +6,12 @@ import argparse
 
 from tflower.cli.options import add_model_options, add_plugin_option, add_runtime_option
 from tflower.errors import Error, quote
+from tflower.quantization.options import IO_TYPES, MODES
 
 _EXAMPLES = """examples:
   tflower convert saved_model/ -o model.tflite
   tflower convert saved_model/ -o model.tflite --input-shape image=1,224,224,3
+  tflower convert saved_model/ -o model.tflite --quantize int8 --calibration samples.npz
   tflower convert saved_model/ -o model.mlir     # StableHLO text
   tflower convert saved_model/ -o model.mlirbc   # a portable artifact of StableHLO; needs jax
   tflower convert frozen.pb -o model.tflite --inputs image --outputs boxes,scores
@@ -65,6 +67,41 @@ def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -
     )
     add_runtime_option(parser)
     add_plugin_option(parser)
+    _add_quantization_options(parser)
+
+
+def _add_quantization_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("quantization, for LiteRT").add_argument
+    add("--quantize", choices=MODES, type=str.lower, metavar="MODE", help=", ".join(MODES))
+    add("--calibration", metavar="FILE", help="a .npz or .npy file with samples of the inputs")
+    add(
+        "--io-type",
+        choices=IO_TYPES,
+        type=str.lower,
+        help="the type of inputs and outputs (default: float32, but for --integer-only)",
+    )
+    add(
+        "--keep-float",
+        action="append",
+        default=[],
+        metavar="PATTERN",
+        help="do not quantize the ops of this layer or kind, such as 'head*'; repeatable",
+    )
+    add(
+        "--max-error",
+        type=_share,
+        metavar="E",
+        help="keep layers in higher precision until no output's relative error is above E",
+    )
+    add("--integer-only", action="store_true", help="refuse rather than leave an op in float")
+
+
+def _share(text: str) -> float:
+    number, percent, rest = text.partition("%")
+    try:
+        return float(number + rest) / (100 if percent else 1)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not like 0.02 or 2%") from None
 
 
 def _shape(text: str) -> tuple[str, list[int]]:
@@ -86,7 +123,7 @@ def _convert(options: argparse.Namespace) -> None:
     for name, shape in options.input_shape:
         if shapes[name] != shape:
             raise Error(f"--input-shape gives two shapes for {quote(name)}")
-    convert(
+    report = convert(
         options.model,
         options.output,
         to=options.to,
@@ -99,4 +136,12 @@ def _convert(options: argparse.Namespace) -> None:
         allow_custom_ops=options.allow_custom_ops,
         fuse_rnn=options.fuse_rnn,
         plugins=options.plugin,
+        quantize=options.quantize,
+        calibration=options.calibration,
+        io_type=options.io_type,
+        keep_float=options.keep_float,
+        max_error=options.max_error,
+        integer_only=options.integer_only,
     )
+    if report:
+        print(report)

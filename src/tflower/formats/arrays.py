@@ -1,11 +1,12 @@
 """numpy's `.npy` and `.npz` files. Nothing here reads or writes a pickle."""
 
+import math
 import re
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, Any, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -33,21 +34,57 @@ class ArrayFile:
                 self.keys = [n[:-4] for n in archive.namelist() if n.endswith(".npy")]
 
     def read(self, key: str) -> Array:
+        with self._opened(key) as file:
+            return np.lib.format.read_array(file, allow_pickle=False)
+
+    def shape_of(self, key: str) -> tuple[int, ...]:
+        with self._opened(key) as file:
+            return _header(file).shape
+
+    def pieces(self, key: str, rows: int) -> Iterator[Array]:
+        """The array, `rows` of its first axis at a time. Any that are left over are not read."""
+        with self._opened(key) as file:
+            shape, is_by_column, dtype = _header(file)
+            whole = self.read(key) if is_by_column or dtype.hasobject else None
+            size = rows * math.prod(shape[1:]) * dtype.itemsize
+            for start in range(0, shape[0] - rows + 1, rows):
+                if whole is None:
+                    yield np.frombuffer(file.read(size), dtype).reshape(rows, *shape[1:])
+                else:
+                    yield whole[start : start + rows]
+
+    @contextmanager
+    def _opened(self, key: str) -> Iterator[IO[bytes]]:
         if self.is_npy:
             with _reading("it"), self._path.open("rb") as file:
-                return np.lib.format.read_array(file, allow_pickle=False)
-        with (
-            _reading(f"its array {quote(key)}"),
-            zipfile.ZipFile(self._path) as archive,
-            archive.open(f"{key}.npy") as member,
-        ):
-            return np.lib.format.read_array(member, allow_pickle=False)
+                yield file
+        else:
+            with (
+                _reading(f"its array {quote(key)}"),
+                zipfile.ZipFile(self._path) as archive,
+                archive.open(f"{key}.npy") as member,
+            ):
+                yield member
+
+
+class _Header(NamedTuple):
+    shape: tuple[int, ...]
+    is_by_column: bool
+    dtype: np.dtype[Any]
+
+
+def _header(file: IO[bytes]) -> _Header:
+    if np.lib.format.read_magic(file) == (1, 0):
+        return _Header(*np.lib.format.read_array_header_1_0(file))
+    return _Header(*np.lib.format.read_array_header_2_0(file))
 
 
 @contextmanager
 def _reading(what: str) -> Iterator[None]:
     try:
         yield
+    except Error:
+        raise
     except Exception as problem:  # zipfile, zlib and numpy raise many kinds for a damaged file.
         if "allow_pickle" in str(problem):
             advice = "save numbers, or strings as an array of dtype str or bytes"

@@ -12,7 +12,7 @@ from typing import BinaryIO
 import google_crc32c
 import numpy as np
 
-from tflower.errors import Diagnosed, Error
+from tflower.errors import Diagnosed, Error, Located
 from tflower.ir import Array, Dense, ElementType, dense
 from tflower.ir.dense import SMALL, Stored
 
@@ -72,7 +72,7 @@ def naming_the_input(name: object) -> Iterator[None]:
         yield
     except OSError as problem:
         raise Error(f"{name}: cannot read {problem.filename or 'it'}: {problem.strerror}") from None
-    except Diagnosed:
+    except (Diagnosed, Located):
         raise
     except Error as problem:
         raise Error(f"{name}: {problem}") from None
@@ -84,7 +84,7 @@ def would_replace(path: Path, files: Iterable[Path]) -> bool:
         existing = _destination(path).stat()
     except OSError:
         return False
-    return any(os.path.samestat(existing, file.stat()) for file in files)
+    return any(file.exists() and os.path.samestat(existing, file.stat()) for file in files)
 
 
 @contextmanager

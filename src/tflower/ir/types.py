@@ -184,9 +184,14 @@ class Quantization(NamedTuple):
 
 class QuantizedType(ElementType):
     def __init__(self, quantization: Quantization) -> None:
-        name = _spell_quantized(quantization)
-        super().__init__(name, Kind.QUANTIZED, quantization.storage.numpy_name)
+        super().__init__("", Kind.QUANTIZED, quantization.storage.numpy_name)
+        del self.name
         self.quantization = quantization
+
+    @cached_property
+    def name(self) -> str:  # type: ignore[override]
+        """Spelling thousands of scales is slow, and seldom needed."""
+        return _spell_quantized(self.quantization)
 
 
 @cache

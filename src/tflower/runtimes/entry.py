@@ -19,7 +19,10 @@ class Entry(NamedTuple):
 
 def entry_of(module: Module) -> Entry:
     """The first, which is the chosen one once a request has been applied."""
-    function = func.entries(module)[0]
+    return entry_for(func.entries(module)[0])
+
+
+def entry_for(function: Operation) -> Entry:
     key, body = next(iter(function.attrs["signatures"]), None), function.regions[0]
     inputs, outputs = (
         dict(zip(_names(function, key, role, len(values)), (v.type for v in values), strict=True))

@@ -1,16 +1,18 @@
 """Fitting a user's arrays to a model's inputs, without changing what they mean."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from tflower.errors import Error, quote
+from tflower.errors import Error, quote, quote_all
 from tflower.ir import Array, ElementType, TensorType
 from tflower.ir.graph import shape_of_type
 from tflower.ir.sizes import compatible
 from tflower.ir.types import STRING
 
+_POSITIONAL_PREFIXES = ("arr_", "in")
 _ROUNDED = {("float64", "float32"), ("complex128", "complex64")}
 """numpy makes the first of each pair by default, so rounding it is what the user means."""
 
@@ -19,6 +21,39 @@ def matching_name(name: str, given: Collection[str]) -> str | None:
     """TensorFlow calls a node's first output both `x` and `x:0`."""
     spellings = (name, f"{name}:0", name.removesuffix(":0"))
     return next((spelling for spelling in spellings if spelling in given), None)
+
+
+def keys_by_input(
+    given: Sequence[str],
+    is_sole: bool,
+    wanted: Mapping[str, TensorType],
+    tell: Callable[[str], None],
+) -> Mapping[str, str]:
+    """Which of the `given` arrays is for each input. With `is_sole`, the one array has no name."""
+    if is_sole:
+        if len(wanted) != 1:
+            raise Error(f"it holds one array, but the model's inputs are {listed(wanted)}")
+        return dict(zip(wanted, given, strict=True))
+    present = set(given)
+    spare = present - wanted.keys()  # A key that is one input's own name is no alias of another.
+    found = ((name, name if name in present else matching_name(name, spare)) for name in wanted)
+    named = {name: key for name, key in found if key}
+    if len(named) == len(wanted):
+        return named
+    for prefix in () if named else _POSITIONAL_PREFIXES:
+        keys = {name: f"{prefix}{position}" for position, name in enumerate(wanted)}
+        if set(keys.values()) == set(filter(re.compile(f"{prefix}[0-9]+").fullmatch, present)):
+            if len(keys) > 1:  # The order that the data's author had in mind may be another.
+                tell(f"note: taking {', '.join(f'{k} as {quote(n)}' for n, k in keys.items())}")
+            return keys
+    raise Error(
+        f"it has no array for input {quote_all(name for name in wanted if name not in named)}; "
+        f"its arrays are {quote_all(given)}, and the model's inputs are {listed(wanted)}"
+    )
+
+
+def listed(tensors: Mapping[str, TensorType]) -> str:
+    return ", ".join(f"{quote(n)} ({describe(t)})" for n, t in tensors.items()) or "none"
 
 
 def describe(tensor: TensorType) -> str:

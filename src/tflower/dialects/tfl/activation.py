@@ -4,6 +4,7 @@ from typing import Any
 
 from tflower.dialects.tfl.broadcasting import broadcast_rejection
 from tflower.dialects.tfl.dialect import XNNPACK_RANK, BuiltinOp, type_name
+from tflower.dialects.tfl.schemes import Scheme
 from tflower.ir import InvalidOp, Operation, Semantics, is_static
 from tflower.ir.sizes import show_shape
 from tflower.kernels import activation as k
@@ -73,6 +74,7 @@ softmax = BuiltinOp(
     options="Softmax",
     max_rank=XNNPACK_RANK,
     rejects=_softmax_rejects,
+    quantized=Scheme(fixed={8: (1 / 256, -128), 16: (1 / 32768, 0)}),
 )
 prelu = BuiltinOp(
     "prelu",

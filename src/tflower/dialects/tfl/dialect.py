@@ -8,6 +8,7 @@ from typing import Any
 from tflower.dialects import arith
 from tflower.dialects.tfl.releases import first_release
 from tflower.dialects.tfl.runtime import needs_release, oldest_runtime, reaches_before
+from tflower.dialects.tfl.schemes import Scheme
 from tflower.ir import Dialect, ElementType, InvalidOp, OpDef, Operation, Semantics, Value
 from tflower.ir.attributes import UNIT, Derived
 from tflower.ir.sizes import show_shape
@@ -126,7 +127,8 @@ class BuiltinOp(OpDef):
     parameters; those in `stateful` are variables that the kernel updates. `options` names the
     schema's table for the attributes, and `code` the builtin, if that is not the name in capitals.
     `fields` gives the table's field for an attribute that has another name. `given_results` tells
-    the forms whose result types do not follow from the operands.
+    the forms whose result types do not follow from the operands. `quantized` says how the op
+    computes in integers, if it can.
     """
 
     is_builtin = True
@@ -156,6 +158,7 @@ class BuiltinOp(OpDef):
         limit: Check | None = None,
         rejects: Check | None = None,
         given_results: Callable[[Operation], bool] | None = None,
+        quantized: Scheme | None = None,
     ) -> None:
         own_check = semantics.verify
 
@@ -185,6 +188,7 @@ class BuiltinOp(OpDef):
         self.uncast = uncast
         self.max_rank = max_rank
         self.max_broadcast_rank = max_broadcast_rank
+        self.quantized = quantized
         self._version = version
         self._limit = limit
         self._rejects = rejects

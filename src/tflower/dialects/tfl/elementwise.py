@@ -18,6 +18,7 @@ from tflower.dialects.tfl.dialect import (
     omitted_if,
     type_name,
 )
+from tflower.dialects.tfl.schemes import Scheme, always
 from tflower.ir import Array, ElementType, Inferred, Operation, Semantics, Value
 from tflower.ir.attributes import result_element
 from tflower.ir.sizes import compatible, product, show_shape
@@ -179,6 +180,7 @@ add = _arithmetic(
     rescales=True,
     also=f"{EVERY_TYPE} qi8:2 f16:6",
     version=lambda op: 3 if _rescales_freely(op) else 1,
+    quantized=Scheme(keeps_channels=always, attributes={16: {"pot_scale_int16": False}}),
 )
 sub = _arithmetic(
     "sub",

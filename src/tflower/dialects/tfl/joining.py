@@ -5,6 +5,7 @@ import numpy as np
 from tflower.dialects.tfl.activation import FUSED, then_activation
 from tflower.dialects.tfl.data_op import ANY_RANK, DataOp, float8, ranks, rescaling, scales_differ
 from tflower.dialects.tfl.dialect import XNNPACK_RANK, type_name
+from tflower.dialects.tfl.schemes import MOVES
 from tflower.ir import Inferred, InvalidOp, Operation, Semantics, Shape, Value, is_static
 from tflower.ir.sizes import differ, show_shape
 from tflower.ir.types import I64
@@ -99,6 +100,7 @@ concatenation = DataOp(
     checks=[_verify_concatenation],
     max_rank=XNNPACK_RANK,
     limit=_concatenation_limit,
+    quantized=MOVES,
     rejects=_concatenation_rejects,
 )
 pack = DataOp(

@@ -25,6 +25,7 @@ from tflower.dialects.tfl.dialect import (
     stored_as,
 )
 from tflower.dialects.tfl.runtime import needs_release
+from tflower.dialects.tfl.schemes import RESCALES, Scheme, Weights
 from tflower.ir import UNKNOWN, Array, Inferred, InvalidOp, Operation, Semantics, Value, is_static
 from tflower.ir.graph import shape_of_type
 from tflower.ir.sizes import differ, product, show_shape
@@ -193,6 +194,7 @@ fully_connected = BuiltinOp(
     limit=first_problem(hybrid_limit, _fully_connected_limit),
     rejects=first_problem(_fully_connected_rejection, weights_rejection(0)),
     given_results=_has_workspace,
+    quantized=Scheme(weights=Weights(axis=0, by_channel_since="2.16")),
 )
 batch_matmul = BuiltinOp(
     "batch_matmul",
@@ -209,4 +211,5 @@ batch_matmul = BuiltinOp(
     limit=_batch_matmul_limit,
     rejects=_batch_matmul_rejection,
     given_results=_gives_raw_sums,
+    quantized=RESCALES,
 )

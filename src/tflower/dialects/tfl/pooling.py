@@ -6,6 +6,7 @@ from typing import Any
 from tflower.dialects.tfl.activation import then_activation
 from tflower.dialects.tfl.convolution import STRIDED, window_limit, window_of
 from tflower.dialects.tfl.dialect import BuiltinOp
+from tflower.dialects.tfl.schemes import AVERAGES, KEEPS_ORDER, Scheme
 from tflower.ir import Array, Inferred, Semantics, Value
 from tflower.kernels import pooling as k
 from tflower.kernels.checks import FLOATS, REALS, integers, of_rank, only_for
@@ -16,7 +17,9 @@ def _infer_pool(x: Value, filter_height: int, filter_width: int, **attrs: Any) -
     return x.element, k.pool_shape(of_rank(x, 4, "input"), taps, window_of(**attrs))
 
 
-def _pooling(name: str, pool: Callable[..., Array], dtype_kinds: str, also: str) -> BuiltinOp:
+def _pooling(
+    name: str, pool: Callable[..., Array], dtype_kinds: str, also: str, quantized: Scheme | None
+) -> BuiltinOp:
     def kernel(x: Array, filter_height: int, filter_width: int, **attrs: Any) -> Array:
         return pool(x, (filter_height, filter_width), window_of(**attrs))
 
@@ -30,11 +33,12 @@ def _pooling(name: str, pool: Callable[..., Array], dtype_kinds: str, also: str)
         options="Pool2D",
         like_result="x",
         limit=window_limit,
+        quantized=quantized,
     )
 
 
 _INTEGERS = "ui8 qui8 i8:2 qi8:2 i16:3 qi16:3"
 
-average_pool_2d = _pooling("average_pool_2d", k.average_pool, FLOATS, f"f16 {_INTEGERS}")
-l2_pool_2d = _pooling("l2_pool_2d", k.l2_pool, FLOATS, "")
-max_pool_2d = _pooling("max_pool_2d", k.max_pool, REALS, f"f16 {_INTEGERS}")
+average_pool_2d = _pooling("average_pool_2d", k.average_pool, FLOATS, f"f16 {_INTEGERS}", AVERAGES)
+l2_pool_2d = _pooling("l2_pool_2d", k.l2_pool, FLOATS, "", None)
+max_pool_2d = _pooling("max_pool_2d", k.max_pool, REALS, f"f16 {_INTEGERS}", KEEPS_ORDER)

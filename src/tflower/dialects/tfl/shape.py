@@ -11,6 +11,7 @@ from tflower.dialects.tfl.data_op import (
 )
 from tflower.dialects.tfl.dialect import ANY_TYPE, EVERY_TYPE, MOVED_TYPES, above_rank
 from tflower.dialects.tfl.runtime import needs_release
+from tflower.dialects.tfl.schemes import KEEPS_ORDER, MOVES
 from tflower.ir import InvalidOp, Operation, Value, is_static
 from tflower.ir.attributes import result_element
 from tflower.ir.sizes import differ, product, show_shape
@@ -136,6 +137,7 @@ reshape = DataOp(
     checks=[ranks(shape=1), _verify_reshape],
     i32="shape",
     limit=_reshape_limit,
+    quantized=KEEPS_ORDER,
     max_rank=ANY_RANK,
 )
 reverse_sequence = DataOp(
@@ -208,5 +210,6 @@ transpose = DataOp(
     i32="perm",
     version=above_rank({4: 4, 5: 6, 6: 8}),
     limit=_transpose_limit,
+    quantized=MOVES,
     rejects=_transpose_rejects,
 )

@@ -1,0 +1,90 @@
+"""What an op declares of its quantized forms: the constraints of LiteRT's specification."""
+
+import math
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from tflower.ir import Operation, Value
+from tflower.ir.types import QuantizedType
+
+_NOTHING: Mapping[Any, Any] = MappingProxyType({})
+
+
+class Range(NamedTuple):
+    low: float
+    high: float
+
+    @property
+    def width(self) -> float:
+        """With 0, which every quantized type holds."""
+        return max(self.high, 0) - min(self.low, 0)
+
+    def joined(self, other: "Range") -> "Range":
+        return Range(min(self.low, other.low), max(self.high, other.high))
+
+    def clipped(self, limits: "Range") -> "Range":
+        low, high = (min(max(end, limits.low), limits.high) for end in self)
+        return Range(low, high)
+
+
+UNBOUNDED = Range(-math.inf, math.inf)
+
+
+class Weights(NamedTuple):
+    """Operand 1 is symmetric, with a scale for each output channel on `axis`. The last operand is
+    a bias, whose scales are the input's times the weights'.
+
+    A release before `by_channel_since` takes only one scale. With `hybrid`, the kernel takes such
+    weights with float data too, which it quantizes as it runs.
+    """
+
+    axis: int
+    hybrid: bool = True
+    by_channel_since: str = "1.5"
+
+
+class Scheme(NamedTuple):
+    """How an op computes in integers. Each of its float operands and results is then quantized
+    per tensor: asymmetric in 8 bits, and symmetric in 16. The mappings are by width.
+    """
+
+    widths: tuple[int, ...] = (8, 16)
+    same_scale: bool = False
+    """Its operands and results share one scale and zero point."""
+    selects: bool = False
+    """Each element of a result is one of an operand, so clipping may as well come first."""
+    fixed: Mapping[int, tuple[float, int]] = _NOTHING
+    """The scale and zero point that the kernel demands of its result."""
+    weights: Weights | None = None
+    flat_beyond: Mapping[int, Range] = _NOTHING
+    """Outside this range, a change of its input does not show in its quantized result."""
+    keeps_channels: Callable[[Operation], bool] | None = None
+    """Whether scaling each channel of the operands by a positive factor does that to the result."""
+    attributes: Mapping[int, Mapping[str, Any]] = _NOTHING
+    limit: Callable[[Operation], str | None] | None = None
+    """Of the quantized op: why a kernel would fail, or be wrong, with these scales or shapes."""
+
+
+def always(_: Operation) -> bool:
+    return True
+
+
+def at_any_width(limits: Range) -> Mapping[int, Range]:
+    return {8: limits, 16: limits}
+
+
+RESCALES = Scheme()
+MOVES = Scheme(same_scale=True, selects=True)
+KEEPS_ORDER = MOVES._replace(keeps_channels=always)
+"""For ops that leave each element on its channel."""
+AVERAGES = Scheme(same_scale=True, keeps_channels=always)
+
+
+def scales_of(value: Value) -> tuple[float, ...]:
+    assert isinstance(value.element, QuantizedType)
+    return value.element.quantization.scales
+
+
+def scale_of(value: Value) -> float:
+    return scales_of(value)[0]

@@ -1,0 +1,188 @@
+"""From ranges to types: those of calibration and those of training alike.
+
+Tensors that must share a scale form a group. Where sharing would cost another reader its
+precision, or would overrule a type that is fixed, the tensor is requantized instead.
+"""
+
+import math
+from collections.abc import Mapping
+
+from tflower.dialects.tfl.schemes import Range
+from tflower.ir import Value
+from tflower.ir.types import QuantizedType
+from tflower.passes.quantize.knowledge import Knowledge, Need
+from tflower.passes.quantize.nodes import Graph, Node, Role, Use
+from tflower.passes.quantize.parameters import (
+    STORAGE,
+    covering,
+    extent_of,
+    held_by,
+    hull,
+    with_parameters,
+)
+from tflower.passes.quantize.saturation import Saturation
+
+_MOST_WIDENING = 2
+"""How much coarser a tensor's steps may become, to save an op that requantizes it."""
+
+
+class NoRange(Exception):
+    """It says why a tensor has none."""
+
+
+class _Group:
+    def __init__(self, value: Value, bits: int) -> None:
+        self.values = [value]
+        self.bits = bits
+        self.constants: list[Range] = []
+        self.element: QuantizedType | None = None
+
+
+class Types:
+    """The type of each tensor at each width. `widths` holds the nodes that compute in integers."""
+
+    def __init__(self, graph: Graph, widths: Mapping[Node, int], knowledge: Knowledge) -> None:
+        self._graph = graph
+        self._widths = widths
+        self._knowledge = knowledge
+        self._saturation = {bits: Saturation(graph, knowledge, bits) for bits in {*widths.values()}}
+        self._groups: dict[tuple[Value, int], _Group] = {}
+        nodes = [node for node in graph.nodes if node in widths]
+        for node in nodes:
+            self._constrain_results(node)
+        joins = [node for node in nodes if node.shares_scale and not self._passes_on(node)]
+        for node in reversed(joins):
+            for use in node.activations:
+                self._offer(node, use.value)
+
+    def of_value(self, value: Value, bits: int) -> QuantizedType:
+        group = self._group(value, bits)
+        if group.element is None:
+            needed = self._needed(group)
+            parts = [self._knowledge.best_range(needed, bits)] if needed else []
+            whole = hull([*parts, *group.constants, Range(0, 0)])
+            if not math.isfinite(whole.width):
+                raise NoRange("it meets values that are not finite")
+            group.element = covering(whole, bits)
+        return group.element
+
+    def of_use(self, node: Node, use: Use) -> QuantizedType:
+        bits, constant = self._widths[node], use.value.constant
+        if node.shares_scale and node.values:
+            return self.of_value(node.values[0], bits)
+        if constant is None:
+            return self.of_value(use.value, bits)
+        needed = self.needed_at(node, use)
+        if needed is None or not math.isfinite(needed.width):
+            raise NoRange("it has a constant that is not finite")
+        return covering(needed, bits)
+
+    def needed_at(self, node: Node, use: Use) -> Range | None:
+        """The part of a tensor's extent that `node` can tell apart."""
+        constant = use.value.constant
+        extent = self._knowledge.extent(use.value) if constant is None else extent_of(constant)
+        return extent and extent.clipped(self._saturation[self._widths[node]].of_use(node, use))
+
+    def _group(self, value: Value, bits: int) -> _Group:
+        if (value, bits) not in self._groups:
+            self._groups[value, bits] = _Group(value, bits)
+        return self._groups[value, bits]
+
+    def _merge(self, first: _Group, second: _Group) -> None:
+        small, large = sorted((first, second), key=lambda group: len(group.values))
+        if small is not large:
+            large.values += small.values
+            large.constants += small.constants
+            large.element = large.element or small.element
+            self._groups |= {(value, small.bits): large for value in small.values}
+
+    def _constrain_results(self, node: Node) -> None:
+        assert node.scheme
+        bits = self._widths[node]
+        if not node.values:
+            return
+        if bits in node.scheme.fixed:
+            fixed = with_parameters(STORAGE[bits], *node.scheme.fixed[bits])
+            self._group(node.values[0], bits).element = fixed
+        elif node.shares_scale:
+            group = self._group(node.values[0], bits)
+            group.element = group.element or node.trained_type
+            constants = (use for use in node.uses if use.value.constant is not None)
+            group.constants += filter(None, (self.needed_at(node, use) for use in constants))
+            passed = [use.value for use in node.activations] if self._passes_on(node) else []
+            for value in node.values[1:] + passed:
+                self._merge(self._group(node.values[0], bits), self._group(value, bits))
+
+    @staticmethod
+    def _passes_on(node: Node) -> bool:
+        """Whether its results hold nothing that its one input does not."""
+        constants = (use.value.constant for use in node.uses if use.value.constant is not None)
+        sources = {use.value for use in node.activations}
+        is_plain = node.role is Role.OP and len(sources) == 1
+        return is_plain and not any(constant.bound() for constant in constants)
+
+    def _offer(self, join: Node, value: Value) -> None:
+        """Let the producer of `value` give the type that `join` needs, if that does no harm."""
+        if not join.values:
+            return
+        bits = self._widths[join]
+        own, shared = self._group(value, bits), self._group(join.values[0], bits)
+        if own is shared:
+            return
+        if own.element is None:
+            if self._feeds_only(own, join) or self._is_about_as_wide(own, shared):
+                self._merge(own, shared)
+        elif self._fits(shared, own.element):
+            self._merge(own, shared)
+
+    def _feeds_only(self, group: _Group, join: Node) -> bool:
+        readers = (reader for value in group.values for reader in self._graph.consumers[value])
+        return all(reader is join or self._is_inside(reader, group) for reader in readers)
+
+    def _is_inside(self, node: Node, group: _Group) -> bool:
+        if not (node.shares_scale and node.values and self._widths.get(node) == group.bits):
+            return False
+        return self._group(node.values[0], group.bits) is group
+
+    def _is_about_as_wide(self, own: _Group, shared: _Group) -> bool:
+        ours, theirs = self._extent(own), self._extent(shared)
+        if ours is None or theirs is None:
+            return False
+        if shared.element and ours.clipped(theirs) != ours:
+            return False
+        widths = ours.width, theirs.width
+        return ours.joined(theirs).width <= _MOST_WIDENING * min(widths)
+
+    def _fits(self, group: _Group, element: QuantizedType) -> bool:
+        """Whether a join needs no other type than the fixed one of an input."""
+        if group.element:
+            return group.element is element
+        extent = self._extent(group)
+        if extent is None:
+            return False
+        held = held_by(element)
+        step = element.quantization.scales[0]
+        return extent.clipped(Range(held.low - step, held.high + step)) == extent
+
+    def _extent(self, group: _Group) -> Range | None:
+        if group.element:
+            return held_by(group.element)
+        try:
+            extents = [need.extent for need in self._needed(group).values()]
+            return hull([*extents, *group.constants, Range(0, 0)])
+        except NoRange:
+            return None
+
+    def _needed(self, group: _Group) -> dict[Value, Need]:
+        """The ranges of those values that some op computes with, and does not only pass on."""
+        needed = {}
+        for value in group.values:
+            readers = self._graph.consumers[value]
+            if all(r.scheme and r.scheme.selects and self._is_inside(r, group) for r in readers):
+                continue
+            extent = self._knowledge.extent(value)
+            if extent is None:
+                raise NoRange(self._knowledge.missing)
+            limits = self._saturation[group.bits].of(value)
+            needed[value] = Need(extent.clipped(limits), limits)
+        return needed

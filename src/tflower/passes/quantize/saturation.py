@@ -1,0 +1,70 @@
+"""The part of each tensor's range that its readers can tell apart.
+
+Steps that are spent beyond it are wasted. For a mask of -1e9 in front of a softmax, they would be
+all of them.
+"""
+
+import math
+
+from tflower.dialects import tfl
+from tflower.dialects.tfl.schemes import UNBOUNDED, Range
+from tflower.ir import Value
+from tflower.passes.quantize.knowledge import Knowledge
+from tflower.passes.quantize.nodes import Graph, Node, Role, Use
+from tflower.passes.quantize.parameters import extent_of, held_by, hull
+
+_FUSED_RANGES = {"RELU": Range(0, math.inf), "RELU6": Range(0, 6), "RELU_N1_TO_1": Range(-1, 1)}
+_USUAL_CLASSES = 1024
+
+
+class Saturation:
+    def __init__(self, graph: Graph, knowledge: Knowledge, bits: int) -> None:
+        self._knowledge = knowledge
+        self._bits = bits
+        self._limits: dict[Value, Range] = {}
+        readers: dict[Value, list[Range]] = {}
+        for node in reversed(graph.nodes):
+            self._limits |= {v: hull(readers[v]) for v in node.values if v in readers}
+            for use in node.activations:
+                readers.setdefault(use.value, []).append(self.of_use(node, use))
+        # A loop's values have readers that come before their node.
+        self._limits |= {value: hull(limits) for value, limits in readers.items()}
+
+    def of(self, value: Value) -> Range:
+        return self._limits.get(value, UNBOUNDED)
+
+    def of_use(self, node: Node, use: Use) -> Range:
+        scheme, definition = node.scheme, node.op.definition
+        if node.trained_type:
+            return held_by(node.trained_type)
+        if node.role is not Role.OP or not scheme or not node.values:
+            return UNBOUNDED
+        if definition is tfl.softmax:
+            return self._of_logits(use.value, node.op.attrs["beta"])
+        after = hull([self.of(value) for value in node.values])
+        fused = node.op.attrs.get("fused_activation_function", "NONE")
+        after = after.clipped(_FUSED_RANGES.get(fused, UNBOUNDED))
+        if definition in (tfl.add, tfl.sub):
+            return self._of_term(node, use, after)
+        return after if scheme.selects else scheme.flat_beyond.get(self._bits, UNBOUNDED)
+
+    def _of_logits(self, logits: Value, beta: float) -> Range:
+        """Together, the classes that are clipped to this stay under half a step of probability."""
+        classes = logits.shape[-1] if logits.shape else None
+        count = classes if isinstance(classes, int) and classes else _USUAL_CLASSES
+        margin = math.log(count * 2 ** (self._bits + 1)) / beta if beta > 0 else math.inf
+        return Range(self._knowledge.lowest_peak(logits) - margin, math.inf)
+
+    def _of_term(self, node: Node, use: Use, total: Range) -> Range:
+        other = node.op.operands[1 - use.place]
+        known = self._knowledge.extent(other) if other.constant is None else None
+        rest = known if other.constant is None else extent_of(other.constant)
+        if rest is None:
+            return UNBOUNDED
+        if node.op.definition is tfl.sub and use.place:
+            low, high = rest.low - total.high, rest.high - total.low
+        elif node.op.definition is tfl.sub:
+            low, high = total.low + rest.low, total.high + rest.high
+        else:
+            low, high = total.low - rest.high, total.high - rest.low
+        return Range(low, high) if low <= high else UNBOUNDED

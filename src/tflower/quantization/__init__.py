@@ -1,0 +1,1 @@
+"""Quantization as users ask for it: calibration, the choice of methods, and the report."""

@@ -1,0 +1,95 @@
+"""Running variants of one model on LiteRT."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from tflower import pipelines
+from tflower.dialects import func
+from tflower.formats.files import temporary_file
+from tflower.formats.tflite import write_tflite
+from tflower.ir import Array, ElementType, Module
+from tflower.ir.types import F32, QuantizedType
+from tflower.isolation import Worker
+from tflower.passes.quantize.copies import Copy
+from tflower.passes.quantize.parameters import to_floats, to_integers
+from tflower.quantization.samples import Call
+from tflower.rewrite import run_passes
+from tflower.runtimes import litert_session
+from tflower.runtimes.litert_session import Signature
+
+_BATCH_BYTES = 1 << 22
+_LONGEST_BATCH = 64
+
+Outputs = list[Array]
+
+
+class Bench:
+    def __init__(self, worker: Worker) -> None:
+        self._worker = worker
+        self._is_preparing = True
+        worker.start(litert_session.prepare)
+
+    def run(self, module: Module, calls: Sequence[Call], what: str) -> list[Outputs]:
+        """Inputs and outputs are floats even where the model's are quantized."""
+        bodies = [entry.regions[0] for entry in func.entries(module)]
+        taken = [[value.element for value in body.arguments] for body in bodies]
+        given = [[value.element for value in body.yielded] for body in bodies]
+        stored = (Call(n, list(map(_stored, arrays, taken[n]))) for n, arrays in calls)
+        return [
+            list(map(_real, outputs, given[call.callee]))
+            for batch in self.stream(module, stored, what)
+            for call, outputs in batch
+        ]
+
+    def stream(
+        self, module: Module, calls: Iterable[Call], what: str
+    ) -> Iterator[list[tuple[Call, Outputs]]]:
+        """Batches of results. LiteRT works on the next while the caller has one."""
+        failure, worker = f"LiteRT cannot run {what}", self._worker
+        if self._is_preparing:
+            self._is_preparing = False
+            worker.finish(failure)
+        module = Copy(module).module
+        signatures = _numbered(module)
+        run_passes(module, pipelines.FINISH)
+        with temporary_file(partial(write_tflite, module)) as path:
+            worker.start(litert_session.load, path)
+            worker.finish(failure)
+            remaining, size = iter(calls), 1
+            done: list[tuple[Call, Outputs]] = []
+            while batch := [call for _, call in zip(range(size), remaining, strict=False)]:
+                worker.start(litert_session.run, [(signatures[n], x) for n, x in batch])
+                if done:
+                    yield done
+                done = list(zip(batch, worker.finish(failure), strict=True))
+                each = sum(array.nbytes for array in (*batch[-1].arrays, *done[-1][1]))
+                size = min(max(_BATCH_BYTES // max(each, 1), 1), _LONGEST_BATCH)
+            worker.start(litert_session.load, None)
+            worker.finish(failure)
+            if done:
+                yield done
+
+
+def _numbered(module: Module) -> list[Signature]:
+    """Give the entries keys and names that are sure to be there, and to differ."""
+    module.attrs, signatures = {}, []
+    for number, entry in enumerate(func.entries(module)):
+        body, key = entry.regions[0], str(number)
+        inputs = tuple(f"in{place}" for place in range(len(body.arguments)))
+        outputs = tuple(f"out{place}" for place in range(len(body.yielded)))
+        entry.extra = {}
+        entry.attrs |= {"signatures": (key,), "input_names": inputs, "output_names": outputs}
+        entry.attrs |= {"input_tensors": (), "output_tensors": ()}
+        signatures.append(Signature(key, number, inputs, outputs))
+    return signatures
+
+
+def _stored(array: Array, element: ElementType) -> Array:
+    is_quantized = isinstance(element, QuantizedType) and array.dtype == F32.dtype
+    return np.asarray(to_integers(array, element)) if is_quantized else array  # type: ignore[arg-type]
+
+
+def _real(array: Array, element: ElementType) -> Array:
+    return to_floats(array, element) if isinstance(element, QuantizedType) else array

@@ -1,0 +1,69 @@
+"""What a user asks of quantization, checked before any model is read."""
+
+import math
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any, NamedTuple
+
+from tflower.errors import Error, quote, quote_all
+
+WIDTHS = {"int8": 8, "int16x8": 16}
+"""Of activations, in the modes that compute in integers."""
+MODES = ("dynamic", "float16", *WIDTHS, "weight-only-int8", "weight-only-int4")
+IO_TYPES = {"float32": MODES, "int8": ("int8",), "uint8": ("int8",), "int16": ("int16x8",)}
+
+
+class Options(NamedTuple):
+    mode: str
+    calibration: Any
+    io_type: str
+    keep_float: Sequence[str]
+    max_error: float | None
+    integer_only: bool
+
+    @property
+    def bits(self) -> int | None:
+        return WIDTHS.get(self.mode)
+
+
+def checked_options(
+    mode: str | None,
+    calibration: Any,
+    io_type: str | None,
+    keep_float: Sequence[str],
+    max_error: float | None,
+    integer_only: bool,
+) -> Options | None:
+    patterns = [keep_float] if isinstance(keep_float, str) else list(keep_float)
+    given = {
+        "--calibration": calibration is not None,
+        "--io-type": io_type is not None,
+        "--keep-float": bool(patterns),
+        "--max-error": max_error is not None,
+        "--integer-only": integer_only,
+    }
+    if mode is None:
+        for flag in filter(given.get, given):
+            raise Error(f"{flag} needs --quantize")
+        return None
+    mode = _one_of(mode, MODES, "--quantize")
+    usual = "float32" if not integer_only else "int16" if mode == "int16x8" else "int8"
+    if integer_only and mode not in WIDTHS:
+        raise Error(f"--integer-only needs --quantize {' or '.join(WIDTHS)}")
+    io_type = _one_of(usual if io_type is None else io_type, tuple(IO_TYPES), "--io-type")
+    if mode not in IO_TYPES[io_type]:
+        raise Error(f"--io-type {io_type} needs --quantize {IO_TYPES[io_type][0]}")
+    if integer_only and patterns:
+        raise Error("--keep-float and --integer-only contradict each other")
+    if max_error is not None:
+        if not (isinstance(max_error, Real) and 0 < max_error < math.inf):
+            raise Error("--max-error must be a number above 0, such as 0.02 for 2%")
+        if calibration is None:
+            raise Error("--max-error needs --calibration, to measure the error on")
+    return Options(mode, calibration, io_type, patterns, max_error, integer_only)
+
+
+def _one_of(word: object, choices: Sequence[str], flag: str) -> str:
+    if (lower := str(word).lower()) not in choices:
+        raise Error(f"{flag} takes one of {quote_all(choices)}, not {quote(str(word))}")
+    return lower

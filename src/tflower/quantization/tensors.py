@@ -1,0 +1,84 @@
+"""What is kept of one tensor's values, in memory that does not grow with the samples."""
+
+import math
+from copy import copy
+from typing import Self
+
+import numpy as np
+
+from tflower.dialects.tfl.schemes import Range
+from tflower.ir import Array, Value
+
+_KEPT = 1 << 13
+"""Elements in each table."""
+_MOST_BLOCKS = 256
+
+
+class Observed:
+    """A tensor is seen as rows of its last axis, which are dealt in turn into blocks.
+
+    `highs` and `lows` have each block's extremes, by channel. Values that are worth clipping are
+    rare, so nearly all of them are some block's extreme.
+    """
+
+    def __init__(self, value: Value) -> None:
+        last = value.shape[-1] if value.shape else 1
+        self.channels = last if isinstance(last, int) and last else 1
+        self._table = min(max(_KEPT // self.channels, 1), _MOST_BLOCKS), self.channels
+        self.rows = 0
+        self.highs = np.full(self._table, -np.inf, np.float32)
+        self.lows = -self.highs
+        self.squares = np.zeros(self.channels)
+        self.nonzero = np.zeros(self.channels)
+        self.lowest_peak = math.inf
+
+    def add(self, rows: Array) -> None:
+        blocks = len(self.highs)
+        whole = len(rows) - len(rows) % blocks
+        if whole:
+            dealt = rows[:whole].reshape(-1, *self._table)
+            np.maximum(self.highs, dealt.max(0), out=self.highs)
+            np.minimum(self.lows, dealt.min(0), out=self.lows)
+        places = (self.rows + np.arange(len(rows) - whole)) % blocks
+        self.highs[places] = np.maximum(self.highs[places], rows[whole:])
+        self.lows[places] = np.minimum(self.lows[places], rows[whole:])
+        self.rows += len(rows)
+        if len(some := rows[:: _odd_stride(rows.size // (4 * _KEPT))]):
+            weights = np.full(len(some), len(rows) / len(some), np.float32)
+            self.squares += weights @ np.square(some)
+            self.nonzero += weights @ (some != 0).astype(np.float32)
+
+    def add_peaks(self, logits: Array) -> None:
+        """Rows that are masked throughout do not count: their classes come out equal anyhow."""
+        if logits.size:
+            peaks = logits.max(-1)
+            is_masked = (peaks < -1e3) & (peaks == logits.min(-1))
+            self.lowest_peak = min(self.lowest_peak, peaks[~is_masked].min(initial=math.inf))
+
+    def extent(self) -> Range | None:
+        if not self.rows:
+            return None
+        low, high = float(self.lows.min()), float(self.highs.max())
+        return Range(-math.inf, math.inf) if math.isnan(low + high) else Range(low, high)
+
+    def joined(self, other: Self) -> Self:
+        both = copy(self)
+        both.rows = self.rows + other.rows
+        turn = self.rows % len(self.highs)  # So that the blocks that are still empty fill first.
+        both.highs = np.maximum(self.highs, np.roll(other.highs, turn, 0))
+        both.lows = np.minimum(self.lows, np.roll(other.lows, turn, 0))
+        both.squares, both.nonzero = self.squares + other.squares, self.nonzero + other.nonzero
+        both.lowest_peak = min(self.lowest_peak, other.lowest_peak)
+        return both
+
+    def scaled(self, factors: Array) -> Self:
+        """What would have been seen with each channel times its positive factor."""
+        twin = copy(self)
+        twin.highs, twin.lows = self.highs * factors, self.lows * factors
+        twin.squares = self.squares * np.square(factors)
+        return twin
+
+
+def _odd_stride(least: int) -> int:
+    """An even one would keep to the same columns of an image."""
+    return next(n for n in range(max(least, 1), least + 12) if math.gcd(n, 210) == 1)

@@ -1,10 +1,11 @@
 """Activation functions, alone and fused into other ops."""
 
+import math
 from typing import Any
 
 from tflower.dialects.tfl.broadcasting import broadcast_rejection
 from tflower.dialects.tfl.dialect import XNNPACK_RANK, BuiltinOp, type_name
-from tflower.dialects.tfl.schemes import Scheme
+from tflower.dialects.tfl.schemes import ONLY_8_BITS, Range, Scheme, always, at_any_width
 from tflower.ir import InvalidOp, Operation, Semantics, is_static
 from tflower.ir.sizes import show_shape
 from tflower.kernels import activation as k
@@ -19,8 +20,17 @@ def _curve(name: str, semantics: Semantics, also: str, **more: Any) -> BuiltinOp
     return unary(name, only_for(FLOATS, semantics), "f32", also, **more)
 
 
-def _clamp(name: str, semantics: Semantics, also: str) -> BuiltinOp:
-    return unary(name, only_for(REALS, semantics), "f32", also)
+def _clamp(name: str, semantics: Semantics, also: str, passed: Range) -> BuiltinOp:
+    scheme = Scheme(
+        widths=(8, 16) if "qi16" in also else (8,),
+        flat_beyond=at_any_width(passed),
+        keeps_channels=always if passed.high == math.inf else None,
+    )
+    return unary(name, only_for(REALS, semantics), "f32", also, quantized=scheme)
+
+
+def _from(low: float) -> Range:
+    return Range(low, math.inf)
 
 
 def _softmax_rejects(op: Operation) -> str | None:
@@ -41,29 +51,59 @@ def _verify_prelu(op: Operation) -> None:
         raise InvalidOp(f"its result {op.result.type} must have its input's shape {show_shape(x)}")
 
 
-elu = _curve("elu", k.ELU, "f16 i8 qi8")
+elu = _curve(
+    "elu", k.ELU, "f16 i8 qi8", quantized=Scheme(widths=(8,), flat_beyond={8: _from(-6.3)})
+)
 gelu = _curve(
     "gelu",
     k.GELU,
     "f16:3 i8:2 ui8:2 i16:2 qi8:2 qui8:2 qi16:2",
     attributes={"approximate": False},
     options="Gelu",
+    quantized=Scheme(flat_beyond={8: _from(-4), 16: _from(-5.5)}),
 )
-hard_swish = _curve("hard_swish", k.HARD_SWISH, "f16 i8 ui8 qi8 qui8")
+hard_swish = _curve(
+    "hard_swish",
+    k.HARD_SWISH,
+    "f16 i8 ui8 qi8 qui8",
+    quantized=Scheme(widths=(8,), flat_beyond={8: _from(-3)}),
+)
 leaky_relu = _curve(
     "leaky_relu",
     k.LEAKY_RELU,
     "i8 ui8 i16:2 qi8 qui8 qi16:2",
     attributes={"alpha": float},
     options="LeakyRelu",
+    quantized=Scheme(keeps_channels=always),
 )
-log_softmax = _curve("log_softmax", k.LOG_SOFTMAX, "qui8 qi8:2")
-logistic = _curve("logistic", k.SIGMOID, "f16 bf16 qui8 qi8:2 qi16:3")
-tanh = _curve("tanh", k.TANH, "f16 bf16 ui8 i8:2 qui8 qi8:2 qi16:3")
-relu = _clamp("relu", k.RELU, "f16 i8:2 ui8:2 i16:3 qi8:2 qui8:2 qi16:3")
-relu6 = _clamp("relu6", k.RELU6, "f16 ui8 i8:2 i16:3 qui8 qi8:2 qi16:3")
-relu_0_to_1 = _clamp("relu_0_to_1", k.RELU_0_TO_1, "i8 ui8 qi8 qui8")
-relu_n1_to_1 = _clamp("relu_n1_to_1", k.RELU_N1_TO_1, "f16 i8 ui8 qi8 qui8")
+log_softmax = _curve(
+    "log_softmax",
+    k.LOG_SOFTMAX,
+    "qui8 qi8:2",
+    quantized=Scheme(widths=(8,), fixed={8: (16 / 256, 127)}),
+)
+logistic = _curve(
+    "logistic",
+    k.SIGMOID,
+    "f16 bf16 qui8 qi8:2 qi16:3",
+    quantized=Scheme(
+        fixed={8: (1 / 256, -128), 16: (1 / 32768, 0)},
+        flat_beyond={8: Range(-6.3, 6.3), 16: Range(-11.1, 11.1)},
+    ),
+)
+tanh = _curve(
+    "tanh",
+    k.TANH,
+    "f16 bf16 ui8 i8:2 qui8 qi8:2 qi16:3",
+    quantized=Scheme(
+        fixed={8: (1 / 128, 0), 16: (1 / 32768, 0)},
+        flat_beyond={8: Range(-3.2, 3.2), 16: Range(-5.9, 5.9)},
+    ),
+)
+relu = _clamp("relu", k.RELU, "f16 i8:2 ui8:2 i16:3 qi8:2 qui8:2 qi16:3", _from(0))
+relu6 = _clamp("relu6", k.RELU6, "f16 ui8 i8:2 i16:3 qui8 qi8:2 qi16:3", Range(0, 6))
+relu_0_to_1 = _clamp("relu_0_to_1", k.RELU_0_TO_1, "i8 ui8 qi8 qui8", Range(0, 1))
+relu_n1_to_1 = _clamp("relu_n1_to_1", k.RELU_N1_TO_1, "f16 i8 ui8 qi8 qui8", Range(-1, 1))
 softmax = BuiltinOp(
     "softmax",
     "x",
@@ -85,6 +125,7 @@ prelu = BuiltinOp(
     like_result="x alpha",
     max_rank=4,
     rejects=broadcast_rejection,
+    quantized=ONLY_8_BITS,
 )
 
 FUSIBLE = {"RELU": relu, "RELU6": relu6, "RELU_N1_TO_1": relu_n1_to_1}

@@ -9,6 +9,7 @@ from tflower.dialects.tfl.data_op import (
     takes_numbers,
 )
 from tflower.dialects.tfl.dialect import DIALECT
+from tflower.dialects.tfl.schemes import MOVES
 from tflower.ir import Dense
 from tflower.ir.types import I64
 from tflower.kernels import creation as k
@@ -28,6 +29,7 @@ fill = DataOp(
     i32_or_i64="dims",
     rejects=lambda op: rescaling([op.operands[1], op.result]),
     max_rank=ANY_RANK,
+    quantized=MOVES,
 )
 one_hot = DataOp(
     "one_hot",

@@ -18,7 +18,7 @@ from tflower.dialects.tfl.dialect import (
     omitted_if,
     type_name,
 )
-from tflower.dialects.tfl.schemes import Scheme, always
+from tflower.dialects.tfl.schemes import KEEPS_ORDER, MOVES, ONLY_8_BITS, RESCALES, Scheme, always
 from tflower.ir import Array, ElementType, Inferred, Operation, Semantics, Value
 from tflower.ir.attributes import result_element
 from tflower.ir.sizes import compatible, product, show_shape
@@ -33,6 +33,7 @@ _QUANTIZED = "qi8 qui8 qi16"
 _CAST_VERSIONS = "i1 f32 i16 i32 i64 ui8 ui32:2 i8:3 ui16:4 f16:5 f64:5 bf16:7 complex<f32>"
 _SELECTED = "i1 f32 i8 i16 i32 i64 ui8"
 _ALSO_SELECTED = f"{ANY_TYPE} {_QUANTIZED} f8E4M3FN f8E5M2"
+_ADDS = Scheme(keeps_channels=always, attributes={16: {"pot_scale_int16": False}})
 
 
 def _unlike_operands(op: Operation) -> str | None:
@@ -76,7 +77,8 @@ def _arithmetic(
 
 
 def _comparison(name: str, semantics: Semantics, types: str, also: str) -> BuiltinOp:
-    return _binary(name, semantics, types, 4, also=f"f16 qui8 qi8:2 {also}")
+    also = f"f16 qui8 qi8:2 {also}"
+    return _binary(name, semantics, types, 4, also=also, quantized=ONLY_8_BITS)
 
 
 def _ordering(name: str, semantics: Semantics, also: str) -> BuiltinOp:
@@ -86,7 +88,15 @@ def _ordering(name: str, semantics: Semantics, also: str) -> BuiltinOp:
 def _extreme(name: str, semantics: Semantics) -> BuiltinOp:
     types, also = "f32 i8:2 i16:4 i32 i64 ui8", "f16 bf16 qui8 qi8:2 qi16:4"
     version = _when_broadcasting_above_4(3)
-    return _closed(name, only_for(REALS + "b", semantics), types, 5, also, version=version)
+    return _closed(
+        name,
+        only_for(REALS + "b", semantics),
+        types,
+        5,
+        also,
+        version=version,
+        quantized=KEEPS_ORDER,
+    )
 
 
 def _when_broadcasting_above_4(version: int) -> Callable[[Operation], int]:
@@ -156,19 +166,27 @@ def _cast_rejects(op: Operation) -> str | None:
     return None if known else f"does not give {op.result.element}"
 
 
-abs_ = unary("abs", only_for(REALS, k.ABS), "f32 i16:4 i32:5", "f16 qi8:2 qi16:3")
+abs_ = unary(
+    "abs",
+    only_for(REALS, k.ABS),
+    "f32 i16:4 i32:5",
+    "f16 qi8:2 qi16:3",
+    quantized=Scheme(keeps_channels=always),
+)
 ceil = unary("ceil", only_for(REALS, k.CEIL), "f32", "f16")
 cos = unary("cos", only_for(_INEXACT, k.COS), "f32", "f16:2")
-exp = unary("exp", only_for(_INEXACT, k.EXP), "f32", "f16 i8:2 i16:2 qi8:2 qi16:2")
+exp = unary(
+    "exp", only_for(_INEXACT, k.EXP), "f32", "f16 i8:2 i16:2 qi8:2 qi16:2", quantized=RESCALES
+)
 floor = unary("floor", only_for(REALS, k.FLOOR), "f32", "f16 bf16")
-log = unary("log", only_for(_INEXACT, k.LOG), "f32", "f16 qi8:2 qi16:2")
+log = unary("log", only_for(_INEXACT, k.LOG), "f32", "f16 qi8:2 qi16:2", quantized=RESCALES)
 logical_not = unary("logical_not", only_for("b", k.LOGICAL_NOT), "i1", "")
 neg = unary("neg", only_for(_NUMBERS, k.NEG), "f32 i32 i64", "f16 bf16 i8 i16 qi8 qi16")
 round_ = unary("round", only_for(REALS, k.ROUND), "f32", "f16 bf16")
-rsqrt = unary("rsqrt", only_for(_INEXACT, k.RSQRT), "f32", "f16 qi8:2 qi16:3")
+rsqrt = unary("rsqrt", only_for(_INEXACT, k.RSQRT), "f32", "f16 qi8:2 qi16:3", quantized=RESCALES)
 sign = unary("sign", only_for(REALS, k.SIGN), "f32 f64 i32:2", "")
 sin = unary("sin", only_for(_INEXACT, k.SIN), "f32", "f16:2")
-sqrt = unary("sqrt", only_for(_INEXACT, k.SQRT), "f32", "f16 qi8:2 qi16:2")
+sqrt = unary("sqrt", only_for(_INEXACT, k.SQRT), "f32", "f16 qi8:2 qi16:2", quantized=RESCALES)
 square = unary("square", only_for(_NUMBERS, k.SQUARE), "f32", "f16")
 
 # For these three, the type of the result decides: see `broadcasting`.
@@ -180,7 +198,7 @@ add = _arithmetic(
     rescales=True,
     also=f"{EVERY_TYPE} qi8:2 f16:6",
     version=lambda op: 3 if _rescales_freely(op) else 1,
-    quantized=Scheme(keeps_channels=always, attributes={16: {"pot_scale_int16": False}}),
+    quantized=_ADDS,
 )
 sub = _arithmetic(
     "sub",
@@ -190,6 +208,7 @@ sub = _arithmetic(
     rescales=True,
     also=f"{EVERY_TYPE} qi8:2",
     version=_sub_version,
+    quantized=_ADDS,
 )
 mul = _arithmetic(
     "mul",
@@ -198,6 +217,7 @@ mul = _arithmetic(
     6,
     also=f"{EVERY_TYPE} qi8:2 qi16:4 f16:8",
     version=_mul_version,
+    quantized=RESCALES,
 )
 div = _arithmetic(
     "div",
@@ -222,7 +242,12 @@ pow_ = _closed("pow", only_for(_NUMBERS, k.POW), "f32 i32", 4, "")
 maximum = _extreme("maximum", k.MAXIMUM._replace(is_foldable=has_no_nan))
 minimum = _extreme("minimum", k.MINIMUM._replace(is_foldable=has_no_nan))
 squared_difference = _closed(
-    "squared_difference", only_for(_NUMBERS, k.SQUARED_DIFFERENCE), "f32 i32", 4, "f16 qi8:2"
+    "squared_difference",
+    only_for(_NUMBERS, k.SQUARED_DIFFERENCE),
+    "f32 i32",
+    4,
+    "f16 qi8:2",
+    quantized=ONLY_8_BITS,
 )
 logical_and = _closed("logical_and", only_for("b", k.LOGICAL_AND), "i1", 4, "")
 logical_or = _closed("logical_or", only_for("b", k.LOGICAL_OR), "i1", 4, "")
@@ -265,6 +290,7 @@ select = BuiltinOp(
     like_result="x y",
     version=lambda op: 3 if (op.result.rank or 0) > 4 else 1,
     rejects=_select_rejects,
+    quantized=MOVES,
 )
 select_v2 = BuiltinOp(
     "select_v2",
@@ -276,6 +302,7 @@ select_v2 = BuiltinOp(
     like_result="x y",
     max_broadcast_rank=5,
     rejects=broadcast_rejection,
+    quantized=MOVES,
 )
 # Its options would only repeat the types of its tensors, and no kernel reads them.
 cast: BuiltinOp = BuiltinOp(

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from tflower.dialects.tfl.dialect import ANY_TYPE, BuiltinOp
+from tflower.dialects.tfl.schemes import AVERAGES, KEEPS_ORDER, MOVES_BYTES
 from tflower.ir import Array, Inferred, Operation, Semantics, Shape, Value
 from tflower.ir.sizes import compatible
 from tflower.kernels import image as k
@@ -29,6 +30,7 @@ def _depth_op(
         attributes={"block_size": int},
         options=options,
         like_result="x",
+        quantized=MOVES_BYTES,
     )
 
 
@@ -58,6 +60,7 @@ def _batch_op(name: str, semantics: Semantics) -> BuiltinOp:
         version=lambda op: 3 if op.operands[0].rank == 3 else 1,
         limit=_batch_op_limit,
         rejects=_batch_op_rejection,
+        quantized=KEEPS_ORDER,
     )
 
 
@@ -82,6 +85,7 @@ resize_bilinear = BuiltinOp(
     options="ResizeBilinear",
     i32="size",
     version=lambda op: 3 if op.attrs["half_pixel_centers"] else 1,
+    quantized=AVERAGES,
 )
 # The 8-bit kernels find the nearest pixel in fixed point, and miss it when enlarging a lot.
 resize_nearest_neighbor = BuiltinOp(
@@ -95,6 +99,7 @@ resize_nearest_neighbor = BuiltinOp(
     options="ResizeNearestNeighbor",
     i32="size",
     version=lambda op: 3 if any(op.attrs.values()) else 1,
+    quantized=KEEPS_ORDER,
 )
 depth_to_space = _depth_op(
     "depth_to_space", "DepthToSpace", k.depth_to_space_shape, k.depth_to_space

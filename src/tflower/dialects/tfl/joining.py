@@ -115,6 +115,7 @@ pack = DataOp(
     checks=[_verify_pack],
     rejects=lambda op: rescaling(op.operands + op.results),
     max_rank=ANY_RANK,
+    quantized=MOVES,
 )
 unpack = DataOp(
     "unpack",
@@ -129,6 +130,7 @@ unpack = DataOp(
     checks=[_verify_unpack],
     rejects=lambda op: rescaling(op.operands + op.results),
     max_rank=ANY_RANK,
+    quantized=MOVES,
 )
 split = DataOp(
     "split",
@@ -147,6 +149,7 @@ split = DataOp(
     max_rank=XNNPACK_RANK,
     data="x",
     i32="axis",
+    quantized=MOVES,
 )
 split_v = DataOp(
     "split_v",
@@ -164,4 +167,5 @@ split_v = DataOp(
     i32="sizes axis",
     also_indices=("sizes", I64),
     max_rank=ANY_RANK,
+    quantized=MOVES,
 )

@@ -2,6 +2,7 @@
 
 from tflower.dialects.tfl.activation import FUSED, then_activation
 from tflower.dialects.tfl.dialect import BuiltinOp
+from tflower.dialects.tfl.schemes import Scheme
 from tflower.ir import Operation, Semantics
 from tflower.kernels import normalization as k
 from tflower.kernels.checks import FLOATS, only_for
@@ -30,6 +31,7 @@ l2_normalization = BuiltinOp(
     like_result="x",
     max_rank=4,
     rejects=_l2_rejection,
+    quantized=Scheme(widths=(8,), fixed={8: (1 / 128, 0)}),
 )
 local_response_normalization = BuiltinOp(
     "local_response_normalization",

@@ -10,6 +10,7 @@ from tflower.dialects.tfl.dialect import (
     type_name,
 )
 from tflower.dialects.tfl.runtime import needs_release
+from tflower.dialects.tfl.schemes import MOVES
 from tflower.ir import Operation, Semantics, Value
 from tflower.ir.types import I32, I64
 from tflower.kernels import padding as k
@@ -46,6 +47,14 @@ def _pad_rejection(op: Operation) -> str | None:
     return None if is_plain else needs_release("2.16", f"for {paddings.element} paddings")
 
 
+def _keeps_channels(op: Operation) -> bool:
+    borders = op.operands[1].constant
+    return borders is not None and not borders.array()[-1:].any()
+
+
+_PADS = MOVES._replace(keeps_channels=_keeps_channels)
+
+
 def _constant_pad(name: str, operands: str, like_result: str) -> BuiltinOp:
     return BuiltinOp(
         name,
@@ -60,6 +69,7 @@ def _constant_pad(name: str, operands: str, like_result: str) -> BuiltinOp:
         max_rank=_HIGHEST_RANK,
         version=above_rank({4: 4}),
         rejects=_pad_rejection,
+        quantized=_PADS,
     )
 
 
@@ -83,4 +93,5 @@ mirror_pad = BuiltinOp(
     any_integer="paddings",
     uncast=I64,
     rejects=_mirror_pad_rejection,
+    quantized=_PADS,
 )

@@ -5,6 +5,7 @@ from typing import Any
 
 from tflower.dialects.tfl.data_op import ANY_RANK, DataOp, giving, rescaling, takes_numbers
 from tflower.dialects.tfl.dialect import XNNPACK_RANK, has_no_nan
+from tflower.dialects.tfl.schemes import MOVES, ONLY_8_BITS, Scheme, spares_channels
 from tflower.ir import Array, Inferred, Operand, Operation, Semantics, Value
 from tflower.ir.attributes import result_element
 from tflower.ir.types import I32, I64
@@ -56,6 +57,11 @@ def _reducer(
     )
 
 
+def _keeps_channels(op: Operation) -> bool:
+    x, axes = op.operands
+    return spares_channels(x, axes.ints())
+
+
 def _extreme(name: str, semantics: Semantics) -> DataOp:
     return _reducer(
         name,
@@ -64,6 +70,7 @@ def _extreme(name: str, semantics: Semantics) -> DataOp:
         also="i1 f16 ui8 i8:2 i16:3",
         loose=True,
         rejects=lambda op: rescaling([op.operands[0], op.result]),
+        quantized=MOVES._replace(keeps_channels=_keeps_channels),
     )
 
 
@@ -81,17 +88,31 @@ def _position(name: str, semantics: Semantics, options: str) -> DataOp:
         also_indices=("axis", I64),
         rejects=giving(I32, I64),
         max_rank=ANY_RANK,
+        quantized=ONLY_8_BITS,
     )
 
 
 # Only XNNPACK reduces f16.
-mean = _reducer("mean", k.MEAN, "f32 i32 i64", also="f16 ui8 i8:2 i16:3")
+mean = _reducer(
+    "mean",
+    k.MEAN,
+    "f32 i32 i64",
+    also="f16 ui8 i8:2 i16:3",
+    quantized=Scheme(keeps_channels=_keeps_channels),
+)
 reduce_all = _reducer("reduce_all", k.ALL, "i1", keep_dims=False, loose=True)
 reduce_any = _reducer("reduce_any", k.ANY, "i1", keep_dims=False, loose=True)
 reduce_max = _extreme("reduce_max", k.MAX)
 reduce_min = _extreme("reduce_min", k.MIN)
 reduce_prod = _reducer("reduce_prod", k.PROD, "f32 i32 i64", also="i1 ui8 i8:2 i16:2", loose=True)
-sum_ = _reducer("sum", k.SUM, "f32 i32 i64", also="i1 f16 ui8 i8:2 i16", loose=True)
+sum_ = _reducer(
+    "sum",
+    k.SUM,
+    "f32 i32 i64",
+    also="i1 f16 ui8 i8:2 i16",
+    loose=True,
+    quantized=Scheme(keeps_channels=_keeps_channels),
+)
 arg_max = _position("arg_max", k.ARG_MAX, "ArgMax")
 arg_min = _position("arg_min", k.ARG_MIN, "ArgMin")
 cumsum = DataOp(

@@ -2,6 +2,7 @@
 
 from tflower.dialects.tfl.data_op import FLOAT8, DataOp, takes_numbers
 from tflower.dialects.tfl.dialect import ANY_TYPE, omitted_if
+from tflower.dialects.tfl.schemes import MOVES
 from tflower.ir import Operation
 from tflower.ir.types import I64
 from tflower.kernels import scatter as k
@@ -24,6 +25,7 @@ dynamic_update_slice = DataOp(
     like_result="x update",
     i32_or_i64="starts",
     version=lambda op: 2 if op.operands[2].element is I64 else 1,
+    quantized=MOVES,
 )
 scatter_nd = DataOp(
     "scatter_nd",

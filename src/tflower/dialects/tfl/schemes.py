@@ -1,7 +1,7 @@
 """What an op declares of its quantized forms: the constraints of LiteRT's specification."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -70,6 +70,13 @@ def always(_: Operation) -> bool:
     return True
 
 
+def spares_channels(x: Value, axes: Iterable[int] | None) -> bool:
+    """Whether these axes of `x` are known, and its last is not among them."""
+    if axes is None or not x.rank:
+        return False
+    return not {-1, x.rank - 1} & set(axes)
+
+
 def at_any_width(limits: Range) -> Mapping[int, Range]:
     return {8: limits, 16: limits}
 
@@ -79,6 +86,8 @@ MOVES = Scheme(same_scale=True, selects=True)
 KEEPS_ORDER = MOVES._replace(keeps_channels=always)
 """For ops that leave each element on its channel."""
 AVERAGES = Scheme(same_scale=True, keeps_channels=always)
+ONLY_8_BITS = Scheme(widths=(8,))
+MOVES_BYTES = MOVES._replace(widths=(8,))
 
 
 def scales_of(value: Value) -> tuple[float, ...]:

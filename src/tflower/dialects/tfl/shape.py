@@ -112,6 +112,7 @@ broadcast_to = DataOp(
     like_result="x",
     checks=[ranks(shape=1)],
     i32_or_i64="shape",
+    quantized=MOVES,
 )
 expand_dims = DataOp(
     "expand_dims",
@@ -125,6 +126,7 @@ expand_dims = DataOp(
     also_indices=("axis", I64),
     rejects=lambda op: rescaling([op.operands[0], op.result]),
     max_rank=ANY_RANK,
+    quantized=KEEPS_ORDER,
 )
 rank = DataOp("rank", "x", k.RANK, MOVED_TYPES, also=EVERY_TYPE, loose=True)
 reshape = DataOp(
@@ -163,6 +165,7 @@ reverse_v2 = DataOp(
     i32="axes",
     limit=_reverse_limit,
     rejects=_too_many_axes,
+    quantized=MOVES,
 )
 shape = DataOp(
     "shape",
@@ -187,6 +190,7 @@ squeeze = DataOp(
     loose=True,
     version=lambda op: 2 if op.operands[0].element is STRING else 1,
     rejects=_too_many_axes,
+    quantized=KEEPS_ORDER,
 )
 tile = DataOp(
     "tile",
@@ -198,6 +202,7 @@ tile = DataOp(
     loose=True,
     i32_or_i64="multiples",
     max_rank=ANY_RANK,
+    quantized=MOVES,
 )
 transpose = DataOp(
     "transpose",

@@ -4,6 +4,7 @@ from typing import Any
 
 from tflower.dialects.tfl.data_op import ANY_RANK, WHOLE_BYTES, DataOp, float8
 from tflower.dialects.tfl.dialect import above_rank
+from tflower.dialects.tfl.schemes import MOVES
 from tflower.ir import UNKNOWN, Array, Effect, Inferred, InvalidOp, Operation, Semantics, Value
 from tflower.ir.sizes import ceil_div
 from tflower.ir.types import I16, I64, STRING
@@ -91,6 +92,7 @@ slice_ = DataOp(
     uncast=I64,
     max_rank=5,
     version=above_rank({4: 5}),
+    quantized=MOVES,
 )
 strided_slice = DataOp(
     "strided_slice",
@@ -105,6 +107,7 @@ strided_slice = DataOp(
     i32="begin end strides",
     max_rank=5,
     version=_strided_slice_version,
+    quantized=MOVES,
 )
 gather = DataOp(
     "gather",
@@ -121,6 +124,7 @@ gather = DataOp(
     uncast=I16,
     version=_gather_version,
     max_rank=ANY_RANK,
+    quantized=MOVES,
 )
 gather_nd = DataOp(
     "gather_nd",
@@ -136,4 +140,5 @@ gather_nd = DataOp(
     version=lambda op: 4 if op.operands[1].element is I16 else 1,
     limit=_gather_nd_limit,
     max_rank=ANY_RANK,
+    quantized=MOVES,
 )

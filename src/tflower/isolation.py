@@ -7,6 +7,8 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from subprocess import PIPE
@@ -46,13 +48,22 @@ class Worker:
             pickle.dump((function, arguments), self._process.stdin, pickle.HIGHEST_PROTOCOL)
             self._process.stdin.flush()
 
-    def finish(self, failure: str) -> Any:
-        """The function's result. However it fails, that is an Error that starts with `failure`."""
+    def finish(self, failure: str, seconds: float | None = None) -> Any:
+        """The function's result. However it fails, that is an Error that starts with `failure`.
+
+        After `seconds`, the process is ended.
+        """
         assert self._process.stdout
+        timer, start = threading.Timer(seconds or 0, self._process.kill), time.monotonic()
         try:
+            if seconds:
+                timer.start()
             problem, result = pickle.load(self._process.stdout)
         except (EOFError, pickle.UnpicklingError):
-            problem = self._last_words()
+            is_late = seconds and time.monotonic() - start >= seconds
+            problem = f"it has not ended after {seconds:.0f} s" if is_late else self._last_words()
+        finally:
+            timer.cancel()
         if problem is not None:
             raise Error(f"{failure}: {problem}")
         return result

@@ -21,6 +21,9 @@ from tflower.runtimes.litert_session import Signature
 
 _BATCH_BYTES = 1 << 22
 _LONGEST_BATCH = 64
+_LEAST_PATIENCE = 20
+_SLOWEST = 300
+"""How many times slower than float ones LiteRT's plainest integer kernels may be."""
 
 Outputs = list[Array]
 
@@ -29,7 +32,12 @@ class Bench:
     def __init__(self, worker: Worker) -> None:
         self._worker = worker
         self._is_preparing = True
+        self._patience: float | None = None
         worker.start(litert_session.prepare)
+
+    def expect_calls_to_take(self, seconds: float | None) -> None:
+        """A loop may wait for what the quantized model never gives. With None, so do we."""
+        self._patience = seconds and seconds * _SLOWEST
 
     def run(self, module: Module, calls: Sequence[Call], what: str) -> list[Outputs]:
         """Inputs and outputs are floats even where the model's are quantized."""
@@ -63,7 +71,8 @@ class Bench:
                 worker.start(litert_session.run, [(signatures[n], x) for n, x in batch])
                 if done:
                     yield done
-                done = list(zip(batch, worker.finish(failure), strict=True))
+                seconds = self._patience and _LEAST_PATIENCE + len(batch) * self._patience
+                done = list(zip(batch, worker.finish(failure, seconds), strict=True))
                 each = sum(array.nbytes for array in (*batch[-1].arrays, *done[-1][1]))
                 size = min(max(_BATCH_BYTES // max(each, 1), 1), _LONGEST_BATCH)
             worker.start(litert_session.load, None)

@@ -1,12 +1,13 @@
 """One pass of the samples through the float model."""
 
-import sys
-from collections.abc import Iterable
+import time
 from typing import NamedTuple
 
+from tflower.dialects import tfl
 from tflower.passes.quantize.nodes import Graph
-from tflower.quantization.bench import Bench
+from tflower.quantization.bench import Bench, Outputs
 from tflower.quantization.probes import with_probes
+from tflower.quantization.progress import with_progress
 from tflower.quantization.samples import Call, Samples
 from tflower.quantization.statistics import Recorder, Statistics
 
@@ -16,10 +17,11 @@ _MOST_KEPT_BYTES = 1 << 28
 
 
 class Calibration(NamedTuple):
-    """`kept` has the first samples, to measure errors on. `held_out` are some of those."""
+    """`kept` has the first samples, and `expected` their outputs. `held_out` are some of those."""
 
     count_of_samples: int
     kept: list[Call]
+    expected: list[Outputs]
     held_out: list[Call]
     of_the_rest: Statistics
     of_all: Statistics
@@ -29,17 +31,22 @@ def calibrate(graph: Graph, samples: Samples, bench: Bench) -> Calibration:
     probed, taps = with_probes(graph)
     fitting, holding = Recorder(graph, taps), Recorder(graph, taps)
     kept: list[Call] = []
+    expected: list[Outputs] = []
     held_out: list[Call] = []
     counts = [0] * len(taps)
     room = _MOST_KEPT_BYTES
-    for batch in bench.stream(probed, _with_progress(samples), "the model on these samples"):
+    bench.expect_calls_to_take(None)
+    start = time.perf_counter()
+    calls = with_progress(samples, "calibrating", samples.expected, "samples")
+    for batch in bench.stream(probed, calls, "the model on these samples"):
         fitted, held = [], []
         for call, outputs in batch:
             counts[call.callee] += 1
             is_kept = room > 0 and len(kept) < _MOST_KEPT
             if is_kept:
                 kept.append(call)
-                room -= sum(x.nbytes for x in (*call.arrays, *outputs[: taps[call.callee].first]))
+                expected.append(outputs[: taps[call.callee].first])
+                room -= sum(x.nbytes for x in (*call.arrays, *expected[-1]))
             if is_kept and counts[call.callee] % _HELD_OUT_EVERY == 0:
                 held_out.append(call)
                 held.append((call.callee, outputs))
@@ -47,16 +54,8 @@ def calibrate(graph: Graph, samples: Samples, bench: Bench) -> Calibration:
                 fitted.append((call.callee, outputs))
         fitting.add(fitted)
         holding.add(held)
+    if any(op.definition is tfl.while_ for op in graph.module.body.walk()):
+        bench.expect_calls_to_take((time.perf_counter() - start) / sum(counts))
     rest = fitting.finish()
-    return Calibration(sum(counts), kept, held_out, rest, rest.joined(holding.finish()))
-
-
-def _with_progress(samples: Samples) -> Iterable[Call]:
-    if not (sys.stderr and sys.stderr.isatty()):
-        return samples
-    from tqdm import tqdm
-
-    bar: Iterable[Call] = tqdm(
-        samples, "calibrating", samples.expected, leave=False, unit=" samples"
-    )
-    return bar
+    whole = rest.joined(holding.finish())
+    return Calibration(sum(counts), kept, expected, held_out, rest, whole)

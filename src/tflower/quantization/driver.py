@@ -1,26 +1,34 @@
 """From a float module to a quantized one, and its report."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from tflower import pipelines
-from tflower.errors import Error, quote
+from tflower.errors import Error, inert, quote
+from tflower.formats.tflite.writer import size_of_tflite
 from tflower.ir import Module
 from tflower.isolation import Worker
 from tflower.passes.quantize.bounds import Bounds
 from tflower.passes.quantize.expanding import expand_weights
+from tflower.passes.quantize.knowledge import Knowledge
 from tflower.passes.quantize.nodes import Graph, Role
 from tflower.passes.quantize.preparing import prepare_for_integers
 from tflower.quantization.bench import Bench
 from tflower.quantization.calibration import calibrate
 from tflower.quantization.choosing import choose
-from tflower.quantization.distances import errors_of, worst
-from tflower.quantization.fitting import Method
+from tflower.quantization.distances import errors_of
 from tflower.quantization.options import Options
 from tflower.quantization.report import Report
+from tflower.quantization.reporting import by_name, layers_of, remarks_on
 from tflower.quantization.samples import Samples, callees_of
+from tflower.quantization.search import meet_error
 from tflower.quantization.variants import Variant, Variants
+from tflower.quantization.wiping import wiped_out
 from tflower.rewrite import run_passes
+
+_LISTED = 8
+_ALARMING_ERROR = 0.25
 
 
 @contextmanager
@@ -34,35 +42,60 @@ def bench_for(options: Options) -> Iterator[Bench | None]:
 
 
 def quantize(module: Module, options: Options, bench: Bench | None) -> tuple[Module, Report]:
+    size_before = size_of_tflite(module)
     expand_weights(module)
     if options.bits:
         prepare_for_integers(module, options.bits)
     graph = Graph(module)
     variants = Variants(graph, options)
-    error = None
+    knowledge: Knowledge
     if bench is None:
         if options.bits and not any(node.role is Role.TRAINED for node in graph.nodes):
             raise Error(f"--quantize {options.mode} needs --calibration: training left no ranges")
-        variant = variants.build(graph, Bounds(graph))
+        knowledge, fit, errors = Bounds(graph), None, {}
+        variant = variants.build(graph, knowledge)
+        _require_what_was_asked(variant, options)
+        remarks = ["the error of the outputs is not measured; for that, give --calibration"]
     else:
-        calibration = calibrate(
-            graph, Samples(options.calibration, callees_of(module), print), bench
-        )
-        offered = [Method.BIAS, Method.ROUNDING]
-        fit = choose(graph, calibration, variants, bench, offered).fit
-        variant = variants.build(fit.graph, fit)
-        expected = bench.run(module, calibration.kept, "the model")
+        samples = Samples(options.calibration, callees_of(module), _tell)
+        calibration = calibrate(graph, samples, bench)
+        fit, trial = choose(graph, calibration, variants, bench, options.bits)
+        knowledge, variant = fit, variants.build(fit.graph, fit)
+        _require_what_was_asked(variant, options)
+        if options.max_error is not None:
+            variant = meet_error(fit, calibration, variants, bench, options)
+            _require_what_was_asked(variant, options)
         got = bench.run(variant.module, calibration.kept, "the quantized model")
-        error = worst(errors_of(calibration.kept, expected, got))
-    _require_what_was_asked(variant, options)
+        errors = by_name(module, errors_of(calibration.kept, calibration.expected, got))
+        remarks = list(remarks_on(fit, trial, calibration.count_of_samples, len(got)))
+    warnings = wiped_out(variant, knowledge, options) + _alarms(errors, options)
+    for warning in warnings:
+        _tell(f"warning: {warning}")
+    layers = list(layers_of(variant, fit))
     run_passes(variant.module, pipelines.FINISH)
-    floats = [(n.name, n.kind, why) for n, why in variant.reasons.items() if n.role is Role.OP]
-    return variant.module, Report(error, floats)
+    sizes = size_before, size_of_tflite(variant.module)
+    return variant.module, Report(options.mode, *sizes, errors, layers, warnings, remarks)
 
 
 def _require_what_was_asked(variant: Variant, options: Options) -> None:
+    floats = [(node, why) for node, why in variant.reasons.items() if node.role is Role.OP]
+    if options.integer_only and floats:
+        lines = [f"  {node.kind} {quote(node.name)}: {why}" for node, why in floats[:_LISTED]]
+        lines += [f"  and {len(floats) - _LISTED} more"] * (len(floats) > _LISTED)
+        raise Error("\n".join(["--integer-only cannot be met; these would stay in float:", *lines]))
     for node, reason in variant.reasons.items():
-        if node.is_edge and options.bits:
+        if node.is_edge and options.io_type != "float32":
             raise Error(f"{node.kind} {quote(node.name)} cannot be {options.io_type}: {reason}")
-        if options.integer_only and node.role is Role.OP:
-            raise Error(f"--integer-only: {node.kind} {quote(node.name)} stays in float: {reason}")
+
+
+def _alarms(errors: dict[str, float], options: Options) -> list[str]:
+    return [
+        f"output {quote(name)} is far from the float model's, by {error:.0%}. "
+        "--max-error finds the layers that need more precision."
+        for name, error in errors.items()
+        if error > _ALARMING_ERROR and options.max_error is None
+    ]
+
+
+def _tell(text: str) -> None:
+    logging.getLogger("tflower").warning("%s", inert(text))

@@ -4,7 +4,7 @@ It is exact across ops for which f(k x) = k f(x) by channel: ReLU, pooling, sums
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from tflower.quantization.statistics import Statistics, sole_layers
 
 _HOMOGENEOUS = ("NONE", "RELU")
 _STRENGTHS = (0, 0.25, 0.5, 0.75, 1)
-T: dict[str, Any] = {"floor": 0.1, "strengths": _STRENGTHS}
+_FLOOR = 0.1
 
 
 class _Chain(NamedTuple):
@@ -127,11 +127,11 @@ def _best_factors(chain: _Chain, statistics: Statistics) -> Array | None:
         peaks = np.maximum(seen.highs.max(0), -seen.lows.min(0)).reshape(-1, chain.period).max(0)
         shares = np.maximum(shares, peaks / (peaks.max() or 1))
     # A channel that the samples barely excite may not always be so quiet.
-    shares = (shares + T["floor"]) / (1 + T["floor"])
-    candidates = [(shares**-strength).astype(np.float32) for strength in T["strengths"]]
+    shares = (shares + _FLOOR) / (1 + _FLOOR)
+    candidates = [(shares**-strength).astype(np.float32) for strength in _STRENGTHS]
     noises = sum(_noises(layer, candidates, statistics) for layer in chain.readers)
     best = int(np.argmin(noises))
-    return candidates[best] if T["strengths"][best] else None
+    return candidates[best] if best else None
 
 
 def _noises(layer: Layer, candidates: list[Array], statistics: Statistics) -> Array:

@@ -3,69 +3,106 @@
 import enum
 import math
 from collections.abc import Hashable, Mapping
+from copy import copy
 
 import numpy as np
 
 from tflower.dialects.tfl.schemes import Range
-from tflower.ir import Array, Value
+from tflower.ir import Array, Operation, Value
 from tflower.passes.quantize.knowledge import Knowledge, Need
 from tflower.passes.quantize.layers import Grid, Layer, Rounded, layer_of
-from tflower.passes.quantize.nodes import Graph
+from tflower.passes.quantize.nodes import Graph, Role
 from tflower.passes.quantize.parameters import hull
-from tflower.quantization.ranges import Part, best_range
+from tflower.quantization.equalization import equalized
+from tflower.quantization.ranges import Part, best_range, exact_range
 from tflower.quantization.rounding import compensated, mean_error
 from tflower.quantization.statistics import Statistics
 
 
 class Method(enum.Enum):
-    EQUALIZATION = "channel equalisation"
-    RANGES = "ranges by error"
+    """In the order in which they are tried."""
+
     BIAS = "bias correction"
     ROUNDING = "compensated rounding"
+    EQUALIZATION = "channel equalisation"
+    RANGES = "ranges by error"
 
 
 class Fit(Knowledge):
+    """With equalisation, `graph` is a copy of the model's. It remembers what it has worked out."""
+
     missing = "no calibration sample reached it"
 
-    def __init__(self, graph: Graph, statistics: Statistics, methods: frozenset[Method]) -> None:
+    def __init__(self, graph: Graph, statistics: Statistics) -> None:
         self.graph = graph
         self.statistics = statistics
-        self.methods = methods
-        self.roundings: dict[Hashable, Rounded] = {}
+        self.methods: tuple[Method, ...] = ()
+        self.last_rounded: dict[Operation, tuple[Grid, Rounded]] = {}
+        self._roundings: dict[Hashable, Rounded] = {}
+        self._ranges: dict[Hashable, Range] = {}
+
+    def with_method(self, method: Method) -> "Fit | None":
+        """None if it would change nothing."""
+        fit = copy(self)
+        fit.methods, fit.last_rounded = (*self.methods, method), {}
+        if method is Method.EQUALIZATION:
+            if not (changed := equalized(self.graph, self.statistics)):
+                return None
+            fit.graph, fit.statistics = changed
+        return fit if method is Method.RANGES or self.statistics.moments else None
 
     def extent(self, value: Value) -> Range | None:
         return self.statistics.extent(value)
 
     def lowest_peak(self, value: Value) -> float:
         seen = self.statistics.tensors.get(value)
-        return seen.lowest_peak if seen and math.isfinite(seen.lowest_peak) else -math.inf
+        return seen.lowest_peak() if seen else -math.inf
 
     def best_range(self, needed: Mapping[Value, Need], bits: int) -> Range:
-        tensors = self.statistics.tensors
         plain = super().best_range(needed, bits)
         if Method.RANGES not in self.methods or not 0 < plain.width < math.inf:
             return plain
+        key = bits, *needed.items()
+        if key not in self._ranges:
+            self._ranges[key] = self._exact_range(needed, bits) or self._by_error(needed, bits)
+        return self._ranges[key]
+
+    def rounded(self, layer: Layer, grid: Grid) -> Rounded:
+        corrects, compensates = Method.BIAS in self.methods, Method.ROUNDING in self.methods
+        key = layer.op, grid.scales.tobytes(), grid.lowest, grid.highest, corrects, compensates
+        if key not in self._roundings:
+            self._roundings[key] = self._round(layer, grid, corrects, compensates)
+        self.last_rounded[layer.op] = grid, self._roundings[key]
+        return self._roundings[key]
+
+    def _round(self, layer: Layer, grid: Grid, corrects: bool, compensates: bool) -> Rounded:
+        moments, matrix = self.statistics.moments.get(layer.op), layer.matrix()
+        if not (moments and moments.is_usable()):
+            return Rounded(grid.nearest(matrix))
+        levels = (
+            compensated(matrix, grid, moments, corrects) if compensates else grid.nearest(matrix)
+        )
+        if not corrects:
+            return Rounded(levels)
+        return Rounded(levels, mean_error(matrix - levels * grid.steps(matrix.shape[1]), moments))
+
+    def _exact_range(self, needed: Mapping[Value, Need], bits: int) -> Range | None:
+        (value, need), *others = needed.items()
+        source = self.graph.producer[value]
+        while source.scheme and source.scheme.selects and len(self.graph.sources(source)) == 1:
+            if source.role is not Role.OP:
+                break
+            (source,) = self.graph.sources(source)
+        seen = self.statistics.tensors.get(value)
+        if others or source.role is not Role.INPUT or not seen or seen.extent() != need.extent:
+            return None
+        return exact_range(seen, bits)
+
+    def _by_error(self, needed: Mapping[Value, Need], bits: int) -> Range:
+        tensors = self.statistics.tensors
         parts = [Part(tensors[v], *needed[v], self._importance(v)) for v in needed if v in tensors]
         others = [need.extent for value, need in needed.items() if value not in tensors]
         return hull([best_range(parts, bits), *others] if parts else others)
-
-    def rounded(self, layer: Layer, grid: Grid) -> Rounded:
-        key = layer.op, grid.scales.shape, grid.lowest, grid.highest
-        if key not in self.roundings:
-            self.roundings[key] = self._round(layer, grid)
-        return self.roundings[key]
-
-    def _round(self, layer: Layer, grid: Grid) -> Rounded:
-        moments, matrix = self.statistics.moments.get(layer.op), layer.matrix()
-        if not (moments and moments.rows and np.isfinite(moments.products).all()):
-            return Rounded(grid.nearest(matrix))
-        corrects = Method.BIAS in self.methods
-        if Method.ROUNDING in self.methods:
-            levels = compensated(matrix, grid, moments, is_centred=corrects)
-        else:
-            levels = grid.nearest(matrix)
-        difference = matrix - levels * grid.steps(matrix.shape[1])
-        return Rounded(levels, mean_error(difference, moments) if corrects else None)
 
     def _importance(self, value: Value) -> Array:
         """By channel, and 1 on average: how strongly the layers that read it pass an error on."""
@@ -74,6 +111,6 @@ class Fit(Knowledge):
         for node in self.graph.consumers[value]:
             layer, gains = layer_of(node.op), np.ones(channels)
             if layer and layer.weights.shape[-1] == channels:
-                gains = np.square(layer.weights.array()).reshape(-1, channels).sum(0, float)
+                gains = np.square(layer.weights.array(), dtype=float).reshape(-1, channels).sum(0)
             total += gains / gains.mean() if 0 < gains.mean() < math.inf else 1
         return total / max(len(self.graph.consumers[value]), 1)

@@ -51,6 +51,9 @@ class Moments:
     def from_blocks(self, rows: Array) -> Array:
         return rows.swapaxes(1, 2).reshape(len(rows), rows.shape[2], -1)[..., : self.columns]
 
+    def is_usable(self) -> bool:
+        return bool(self.rows and np.isfinite(self.products).all())
+
     def means(self) -> Array:
         return self.sums / self.rows
 

@@ -10,7 +10,7 @@ from tflower.ir import Array
 from tflower.passes.quantize.layers import Grid
 from tflower.quantization.moments import Moments
 
-DAMP = [0.01, 0.3]
+_DAMPING, _DISTRUST = 0.01, 0.3
 
 
 def compensated(matrix: Array, grid: Grid, moments: Moments, is_centred: bool) -> Array:
@@ -54,7 +54,7 @@ def _shares(products: Array, rows: int) -> Array:
     width = products.shape[-1]
     variances = np.einsum("bii->bi", products)
     typical = variances.mean(1, keepdims=True)
-    variances += np.where(typical > 0, typical * (DAMP[0] + DAMP[1] * width / rows), 1)
+    variances += np.where(typical > 0, typical * (_DAMPING + _DISTRUST * width / rows), 1)
     try:
         factor = np.linalg.cholesky(products)
     except np.linalg.LinAlgError:  # Rounding, where the inputs barely vary about a large mean.

@@ -37,6 +37,12 @@ class Statistics(NamedTuple):
             return UNBOUNDED
         return Range(-float(least), float(greatest)) if greatest > UNSEEN else None
 
+    def power(self, value: Value) -> float:
+        """The mean square. In a loop, that of the turn in which it is greatest."""
+        if (seen := self.tensors.get(value)) and seen.rows:
+            return float(seen.squares.mean()) / seen.rows
+        return max(float(self.summaries.get(value, [0])[-1]), 0)
+
     def joined(self, other: "Statistics") -> "Statistics":
         return Statistics(
             {value: seen.joined(other.tensors[value]) for value, seen in self.tensors.items()},

@@ -12,6 +12,8 @@ from tflower.ir import Array, Value
 _KEPT = 1 << 13
 """Elements in each table."""
 _MOST_BLOCKS = 256
+_MASKED = -1e3
+_ENOUGH_ROWS = 32
 
 
 class Observed:
@@ -30,7 +32,7 @@ class Observed:
         self.lows = -self.highs
         self.squares = np.zeros(self.channels)
         self.nonzero = np.zeros(self.channels)
-        self.lowest_peak = math.inf
+        self.peaks = Range(math.inf, -math.inf)
 
     def add(self, rows: Array) -> None:
         blocks = len(self.highs)
@@ -52,8 +54,15 @@ class Observed:
         """Rows that are masked throughout do not count: their classes come out equal anyhow."""
         if logits.size:
             peaks = logits.max(-1)
-            is_masked = (peaks < -1e3) & (peaks == logits.min(-1))
-            self.lowest_peak = min(self.lowest_peak, peaks[~is_masked].min(initial=math.inf))
+            peaks = peaks[(peaks > _MASKED) | (peaks != logits.min(-1))]
+            if peaks.size:
+                self.peaks = self.peaks.joined(Range(float(peaks.min()), float(peaks.max())))
+
+    def lowest_peak(self) -> float:
+        """Samples tend to be clear cases. A doubtful one has a lower peak, and matters most."""
+        low, high = self.peaks
+        reserve = (high - low) * min(math.sqrt(_ENOUGH_ROWS / max(self.rows, 1)), 1)
+        return min(low - reserve, 0) if math.isfinite(reserve) else -math.inf
 
     def extent(self) -> Range | None:
         if not self.rows:
@@ -68,7 +77,7 @@ class Observed:
         both.highs = np.maximum(self.highs, np.roll(other.highs, turn, 0))
         both.lows = np.minimum(self.lows, np.roll(other.lows, turn, 0))
         both.squares, both.nonzero = self.squares + other.squares, self.nonzero + other.nonzero
-        both.lowest_peak = min(self.lowest_peak, other.lowest_peak)
+        both.peaks = self.peaks.joined(other.peaks)
         return both
 
     def scaled(self, factors: Array) -> Self:

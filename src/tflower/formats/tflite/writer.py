@@ -1,5 +1,6 @@
 """Writing a module of `tfl` ops: the tables first, then the weights, one tensor at a time."""
 
+import io
 import struct
 from typing import BinaryIO
 
@@ -40,6 +41,17 @@ def write_tflite(module: Module, file: BinaryIO) -> None:
         written = start + byte_count(data)
     if files:
         metadata.write_associated_files(files, file, end)
+
+
+def size_of_tflite(module: Module) -> int:
+    """That of the file, without working out any weights."""
+    outside = notes.note(module.attrs, notes.BUFFERS_OUTSIDE, bool, False)
+    head, payloads = build_tables(module, outside)
+    _, end = _places(len(head), payloads, outside)
+    appended = io.BytesIO()
+    if files := metadata.entries(module.attrs, notes.ASSOCIATED_FILES):
+        metadata.write_associated_files(files, appended, end)
+    return end + appended.tell()
 
 
 def _places(end: int, payloads: list[Payload], outside: bool) -> tuple[list[int], int]:

@@ -83,6 +83,10 @@ class Types:
         extent = self._knowledge.extent(use.value) if constant is None else extent_of(constant)
         return extent and extent.clipped(self._saturation[self._widths[node]].of_use(node, use))
 
+    def limits_of(self, value: Value, bits: int) -> Range:
+        """Beyond these, its readers tell no values apart."""
+        return self._saturation[bits].of(value)
+
     def _group(self, value: Value, bits: int) -> _Group:
         if (value, bits) not in self._groups:
             self._groups[value, bits] = _Group(value, bits)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from tflower import pipelines
 from tflower.errors import Error, inert, quote
+from tflower.formats.tflite.precision import forget_precision
 from tflower.formats.tflite.writer import size_of_tflite
 from tflower.ir import Module
 from tflower.isolation import Worker
@@ -43,7 +44,9 @@ def bench_for(options: Options) -> Iterator[Bench | None]:
 
 def quantize(module: Module, options: Options, bench: Bench | None) -> tuple[Module, Report]:
     size_before = size_of_tflite(module)
-    expand_weights(module)
+    forget_precision(module)
+    if expand_weights(module):
+        run_passes(module, pipelines.REOPTIMIZE)
     if options.bits:
         prepare_for_integers(module, options.bits)
     graph = Graph(module)

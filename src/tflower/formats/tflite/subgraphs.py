@@ -348,7 +348,9 @@ class _Filler:
         details = dict(*notes.listed(op.extra, notes.TENSORS, Mapping)[:1])
         self.details[value] = details
         name = op.location.name
-        if not (self.flattener.is_from_file and name and name != user):
+        # A DEQUANTIZE of weights has no name of its own to lend them.
+        keeps_name = self.flattener.is_from_file or user == quantization.dequantize.short_name
+        if not (keeps_name and name and name != user):
             name = f"{user}/{role}" if role else user
         if op.definition is state.variable:
             details |= {"id": op.attrs["id"], "is_variable": True}

@@ -14,7 +14,7 @@ from tflower.formats.tflite.options import fields_of, pack_options, subgraph_att
 from tflower.formats.tflite.schema import VERSION, storage_of, tensor_type
 from tflower.formats.tflite.schema import generated as schema
 from tflower.formats.tflite.subgraphs import Operator, Signature, Subgraph, Tensor, flatten
-from tflower.ir import Dense, InvalidOp, Module
+from tflower.ir import Array, Dense, InvalidOp, Module
 from tflower.ir.attributes import OpaqueBytes
 from tflower.ir.dense import SMALL
 
@@ -23,6 +23,12 @@ _UNPLACED = 1
 _UNION_FIELDS = {
     "builtin_options": (schema.OperatorAddBuiltinOptions, schema.OperatorAddBuiltinOptionsType),
     "options_2": (schema.OperatorAddBuiltinOptions2, schema.OperatorAddBuiltinOptions2Type),
+}
+_QUANTIZATION_VECTORS = {
+    "min": schema.QuantizationParametersAddMin,
+    "max": schema.QuantizationParametersAddMax,
+    "scale": schema.QuantizationParametersAddScale,
+    "zeroPoint": schema.QuantizationParametersAddZeroPoint,
 }
 
 
@@ -47,6 +53,8 @@ class _Tables:
         self.buffers: dict[Hashable, tuple[int, Dense | bytes]] = {}
         self.codes: dict[tuple[str, int, str], int] = {}
         self.int_vectors: dict[tuple[int, ...], int] = {}
+        self.arrays: dict[Hashable, int] = {}
+        self.quantizations: dict[Hashable, int] = {}
         self.options: dict[Hashable, int] = {}
         self.numbers: dict[Subgraph, int] = {}
 
@@ -179,7 +187,7 @@ class _Tables:
         parts: list[tuple[Any, Any]] = []
         try:
             if quantization := parameters.quantization_of(tensor.type.element, details):
-                parts.append((schema.TensorAddQuantization, quantization.Pack(builder)))
+                parts.append((schema.TensorAddQuantization, self._quantization(quantization)))
             if sparsity := parameters.sparsity_of(details):
                 parts.append((schema.TensorAddSparsity, sparsity.Pack(builder)))
             if variants := [variant.Pack(builder) for variant in parameters.variants_of(details)]:
@@ -190,6 +198,28 @@ class _Tables:
             *parts,
             (schema.TensorAddIsVariable, notes.note(details, "is_variable", bool, False)),
         ]
+
+    def _quantization(self, given: Any) -> int:
+        """Equal tables and vectors are shared. Zero points would take twice the scales' room."""
+        builder = self.builder
+        if given.details is not None:
+            return int(given.Pack(builder))
+        vectors = [(add, getattr(given, field)) for field, add in _QUANTIZATION_VECTORS.items()]
+        fields = tuple((add, self._array(array)) for add, array in vectors if array is not None)
+        key = fields, given.quantizedDimension
+        if key not in self.quantizations:
+            schema.QuantizationParametersStart(builder)
+            for add, vector in fields:
+                add(builder, vector)
+            schema.QuantizationParametersAddQuantizedDimension(builder, given.quantizedDimension)
+            self.quantizations[key] = schema.QuantizationParametersEnd(builder)
+        return self.quantizations[key]
+
+    def _array(self, array: Array) -> int:
+        key = array.dtype, array.tobytes()
+        if key not in self.arrays:
+            self.arrays[key] = self.builder.CreateNumpyVector(array)
+        return self.arrays[key]
 
     def _operator(self, operator: Operator) -> int:
         builder, definition = self.builder, operator.definition

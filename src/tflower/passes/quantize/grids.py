@@ -1,15 +1,18 @@
-"""Scales for weights of four bits. With so few levels, it pays to clip the largest weights."""
+"""Scales for stored weights. With only 16 levels, it pays to clip the largest weights."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from tflower.ir import Array
-from tflower.passes.quantize.layers import Grid, scales_for, usable
+from tflower.passes.quantize.layers import LARGEST_WEIGHT, Grid, scales_for, usable
 
 BLOCK = 32
 """The least that XNNPACK takes."""
 LOWEST, HIGHEST = -8, 7
+NEGLIGIBLE = 2.0**-48
+"""As a share of the largest weight: what decay leaves of a channel that training gave up."""
+_UNEVEN, _RARELY = 1 / 16, 0.01
 _PIECE = 1 << 16
 _BLOCK_TRIALS = (1.0, 1.06, 0.94, 0.88, 0.82, 0.76)
 _ROW_TRIALS = (1.0, 0.92, 0.85, 0.78, 0.71, 0.64, 0.57, 0.5)
@@ -35,14 +38,30 @@ def nearest(matrix: Array, grid: Grid) -> Array:
     return levels
 
 
-def trained_grid(matrix: Array) -> Grid | None:
-    """If the weights are on 16 levels already."""
+def trained_grid(matrix: Array, lowest: int = LOWEST, highest: int = HIGHEST) -> Grid | None:
+    """If the weights are on such levels already."""
 
     def fitted(rows: Array) -> Grid | None:
-        grid = Grid(scales_for(rows, True, -LOWEST), LOWEST, HIGHEST)
+        grid = Grid(scales_for(rows, True, -lowest), lowest, highest)
         return grid if abs(rows / grid.scales - grid.nearest(rows)).max() < _ON_GRID else None
 
     return fitted(matrix[:4]) and fitted(matrix)
+
+
+def column_factors(matrix: Array) -> Array | None:
+    """The size of each column as a power of 2, if some are far smaller than chance makes them.
+
+    That happens where a normalisation of features in different units was folded into the weights.
+    """
+    peaks = np.maximum(matrix.max(0), -matrix.min(0))
+    shares = peaks / max(peaks.max(), np.finfo(np.float32).tiny)
+    shares[shares < NEGLIGIBLE] = 1
+    by_chance = (_RARELY / len(peaks)) ** (1 / len(matrix))
+    if not shares.min() < _UNEVEN * by_chance or trained_grid(
+        matrix, -LARGEST_WEIGHT, LARGEST_WEIGHT
+    ):
+        return None
+    return np.asarray(np.exp2(np.ceil(np.log2(shares))), np.float32)
 
 
 def row_grid(matrix: Array) -> Grid:

@@ -1,15 +1,16 @@
 """Which constants of a graph are weights, and what the kernels that read them can take."""
 
 import enum
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from tflower.dialects import tfl
 from tflower.dialects.tfl import lookup
 from tflower.dialects.tfl.convolution import is_grouped
+from tflower.dialects.tfl.runtime import reaches_before
 from tflower.ir import Dense, OpDef, Operation
 from tflower.passes.quantize.layers import WEIGHTS, layer_of
-from tflower.passes.quantize.nodes import Node, Role
+from tflower.passes.quantize.nodes import Graph, Node, Role
 
 UNVERSIONED_SINCE = "2.21"
 """The oldest release that is known to run the forms for which no op version was raised."""
@@ -28,7 +29,8 @@ class Kind(enum.Enum):
 class Reading(NamedTuple):
     """An op's use of a float constant. `axis` is that of the output channels, or of the rows.
 
-    `hybrid_since` is the release whose kernel takes it with a scale for each channel.
+    `hybrid_since` is the release whose kernel takes it with a scale for each channel. It is None
+    if the chosen runtime has no hybrid kernel for it that can be trusted.
     """
 
     node: Node
@@ -38,6 +40,9 @@ class Reading(NamedTuple):
     kind: Kind = Kind.OTHER
     axis: int = 0
     hybrid_since: str | None = None
+
+    def importance(self) -> tuple[bool, int]:
+        return self.kind is not Kind.OTHER, self.constant.size
 
 
 def readings_of(node: Node) -> Iterator[Reading]:
@@ -51,15 +56,27 @@ def readings_of(node: Node) -> Iterator[Reading]:
             )
 
 
+def before_any_layer(graph: Graph, readings: Mapping[Node, Sequence[Reading]]) -> set[Node]:
+    """The nodes whose data has met no weights yet, and may still be in any units."""
+    reached: set[Node] = set()
+    passing: set[Node] = set()
+    for node in graph.nodes:
+        if passing.issuperset(graph.sources(node)):
+            reached.add(node)
+            if all(reading.kind is Kind.OTHER for reading in readings[node]):
+                passing.add(node)
+    return reached
+
+
 def _of_layer(reading: Reading) -> Reading:
     op = reading.op
     if getattr(op.definition, "stateful_operands", ()):
         return reading._replace(kind=Kind.GATE)
     if reading.place != WEIGHTS or not (layer := layer_of(op)):
         return reading
-    since = _HYBRID_SINCE.get(op.definition) if layer.declared.hybrid else None
-    if op.definition is tfl.conv_2d and is_grouped(op):
-        since = None  # Its hybrid kernel is the slow reference one, and crashes on equal scales.
+    # The hybrid kernel for groups is the slow reference one, and crashes on equal scales.
+    is_hybrid = layer.declared.hybrid and not (op.definition is tfl.conv_2d and is_grouped(op))
+    since = _hybrid_since(op) if is_hybrid else None
     return reading._replace(kind=Kind.LAYER, axis=layer.declared.axis, hybrid_since=since)
 
 
@@ -67,8 +84,16 @@ def _of_product(reading: Reading) -> Reading:
     is_right, attrs = reading.place == 1, reading.op.attrs
     is_last = not attrs["adj_y"] if is_right else attrs["adj_x"]
     axis = len(reading.constant.shape) - (1 if is_last else 2)
-    since = UNVERSIONED_SINCE if is_right else None
+    # LiteRT's own hybrid kernel gives garbage where it has to repeat a stack of matrices.
+    stack, x = reading.constant.shape[:-2], reading.op.operands[0].shape
+    is_hybrid = is_right and x is not None and (set(stack) <= {1} or stack == x[:-2])
+    since = _hybrid_since(reading.op) if is_hybrid else None
     return reading._replace(kind=Kind.LAYER, axis=axis, hybrid_since=since)
+
+
+def _hybrid_since(op: Operation) -> str | None:
+    releases = _HYBRID_RELEASES.get(op.definition)
+    return releases[1] if releases and not reaches_before(releases[0]) else None
 
 
 def _of_filter(axis: int) -> Callable[[Reading], Reading]:
@@ -81,11 +106,13 @@ def _of_table(reading: Reading) -> Reading:
     return reading if attrs.get("batch_dims") else reading._replace(kind=Kind.TABLE, axis=axis)
 
 
-_HYBRID_SINCE: dict[OpDef, str] = {
-    tfl.fully_connected: "2.17",
-    tfl.conv_2d: "2.4",
-    tfl.depthwise_conv_2d: "2.3",
+_HYBRID_RELEASES: dict[OpDef, tuple[str, str]] = {
+    tfl.fully_connected: ("1.14", "2.17"),
+    tfl.conv_2d: ("2.4", "2.4"),
+    tfl.depthwise_conv_2d: ("2.3", "2.3"),
+    tfl.batch_matmul: ("2.5", UNVERSIONED_SINCE),
 }
+"""The first to take such weights at all, and the first to take a scale for each channel."""
 _DESCRIBERS: dict[OpDef, Callable[[Reading], Reading]] = {
     tfl.batch_matmul: _of_product,
     tfl.conv_3d: _of_filter(4),

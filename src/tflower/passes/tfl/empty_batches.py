@@ -45,7 +45,7 @@ def _on_found_images(module: Module) -> list[Operation]:
     inputs = [x for entry in func.entries(module) for x in entry.regions[0].arguments]
     given = {size for x in inputs for size in x.shape or ()}
     ops = module.body.walk()
-    found = _found(ops)
+    found = found_by_counting(ops)
 
     def needs_spare(x: Value) -> bool:
         batch = x.shape[0] if x.shape else 1
@@ -54,7 +54,7 @@ def _on_found_images(module: Module) -> list[Operation]:
     return [op for op in ops if op.definition in _NEEDING_AN_IMAGE and needs_spare(op.operands[0])]
 
 
-def _found(ops: list[Operation]) -> set[Value]:
+def found_by_counting(ops: list[Operation]) -> set[Value]:
     """Tensors whose sizes, and integers whose values, may come from a count of what was found."""
     found: set[Value] = set()
     for op in ops:

@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from tflower.dialects import tfl
 from tflower.dialects.tfl import quantization
 from tflower.ir import Array, Dense, TensorType, Value, dense
@@ -32,11 +30,6 @@ class Packed(NamedTuple):
     @property
     def has_channels(self) -> bool:
         return self.scales is not None and len(self.scales) > 1
-
-    def for_each_channel(self, axis: int) -> "Packed":
-        assert self.scales is not None
-        scales = np.broadcast_to(self.scales, (self.elements.shape[axis], 1))
-        return self._replace(scales=scales, axis=axis)
 
     def constant(self) -> Value:
         if self.scales is None:

@@ -26,7 +26,7 @@ class Supplier:
     def __init__(self, module: Module, packed: Mapping[Dense, Packed]) -> None:
         self.packed = packed
         self.copy = Copy(module)
-        self.stored: dict[tuple[Dense, Region | None, bool], Value] = {}
+        self.stored: dict[tuple[Dense, Region | None], Value] = {}
         self.expanded: dict[Value, Value] = {}
 
     def give(self, readings: Sequence[Reading], is_dynamic: bool, bias: Array | None) -> str:
@@ -45,7 +45,7 @@ class Supplier:
             replace_operand(twin, 0, scaled)
         is_hybrid = is_dynamic and self._is_hybrid(readings)
         for reading in readings:
-            stored = self._stored(reading, is_hybrid and twin.definition is tfl.depthwise_conv_2d)
+            stored = self._stored(reading)
             is_direct = is_hybrid or packed.has_blocks
             replace_operand(
                 twin, reading.place, stored if is_direct else self._floats(stored, twin)
@@ -65,11 +65,10 @@ class Supplier:
         fits = packed[0].axis == first.axis or not packed[0].has_channels
         return len(readings) == 1 and first.hybrid_since is not None and fits
 
-    def _stored(self, reading: Reading, needs_channels: bool = False) -> Value:
+    def _stored(self, reading: Reading) -> Value:
         twin, packed = self.copy.ops[reading.op], self.packed[reading.constant]
-        key = reading.constant, twin.parent, needs_channels
+        key = reading.constant, twin.parent
         if key not in self.stored:
-            packed = packed.for_each_channel(reading.axis) if needs_channels else packed
             self.stored[key] = self._in_place_of(reading, packed)
         return self.stored[key]
 

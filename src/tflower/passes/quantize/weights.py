@@ -109,10 +109,12 @@ def _of_table(reading: Reading) -> Reading:
 _HYBRID_RELEASES: dict[OpDef, tuple[str, str]] = {
     tfl.fully_connected: ("1.14", "2.17"),
     tfl.conv_2d: ("2.4", "2.4"),
-    tfl.depthwise_conv_2d: ("2.3", "2.3"),
     tfl.batch_matmul: ("2.5", UNVERSIONED_SINCE),
 }
-"""The first to take such weights at all, and the first to take a scale for each channel."""
+"""The first to take such weights at all, and the first to take a scale for each channel.
+
+XNNPACK has no hybrid DEPTHWISE_CONV_2D, and even LiteRT's own is slower than its float one.
+"""
 _DESCRIBERS: dict[OpDef, Callable[[Reading], Reading]] = {
     tfl.batch_matmul: _of_product,
     tfl.conv_3d: _of_filter(4),

@@ -84,9 +84,9 @@ def _of_product(reading: Reading) -> Reading:
     is_right, attrs = reading.place == 1, reading.op.attrs
     is_last = not attrs["adj_y"] if is_right else attrs["adj_x"]
     axis = len(reading.constant.shape) - (1 if is_last else 2)
-    # LiteRT's own hybrid kernel gives garbage where it has to repeat a stack of matrices.
-    stack, x = reading.constant.shape[:-2], reading.op.operands[0].shape
-    is_hybrid = is_right and x is not None and (set(stack) <= {1} or stack == x[:-2])
+    # LiteRT's own hybrid kernel mixes up the scales of matrices that are stacked along two axes.
+    shape = reading.op.result.shape
+    is_hybrid = is_right and shape is not None and sum(size != 1 for size in shape[:-2]) < 2
     since = _hybrid_since(reading.op) if is_hybrid else None
     return reading._replace(kind=Kind.LAYER, axis=axis, hybrid_since=since)
 

@@ -48,7 +48,7 @@ def quantize(module: Module, options: Options, bench: Bench | None) -> tuple[Mod
     if expand_weights(module):
         run_passes(module, pipelines.REOPTIMIZE)
     if options.bits:
-        prepare_for_integers(module, options.bits)
+        prepare_for_integers(module, options.bits, options.integer_only)
     graph = Graph(module)
     variants = Variants(graph, options)
     knowledge: Knowledge

@@ -1,15 +1,31 @@
 """Activation functions, alone and fused into other ops."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from tflower.dialects.tfl.broadcasting import broadcast_rejection
 from tflower.dialects.tfl.dialect import XNNPACK_RANK, BuiltinOp, type_name
-from tflower.dialects.tfl.schemes import ONLY_8_BITS, Range, Scheme, always, at_any_width
+from tflower.dialects.tfl.schemes import (
+    SHIFTED,
+    Range,
+    Scheme,
+    always,
+    at_any_width,
+    gains_at_most,
+    scale_of,
+    width_of,
+)
 from tflower.ir import InvalidOp, Operation, Semantics, is_static
 from tflower.ir.sizes import show_shape
 from tflower.kernels import activation as k
 from tflower.kernels.checks import FLOATS, REALS, one_of_choices, only_for
+
+_FRACTIONS = (1 / 32768, 0)
+_FINEST_WITH_BOUND = 2.0**-28
+"""So that 6 is a number of steps that 32 bits hold."""
+_COARSEST_EXPONENT = 4
+_MOST_CLASSES = 2048
 
 
 def unary(name: str, semantics: Semantics, types: str, also: str, **more: Any) -> BuiltinOp:
@@ -25,8 +41,36 @@ def _clamp(name: str, semantics: Semantics, also: str, passed: Range) -> Builtin
         widths=(8, 16) if "qi16" in also else (8,),
         flat_beyond=at_any_width(passed),
         keeps_channels=always if passed.high == math.inf else None,
+        finest=SHIFTED if passed.high == math.inf else _finest_with_bound,
     )
     return unary(name, only_for(REALS, semantics), "f32", also, quantized=scheme)
+
+
+def _finest_with_bound(scales: Sequence[float], bits: int) -> float:
+    return max(SHIFTED(scales, bits), _FINEST_WITH_BOUND)
+
+
+def _steepness_limit(op: Operation) -> str | None:
+    x, beta = op.operands[0], op.attrs.get("beta", 1)
+    overflows = width_of(x) == 16 and scale_of(x) * beta > _COARSEST_EXPONENT
+    return (
+        f"overflows on an input in steps of more than {_COARSEST_EXPONENT}" if overflows else None
+    )
+
+
+def _softmax_limit(op: Operation) -> str | None:
+    x = op.operands[0]
+    if op.attrs["beta"] <= 0:
+        return "needs a beta above 0"
+    classes = x.shape[-1] if x.shape else None
+    if width_of(x) == 16 and isinstance(classes, int) and classes > _MOST_CLASSES:
+        return f"gives each class a least weight in 16 bits, too much for over {_MOST_CLASSES}"
+    return _steepness_limit(op)
+
+
+def _squashing(narrow: tuple[float, int], flat_8: float, flat_16: float) -> Scheme:
+    flat = {8: Range(-flat_8, flat_8), 16: Range(-flat_16, flat_16)}
+    return Scheme(fixed={8: narrow, 16: _FRACTIONS}, flat_beyond=flat, limit=_steepness_limit)
 
 
 def _from(low: float) -> Range:
@@ -37,6 +81,10 @@ def _softmax_rejects(op: Operation) -> str | None:
     given, result = type_name(op.operands[0].element), type_name(op.result.element)
     fits = given == result or (result == "qi16" and given in ("qi8", "qui8"))
     return None if fits else f"does not make {result} from {given}"
+
+
+def _finest_for_prelu(scales: Sequence[float], bits: int) -> float:
+    return max(SHIFTED(scales[:1], bits), math.prod(scales) / 2**13)
 
 
 def _verify_prelu(op: Operation) -> None:
@@ -60,13 +108,13 @@ gelu = _curve(
     "f16:3 i8:2 ui8:2 i16:2 qi8:2 qui8:2 qi16:2",
     attributes={"approximate": False},
     options="Gelu",
-    quantized=Scheme(flat_beyond={8: _from(-4), 16: _from(-5.5)}),
+    quantized=Scheme(flat_beyond={8: _from(-4), 16: _from(-5.5)}, since={16: "2.21"}),
 )
 hard_swish = _curve(
     "hard_swish",
     k.HARD_SWISH,
     "f16 i8 ui8 qi8 qui8",
-    quantized=Scheme(widths=(8,), flat_beyond={8: _from(-3)}),
+    quantized=Scheme(widths=(8,), flat_beyond={8: _from(-3)}, finest=gains_at_most(127, 127)),
 )
 leaky_relu = _curve(
     "leaky_relu",
@@ -74,7 +122,7 @@ leaky_relu = _curve(
     "i8 ui8 i16:2 qi8 qui8 qi16:2",
     attributes={"alpha": float},
     options="LeakyRelu",
-    quantized=Scheme(keeps_channels=always),
+    quantized=Scheme(keeps_channels=always, finest=SHIFTED),
 )
 log_softmax = _curve(
     "log_softmax",
@@ -86,19 +134,13 @@ logistic = _curve(
     "logistic",
     k.SIGMOID,
     "f16 bf16 qui8 qi8:2 qi16:3",
-    quantized=Scheme(
-        fixed={8: (1 / 256, -128), 16: (1 / 32768, 0)},
-        flat_beyond={8: Range(-6.3, 6.3), 16: Range(-11.1, 11.1)},
-    ),
+    quantized=_squashing((1 / 256, -128), 6.3, 11.1),
 )
 tanh = _curve(
     "tanh",
     k.TANH,
     "f16 bf16 ui8 i8:2 qui8 qi8:2 qi16:3",
-    quantized=Scheme(
-        fixed={8: (1 / 128, 0), 16: (1 / 32768, 0)},
-        flat_beyond={8: Range(-3.2, 3.2), 16: Range(-5.9, 5.9)},
-    ),
+    quantized=_squashing((1 / 128, 0), 3.2, 5.9),
 )
 relu = _clamp("relu", k.RELU, "f16 i8:2 ui8:2 i16:3 qi8:2 qui8:2 qi16:3", _from(0))
 relu6 = _clamp("relu6", k.RELU6, "f16 ui8 i8:2 i16:3 qui8 qi8:2 qi16:3", Range(0, 6))
@@ -114,7 +156,7 @@ softmax = BuiltinOp(
     options="Softmax",
     max_rank=XNNPACK_RANK,
     rejects=_softmax_rejects,
-    quantized=Scheme(fixed={8: (1 / 256, -128), 16: (1 / 32768, 0)}),
+    quantized=Scheme(fixed={8: (1 / 256, -128), 16: _FRACTIONS}, limit=_softmax_limit),
 )
 prelu = BuiltinOp(
     "prelu",
@@ -125,7 +167,7 @@ prelu = BuiltinOp(
     like_result="x alpha",
     max_rank=4,
     rejects=broadcast_rejection,
-    quantized=ONLY_8_BITS,
+    quantized=Scheme(widths=(8,), finest=_finest_for_prelu),
 )
 
 FUSIBLE = {"RELU": relu, "RELU6": relu6, "RELU_N1_TO_1": relu_n1_to_1}
@@ -137,6 +179,13 @@ _NOT_APPLIED = ("TANH", "SIGN_BIT")
 def activation_limit(op: Operation) -> str | None:
     name = op.attrs["fused_activation_function"]
     return f"does not apply the activation {name}" if name in _NOT_APPLIED else None
+
+
+def fused_bound_limit(op: Operation) -> str | None:
+    """Of a quantized op."""
+    name = op.attrs.get("fused_activation_function", "NONE")
+    is_lost = name not in ("NONE", "RELU") and scale_of(op.result) < _FINEST_WITH_BOUND
+    return f"cannot apply {name} to values this small" if is_lost else None
 
 
 def then_activation(semantics: Semantics) -> Semantics:

@@ -61,6 +61,8 @@ def reach_of(op: Operation) -> Reach | None:
     if name not in _BY_RESULT_TYPE:
         return _OTHERS.get(name, _USUAL)
     result = type_name(op.result.element)
+    if name == "add" and result == "qi16" and not op.attrs["pot_scale_int16"]:
+        return _ARITHMETIC["add", "qi8"]
     narrows = type_name(op.operands[0].element) == "qi16" and result in ("qi8", "qui8")
     return _NEVER if name == "mul" and narrows else _ARITHMETIC.get((name, result))
 

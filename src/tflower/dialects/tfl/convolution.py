@@ -14,7 +14,7 @@ from tflower.dialects.tfl.dialect import (
     omitted_if,
     stored_as,
 )
-from tflower.dialects.tfl.schemes import Scheme, Weights
+from tflower.dialects.tfl.schemes import ACCUMULATED, Scheme, Weights
 from tflower.ir import UNKNOWN, Array, ElementType, Inferred, InvalidOp, Operation, Semantics, Value
 from tflower.ir.sizes import Shape, Size, differ, most_precise, product
 from tflower.ir.types import ABSENT, F16, F32, QuantizedType
@@ -257,7 +257,7 @@ conv_2d = BuiltinOp(
     version=_conv_version,
     limit=first_problem(_LIMIT, _bias_limit),
     rejects=_channels_rejection(_OHWI),
-    quantized=Scheme(weights=Weights(axis=0)),
+    quantized=Scheme(weights=Weights(axis=0), finest=ACCUMULATED),
 )
 depthwise_conv_2d = BuiltinOp(
     "depthwise_conv_2d",
@@ -270,7 +270,7 @@ depthwise_conv_2d = BuiltinOp(
     version=_depthwise_version,
     limit=first_problem(_LIMIT, _bias_limit),
     rejects=first_problem(_depthwise_rejection, _channels_rejection(_1HWO)),
-    quantized=Scheme(weights=Weights(axis=3)),
+    quantized=Scheme(weights=Weights(axis=3), finest=ACCUMULATED),
 )
 transpose_conv = BuiltinOp(
     "transpose_conv",
@@ -285,7 +285,7 @@ transpose_conv = BuiltinOp(
     version=_transposed_version,
     limit=_LIMIT,
     rejects=_transposed_rejection((1, 2, 0, 3)),
-    quantized=Scheme(weights=Weights(axis=0, hybrid=False)),
+    quantized=Scheme(weights=Weights(axis=0, hybrid=False), finest=ACCUMULATED),
 )
 conv_3d = BuiltinOp(
     "conv_3d",

@@ -9,7 +9,7 @@ from tflower.dialects.tfl.data_op import (
     takes_numbers,
 )
 from tflower.dialects.tfl.dialect import DIALECT
-from tflower.dialects.tfl.schemes import MOVES
+from tflower.dialects.tfl.schemes import MOVES, MOVES_BYTES
 from tflower.ir import Dense
 from tflower.ir.types import I64
 from tflower.kernels import creation as k
@@ -44,6 +44,7 @@ one_hot = DataOp(
     i32="labels depth",
     also_indices=("labels", I64),  # The kernel drops their upper half.
     max_rank=ANY_RANK,
+    quantized=MOVES_BYTES,
 )
 range_ = DataOp(
     "range",

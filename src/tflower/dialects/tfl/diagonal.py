@@ -1,6 +1,7 @@
 """Ops that write the diagonals of matrices."""
 
 from tflower.dialects.tfl.data_op import DataOp, takes_numbers
+from tflower.dialects.tfl.schemes import MOVES
 from tflower.kernels import diagonal as k
 
 # The kernels copy any other type as if it were f32.
@@ -14,6 +15,7 @@ matrix_diag = DataOp(
     like_result="diagonal",
     checks=[takes_numbers],
     loose=True,
+    quantized=MOVES._replace(widths=(16,)),
 )
 matrix_set_diag = DataOp(
     "matrix_set_diag",
@@ -22,4 +24,5 @@ matrix_set_diag = DataOp(
     _MATRIX_TYPES,
     like_result="x diagonal",
     loose=True,
+    quantized=MOVES,
 )

@@ -1,6 +1,7 @@
 """Elementwise arithmetic, comparisons, selection and casts."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,18 @@ from tflower.dialects.tfl.dialect import (
     omitted_if,
     type_name,
 )
-from tflower.dialects.tfl.schemes import KEEPS_ORDER, MOVES, ONLY_8_BITS, RESCALES, Scheme, always
+from tflower.dialects.tfl.schemes import (
+    KEEPS_ORDER,
+    MOVES,
+    RESCALES,
+    SHIFTED,
+    Scheme,
+    always,
+    gains_at_most,
+    scale_of,
+    unusable,
+    width_of,
+)
 from tflower.ir import Array, ElementType, Inferred, Operation, Semantics, Value
 from tflower.ir.attributes import result_element
 from tflower.ir.sizes import compatible, product, show_shape
@@ -33,7 +45,15 @@ _QUANTIZED = "qi8 qui8 qi16"
 _CAST_VERSIONS = "i1 f32 i16 i32 i64 ui8 ui32:2 i8:3 ui16:4 f16:5 f64:5 bf16:7 complex<f32>"
 _SELECTED = "i1 f32 i8 i16 i32 i64 ui8"
 _ALSO_SELECTED = f"{ANY_TYPE} {_QUANTIZED} f8E4M3FN f8E5M2"
-_ADDS = Scheme(keeps_channels=always, attributes={16: {"pot_scale_int16": False}})
+_ADDS = Scheme(
+    keeps_channels=always,
+    attributes={16: {"pot_scale_int16": False}},
+    finest=gains_at_most(2**18, 2**13),
+)
+_ROOT = Scheme(fails_below_zero=True)
+_IGNORES_SCALES = unusable("ignores scales")
+_COMPARED_STEP = 1 / 256
+"""The kernels round what they compare to multiples of this, but for the orderings in 16 bits."""
 
 
 def _unlike_operands(op: Operation) -> str | None:
@@ -76,13 +96,50 @@ def _arithmetic(
     )
 
 
-def _comparison(name: str, semantics: Semantics, types: str, also: str) -> BuiltinOp:
+def _is_zero(x: Value) -> bool:
+    return x.constant is not None and not _steps_of(x).any()
+
+
+def _steps_of(x: Value) -> Array:
+    assert x.constant is not None and isinstance(x.element, QuantizedType)
+    return np.asarray(x.constant.array().astype(int) - x.element.quantization.zero_points[0])
+
+
+def _unlike_scales(op: Operation) -> str | None:
+    x, y = op.operands
+    fits = x.element is y.element or _is_zero(x) or _is_zero(y)
+    return None if fits else "needs operands of one scale, or a constant 0"
+
+
+def _resolution_limit(op: Operation) -> str | None:
+    operands = [x for x in op.operands if not _is_zero(x)]
+    for x in operands:
+        if scale_of(x) >= 1:
+            return "is wrong for steps of 1 or more"
+        steps = np.ones(1) if x.constant is None else abs(_steps_of(x))
+        if steps[steps > 0].min() * scale_of(x) <= _COMPARED_STEP / 2:
+            return f"cannot tell apart values within {_COMPARED_STEP:.2g} of each other"
+    return None
+
+
+def _ordering_limit(op: Operation) -> str | None:
+    """The 16-bit kernels compare the stored integers."""
+    return _unlike_scales(op) if width_of(op.operands[0]) == 16 else _resolution_limit(op)
+
+
+_EQUATES = Scheme(widths=(8,), limit=first_problem(_unlike_scales, _resolution_limit))
+
+
+def _comparison(
+    name: str, semantics: Semantics, types: str, also: str, scheme: Scheme = _EQUATES
+) -> BuiltinOp:
     also = f"f16 qui8 qi8:2 {also}"
-    return _binary(name, semantics, types, 4, also=also, quantized=ONLY_8_BITS)
+    return _binary(name, semantics, types, 4, also=also, quantized=scheme)
 
 
 def _ordering(name: str, semantics: Semantics, also: str) -> BuiltinOp:
-    return _comparison(name, only_for(REALS, semantics), "f32 i32 i64", f"bf16 {also}")
+    scheme = Scheme(limit=_ordering_limit, since={} if "qi16:" in also else {16: "2.21"})
+    return _comparison(name, only_for(REALS, semantics), "f32 i32 i64", f"bf16 {also}", scheme)
 
 
 def _extreme(name: str, semantics: Semantics) -> BuiltinOp:
@@ -95,7 +152,7 @@ def _extreme(name: str, semantics: Semantics) -> BuiltinOp:
         5,
         also,
         version=version,
-        quantized=KEEPS_ORDER,
+        quantized=KEEPS_ORDER._replace(clamps=True),
     )
 
 
@@ -115,6 +172,15 @@ def _mul_version(op: Operation) -> int:
     elements = [value.element for value in (*op.operands, op.result)]
     scales = [e.quantization.scales[0] for e in elements if isinstance(e, QuantizedType)]
     return 3 if len(scales) == 3 and scales[0] * scales[1] >= scales[2] else 1
+
+
+def _coarsest_for_rsqrt(scales: Sequence[float], bits: int) -> float:
+    """It ends at the result for a quarter of the least input that the kernel resolves: a step in 8
+    bits, and 128 in the table for 16. One row of zeros would otherwise wipe out a layer norm.
+    """
+    return (
+        1 / math.sqrt(scales[0] / 4) / 255 if bits == 8 else 1 / math.sqrt(scales[0] * 32) / 32767
+    )
 
 
 def _floor_divide(x: Array, y: Array) -> Any:
@@ -171,7 +237,7 @@ abs_ = unary(
     only_for(REALS, k.ABS),
     "f32 i16:4 i32:5",
     "f16 qi8:2 qi16:3",
-    quantized=Scheme(keeps_channels=always),
+    quantized=Scheme(keeps_channels=always, finest=SHIFTED),
 )
 ceil = unary("ceil", only_for(REALS, k.CEIL), "f32", "f16")
 cos = unary("cos", only_for(_INEXACT, k.COS), "f32", "f16:2")
@@ -181,12 +247,24 @@ exp = unary(
 floor = unary("floor", only_for(REALS, k.FLOOR), "f32", "f16 bf16")
 log = unary("log", only_for(_INEXACT, k.LOG), "f32", "f16 qi8:2 qi16:2", quantized=RESCALES)
 logical_not = unary("logical_not", only_for("b", k.LOGICAL_NOT), "i1", "")
-neg = unary("neg", only_for(_NUMBERS, k.NEG), "f32 i32 i64", "f16 bf16 i8 i16 qi8 qi16")
+neg = unary(
+    "neg",
+    only_for(_NUMBERS, k.NEG),
+    "f32 i32 i64",
+    "f16 bf16 i8 i16 qi8 qi16",
+    quantized=_IGNORES_SCALES,
+)
 round_ = unary("round", only_for(REALS, k.ROUND), "f32", "f16 bf16")
-rsqrt = unary("rsqrt", only_for(_INEXACT, k.RSQRT), "f32", "f16 qi8:2 qi16:3", quantized=RESCALES)
+rsqrt = unary(
+    "rsqrt",
+    only_for(_INEXACT, k.RSQRT),
+    "f32",
+    "f16 qi8:2 qi16:3",
+    quantized=_ROOT._replace(coarsest=_coarsest_for_rsqrt),
+)
 sign = unary("sign", only_for(REALS, k.SIGN), "f32 f64 i32:2", "")
 sin = unary("sin", only_for(_INEXACT, k.SIN), "f32", "f16:2")
-sqrt = unary("sqrt", only_for(_INEXACT, k.SQRT), "f32", "f16 qi8:2 qi16:2", quantized=RESCALES)
+sqrt = unary("sqrt", only_for(_INEXACT, k.SQRT), "f32", "f16 qi8:2 qi16:2", quantized=_ROOT)
 square = unary("square", only_for(_NUMBERS, k.SQUARE), "f32", "f16")
 
 # For these three, the type of the result decides: see `broadcasting`.
@@ -217,7 +295,7 @@ mul = _arithmetic(
     6,
     also=f"{EVERY_TYPE} qi8:2 qi16:4 f16:8",
     version=_mul_version,
-    quantized=RESCALES,
+    quantized=Scheme(finest=gains_at_most(2**13, 0.99, math.prod)),
 )
 div = _arithmetic(
     "div",
@@ -227,6 +305,7 @@ div = _arithmetic(
     also=f"f16 i8 ui8 i16 {_QUANTIZED}",
     like_result="x y",
     version=_when_broadcasting_above_4(2),
+    quantized=unusable("ends the run if a divisor rounds to 0"),
 )
 floor_div = _closed(
     "floor_div",
@@ -234,9 +313,15 @@ floor_div = _closed(
     "i8:3 i16:3 i32",
     4,
     "f32:2 qi8:3 qi16:3",
+    quantized=_IGNORES_SCALES,
 )
 floor_mod = _closed(
-    "floor_mod", only_for(REALS, k.FLOOR_MOD), "f32 i8:2 i16:2 i32 i64", 4, "qi8:2 qi16:2"
+    "floor_mod",
+    only_for(REALS, k.FLOOR_MOD),
+    "f32 i8:2 i16:2 i32 i64",
+    4,
+    "qi8:2 qi16:2",
+    quantized=_IGNORES_SCALES,
 )
 pow_ = _closed("pow", only_for(_NUMBERS, k.POW), "f32 i32", 4, "")
 maximum = _extreme("maximum", k.MAXIMUM._replace(is_foldable=has_no_nan))
@@ -247,7 +332,7 @@ squared_difference = _closed(
     "f32 i32",
     4,
     "f16 qi8:2",
-    quantized=ONLY_8_BITS,
+    quantized=Scheme(widths=(8,), finest=lambda scales, _: max(scales) ** 2 / 2**11),
 )
 logical_and = _closed("logical_and", only_for("b", k.LOGICAL_AND), "i1", 4, "")
 logical_or = _closed("logical_or", only_for("b", k.LOGICAL_OR), "i1", 4, "")
@@ -315,6 +400,7 @@ cast: BuiltinOp = BuiltinOp(
     version=lambda op: cast.kernel_versions.get(type_name(op.result.element), 1),
     limit=_cast_limit,
     rejects=_cast_rejects,
+    quantized=Scheme(counts=True),
 )
 bitcast = BuiltinOp(
     "bitcast",

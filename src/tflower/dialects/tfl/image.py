@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from tflower.dialects.tfl.dialect import ANY_TYPE, BuiltinOp
-from tflower.dialects.tfl.schemes import AVERAGES, KEEPS_ORDER, MOVES_BYTES
+from tflower.dialects.tfl.schemes import AVERAGES, KEEPS_ORDER, MOVES_BYTES, width_of
 from tflower.ir import Array, Inferred, Operation, Semantics, Shape, Value
 from tflower.ir.sizes import compatible
 from tflower.kernels import image as k
@@ -12,6 +14,8 @@ from tflower.kernels.checks import FLOATS, of_rank, only_for
 from tflower.kernels.toolkit import on_arrays
 
 _SAMPLING = {"align_corners": False, "half_pixel_centers": False}
+_MOST_DRIFT = 1 / 8
+"""In pixels of the input."""
 
 
 def _depth_op(
@@ -74,6 +78,33 @@ def _infer_nearest(x: Value, size: Value, **_: bool) -> Inferred:
     return _infer_bilinear(x, size, **_SAMPLING)
 
 
+def _resized_sizes(op: Operation) -> list[tuple[int, int]]:
+    """The height and the width before and after, as far as they are known."""
+    before, after = ((x.shape or ())[1:3] for x in (op.operands[0], op.result))
+    pairs = zip(before, after, strict=False)
+    return [(old, new) for old, new in pairs if isinstance(old, int) and isinstance(new, int)]
+
+
+def _drift_limit(op: Operation) -> str | None:
+    """The kernel steps through its input in 1024ths of a pixel."""
+    ends = int(op.attrs["align_corners"])
+    for old, new in _resized_sizes(op):
+        step = (old - ends) / max(new - ends, 1)
+        if (drift := abs(round(step * 1024) / 1024 - step) * (new - 1)) > _MOST_DRIFT:
+            return f"would be off by {drift:.2f} of a pixel from size {old} to {new}"
+    return None
+
+
+def _nearest_limit(op: Operation) -> str | None:
+    if width_of(op.result) == 8 and not any(op.attrs.values()):
+        for old, new in _resized_sizes(op):
+            places = np.arange(new)
+            taken = np.minimum(places * ((old << 16) // max(new, 1) + 1) >> 16, old - 1)
+            if (taken != places * old // max(new, 1)).any():
+                return f"would miss the nearest pixel from size {old} to {new}"
+    return None
+
+
 resize_bilinear = BuiltinOp(
     "resize_bilinear",
     "x size",
@@ -85,7 +116,7 @@ resize_bilinear = BuiltinOp(
     options="ResizeBilinear",
     i32="size",
     version=lambda op: 3 if op.attrs["half_pixel_centers"] else 1,
-    quantized=AVERAGES,
+    quantized=AVERAGES._replace(limit=_drift_limit),
 )
 # The 8-bit kernels find the nearest pixel in fixed point, and miss it when enlarging a lot.
 resize_nearest_neighbor = BuiltinOp(
@@ -99,7 +130,7 @@ resize_nearest_neighbor = BuiltinOp(
     options="ResizeNearestNeighbor",
     i32="size",
     version=lambda op: 3 if any(op.attrs.values()) else 1,
-    quantized=KEEPS_ORDER,
+    quantized=KEEPS_ORDER._replace(limit=_nearest_limit),
 )
 depth_to_space = _depth_op(
     "depth_to_space", "DepthToSpace", k.depth_to_space_shape, k.depth_to_space

@@ -5,7 +5,7 @@ import numpy as np
 from tflower.dialects.tfl.activation import FUSED, then_activation
 from tflower.dialects.tfl.data_op import ANY_RANK, DataOp, float8, ranks, rescaling, scales_differ
 from tflower.dialects.tfl.dialect import XNNPACK_RANK, type_name
-from tflower.dialects.tfl.schemes import MOVES
+from tflower.dialects.tfl.schemes import MOVES, spares_channels
 from tflower.ir import Inferred, InvalidOp, Operation, Semantics, Shape, Value, is_static
 from tflower.ir.sizes import differ, show_shape
 from tflower.ir.types import I64
@@ -100,7 +100,9 @@ concatenation = DataOp(
     checks=[_verify_concatenation],
     max_rank=XNNPACK_RANK,
     limit=_concatenation_limit,
-    quantized=MOVES,
+    quantized=MOVES._replace(
+        keeps_channels=lambda op: spares_channels(op.result, [op.attrs["axis"]])
+    ),
     rejects=_concatenation_rejects,
 )
 pack = DataOp(

@@ -25,7 +25,7 @@ from tflower.dialects.tfl.dialect import (
     stored_as,
 )
 from tflower.dialects.tfl.runtime import needs_release
-from tflower.dialects.tfl.schemes import RESCALES, Scheme, Weights
+from tflower.dialects.tfl.schemes import ACCUMULATED, Scheme, Weights
 from tflower.ir import UNKNOWN, Array, Inferred, InvalidOp, Operation, Semantics, Value, is_static
 from tflower.ir.graph import shape_of_type
 from tflower.ir.sizes import differ, product, show_shape
@@ -105,6 +105,11 @@ def _fully_connected_limit(op: Operation) -> str | None:
     if op.attrs["weights_format"] == _SHUFFLED:
         return "takes shuffled weights only if they are quantized"
     return "needs weights that are not empty" if 0 in (op.operands[1].shape or ()) else None
+
+
+def _wide_rows_limit(op: Operation) -> str | None:
+    is_at_risk = stored_as(op.result) == "i16" and op.result.rank != 2
+    return needs_release("2.9", "to keep axes in 16 bits") if is_at_risk else None
 
 
 def _fully_connected_version(op: Operation) -> int:
@@ -194,7 +199,9 @@ fully_connected = BuiltinOp(
     limit=first_problem(hybrid_limit, _fully_connected_limit),
     rejects=first_problem(_fully_connected_rejection, weights_rejection(0)),
     given_results=_has_workspace,
-    quantized=Scheme(weights=Weights(axis=0, by_channel_since="2.16")),
+    quantized=Scheme(
+        weights=Weights(axis=0, by_channel_since="2.10"), finest=ACCUMULATED, limit=_wide_rows_limit
+    ),
 )
 batch_matmul = BuiltinOp(
     "batch_matmul",
@@ -211,5 +218,5 @@ batch_matmul = BuiltinOp(
     limit=_batch_matmul_limit,
     rejects=_batch_matmul_rejection,
     given_results=_gives_raw_sums,
-    quantized=RESCALES,
+    quantized=Scheme(finest=ACCUMULATED, centres_weights=True),
 )

@@ -69,7 +69,7 @@ def _constant_pad(name: str, operands: str, like_result: str) -> BuiltinOp:
         max_rank=_HIGHEST_RANK,
         version=above_rank({4: 4}),
         rejects=_pad_rejection,
-        quantized=_PADS,
+        quantized=_PADS._replace(clamps=True),
     )
 
 

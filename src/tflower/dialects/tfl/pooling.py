@@ -6,8 +6,8 @@ from typing import Any
 from tflower.dialects.tfl.activation import then_activation
 from tflower.dialects.tfl.convolution import STRIDED, window_limit, window_of
 from tflower.dialects.tfl.dialect import BuiltinOp
-from tflower.dialects.tfl.schemes import AVERAGES, KEEPS_ORDER, Scheme
-from tflower.ir import Array, Inferred, Semantics, Value
+from tflower.dialects.tfl.schemes import AVERAGES, KEEPS_ORDER, Scheme, sum_limit
+from tflower.ir import Array, Inferred, Operation, Semantics, Value
 from tflower.kernels import pooling as k
 from tflower.kernels.checks import FLOATS, REALS, integers, of_rank, only_for
 
@@ -37,8 +37,13 @@ def _pooling(
     )
 
 
+def _window_sum_limit(op: Operation) -> str | None:
+    return sum_limit(op.result, op.attrs["filter_height"] * op.attrs["filter_width"])
+
+
+_AVERAGES = AVERAGES._replace(limit=_window_sum_limit)
 _INTEGERS = "ui8 qui8 i8:2 qi8:2 i16:3 qi16:3"
 
-average_pool_2d = _pooling("average_pool_2d", k.average_pool, FLOATS, f"f16 {_INTEGERS}", AVERAGES)
+average_pool_2d = _pooling("average_pool_2d", k.average_pool, FLOATS, f"f16 {_INTEGERS}", _AVERAGES)
 l2_pool_2d = _pooling("l2_pool_2d", k.l2_pool, FLOATS, "", None)
 max_pool_2d = _pooling("max_pool_2d", k.max_pool, REALS, f"f16 {_INTEGERS}", KEEPS_ORDER)

@@ -5,9 +5,18 @@ from typing import Any
 
 from tflower.dialects.tfl.data_op import ANY_RANK, DataOp, giving, rescaling, takes_numbers
 from tflower.dialects.tfl.dialect import XNNPACK_RANK, has_no_nan
-from tflower.dialects.tfl.schemes import MOVES, ONLY_8_BITS, Scheme, spares_channels
+from tflower.dialects.tfl.schemes import (
+    MOVES,
+    ONLY_8_BITS,
+    SHIFTED,
+    Scheme,
+    spares_channels,
+    sum_limit,
+    unusable,
+)
 from tflower.ir import Array, Inferred, Operand, Operation, Semantics, Value
 from tflower.ir.attributes import result_element
+from tflower.ir.sizes import UNKNOWN, Size, product
 from tflower.ir.types import I32, I64
 from tflower.kernels import reduction as k
 
@@ -62,6 +71,23 @@ def _keeps_channels(op: Operation) -> bool:
     return spares_channels(x, axes.ints())
 
 
+def reduced_count(x: Value, axes: Sequence[int] | None) -> Size:
+    """How many elements make one of the result, at most."""
+    if not x.shape:
+        return UNKNOWN
+    rank = len(x.shape)
+    places = range(rank) if axes is None else {axis % rank for axis in axes}
+    return product([x.shape[place] for place in places])
+
+
+def _sum_limit(op: Operation) -> str | None:
+    x, axes = op.operands
+    return sum_limit(x, reduced_count(x, axes.ints()))
+
+
+_ADDS_UP = Scheme(keeps_channels=_keeps_channels, limit=_sum_limit, finest=SHIFTED)
+
+
 def _extreme(name: str, semantics: Semantics) -> DataOp:
     return _reducer(
         name,
@@ -93,25 +119,26 @@ def _position(name: str, semantics: Semantics, options: str) -> DataOp:
 
 
 # Only XNNPACK reduces f16.
-mean = _reducer(
-    "mean",
-    k.MEAN,
-    "f32 i32 i64",
-    also="f16 ui8 i8:2 i16:3",
-    quantized=Scheme(keeps_channels=_keeps_channels),
-)
+mean = _reducer("mean", k.MEAN, "f32 i32 i64", also="f16 ui8 i8:2 i16:3", quantized=_ADDS_UP)
 reduce_all = _reducer("reduce_all", k.ALL, "i1", keep_dims=False, loose=True)
 reduce_any = _reducer("reduce_any", k.ANY, "i1", keep_dims=False, loose=True)
 reduce_max = _extreme("reduce_max", k.MAX)
 reduce_min = _extreme("reduce_min", k.MIN)
-reduce_prod = _reducer("reduce_prod", k.PROD, "f32 i32 i64", also="i1 ui8 i8:2 i16:2", loose=True)
+reduce_prod = _reducer(
+    "reduce_prod",
+    k.PROD,
+    "f32 i32 i64",
+    also="i1 ui8 i8:2 i16:2",
+    loose=True,
+    quantized=unusable("rounds after each factor, and may lose the product"),
+)
 sum_ = _reducer(
     "sum",
     k.SUM,
     "f32 i32 i64",
     also="i1 f16 ui8 i8:2 i16",
     loose=True,
-    quantized=Scheme(keeps_channels=_keeps_channels),
+    quantized=_ADDS_UP._replace(since={8: "2.14", 16: "2.21"}),
 )
 arg_max = _position("arg_max", k.ARG_MAX, "ArgMax")
 arg_min = _position("arg_min", k.ARG_MIN, "ArgMin")

@@ -2,7 +2,7 @@
 
 from tflower.dialects.tfl.data_op import FLOAT8, DataOp, takes_numbers
 from tflower.dialects.tfl.dialect import ANY_TYPE, omitted_if
-from tflower.dialects.tfl.schemes import MOVES
+from tflower.dialects.tfl.schemes import MOVES, MOVES_BYTES, unusable
 from tflower.ir import Operation
 from tflower.ir.types import I64
 from tflower.kernels import scatter as k
@@ -36,6 +36,7 @@ scatter_nd = DataOp(
     like_result="updates",
     checks=[takes_numbers],
     i32="positions shape",
+    quantized=unusable("ignores zero points"),
 )
 sparse_to_dense = DataOp(
     "sparse_to_dense",
@@ -49,4 +50,5 @@ sparse_to_dense = DataOp(
     loose=True,
     i32_or_i64="positions shape",
     rejects=_sparse_to_dense_rejects,
+    quantized=MOVES_BYTES,
 )

@@ -1,13 +1,17 @@
 """What an op declares of its quantized forms: the constraints of LiteRT's specification."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from tflower.dialects.tfl.releases import NEWEST
 from tflower.ir import Operation, Value
+from tflower.ir.sizes import Size
 from tflower.ir.types import QuantizedType
 
+MOST_WIDE_TERMS = 2**16
+"""How many 16-bit elements a kernel can add up."""
 _NOTHING: Mapping[Any, Any] = MappingProxyType({})
 
 
@@ -29,6 +33,10 @@ class Range(NamedTuple):
 
 
 UNBOUNDED = Range(-math.inf, math.inf)
+
+
+ScaleRule = Callable[[Sequence[float], int], float]
+"""Gives a scale for an op's result from those of its operands, and the width."""
 
 
 class Weights(NamedTuple):
@@ -64,6 +72,22 @@ class Scheme(NamedTuple):
     attributes: Mapping[int, Mapping[str, Any]] = _NOTHING
     limit: Callable[[Operation], str | None] | None = None
     """Of the quantized op: why a kernel would fail, or be wrong, with these scales or shapes."""
+    finest: ScaleRule | None = None
+    """The least scale for its result. Below it the kernels refuse the op, abort or overflow."""
+    coarsest: ScaleRule | None = None
+    """The greatest scale for its result that the steps of its operand can make use of."""
+    since: Mapping[int, str] = _NOTHING
+    """The first release whose kernel has this width, where no op version tells."""
+    lacking: str = ""
+    """With no `widths`: what is wrong with the integer kernel that LiteRT has."""
+    clamps: bool = False
+    """A constant operand is a bound, so its type need hold no more of it than the result shows."""
+    centres_weights: bool = False
+    """XNNPACK takes it only if operand 1 has the zero point 0. Older releases take it, wrongly."""
+    fails_below_zero: bool = False
+    """Its kernel ends the run on a negative input, which rounding alone may bring about."""
+    counts: bool = False
+    """It takes integers, and gives them in a type whose scale is 1."""
 
 
 def always(_: Operation) -> bool:
@@ -81,6 +105,22 @@ def at_any_width(limits: Range) -> Mapping[int, Range]:
     return {8: limits, 16: limits}
 
 
+def gains_at_most(
+    narrow: float, wide: float, combined: Callable[[Sequence[float]], float] = max
+) -> ScaleRule:
+    """The greatest ratio of the operands' `combined` scales to the result's, in 8 and 16 bits."""
+    return lambda scales, bits: combined(scales) / (narrow if bits == 8 else wide)
+
+
+def unusable(lacking: str) -> Scheme:
+    return Scheme(widths=(), lacking=lacking)
+
+
+SHIFTED = gains_at_most(2**20, 2**13)
+"""For kernels that shift an element left, within 32 bits."""
+ACCUMULATED = gains_at_most(127, 127, math.prod)
+"""For sums of products. XNNPACK refuses 256, and the 16-bit kernels 128."""
+
 RESCALES = Scheme()
 MOVES = Scheme(same_scale=True, selects=True)
 KEEPS_ORDER = MOVES._replace(keeps_channels=always)
@@ -88,6 +128,7 @@ KEEPS_ORDER = MOVES._replace(keeps_channels=always)
 AVERAGES = Scheme(same_scale=True, keeps_channels=always)
 ONLY_8_BITS = Scheme(widths=(8,))
 MOVES_BYTES = MOVES._replace(widths=(8,))
+LATER_IN_16_BITS = MOVES._replace(since={16: NEWEST})
 
 
 def scales_of(value: Value) -> tuple[float, ...]:
@@ -97,3 +138,14 @@ def scales_of(value: Value) -> tuple[float, ...]:
 
 def scale_of(value: Value) -> float:
     return scales_of(value)[0]
+
+
+def width_of(value: Value) -> int:
+    return 8 * value.element.dtype.itemsize
+
+
+def sum_limit(x: Value, count: Size) -> str | None:
+    """For kernels that add up `count` stored elements in 32 bits."""
+    most = MOST_WIDE_TERMS if width_of(x) == 16 else 2**23
+    overflows = isinstance(count, int) and count > most
+    return f"could overflow in a sum of more than {most} elements" if overflows else None

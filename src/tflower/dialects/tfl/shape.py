@@ -11,7 +11,7 @@ from tflower.dialects.tfl.data_op import (
 )
 from tflower.dialects.tfl.dialect import ANY_TYPE, EVERY_TYPE, MOVED_TYPES, above_rank
 from tflower.dialects.tfl.runtime import needs_release
-from tflower.dialects.tfl.schemes import KEEPS_ORDER, MOVES
+from tflower.dialects.tfl.schemes import KEEPS_ORDER, LATER_IN_16_BITS, MOVES
 from tflower.ir import InvalidOp, Operation, Value, is_static
 from tflower.ir.attributes import result_element
 from tflower.ir.sizes import differ, product, show_shape
@@ -89,6 +89,11 @@ def _transpose_limit(op: Operation) -> str | None:
     return None if op.operands[0].rank else "writes no result for a scalar"
 
 
+def _leaves_last_axis(op: Operation) -> bool:
+    order = op.operands[1].ints() or ()
+    return order[-1:] in ((-1,), (len(order) - 1,))
+
+
 def _reverse_sequence_rejection(op: Operation) -> str | None:
     is_one_axis = op.attrs["seq_dim"] == op.attrs["batch_dim"]
     return "needs a seq_dim other than its batch_dim" if is_one_axis else None
@@ -153,6 +158,7 @@ reverse_sequence = DataOp(
     i32_or_i64="lengths",
     max_rank=ANY_RANK,
     rejects=_reverse_sequence_rejection,
+    quantized=MOVES._replace(widths=(16,)),
 )
 reverse_v2 = DataOp(
     "reverse_v2",
@@ -202,7 +208,7 @@ tile = DataOp(
     loose=True,
     i32_or_i64="multiples",
     max_rank=ANY_RANK,
-    quantized=MOVES,
+    quantized=LATER_IN_16_BITS,
 )
 transpose = DataOp(
     "transpose",
@@ -215,6 +221,6 @@ transpose = DataOp(
     i32="perm",
     version=above_rank({4: 4, 5: 6, 6: 8}),
     limit=_transpose_limit,
-    quantized=MOVES,
+    quantized=MOVES._replace(keeps_channels=_leaves_last_axis),
     rejects=_transpose_rejects,
 )

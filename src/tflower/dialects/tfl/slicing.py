@@ -61,6 +61,20 @@ def _strided_slice_version(op: Operation) -> int:
     return above_rank({4: 4})(op)
 
 
+def _takes_whole_rows(op: Operation) -> bool:
+    before, after = op.operands[0].shape, op.result.shape
+    return bool(before and after and isinstance(before[-1], int) and before[-1] == after[-1])
+
+
+def _steps_through_whole_rows(op: Operation) -> bool:
+    x, *_, strides = op.operands
+    paces, attrs = strides.ints(), op.attrs
+    if not (paces and x.rank) or attrs["ellipsis_mask"] or attrs["new_axis_mask"]:
+        return False
+    is_dropped = attrs["shrink_axis_mask"] >> (x.rank - 1)
+    return paces[-1] == 1 and not is_dropped and _takes_whole_rows(op)
+
+
 def _verify_gather(op: Operation) -> None:
     params = op.operands[0]
     if params.rank is not None:
@@ -92,7 +106,7 @@ slice_ = DataOp(
     uncast=I64,
     max_rank=5,
     version=above_rank({4: 5}),
-    quantized=MOVES,
+    quantized=MOVES._replace(keeps_channels=_takes_whole_rows),
 )
 strided_slice = DataOp(
     "strided_slice",
@@ -107,7 +121,7 @@ strided_slice = DataOp(
     i32="begin end strides",
     max_rank=5,
     version=_strided_slice_version,
-    quantized=MOVES,
+    quantized=MOVES._replace(keeps_channels=_steps_through_whole_rows),
 )
 gather = DataOp(
     "gather",

@@ -2,7 +2,7 @@
 
 from tflower.dialects.tfl.data_op import DataOp, giving, takes_numbers
 from tflower.dialects.tfl.dialect import first_problem
-from tflower.dialects.tfl.schemes import MOVES
+from tflower.dialects.tfl.schemes import Scheme
 from tflower.ir import Operation
 from tflower.ir.attributes import result_element
 from tflower.ir.types import I16, I32
@@ -24,5 +24,5 @@ topk_v2 = DataOp(
     checks=[takes_numbers],
     version=lambda op: 3 if I16 in (op.operands[1].element, op.results[1].element) else 1,
     rejects=first_problem(_rejects_k, giving(I16, I32, index=1)),
-    quantized=MOVES,
+    quantized=Scheme(same_scale=True),
 )

@@ -3,30 +3,30 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-import numpy as np
-
 from tflower.dialects import tfl
+from tflower.dialects.tfl.activation import fused_bound_limit
+from tflower.dialects.tfl.dialect import stored_as
 from tflower.ir import (
-    Array,
     ElementType,
     Module,
     Operation,
     Region,
     TensorType,
     Value,
-    dense,
 )
 from tflower.ir.graph import insert_before
-from tflower.ir.types import ABSENT, F32, I8, I32, I64, U8, QuantizedType
+from tflower.ir.types import F32, I8, I16, I32, I64, U8, QuantizedType
 from tflower.passes.quantize.copies import Copy
+from tflower.passes.quantize.kernel_types import COUNTS, KernelTypes, typed_uses
 from tflower.passes.quantize.knowledge import Knowledge
-from tflower.passes.quantize.layers import WEIGHTS, Grid, Layer, layer_of, scales_for
+from tflower.passes.quantize.layer_constants import LayerConstants
+from tflower.passes.quantize.layers import layer_of
 from tflower.passes.quantize.nodes import Graph, Node, Role, Use
 from tflower.passes.quantize.parameters import (
+    held_by,
     parameters_of,
     quantized_constant,
-    stored_constant,
-    symmetric,
+    storage_limits,
     with_parameters,
 )
 from tflower.passes.quantize.precision import Precision, decide
@@ -34,9 +34,6 @@ from tflower.passes.quantize.propagation import NoRange, Types
 from tflower.passes.tfl.runtime import fit_runtime
 from tflower.passes.tfl.target import rejection
 
-_BIASES = {8: (I32, 2.0**29), 16: (I64, 2.0**44)}
-"""The type, and the largest magnitude that leaves room for the sum of the products."""
-_LEAST_MULTIPLIER = 2.0**-24
 _UNSIGNED_OFFSET = 128
 
 
@@ -76,17 +73,18 @@ def _without_ranges(widths: Mapping[Node, int], types: Types) -> dict[Node, str]
         try:
             for value in node.values:
                 types.of_value(value, bits)
-            for use in _typed_uses(node):
+            for use in typed_uses(node):
                 types.of_use(node, use)
         except NoRange as problem:
             problems[node] = str(problem)
     return problems
 
 
-def _typed_uses(node: Node) -> list[Use]:
-    """All but a layer's weights and bias."""
-    layer = layer_of(node.op)
-    return [u for u in node.uses if not layer or (u.value is layer.x and u.place != WEIGHTS)]
+def _requantized(value: Value, element: QuantizedType) -> Value:
+    if (stored_as(value), element.quantization.storage) == ("i16", U8):  # No kernel has this pair.
+        scale, zero_point = parameters_of(element)
+        value = _requantized(value, with_parameters(I8, scale, zero_point - _UNSIGNED_OFFSET))
+    return tfl.quantize(value, qtype=TensorType(element, value.type.shape))
 
 
 class _Builder:
@@ -101,16 +99,17 @@ class _Builder:
         self.graph = graph
         self.widths = widths
         self.types = types
-        self.knowledge = knowledge
+        self.constants = LayerConstants(knowledge, widths)
+        self.fitted = KernelTypes(graph, widths, types, self.constants)
         self.is_unsigned = is_unsigned
         self.copy = Copy(graph.module)
         self.conversions: dict[tuple[Value, ElementType, Region | None], Value] = {}
 
     def build(self) -> dict[Node, str]:
         """Gives the nodes whose kernels turn out not to take their types."""
-        for node, bits in self.widths.items():
+        for node in self.widths:
             for value in node.values:
-                self.copy.retype(value, self._at_edge(node, self.types.of_value(value, bits)))
+                self.copy.retype(value, self._at_edge(node, self.fitted.of_value(node, value)))
         wanted: dict[Use, ElementType] = {}
         for node in self.graph.nodes:
             wanted |= dict.fromkeys(node.uses, F32) if node not in self.widths else self._take(node)
@@ -120,21 +119,25 @@ class _Builder:
             if operands != twin.operands:
                 twin.set_operands(operands)
         for node in self.widths:
+            self._guard(node)
+        problems = {node: why for node in self.widths if (why := self._limit(node))}
+        for node in self.widths:
             if node.role is Role.TRAINED:
                 self._drop_pair(self.copy.ops[node.op])
         self.copy.tidy()
         fit_runtime(self.copy.module)
-        return {node: why for node in self.widths if (why := self._problem(node))}
+        kept = {node: self.copy.ops[node.op] for node in self.widths if node.role is Role.OP}
+        return problems | {n: why for n, op in kept.items() if op.parent and (why := rejection(op))}
 
     def _take(self, node: Node) -> dict[Use, ElementType]:
         """The types in which it takes its operands. A layer is given its constants here."""
         assert node.scheme
         bits, twin = self.widths[node], self.copy.ops[node.op]
         twin.attrs.update(node.scheme.attributes.get(bits, {}))
-        uses = {use: self.types.of_use(node, use) for use in _typed_uses(node)}
+        uses = {use: self.fitted.of_use(node, use) for use in typed_uses(node)}
         if layer := layer_of(node.op):
-            (x,), y = set(uses.values()), self.types.of_value(node.op.result, bits)
-            weights, bias = _constants(layer, self.knowledge, x, y, bits)
+            (x,), y = set(uses.values()), self.fitted.of_value(node, node.op.result)
+            weights, bias = self.constants.of(layer, x, y, bits)
             first, _, *middle, given = twin.operands
             self.copy.set_operands(twin, [first, weights, *middle, bias or given])
         return {use: self._at_edge(node, element) for use, element in uses.items()}
@@ -155,7 +158,7 @@ class _Builder:
             elif value.constant is not None:
                 converted = quantized_constant(value.constant, element)
             else:
-                converted = tfl.quantize(value, qtype=TensorType(element, value.type.shape))
+                converted = _requantized(value, element)
             location = value.op.location if value.op else user.location
             insert_before(user, [converted], location)
             self.conversions[key] = converted
@@ -169,32 +172,27 @@ class _Builder:
         second.erase()
         first.erase()
 
-    def _problem(self, node: Node) -> str | None:
+    def _guard(self, node: Node) -> None:
+        """Keep from a kernel the inputs that would end the run, or wrap around."""
+        assert node.scheme
         twin = self.copy.ops[node.op]
-        if node.role is not Role.OP or not twin.parent or not node.scheme:
+        if node.scheme.fails_below_zero:
+            x = twin.operands[0]
+            if isinstance(x.element, QuantizedType) and held_by(x.element).low < 0:
+                self.copy.set_operands(twin, [tfl.relu(x)])
+        elif node.scheme.counts:
+            x, (low, high) = twin.operands[0], storage_limits(I16)
+            twin.attrs["element"] = COUNTS
+            if x.element in (I32, I64):
+                self.copy.set_operands(twin, [tfl.minimum(tfl.maximum(x, low), high)])
+
+    def _limit(self, node: Node) -> str | None:
+        if node.role is not Role.OP or not node.scheme:
             return None
-        limit = node.scheme.limit and node.scheme.limit(twin)
-        return rejection(twin) or (f"LiteRT's {node.kind} {limit}" if limit else None)
-
-
-def _constants(
-    layer: Layer, knowledge: Knowledge, x: QuantizedType, y: QuantizedType, bits: int
-) -> tuple[Value, Value | None]:
-    """The weights and the bias. A scale is widened where the bias would not fit otherwise."""
-    scales = scales_for(layer.matrix(), layer.has_channel_scales)
-    levels, shift = knowledge.rounded(layer, Grid(scales))
-    (x_scale, _), (y_scale, _) = parameters_of(x), parameters_of(y)
-    bias = layer.bias().astype(float) + (0 if shift is None else shift)
-    storage, largest = _BIASES[bits]
-    least: Array = np.maximum(abs(bias) / largest, _LEAST_MULTIPLIER * y_scale)[:, None] / x_scale
-    least = least if len(scales) > 1 else least.max(keepdims=True)
-    if (least > scales).any():
-        wider = np.maximum(scales, least).astype(np.float32)
-        levels, scales = Grid(wider).nearest(levels * scales), wider
-    weights_type = symmetric(I8, scales.ravel(), layer.declared.axis)
-    weights = stored_constant(dense(layer.shaped(levels)), weights_type)
-    if layer.op.operands[-1].element is ABSENT and not bias.any():
-        return weights, None
-    steps = (scales.ravel().astype(float) * x_scale).astype(np.float32)
-    stored = dense(np.rint(bias / steps), storage)
-    return weights, stored_constant(stored, symmetric(storage, steps, 0))
+        if node.scheme.counts:
+            held = held_by(self.types.of_value(node.op.result, self.widths[node]))
+            fits = max(map(abs, held)) <= held_by(COUNTS).high
+            return None if fits else "its integers do not fit in 16 bits"
+        twin = self.copy.ops[node.op]
+        limit = (node.scheme.limit and node.scheme.limit(twin)) or fused_bound_limit(twin)
+        return f"LiteRT's {node.kind} {limit}" if limit else None

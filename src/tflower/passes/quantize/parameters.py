@@ -21,10 +21,16 @@ def with_parameters(storage: ElementType, scale: float, zero_point: int) -> Quan
 
 def covering(values: Range, bits: int) -> QuantizedType:
     """The finest type for activations that holds 0 exactly, and all `values` within half a step."""
-    low, high = min(values.low, 0), max(values.high, 0)
-    scale = (high - low) / 255 if bits == 8 else max(high, -low) / 32767
-    scale = max(scale or 2.0**-bits, _SMALLEST_SCALE)
-    return with_parameters(STORAGE[bits], scale, round(-128 - low / scale) if bits == 8 else 0)
+    if bits == 16:
+        return centred(values, bits)
+    scale = max(values.width / 255 or 2.0**-bits, _SMALLEST_SCALE)
+    return with_parameters(I8, scale, round(-128 - min(values.low, 0) / scale))
+
+
+def centred(values: Range, bits: int) -> QuantizedType:
+    """As `covering`, with a zero point of 0."""
+    scale = max(values.high, -values.low) / (2 ** (bits - 1) - 1)
+    return with_parameters(STORAGE[bits], max(scale or 2.0**-bits, _SMALLEST_SCALE), 0)
 
 
 def symmetric(storage: ElementType, scales: Array, axis: int) -> QuantizedType:

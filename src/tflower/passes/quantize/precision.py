@@ -1,13 +1,19 @@
 """Which nodes compute in integers, and why the others do not."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from tflower.ir.types import F32, bits_of
+from tflower.dialects import tfl
+from tflower.dialects.tfl.runtime import needs_release
+from tflower.ir import Operation, Value
+from tflower.ir.types import BOOL, F32, I8, I16, I32, I64, U8, bits_of
 from tflower.passes.quantize.layers import has_constant_bias, layer_of
 from tflower.passes.quantize.nodes import Graph, Node, Role
 
 _LARGE_CONSTANT = 1024
+_COUNTED = (BOOL, I8, U8, I16, I32, I64)
+_CHOOSING = (tfl.arg_max, tfl.arg_min, tfl.topk_v2, tfl.multinomial, tfl.shape)
+_ENDS_LOOP = "it decides when a loop ends, which rounding could put off for ever"
 _NO_GAIN = "its neighbours are in float, so quantizing it would only lose precision"
 
 
@@ -21,16 +27,16 @@ def decide(
     graph: Graph, wanted: Mapping[Node, int], ruled_out: Mapping[Node, str], all_of_it: bool
 ) -> Precision:
     """Unless `all_of_it` is to be quantized, stray ops among float ones are left alone."""
-    reasons = dict(ruled_out)
+    reasons = dict.fromkeys(_deciding_loops(graph), _ENDS_LOOP) | dict(ruled_out)
     widths = {}
     for node, bits in wanted.items():
         if node.trained_type:
             bits = bits_of(node.trained_type.quantization.storage)
-        if reason := reasons.get(node) or _obstacle(node, bits):
+        if reason := reasons.get(node) or _obstacle(node, bits, all_of_it):
             reasons[node] = reason
         else:
             widths[node] = bits
-    _leave_moves_of_floats(graph, widths, reasons)
+    _leave_moves_of_floats(graph, widths, reasons, all_of_it)
     for island in _islands(graph, widths):
         if not _is_worth_it(graph, island, widths, all_of_it):
             for node in island:
@@ -39,10 +45,15 @@ def decide(
     return Precision(widths, reasons)
 
 
-def _obstacle(node: Node, bits: int) -> str | None:
+def _obstacle(node: Node, bits: int, all_of_it: bool) -> str | None:
     if node.scheme is None or bits not in node.scheme.widths:
-        is_other = node.scheme is not None
-        return f"LiteRT has no {f'{bits}-bit' if is_other else 'integer'} kernel for it"
+        return _why_no_kernel(node, bits)
+    if too_new := needs_release(node.scheme.since.get(bits, "0.0"), f"for {bits} bits"):
+        return f"LiteRT's {node.kind} {too_new}"
+    if node.scheme.counts:
+        if node.uses or node.op.operands[0].element not in _COUNTED:
+            return "it converts between floats and another type"
+        return None if all_of_it else "it only makes floats of integers"
     if node.role is Role.OP and node.scheme.weights:
         layer = layer_of(node.op)
         if not (layer and has_constant_bias(node.op)):
@@ -52,15 +63,68 @@ def _obstacle(node: Node, bits: int) -> str | None:
     return None
 
 
-def _leave_moves_of_floats(graph: Graph, widths: dict[Node, int], reasons: dict[Node, str]) -> None:
-    """What was computed in float stays so until an op needs it quantized."""
-    pending = [node for node in graph.nodes if node not in widths and not node.is_edge]
+def _why_no_kernel(node: Node, bits: int) -> str:
+    if node.scheme and node.scheme.lacking:
+        return f"LiteRT's integer {node.kind} {node.scheme.lacking}"
+    if node.scheme:
+        return f"LiteRT has no {bits}-bit kernel for it"
+    if node.op.definition.stateful_operands:
+        return "a fused recurrent op is not quantized, but its steps are without --fuse-rnn"
+    return "LiteRT has no integer kernel for it"
+
+
+def _deciding_loops(graph: Graph) -> Iterator[Node]:
+    """The floats in a loop that its condition depends on, but for those behind a chosen index."""
+    deciding: set[Value] = set()
+    for loop in graph.module.body.walk():
+        if loop.definition is tfl.while_:
+            deciding |= _behind_condition(loop)
+    for node in graph.nodes if deciding else ():
+        given = node.op.results if node.role is Role.OP else node.values
+        if not deciding.isdisjoint(given):
+            yield node
+
+
+def _behind_condition(loop: Operation) -> set[Value]:
+    inside = set(loop.walk())
+    sources: dict[Value, list[Value]] = {}
+    for op in inside:
+        if op.definition not in _CHOOSING:
+            taken = op.operands + [x for region in op.regions for x in region.yielded]
+            sources |= dict.fromkeys(op.results, taken)
+    for op in (loop, *inside):
+        if op.definition is tfl.while_:
+            condition, body = op.regions
+            for place, initial in enumerate(op.operands):
+                alike = [condition.arguments[place], body.arguments[place], op.results[place]]
+                sources |= {value: [initial, body.yielded[place]] for value in alike}
+    found, pending = set(), list(loop.regions[0].yielded)
     while pending:
-        for sink in graph.sinks(pending.pop()):
-            if sink in widths and sink.shares_scale and sink.role is not Role.TRAINED:
-                del widths[sink]
+        value = pending.pop()
+        if value in sources and value not in found:
+            found.add(value)
+            pending += sources[value]
+    return found
+
+
+def _leave_moves_of_floats(
+    graph: Graph, widths: dict[Node, int], reasons: dict[Node, str], all_of_it: bool
+) -> None:
+    """What was computed in float stays so until an op needs it quantized."""
+    pending = [node for node in graph.nodes if node not in widths]
+    while pending:
+        source = pending.pop()
+        for sink in graph.sinks(source):
+            if sink not in widths or sink.role is Role.TRAINED:
+                continue
+            if sink.shares_scale and not source.is_edge:
                 reasons[sink] = "it only moves what an op in float gave"
-                pending.append(sink)
+            elif sink.role is Role.OP and not sink.values and not all_of_it:
+                reasons[sink] = "it only compares floats"
+            else:
+                continue
+            del widths[sink]
+            pending.append(sink)
 
 
 def _islands(graph: Graph, widths: Mapping[Node, int]) -> list[list[Node]]:
@@ -81,11 +145,13 @@ def _is_worth_it(
     graph: Graph, island: list[Node], widths: Mapping[Node, int], all_of_it: bool
 ) -> bool:
     """Arithmetic on sizes and on a loop's counter has neither weights nor a model's data."""
-    if any(node.is_edge or node.role is Role.TRAINED or _has_weights(node) for node in island):
+    if all_of_it or any(
+        node.is_edge or node.role is Role.TRAINED or _has_weights(node) for node in island
+    ):
         return True
     around = [n for node in island for n in graph.sources(node) + graph.sinks(node)]
     outside = [node.is_edge for node in around if node not in widths]
-    return any(outside) and (all_of_it or all(outside))
+    return bool(outside) and all(outside)
 
 
 def _has_weights(node: Node) -> bool:

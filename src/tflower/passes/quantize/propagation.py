@@ -112,7 +112,8 @@ class Types:
             group = self._group(node.values[0], bits)
             group.element = group.element or node.trained_type
             constants = (use for use in node.uses if use.value.constant is not None)
-            group.constants += filter(None, (self.needed_at(node, use) for use in constants))
+            if not node.scheme.clamps:
+                group.constants += filter(None, (self.needed_at(node, use) for use in constants))
             passed = [use.value for use in node.activations] if self._passes_on(node) else []
             for value in node.values[1:] + passed:
                 self._merge(self._group(node.values[0], bits), self._group(value, bits))

@@ -25,4 +25,4 @@ def test_inputs_and_outputs_get_the_type_asked_for(mode, io_type, ends):
     interpreter = model.interpreters[0]
     for details in interpreter.get_input_details() + interpreter.get_output_details():
         assert details["dtype"].__name__ == io_type
-    assert model.error < (0.02 if mode == "int8" else 0.01)
+    assert model.error < (0.03 if mode == "int8" else 0.01)

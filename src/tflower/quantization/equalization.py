@@ -13,9 +13,10 @@ from tflower.ir import Array, Operation, Value, dense
 from tflower.ir.dense import derive
 from tflower.ir.types import ABSENT, F32
 from tflower.passes.quantize.copies import Copy
-from tflower.passes.quantize.layers import WEIGHTS, Layer, has_constant_bias
+from tflower.passes.quantize.layers import WEIGHTS, Layer
 from tflower.passes.quantize.nodes import Graph, Node, Role
-from tflower.quantization.statistics import Statistics, sole_layers
+from tflower.quantization.moments import by_column
+from tflower.quantization.statistics import Statistics, adjustable_layers
 
 _HOMOGENEOUS = ("NONE", "RELU")
 _STRENGTHS = (0, 0.25, 0.5, 0.75, 1)
@@ -32,11 +33,7 @@ class _Chain(NamedTuple):
 
 def equalized(graph: Graph, statistics: Statistics) -> tuple[Graph, Statistics] | None:
     """None if there is nothing to gain."""
-    layers = {
-        layer.op: layer
-        for layer in sole_layers(graph)
-        if has_constant_bias(layer.op) and math.isfinite(layer.weights.bound())
-    }
+    layers = adjustable_layers(graph)
     factors: dict[Value, Array] = {}
     for chain in _chains(graph, layers, statistics):
         if (best := _best_factors(chain, statistics)) is not None:
@@ -50,19 +47,12 @@ def equalized(graph: Graph, statistics: Statistics) -> tuple[Graph, Statistics] 
         if layer.x in factors or op.result in factors:
             _rescale(layer, factors.get(layer.x), factors.get(op.result), copy)
         if layer.x in factors and op in moments:
-            by_column = _by_column(layer, factors[layer.x])
-            moments[op] = moments[op].scaled(
-                by_column[:: len(by_column) // moments[op].shape[0] or 1]
-            )
+            moments[op] = moments[op].scaled(by_column(layer, factors[layer.x]))
     copy.tidy()
     tensors = {
         v: s.scaled(factors[v]) if v in factors else s for v, s in statistics.tensors.items()
     }
-    return Graph(copy.module), Statistics(
-        {copy.values[value]: seen for value, seen in tensors.items()},
-        {copy.ops[op]: seen for op, seen in moments.items()},
-        {copy.values[value]: seen for value, seen in statistics.summaries.items()},
-    )
+    return Graph(copy.module), statistics._replace(tensors=tensors, moments=moments).of_copy(copy)
 
 
 def _chains(graph: Graph, layers: dict[Operation, Layer], statistics: Statistics) -> list[_Chain]:
@@ -108,17 +98,6 @@ def _row_length(layer: Layer, statistics: Statistics) -> int:
     return layer.weights.shape[1] if is_dense else statistics.tensors[layer.x].channels
 
 
-def _by_column(layer: Layer, factors: Array) -> Array:
-    """The factor of the input that each weight meets. It broadcasts to the layer's matrix."""
-    shape = layer.weights.shape
-    columns = layer.weights.size // layer.outputs
-    if layer.op.definition is tfl.fully_connected:
-        return np.resize(factors, (1, columns))
-    per_group = 1 if layer.op.definition is tfl.depthwise_conv_2d else shape[-1]
-    groups = np.tile(factors.reshape(-1, per_group), columns // per_group)
-    return groups.repeat(layer.outputs // len(groups), 0) if len(groups) > 1 else groups
-
-
 def _best_factors(chain: _Chain, statistics: Statistics) -> Array | None:
     """Full equalisation is best for the tensors, but spreads their readers' weights."""
     shares = np.zeros(chain.period)
@@ -138,16 +117,16 @@ def _noises(layer: Layer, candidates: list[Array], statistics: Statistics) -> Ar
     """What rounding its input and its weights would add to its output, relative to the first."""
     seen, matrix = statistics.tensors[layer.x], np.abs(layer.matrix())
     highs, lows = np.maximum(seen.highs.max(0), 0), np.minimum(seen.lows.min(0), 0)
-    busy = _by_column(layer, seen.nonzero / seen.rows)
-    squares = _by_column(layer, seen.squares / seen.rows)
+    busy = by_column(layer, seen.nonzero / seen.rows)
+    squares = by_column(layer, seen.squares / seen.rows)
     noises: list[float] = []
     for candidate in candidates:
         factors = np.resize(candidate, seen.channels)
         step = ((highs * factors).max() - (lows * factors).min()) / 255
-        by_column = _by_column(layer, factors)
-        weights = matrix / by_column
+        columns = by_column(layer, factors)
+        weights = matrix / columns
         of_inputs = step**2 * (np.square(weights) * busy).sum()
-        of_weights = np.square(weights.max(1) / 127) * (squares * np.square(by_column)).sum(1)
+        of_weights = np.square(weights.max(1) / 127) * (squares * np.square(columns)).sum(1)
         noises.append(of_inputs + of_weights.sum())
     return np.asarray(np.divide(noises, noises[0] or 1))
 
@@ -157,8 +136,8 @@ def _rescale(layer: Layer, inputs: Array | None, outputs: Array | None, copy: Co
     by_row = np.ones(layer.outputs, np.float32) if outputs is None else outputs
 
     def rescaled(_: Array) -> Array:
-        by_column = np.ones(1, np.float32) if inputs is None else _by_column(layer, inputs)
-        factors: Array = by_row[:, None] / by_column
+        columns = np.ones(1, np.float32) if inputs is None else by_column(layer, inputs)
+        factors: Array = by_row[:, None] / columns
         return layer.shaped(layer.matrix() * factors)
 
     weights = derive(rescaled, rescaled, [layer.weights], F32, layer.weights.shape)

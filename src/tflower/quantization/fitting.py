@@ -4,6 +4,7 @@ import enum
 import math
 from collections.abc import Hashable, Mapping
 from copy import copy
+from functools import cached_property
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from tflower.passes.quantize.knowledge import Knowledge, Need
 from tflower.passes.quantize.layers import Grid, Layer, Rounded, layer_of
 from tflower.passes.quantize.nodes import Graph, Role
 from tflower.passes.quantize.parameters import hull
+from tflower.quantization.centering import centered
 from tflower.quantization.equalization import equalized
 from tflower.quantization.ranges import Part, best_range, exact_range
 from tflower.quantization.rounding import compensated, mean_error
@@ -20,8 +22,6 @@ from tflower.quantization.statistics import Statistics
 
 
 class Method(enum.Enum):
-    """In the order in which they are tried."""
-
     BIAS = "bias correction"
     ROUNDING = "compensated rounding"
     EQUALIZATION = "channel equalisation"
@@ -41,15 +41,20 @@ class Fit(Knowledge):
         self._roundings: dict[Hashable, Rounded] = {}
         self._ranges: dict[Hashable, Range] = {}
 
-    def with_method(self, method: Method) -> "Fit | None":
-        """None if it would change nothing."""
+    def using(self, methods: tuple[Method, ...]) -> "Fit":
+        """Those that would change nothing are left out."""
         fit = copy(self)
-        fit.methods, fit.last_rounded = (*self.methods, method), {}
-        if method is Method.EQUALIZATION:
-            if not (changed := equalized(self.graph, self.statistics)):
-                return None
-            fit.graph, fit.statistics = changed
-        return fit if method is Method.RANGES or self.statistics.moments else None
+        if Method.EQUALIZATION in methods:
+            fit.graph, fit.statistics = self._equalized
+        idle = set() if self.statistics.moments else {Method.BIAS, Method.ROUNDING}
+        idle |= {Method.EQUALIZATION} if fit.graph is self.graph else set()
+        fit.methods, fit.last_rounded = tuple(m for m in methods if m not in idle), {}
+        return fit
+
+    @cached_property
+    def _equalized(self) -> tuple[Graph, Statistics]:
+        state = centered(self.graph, self.statistics) or (self.graph, self.statistics)
+        return equalized(*state) or state
 
     def extent(self, value: Value) -> Range | None:
         return self.statistics.extent(value)

@@ -23,6 +23,20 @@ def groups_of(layer: Layer) -> int | None:
     return channels if definition is tfl.depthwise_conv_2d else channels // shape[-1]
 
 
+def by_column(layer: Layer, by_channel: Array) -> Array:
+    """From a number for each channel of the input, the one that each weight meets.
+
+    It broadcasts to the layer's matrix.
+    """
+    shape = layer.weights.shape
+    columns = layer.weights.size // layer.outputs
+    if layer.op.definition is tfl.fully_connected:
+        return np.resize(by_channel, (1, columns))
+    per_group = 1 if layer.op.definition is tfl.depthwise_conv_2d else shape[-1]
+    groups = np.tile(by_channel.reshape(-1, per_group), columns // per_group)
+    return groups.repeat(layer.outputs // len(groups), 0) if len(groups) > 1 else groups
+
+
 class Moments:
     """By group, and by block of a row's columns. Products across blocks are not kept."""
 
@@ -68,11 +82,21 @@ class Moments:
         return both
 
     def scaled(self, factors: Array) -> Self:
-        """With factors by [group, column]."""
-        twin, blocked = copy(self), self.in_blocks(factors[:, None])
+        """They are `by_column`."""
+        twin, blocked = copy(self), self._of_groups(factors)
         twin.sums = self.sums * blocked[:, :, 0]
         twin.products = self.products * blocked * blocked.swapaxes(2, 3)
         return twin
+
+    def shifted(self, shifts: Array) -> Self:
+        twin, blocked = copy(self), self._of_groups(shifts)
+        twin.sums = self.sums + self.rows * blocked[:, :, 0]
+        crossed = (self.sums + twin.sums)[..., None] * blocked / 2
+        twin.products = (self.products + crossed + crossed.swapaxes(2, 3)).astype(np.float32)
+        return twin
+
+    def _of_groups(self, columns: Array) -> Array:
+        return self.in_blocks(columns[:: len(columns) // self.shape[0], None])
 
 
 def _patches(layer: Layer, x: Array, groups: int, random: np.random.Generator) -> Array:

@@ -11,7 +11,8 @@ import numpy as np
 from tflower.dialects import tfl
 from tflower.dialects.tfl.schemes import UNBOUNDED, Range
 from tflower.ir import Array, Operation, Value
-from tflower.passes.quantize.layers import Layer, layer_of
+from tflower.passes.quantize.copies import Copy
+from tflower.passes.quantize.layers import Layer, has_constant_bias, layer_of
 from tflower.passes.quantize.nodes import Graph
 from tflower.quantization.moments import Moments, groups_of
 from tflower.quantization.probes import SUMMARY, UNSEEN, Taps
@@ -50,6 +51,13 @@ class Statistics(NamedTuple):
             {v: np.maximum(seen, other.summaries[v]) for v, seen in self.summaries.items()},
         )
 
+    def of_copy(self, copy: Copy) -> "Statistics":
+        return Statistics(
+            {copy.values[value]: seen for value, seen in self.tensors.items()},
+            {copy.ops[op]: seen for op, seen in self.moments.items()},
+            {copy.values[value]: seen for value, seen in self.summaries.items()},
+        )
+
 
 def sole_layers(graph: Graph) -> list[Layer]:
     """Those whose weights no other op has. Any others must stay alike, to be stored once."""
@@ -57,6 +65,14 @@ def sole_layers(graph: Graph) -> list[Layer]:
     counts = Counter(filter(None, constants))
     layers = filter(None, (layer_of(node.op) for node in graph.nodes))
     return [layer for layer in layers if counts[layer.weights] == 1]
+
+
+def adjustable_layers(graph: Graph) -> dict[Operation, Layer]:
+    return {
+        layer.op: layer
+        for layer in sole_layers(graph)
+        if has_constant_bias(layer.op) and math.isfinite(layer.weights.bound())
+    }
 
 
 class Recorder:

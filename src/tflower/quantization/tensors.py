@@ -30,6 +30,7 @@ class Observed:
         self.rows = 0
         self.highs = np.full(self._table, -np.inf, np.float32)
         self.lows = -self.highs
+        self.sums = np.zeros(self.channels)
         self.squares = np.zeros(self.channels)
         self.nonzero = np.zeros(self.channels)
         self.peaks = Range(math.inf, -math.inf)
@@ -47,6 +48,7 @@ class Observed:
         self.rows += len(rows)
         if len(some := rows[:: _odd_stride(rows.size // (4 * _KEPT))]):
             weights = np.full(len(some), len(rows) / len(some), np.float32)
+            self.sums += weights @ some
             self.squares += weights @ np.square(some)
             self.nonzero += weights @ (some != 0).astype(np.float32)
 
@@ -76,7 +78,8 @@ class Observed:
         turn = self.rows % len(self.highs)  # So that the blocks that are still empty fill first.
         both.highs = np.maximum(self.highs, np.roll(other.highs, turn, 0))
         both.lows = np.minimum(self.lows, np.roll(other.lows, turn, 0))
-        both.squares, both.nonzero = self.squares + other.squares, self.nonzero + other.nonzero
+        both.sums, both.squares = self.sums + other.sums, self.squares + other.squares
+        both.nonzero = self.nonzero + other.nonzero
         both.peaks = self.peaks.joined(other.peaks)
         return both
 
@@ -84,7 +87,15 @@ class Observed:
         """What would have been seen with each channel times its positive factor."""
         twin = copy(self)
         twin.highs, twin.lows = self.highs * factors, self.lows * factors
-        twin.squares = self.squares * np.square(factors)
+        twin.sums, twin.squares = self.sums * factors, self.squares * np.square(factors)
+        return twin
+
+    def shifted(self, shifts: Array) -> Self:
+        twin = copy(self)
+        twin.highs, twin.lows = self.highs + shifts, self.lows + shifts
+        twin.sums = self.sums + self.rows * shifts
+        twin.squares = np.maximum(self.squares + (self.sums + twin.sums) * shifts, 0)
+        twin.nonzero = np.full(self.channels, float(self.rows))
         return twin
 
 

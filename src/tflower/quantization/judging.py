@@ -1,0 +1,113 @@
+"""Scoring quantized models on held-out samples, steadily even where those are few.
+
+The probabilities of a clear case hardly move, so one doubtful sample would decide, or none at all.
+So they are judged at a higher temperature, and on blends of two samples too.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tflower.dialects import func, tfl
+from tflower.dialects.tfl.schemes import Range
+from tflower.ir import Array, Module, Operation, Value
+from tflower.passes.quantize.copies import Copy
+from tflower.passes.quantize.saturation import Saturation
+from tflower.quantization.bench import Bench, Outputs
+from tflower.quantization.distances import errors_of, overall, worst
+from tflower.quantization.fitting import Fit
+from tflower.quantization.samples import Call
+
+_HANDING_ON = (tfl.quantize, tfl.dequantize, tfl.reshape)
+_TEMPERATURE = 4
+_ENOUGH_SAMPLES = 64
+_MOST_BLENDS_EACH = 12
+
+
+class Score(NamedTuple):
+    """`error` is that of the worst output as it is, on the real samples."""
+
+    demerit: float
+    error: float
+
+
+class _Logits(NamedTuple):
+    """Those of one output. `beta` is None for a sigmoid. Beyond `limits` they may be clipped."""
+
+    place: int
+    beta: float | None
+    limits: Range
+
+    def softened(self, logits: Array) -> Array:
+        cooled = np.clip(logits, *self.limits) * (self.beta or 1) / _TEMPERATURE
+        if self.beta is None:
+            return np.asarray(np.tanh(cooled / 2) + 1)
+        with np.errstate(all="ignore"):
+            odds = np.exp(cooled - cooled.max(-1, keepdims=True, initial=-np.inf))
+            return np.asarray(odds / odds.sum(-1, keepdims=True))
+
+
+class Judge:
+    def __init__(self, fit: Fit, held_out: Sequence[Call], bench: Bench, bits: int) -> None:
+        saturation = Saturation(fit.graph, fit, bits)
+        self._logits = [
+            [
+                _Logits(place, op.attrs.get("beta"), saturation.of(op.operands[0]))
+                for place, output in enumerate(entry.regions[0].yielded)
+                if (op := _squashing(output))
+            ]
+            for entry in func.entries(fit.graph.module)
+        ]
+        self._real = len(held_out)
+        self._calls = [*held_out, *_blends([c for c in held_out if self._logits[c.callee]])]
+        self._bench = bench
+        self._softened, self._expected = self._run(fit.graph.module, "the model")
+
+    def score(self, module: Module) -> Score:
+        softened, got = self._run(module, "the quantized model")
+        demerit = overall(errors_of(self._calls, self._softened, softened))
+        return Score(demerit, worst(errors_of(self._calls[: self._real], self._expected, got)))
+
+    def _run(self, module: Module, what: str) -> tuple[list[Outputs], list[Outputs]]:
+        """The outputs with softened probabilities, and those of the real samples as they are."""
+        module = Copy(module).module
+        for entry, logits in zip(func.entries(module), self._logits, strict=True):
+            ending = entry.regions[0].terminator
+            outputs = [ending.operands[each.place] for each in logits]
+            more = [op.operands[0] if (op := _squashing(x)) else x for x in outputs]
+            ending.set_operands(ending.operands + more)
+        softened, plain = [], []
+        results = self._bench.run(module, self._calls, what)
+        for call, arrays in zip(self._calls, results, strict=True):
+            logits = self._logits[call.callee]
+            count = len(arrays) - len(logits)
+            plain.append(arrays[:count])
+            softened.append(arrays[:count])
+            for each, array in zip(logits, arrays[count:], strict=True):
+                softened[-1][each.place] = each.softened(array)
+        return softened, plain[: self._real]
+
+
+def _squashing(output: Value) -> Operation | None:
+    while output.op and output.op.definition in _HANDING_ON:
+        output = output.op.operands[0]
+    return output.defined_by(tfl.softmax) or output.defined_by(tfl.logistic)
+
+
+def _blends(calls: Sequence[Call]) -> list[Call]:
+    """Only of samples that are all floats, of like shapes."""
+    kinds = [(c.callee, [(x.shape, x.dtype.kind) for x in c.arrays]) for c in calls]
+    pairs = [
+        (calls[first], calls[second])
+        for second, kind in enumerate(kinds)
+        for first in range(second)
+        if kinds[first] == kind and all(letter == "f" for _, letter in kind[1])
+    ]
+    count = min(_ENOUGH_SAMPLES - len(calls), _MOST_BLENDS_EACH * len(calls)) if pairs else 0
+    random, blends = np.random.default_rng(0), []
+    for _ in range(count):
+        (first, second), share = pairs[random.integers(len(pairs))], random.random()
+        arrays = zip(first.arrays, second.arrays, strict=True)
+        blends.append(Call(first.callee, [np.asarray(x + share * (y - x)) for x, y in arrays]))
+    return blends

@@ -22,6 +22,7 @@ from tflower.rewrite.greedy import Rewriter
 from tflower.rewrite.rules import Rule
 
 _any_width = RuleSet(tfl.DIALECT)
+_narrow = RuleSet(tfl.DIALECT)
 _wide = RuleSet(tfl.DIALECT)
 # These lose more precision than an op in float would.
 _last_resort = RuleSet(tfl.DIALECT)
@@ -36,7 +37,7 @@ _LONGEST_RUNNING_SUM = 1024
 
 def prepare_for_integers(module: Module, bits: int, all_of_it: bool = False) -> None:
     """The module stays in float, and keeps its values."""
-    rules = _any_width + _wide if bits == 16 else _any_width
+    rules = _any_width + (_wide if bits == 16 else _narrow)
     if all_of_it:
         rules += _last_resort + _wide_last_resort if bits == 16 else _last_resort
     _Preparer(rules, module).run(module)
@@ -167,6 +168,13 @@ def multiply_by_weights(x: Value, w: Dense, adj_y: bool) -> Replacement:
     matrix = w if len(w.shape) == 2 else w.reshape(w.shape[-2:])
     weights = matrix if adj_y else matrix.transpose((1, 0))
     return tfl.fully_connected(x, weights, None, keep_num_dims=x.rank != 2)
+
+
+@_narrow(tfl.average_pool_2d(Val.x, padding="VALID", **PLAIN))
+def average_with_a_scale_of_its_own(x: Value, filter_height: int, filter_width: int) -> Replacement:
+    """A pool must keep its input's scale, which is far too coarse for the mean of a whole image."""
+    is_global = x.shape is not None and x.shape[1:3] == (filter_height, filter_width)
+    return tfl.mean(x, [1, 2], keep_dims=True) if is_global else None
 
 
 @_wide(tfl.squared_difference)

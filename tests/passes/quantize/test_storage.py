@@ -145,8 +145,8 @@ def test_dynamic_inputs_are_asymmetric():
 @pytest.mark.parametrize("activation", ["NONE", "RELU", "RELU6"])
 def test_blocks(activation):
     sizes = np.float32([1, 30, 0, 0.01]).repeat(32)
-    weights = random(8, 128) * np.stack([np.roll(sizes, 32 * row) for row in range(8)])
-    layer = dense_layer(weights, random(8), fused_activation_function=activation)
+    weights = random(32, 128) * np.stack([np.roll(sizes, 32 * row) for row in range(32)])
+    layer = dense_layer(weights, random(32), fused_activation_function=activation)
     samples = [[random(rows, 128) / 100] for rows in (1, 37, 2)]
     converted = stored(INT4, layer, tensor(None, 128), samples=samples)
     assert converted.ops == ["FULLY_CONNECTED", activation][: 1 + (activation != "NONE")]

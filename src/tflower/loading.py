@@ -12,6 +12,7 @@ from tflower.formats.selection import apply_request
 from tflower.formats.tensorflow import Request, model_files, read_tensorflow
 from tflower.formats.tflite import read_tflite
 from tflower.ir import Module
+from tflower.passes.tf_to_tfl.trained_ranges import hint_at_integers
 from tflower.plugins import described_layers
 from tflower.rewrite import run_passes
 
@@ -64,6 +65,7 @@ def load(
     """The model, in the ops of the format `to`. With None, in those that it has.
 
     A model of TensorFlow's ops is tuned for `usual_device`, unless `tune_for` says otherwise.
+    With `uses_trained_ranges`, fake quantization is left for the quantizer, not spelled out.
     """
     request = request._replace(has_one_entry=to == "stablehlo", allow_custom_ops=allow_custom_ops)
     if suffix := own_suffix(source):
@@ -80,7 +82,11 @@ def load(
         steps = pipelines.with_custom_ops(steps)
     if fuse_rnn:
         steps = pipelines.with_fused_rnn(steps)
+    if uses_trained_ranges:
+        steps = pipelines.with_trained_ranges(steps)
     run_passes(module, [step for step in steps if step not in pipelines.LEFT_OUT_FOR[device]])
+    if to in ("tflite", "tfl") and "tf" in dialects and not uses_trained_ranges:
+        hint_at_integers(module)
     return module
 
 

@@ -88,6 +88,13 @@ def with_custom_ops(pipeline: Sequence[str]) -> list[str]:
     return steps
 
 
+def with_trained_ranges(pipeline: Sequence[str]) -> list[str]:
+    steps = list(pipeline)
+    if "tfl-prepare-tf" in steps:
+        steps.insert(steps.index("tfl-prepare-tf") + 1, "tfl-mark-trained-ranges")
+    return steps
+
+
 def with_fused_rnn(pipeline: Sequence[str]) -> list[str]:
     return [f"{step}=stateless" if step == "tfl-fuse-rnn" else step for step in pipeline]
 

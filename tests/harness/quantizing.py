@@ -50,16 +50,21 @@ class Quantized(LiteRT):
     def __init__(self, module, report, samples, expected):
         super().__init__(to_bytes(module))
         self.module, self.report = module, report
-        self.errors = [
-            relative_error(got, wanted)
-            for interpreter in self.interpreters
-            for got, wanted in zip(
-                zip(*(self.run(sample, interpreter) for sample in samples), strict=True),
-                zip(*expected, strict=True),
-                strict=True,
+        got = [[self.run(sample, each) for sample in samples] for each in self.interpreters]
+        self.pairs = [
+            (np.concatenate([*map(np.ravel, ours)]), np.concatenate([*map(np.ravel, wanted)]))
+            for runs in got
+            for ours, wanted in zip(
+                zip(*runs, strict=True), zip(*expected, strict=True), strict=True
             )
         ]
+        self.errors = [relative_error([ours], [wanted]) for ours, wanted in self.pairs]
         self.error = float(np.max(self.errors))
+
+    @property
+    def farthest(self):
+        """The greatest difference of any element."""
+        return max(float(abs(ours.astype(float) - wanted).max()) for ours, wanted in self.pairs)
 
     def run(self, arrays, interpreter=None):
         """In floats, whatever the types of its inputs and outputs."""
@@ -90,7 +95,8 @@ def quantized(
     options = checked_options(
         mode, data if calibrated else None, io_type, keep_float, max_error, integer_only
     )
-    run_passes(module, pipelines.TO_TFLITE if dialect is tf.DIALECT else pipelines.FINISH)
+    steps = pipelines.TO_TFLITE if dialect is tf.DIALECT else pipelines.FINISH
+    run_passes(module, pipelines.with_trained_ranges(steps) if options.bits else steps)
     module, report = quantize(module, options, shared_bench() if calibrated else None)
     module.verify()
     return Quantized(module, report, samples, expected)

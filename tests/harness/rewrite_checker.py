@@ -55,6 +55,9 @@ class RewriteChecker(Observer):
         if name == "tf-freeze-variables":  # Only now does what a read gives follow from the data.
             for draw in (self.usual, *self.unusual):
                 draw.forget_state()
+        if name == "tfl-mark-trained-ranges":  # What follows a QUANTIZE has no reference.
+            for draw in (self.usual, *self.unusual):
+                draw.values = {}
 
     def on_rewrite(self, rule, op, replacements):
         pairs = [(old, new) for old, new in zip(op.results, replacements, strict=True) if new]

@@ -5,7 +5,7 @@ import numpy as np
 from tests.harness.building import DYNAMIC_SIZE, random
 from tests.harness.comparing import assert_close
 from tflower import Error
-from tflower.dialects import func
+from tflower.dialects import func, tfl
 from tflower.formats.mlir import parse_module
 from tflower.interpreter import Interpreter
 from tflower.ir.locations import Source
@@ -31,6 +31,23 @@ class _Bounded(Interpreter):
         if self.steps > _MOST_STEPS:
             raise Error("it runs too long")
         return super().run_region(region, arguments)
+
+    def run_op(self, op):
+        """A trained range has no kernel of its own. Its floats are kept as they are rounded."""
+        if op.definition is tfl.quantize:
+            self.values[op.result] = _rounded(self.values[op.operands[0]], op.result.element)
+        elif op.definition is tfl.dequantize and op.operands[0].defined_by(tfl.quantize):
+            self.values[op.result] = self.values[op.operands[0]]
+        else:
+            super().run_op(op)
+
+
+def _rounded(x, element):
+    given, limits = element.quantization, np.iinfo(element.dtype)
+    shape = [-1 if (axis, 1) in given.blocks else 1 for axis in range(x.ndim)]
+    steps, zeros = np.reshape(given.scales, shape), np.reshape(given.zero_points, shape)
+    levels = np.clip(np.rint(x / steps) + zeros, *given.storage_range or (limits.min, limits.max))
+    return ((levels - zeros) * steps).astype(np.float32)
 
 
 def _draws(arguments):

@@ -15,6 +15,7 @@ from tflower.passes.quantize.expanding import expand_weights
 from tflower.passes.quantize.knowledge import Knowledge
 from tflower.passes.quantize.nodes import Graph, Role
 from tflower.passes.quantize.preparing import prepare_for_integers
+from tflower.passes.quantize.trained import settle_trained_ranges
 from tflower.quantization.bench import Bench
 from tflower.quantization.calibration import calibrate
 from tflower.quantization.choosing import choose
@@ -45,6 +46,8 @@ def bench_for(options: Options) -> Iterator[Bench | None]:
 def quantize(module: Module, options: Options, bench: Bench | None) -> tuple[Module, Report]:
     size_before = size_of_tflite(module)
     forget_precision(module)
+    if options.bits:
+        settle_trained_ranges(module, options.bits)
     if expand_weights(module):
         run_passes(module, pipelines.REOPTIMIZE)
     if options.bits:

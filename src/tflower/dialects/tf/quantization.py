@@ -1,13 +1,13 @@
 """Ops that round floats to the values that a quantized type can hold."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tflower.dialects.tf.dialect import declare
 from tflower.dialects.tf.type_checks import float_of_rank
-from tflower.ir import Array, Inferred, OpDef, Semantics, Value
+from tflower.ir import Array, Inferred, OpDef, Operation, Semantics, Value
 from tflower.kernels.checks import equal_size, of_rank, one_of_choices, require, same_element
 from tflower.kernels.reduction import finite_extreme
 
@@ -107,6 +107,17 @@ def integer_range(num_bits: int, signed_input: bool, narrow_range: bool) -> tupl
     return narrow_range - (1 << num_bits - 1), (1 << num_bits - 1) - 1
 
 
+def _scaled_steps(first: Any, last: Any, low: Any, high: Any) -> tuple[Array, Array, Array]:
+    """The step, its inverse, and whether `low` decides them.
+
+    0 stays where it is, so that falls to the end of the range that needs the coarser steps.
+    """
+    from_low = np.where(first * low > 0, first / low, np.inf)
+    from_high = np.where(last * high > 0, last / high, np.inf)
+    by_low = from_low < from_high
+    return np.where(by_low, low / first, high / last), np.minimum(from_low, from_high), by_low
+
+
 def _quantize_by_scale(
     x: Array,
     low: Any,
@@ -118,21 +129,17 @@ def _quantize_by_scale(
     round_mode: str = "HALF_TO_EVEN",
     **how: bool,
 ) -> Any:
-    """0 stays where it is, so the end of the range that needs the coarser steps decides them."""
     _require_bits(num_bits, how["signed_input"])
     first, last = np.array(integer_range(int(num_bits), **how), float).astype(x.dtype)
     others = tuple(other for other in range(x.ndim) if other != axis)
     if not range_given:
         low, high = x.min(others, initial=np.inf), x.max(others, initial=-np.inf)
     low, high = np.expand_dims(low, others), np.expand_dims(high, others)
-    from_low = np.where(first * low > 0, first / low, np.inf)
-    from_high = np.where(last * high > 0, last / high, np.inf)
-    by_low = from_low < from_high
-    step = np.where(by_low, low / first, high / last)
+    step, scale, by_low = _scaled_steps(first, last, low, high)
     if range_given:
         x = np.minimum(x, np.where(by_low, last * step, high))
         x = np.maximum(x, np.where(by_low, low, first * step))
-    scale = np.minimum(np.minimum(from_low, from_high), finite_extreme(x.dtype, largest=True))
+    scale = np.minimum(scale, finite_extreme(x.dtype, largest=True))
     return _ROUNDINGS[round_mode](x * scale.astype(x.dtype)) * step
 
 
@@ -165,3 +172,44 @@ QuantizeAndDequantizeV3 = _scaled(
     "QuantizeAndDequantizeV3", "num_bits", _infer_v3, range_given=True
 )
 QuantizeAndDequantizeV4 = _scaled("QuantizeAndDequantizeV4", "", _infer_v2, **_V2)
+
+_NUDGED = (FakeQuantWithMinMaxArgs, FakeQuantWithMinMaxVars, FakeQuantWithMinMaxVarsPerChannel)
+FAKE_QUANTS = {*_NUDGED, QuantizeAndDequantizeV2, QuantizeAndDequantizeV3, QuantizeAndDequantizeV4}
+
+
+class Levels(NamedTuple):
+    """The values `step * (level - zero)`, for each level from `first` to `last`.
+
+    There is one step and one zero, or one for each index of `axis`. A step of 0 leaves only 0.
+    """
+
+    steps: Array
+    zeros: Array
+    first: int
+    last: int
+    axis: int | None
+
+
+def levels_of(op: Operation) -> Levels | None:
+    """What one of the `FAKE_QUANTS` rounds to. None unless its range is constant and valid."""
+    x, *others = op.operands
+    given = [other.constant.array() for other in others if other.constant is not None]
+    if len(given) < len(others) or not op.attrs.get("range_given", True):
+        return None
+    low, high = map(np.ravel, given[:2] or np.array([op.attrs["min"], op.attrs["max"]], np.float32))
+    bits, is_narrow = int(op.attrs.get("num_bits") or given[2]), op.attrs["narrow_range"]
+    if low.size > 1 and x.rank is None:
+        return None
+    axis = op.attrs.get("axis", (x.rank or 0) - 1) if low.size > 1 else None
+    with np.errstate(all="ignore"):
+        if op.definition in _NUDGED:
+            first, last = int(is_narrow), 2**bits - 1
+            steps, _, lowest, _ = _nudged(low, high, bits, is_narrow)
+            zeros = first - np.rint(np.where(steps == 0, 0, lowest / steps))
+        else:
+            first, last = integer_range(bits, op.attrs["signed_input"], is_narrow)
+            steps, _, _ = _scaled_steps(np.float32(first), np.float32(last), low, high)
+            zeros = np.zeros(low.size)
+    is_valid = ((steps > 0) & (low <= high)) | ((low == 0) & (high == 0))
+    is_usable = low.size and is_valid.all() and np.isfinite(steps + zeros).all()
+    return Levels(steps, zeros, first, last, axis) if is_usable else None

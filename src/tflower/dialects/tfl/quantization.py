@@ -58,13 +58,18 @@ def _verify_fake_quant(op: Operation) -> None:
     require(not op.attrs["narrow_range"], "its narrow_range must be false")
 
 
-def _run_fake_quant(_: Interpreter, op: Operation, x: Array) -> list[Array]:
-    """The range is shifted so that 0 is one of the levels."""
+def fake_quant_levels(op: Operation) -> tuple[Any, Any, int]:
+    """The step, the level of 0, and the last level. The range is shifted so that 0 has one."""
     low, high = np.float32(op.attrs["min"]), np.float32(op.attrs["max"])
     require(low < high, "its min must be below its max")
     steps = 2 ** op.attrs["num_bits"] - 1
     scale = (high - low) / steps
-    start = -np.clip(np.floor(-low / scale + 0.5), 0, steps) * scale
+    return scale, np.clip(np.floor(-low / scale + 0.5), 0, steps), steps
+
+
+def _run_fake_quant(_: Interpreter, op: Operation, x: Array) -> list[Array]:
+    scale, zero, steps = fake_quant_levels(op)
+    start = -zero * scale
     return [np.floor(np.clip((x - start) / scale, 0, steps) + 0.5) * scale + start]
 
 

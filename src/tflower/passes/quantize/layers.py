@@ -14,10 +14,9 @@ from tflower.ir.types import ABSENT, F32
 WEIGHTS = 1
 """The operand."""
 LARGEST_WEIGHT = 127
-_ON_GRID = 2e-3
+ON_GRID = 2e-3
 """In steps: what float rounding leaves of a whole number, after a few factors were folded in."""
 _FEWEST_LEVELS = 4
-_SCREENED = 16
 
 
 class Layer(NamedTuple):
@@ -103,11 +102,19 @@ def from_matrix(matrix: Array, shape: tuple[int, ...], axis: int) -> Array:
 def scales_for(matrix: Array, by_channel: bool, largest: int = LARGEST_WEIGHT) -> Array:
     """As a column. Weights that training put on a grid keep its step."""
     peaks = np.maximum(matrix.max(1, keepdims=True), -matrix.min(1, keepdims=True))
-    whole = _trained_steps(matrix.reshape(1, -1), peaks.max(keepdims=True), largest)
-    if whole is not None or not by_channel:
-        return usable(peaks.max(keepdims=True) / largest if whole is None else whole)
-    steps = _trained_steps(matrix, peaks, largest)
-    return usable(peaks / largest if steps is None else steps)
+    peak, first = peaks.max(keepdims=True), int((peaks > 0).argmax())
+    if not 0 < peak.item() < math.inf:
+        return usable((peaks if by_channel else peak) / largest)
+    # Most weights are on no grid, which one row shows.
+    sample, most = matrix[first : first + 1], 2 * largest + 1
+    whole = matrix.reshape(1, -1)
+    counts = level_counts(sample, peak, most)
+    counts = None if counts is None else level_counts(whole, peak, most)
+    if not by_channel or (counts is not None and counts.item() <= largest + 1):
+        return usable(_steps(whole, peak, counts, largest))
+    counts = level_counts(sample, peaks[first : first + 1], most)
+    counts = None if counts is None else level_counts(matrix, peaks, most)
+    return usable(_steps(matrix, peaks, counts, largest))
 
 
 def usable(scales: Array) -> Array:
@@ -116,26 +123,42 @@ def usable(scales: Array) -> Array:
     return np.where(scales >= smallest, scales, max(scales.max(), smallest)).astype(np.float32)
 
 
-def _trained_steps(matrix: Array, peaks: Array, largest: int) -> Array | None:
-    """For each row, the widest step of which every weight is a multiple, if they all have one."""
-    live = peaks[:, 0] > 0
-    counts = np.arange(_FEWEST_LEVELS, largest + 1, dtype=np.float32)
-    first = int(live.argmax())
-    if not (live[first] and math.isfinite(peaks.max())):
-        return None
-    # Most weights are on no grid, which a few of them show.
-    screened = matrix[first][matrix[first] != 0][:_SCREENED] if len(matrix) > 1 else matrix[0, :999]
-    counts_left = counts[_are_whole(screened / peaks[first] * counts[:, None]).all(1)]
-    if not counts_left.size:
-        return None
-    found = np.zeros(len(matrix), np.float32)
-    todo = np.flatnonzero(live)
-    for count in counts if len(matrix) > 1 else counts_left:
-        likely = todo[_are_whole(matrix[todo, :_SCREENED] / peaks[todo] * count).all(1)]
-        found[likely[_are_whole(matrix[likely] / peaks[likely] * count).all(1)]] = count
-        todo = todo[found[todo] == 0]
-    return None if todo.size else peaks / np.maximum(found, 1)[:, None]
+def level_counts(matrix: Array, peaks: Array, most: int) -> Array | None:
+    """For each row, the fewest steps up to its peak such that every element is on one.
+
+    None if a row needs more than `most`. Each round at least doubles a count, so there are few.
+    """
+    counts = np.arange(1, most + 1, dtype=np.float32)
+    possible = np.ones((len(matrix), most), bool)
+    rows, shares = np.arange(len(matrix)), matrix / np.where(peaks > 0, peaks, 1)
+    while len(rows):
+        misses = _off_whole(shares * counts[possible[rows].argmax(1), None])
+        worst = np.arange(len(rows)), misses.argmax(1)
+        is_off = misses[worst] > ON_GRID
+        rows, offenders, shares = rows[is_off], shares[worst][is_off], shares[is_off]
+        possible[rows] &= _off_whole(offenders[:, None] * counts) <= ON_GRID
+        if not possible[rows].any(1).all():
+            return None
+    return np.asarray(counts[possible.argmax(1), None])
 
 
-def _are_whole(values: Array) -> Array:
-    return np.asarray(np.abs(values - np.rint(values)) < _ON_GRID)
+def _steps(matrix: Array, peaks: Array, counts: Array | None, largest: int) -> Array:
+    """Where a grid has too many levels, its outermost are clipped if that beats rounding anew."""
+    plain: Array = peaks / largest
+    if counts is None:
+        return plain
+    # So few levels may be chance, and a coarse step would make the bias coarse too.
+    either_way = largest - 1 | 1
+    steps = peaks / np.where(counts < _FEWEST_LEVELS, either_way // counts * counts, counts)
+    if counts.max() <= largest:
+        return np.asarray(steps)
+
+    def error(scales: Array) -> Array:
+        grid = Grid(usable(scales), -largest, largest)
+        return np.asarray(np.square(matrix - grid.nearest(matrix) * scales).sum(1, keepdims=True))
+
+    return np.where(error(steps) <= error(plain), steps, plain)
+
+
+def _off_whole(values: Array) -> Array:
+    return np.asarray(np.abs(values - np.rint(values)))

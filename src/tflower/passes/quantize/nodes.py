@@ -2,15 +2,18 @@
 
 import enum
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from tflower.dialects import func, tfl
 from tflower.dialects.tfl.schemes import MOVES, RESCALES, Scheme
-from tflower.ir import Module, Operation, Value
+from tflower.ir import Location, Module, Operation, Value
 from tflower.ir.types import F32, I8, I16, U8, QuantizedType, bits_of
-from tflower.passes.quantize.parameters import parameters_of, with_parameters
+from tflower.passes.quantize.parameters import held_by, hull, parameters_of, with_parameters
+from tflower.passes.tf_to_tfl.trained_ranges import ROUNDS_IN_FLOAT
 
+MOST_WIDENING = 2
+"""How much coarser a tensor's steps may become, to share them with another."""
 _READ_ONLY_SHAPES = {"tfl.shape", "tfl.rank"}
 
 
@@ -52,6 +55,8 @@ class Node:
         self.scheme = scheme
         self.name = name or op.location.name
         self.number = -1
+        self.least_bits = 0
+        """What it needs to keep the precision that training gave its tensors."""
         self.activations = [use for use in uses if use.value.constant is None]
 
     @property
@@ -63,6 +68,15 @@ class Node:
         return bool(self.scheme and self.scheme.same_scale)
 
     @property
+    def only_selects(self) -> bool:
+        """Whether its operands need no more range than its results.
+
+        They do if it gives indices too, or is a branch, which samples may have taken only one way.
+        """
+        has_others = self.role is Role.CARRIER or len(self.values) < len(self.op.results)
+        return bool(self.scheme and self.scheme.selects) and not has_others
+
+    @property
     def kind(self) -> str:
         definition = self.op.definition
         is_op = isinstance(definition, tfl.BuiltinOp) and not self.is_edge
@@ -72,14 +86,18 @@ class Node:
     def trained_type(self) -> QuantizedType | None:
         return _signed(self.op.operands[0]) if self.role is Role.TRAINED else None
 
+    @property
+    def obstacle(self) -> str | None:
+        """Why it must stay in float, whatever kernels there are."""
+        if self.role is Role.OP and has_note(self.op, ROUNDS_IN_FLOAT):
+            return "it is part of a fake quantization that has no fixed range"
+        return None
+
     def names(self) -> Iterator[str]:
         """Its own, and those of the source's nodes that were fused into it."""
         yield self.name
-        pending = [] if self.is_edge else list(self.op.location.fused)
-        while pending:
-            location = pending.pop()
-            pending += location.fused
-            yield location.name
+        if not self.is_edge:
+            yield from (location.name for location in _fused_into(self.op))
 
 
 class Graph:
@@ -95,6 +113,11 @@ class Graph:
             self.producer.update(dict.fromkeys(node.values, node))
             for value in dict.fromkeys(use.value for use in node.activations):
                 self.consumers[value].append(node)
+        wide = [n for n in self.nodes if n.trained_type and n.trained_type.dtype == I16.dtype]
+        for neighbours in (self.sources, self.sinks):
+            _widen(wide, neighbours)
+        for node in _torn(self):
+            node.least_bits = bits_of(I16)
 
     def sources(self, node: Node) -> list[Node]:
         values = (use.value for use in node.activations)
@@ -102,6 +125,53 @@ class Graph:
 
     def sinks(self, node: Node) -> list[Node]:
         return [sink for value in node.values for sink in self.consumers[value]]
+
+
+def has_note(op: Operation, note: str) -> bool:
+    return any(location.op_type == note for location in _fused_into(op))
+
+
+def _fused_into(op: Operation) -> Iterator[Location]:
+    pending = list(op.location.fused)
+    while pending:
+        location = pending.pop()
+        pending += location.fused
+        yield location
+
+
+def _widen(trained: list[Node], neighbours: Callable[[Node], list[Node]]) -> None:
+    """Give 16 bits to the ops that compute with these tensors, and to the moves on the way."""
+    pending, seen = list(trained), set(trained)
+    while pending:
+        for node in neighbours(pending.pop()):
+            if not (node in seen or node.is_edge or node.role is Role.TRAINED):
+                seen.add(node)
+                node.least_bits = bits_of(I16)
+                pending += [node] if node.shares_scale else []
+
+
+def _torn(graph: Graph) -> Iterator[Node]:
+    """What gives, or moves, a tensor of which training wants more than 8 bits can hold at once:
+    a wide range for one reader, and fine steps for another."""
+    wanted: dict[Value, set[QuantizedType]] = defaultdict(set)
+    is_torn = {}
+    for node in reversed(graph.nodes):
+        types = {element for value in node.values for element in wanted[value]}
+        if len(types) > 1:
+            whole = hull([held_by(element) for element in types])
+            finest = min(types, key=lambda element: parameters_of(element)[0])
+            is_torn[node] = whole.width > MOST_WIDENING * held_by(finest).width
+            widest = max(types, key=lambda element: held_by(element).width)
+            types = {finest, widest}
+        for use in node.activations if node.shares_scale else ():
+            wanted[use.value] |= {node.trained_type} if node.trained_type else types
+    found: set[Node] = set()
+    for node in graph.nodes if is_torn else ():
+        is_fed = node.shares_scale and not found.isdisjoint(graph.sources(node))
+        is_root = is_torn.get(node) and not node.shares_scale
+        if node.role is not Role.TRAINED and (is_fed or is_root):
+            found.add(node)
+            yield from () if node.is_edge else (node,)
 
 
 def _nodes(module: Module) -> Iterator[Node]:

@@ -30,9 +30,10 @@ def decide(
     reasons = dict.fromkeys(_deciding_loops(graph), _ENDS_LOOP) | dict(ruled_out)
     widths = {}
     for node, bits in wanted.items():
+        bits = max(bits, node.least_bits)
         if node.trained_type:
             bits = bits_of(node.trained_type.quantization.storage)
-        if reason := reasons.get(node) or _obstacle(node, bits, all_of_it):
+        if reason := reasons.get(node) or node.obstacle or _obstacle(node, bits, all_of_it):
             reasons[node] = reason
         else:
             widths[node] = bits

@@ -7,23 +7,25 @@ precision, or would overrule a type that is fixed, the tensor is requantized ins
 import math
 from collections.abc import Mapping
 
+import numpy as np
+
 from tflower.dialects.tfl.schemes import Range
-from tflower.ir import Value
+from tflower.ir import Dense, Value
 from tflower.ir.types import QuantizedType
 from tflower.passes.quantize.knowledge import Knowledge, Need
-from tflower.passes.quantize.nodes import Graph, Node, Role, Use
+from tflower.passes.quantize.layers import level_counts
+from tflower.passes.quantize.nodes import MOST_WIDENING, Graph, Node, Role, Use, has_note
 from tflower.passes.quantize.parameters import (
     STORAGE,
     covering,
     extent_of,
     held_by,
     hull,
+    storage_limits,
     with_parameters,
 )
 from tflower.passes.quantize.saturation import Saturation
-
-_MOST_WIDENING = 2
-"""How much coarser a tensor's steps may become, to save an op that requantizes it."""
+from tflower.passes.tf_to_tfl.trained_ranges import HAS_TRAINED_WEIGHTS
 
 
 class NoRange(Exception):
@@ -75,7 +77,7 @@ class Types:
         needed = self.needed_at(node, use)
         if needed is None or not math.isfinite(needed.width):
             raise NoRange("it has a constant that is not finite")
-        return covering(needed, bits)
+        return _on_trained_grid(node, constant, bits) or covering(needed, bits)
 
     def needed_at(self, node: Node, use: Use) -> Range | None:
         """The part of a tensor's extent that `node` can tell apart."""
@@ -111,6 +113,8 @@ class Types:
         elif node.shares_scale:
             group = self._group(node.values[0], bits)
             group.element = group.element or node.trained_type
+            if len(node.uses) == 1 and (table := node.uses[0].value.constant) is not None:
+                group.element = group.element or _on_trained_grid(node, table, bits)
             constants = (use for use in node.uses if use.value.constant is not None)
             if not node.scheme.clamps:
                 group.constants += filter(None, (self.needed_at(node, use) for use in constants))
@@ -134,32 +138,44 @@ class Types:
         own, shared = self._group(value, bits), self._group(join.values[0], bits)
         if own is shared:
             return
-        if own.element is None:
-            if self._feeds_only(own, join) or self._is_about_as_wide(own, shared):
-                self._merge(own, shared)
-        elif self._fits(shared, own.element):
+        if own.element is None and shared.element:
+            is_alone = self._feeds_only(own, join)
+            agrees = self._fits(own, shared.element) and (is_alone or self._is_alike(own, shared))
+        elif own.element is None:
+            is_known = join.only_selects or self._extent(own) is not None
+            agrees = (is_known and self._feeds_only(own, join)) or self._is_alike(own, shared)
+        else:
+            sources = (self._group(use.value, bits) for use in join.activations)
+            is_alone = all(group is shared or group.element is own.element for group in sources)
+            agrees = self._fits(shared, own.element) and (is_alone or self._is_alike(own, shared))
+        if agrees:
             self._merge(own, shared)
 
     def _feeds_only(self, group: _Group, join: Node) -> bool:
-        readers = (reader for value in group.values for reader in self._graph.consumers[value])
-        return all(reader is join or self._is_inside(reader, group) for reader in readers)
+        """Or other ops too that need the same fixed type."""
+        element = self._group(join.values[0], group.bits).element
+        for value in group.values:
+            for reader in self._graph.consumers[value]:
+                theirs = self._shared_by(reader, group.bits)
+                is_served = element and theirs and theirs.element is element
+                if not (reader is join or theirs is group or is_served):
+                    return False
+        return True
 
-    def _is_inside(self, node: Node, group: _Group) -> bool:
-        if not (node.shares_scale and node.values and self._widths.get(node) == group.bits):
-            return False
-        return self._group(node.values[0], group.bits) is group
+    def _shared_by(self, node: Node, bits: int) -> _Group | None:
+        if node.shares_scale and node.values and self._widths.get(node) == bits:
+            return self._group(node.values[0], bits)
+        return None
 
-    def _is_about_as_wide(self, own: _Group, shared: _Group) -> bool:
+    def _is_alike(self, own: _Group, shared: _Group) -> bool:
+        """Whether neither loses much in a type that holds both."""
         ours, theirs = self._extent(own), self._extent(shared)
         if ours is None or theirs is None:
             return False
-        if shared.element and ours.clipped(theirs) != ours:
-            return False
-        widths = ours.width, theirs.width
-        return ours.joined(theirs).width <= _MOST_WIDENING * min(widths)
+        return ours.joined(theirs).width <= MOST_WIDENING * min(ours.width, theirs.width)
 
     def _fits(self, group: _Group, element: QuantizedType) -> bool:
-        """Whether a join needs no other type than the fixed one of an input."""
+        """Whether a fixed type would clip nothing that a reader needs."""
         if group.element:
             return group.element is element
         extent = self._extent(group)
@@ -183,11 +199,28 @@ class Types:
         needed = {}
         for value in group.values:
             readers = self._graph.consumers[value]
-            if all(r.scheme and r.scheme.selects and self._is_inside(r, group) for r in readers):
+            if all(r.only_selects and self._shared_by(r, group.bits) is group for r in readers):
                 continue
-            extent = self._knowledge.extent(value)
-            if extent is None:
+            extent, limits = self._knowledge.extent(value), self._saturation[group.bits].of(value)
+            if extent is None and not math.isfinite(limits.width):
                 raise NoRange(self._knowledge.missing)
-            limits = self._saturation[group.bits].of(value)
-            needed[value] = Need(extent.clipped(limits), limits)
+            needed[value] = Need((extent or limits).clipped(limits), limits)
         return needed
+
+
+def _on_trained_grid(node: Node, constant: Dense, bits: int) -> QuantizedType | None:
+    """The type that holds a constant exactly, if training rounded it."""
+    if bits != 8 or not has_note(node.op, HAS_TRAINED_WEIGHTS):
+        return None
+    least, greatest = storage_limits(STORAGE[bits])
+    extent = extent_of(constant)
+    peak = max(extent.high, -extent.low)
+    if not 0 < peak < math.inf:
+        return None
+    counts = level_counts(constant.array().reshape(1, -1), np.array([[peak]]), greatest - least)
+    if counts is None:
+        return None
+    step = peak / counts.item()
+    first, last = (round(end / step) for end in extent)
+    zero_point = min(max(0, least - first), greatest - last)
+    return with_parameters(STORAGE[bits], step, zero_point) if first + zero_point >= least else None

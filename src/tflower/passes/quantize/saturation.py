@@ -46,7 +46,9 @@ class Saturation:
         after = after.clipped(_FUSED_RANGES.get(fused, UNBOUNDED))
         if definition in (tfl.add, tfl.sub):
             return self._of_term(node, use, after)
-        return after if scheme.selects else scheme.flat_beyond.get(self._bits, UNBOUNDED)
+        flat_beyond = scheme.flat_beyond.get(self._bits, UNBOUNDED)
+        only_clips = node.only_selects or definition in tfl.FUSIBLE.values()
+        return after.clipped(flat_beyond) if only_clips else flat_beyond
 
     def _of_logits(self, logits: Value, beta: float) -> Range:
         """Together, the classes that are clipped to this stay under half a step of probability."""

@@ -7,7 +7,7 @@ and `legalize` rules, which replace one op at a time.
 from functools import partial
 
 from tflower.dialects import tf, tfl
-from tflower.ir import Module, UndeclaredOp
+from tflower.ir import Module, Operation, UndeclaredOp
 from tflower.passes.tf import OPTIMIZE, SIMPLIFY, SPELLING, dilation, error_function, half_precision
 from tflower.passes.tf.decomposing import DECOMPOSE, FALLBACKS
 from tflower.passes.tf.random import warning_of_draws
@@ -127,7 +127,13 @@ def legalize(module: Module, *, require_all: bool = False) -> None:
     # What a text already has in `tfl` is its author's choice; the runtime's own checks follow.
     given = {op for op in module.body.walk() if op.definition.dialect is tfl.DIALECT}
     given = {op for op in given if not isinstance(op.definition, UndeclaredOp)}
-    target = LITERT._replace(objection=lambda op: None if op in given else LITERT.objection(op))
+
+    def objection(op: Operation) -> str | None:
+        # Lowering a loop or a branch copies the trained ranges in it.
+        is_given = op in given or op.definition in (tfl.quantize, tfl.dequantize)
+        return None if is_given else LITERT.objection(op)
+
+    target = LITERT._replace(objection=objection)
     add_initializer(module)
     with warning_of_draws(module):
         apply_conversion(module, LEGALIZE, target, partial=not require_all)

@@ -28,8 +28,13 @@ def centered(graph: Graph, statistics: Statistics) -> tuple[Graph, Statistics] |
         is_linear = op.attrs.get("fused_activation_function", "NONE") == "NONE"
         if is_linear and readers and all(_sees_only(op, reader) for reader in readers):
             shifts |= _shift_for(op.result, statistics)
-    if not shifts:
-        return None
+    return shifted(graph, statistics, shifts) if shifts else None
+
+
+def shifted(
+    graph: Graph, statistics: Statistics, shifts: dict[Value, Array]
+) -> tuple[Graph, Statistics]:
+    layers = adjustable_layers(graph)
     copy, moments = Copy(graph.module), dict(statistics.moments)
     for op, layer in layers.items():
         if layer.x in shifts or op.result in shifts:

@@ -42,7 +42,7 @@ def choose(
 
     kept = plain.using(tuple(Method) if bits else _FOR_WEIGHTS).methods
     for method in reversed(kept):
-        others = tuple(other for other in kept if other is not method)
+        others = plain.using(tuple(other for other in kept if other is not method)).methods
         kept = kept if score(kept).demerit < score(others).demerit else others
     kept = kept if score(kept).demerit < score(()).demerit else ()
     return final.using(kept), Trial(len(calibration.held_out), score(()).error, score(kept).error)

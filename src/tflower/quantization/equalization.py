@@ -20,7 +20,7 @@ from tflower.quantization.statistics import Statistics, adjustable_layers
 
 _HOMOGENEOUS = ("NONE", "RELU")
 _STRENGTHS = (0, 0.25, 0.5, 0.75, 1)
-_FLOOR = 0.1
+_LEAST_FLOOR, _FEW_SAMPLES = 0.1, 40
 
 
 class _Chain(NamedTuple):
@@ -105,8 +105,9 @@ def _best_factors(chain: _Chain, statistics: Statistics) -> Array | None:
         seen = statistics.tensors[value]
         peaks = np.maximum(seen.highs.max(0), -seen.lows.min(0)).reshape(-1, chain.period).max(0)
         shares = np.maximum(shares, peaks / (peaks.max() or 1))
-    # A channel that the samples barely excite may not always be so quiet.
-    shares = (shares + _FLOOR) / (1 + _FLOOR)
+    # A channel that a few samples barely excite may not always be so quiet.
+    floor = max(_LEAST_FLOOR, _FEW_SAMPLES / statistics.tensors[chain.values[0]].samples)
+    shares = (shares + floor) / (1 + floor)
     candidates = [(shares**-strength).astype(np.float32) for strength in _STRENGTHS]
     noises = sum(_noises(layer, candidates, statistics) for layer in chain.readers)
     best = int(np.argmin(noises))

@@ -8,13 +8,13 @@ from functools import cached_property
 
 import numpy as np
 
-from tflower.dialects.tfl.schemes import Range
+from tflower.dialects.tfl.schemes import UNBOUNDED, Range
 from tflower.ir import Array, Operation, Value
 from tflower.passes.quantize.knowledge import Knowledge, Need
 from tflower.passes.quantize.layers import Grid, Layer, Rounded, layer_of
 from tflower.passes.quantize.nodes import Graph, Role
-from tflower.passes.quantize.parameters import hull
-from tflower.quantization.centering import centered
+from tflower.passes.quantize.parameters import covering, hull, parameters_of
+from tflower.quantization.centering import centered, shifted
 from tflower.quantization.equalization import equalized
 from tflower.quantization.ranges import Part, best_range, exact_range
 from tflower.quantization.rounding import compensated, mean_error
@@ -42,9 +42,10 @@ class Fit(Knowledge):
         self._ranges: dict[Hashable, Range] = {}
 
     def using(self, methods: tuple[Method, ...]) -> "Fit":
-        """Those that would change nothing are left out."""
+        """Those that would change nothing are left out, as is equalisation without ranges by
+        error: with every channel at the bounds of min/max, most new samples would be clipped."""
         fit = copy(self)
-        if Method.EQUALIZATION in methods:
+        if Method.EQUALIZATION in methods and Method.RANGES in methods:
             fit.graph, fit.statistics = self._equalized
         idle = set() if self.statistics.moments else {Method.BIAS, Method.ROUNDING}
         idle |= {Method.EQUALIZATION} if fit.graph is self.graph else set()
@@ -54,7 +55,18 @@ class Fit(Knowledge):
     @cached_property
     def _equalized(self) -> tuple[Graph, Statistics]:
         state = centered(self.graph, self.statistics) or (self.graph, self.statistics)
-        return equalized(*state) or state
+        return Fit(*(equalized(*state) or state))._with_exact_zeros()
+
+    def _with_exact_zeros(self) -> tuple[Graph, Statistics]:
+        """Shift by whole steps. Otherwise all that was 0 would have one error, which adds up."""
+        settled, shifts = {}, {}
+        for value, seen in self.statistics.tensors.items():
+            if seen.origin.any() and (extent := seen.extent()):
+                settled[value] = self._by_error({value: Need(extent, UNBOUNDED)}, 8)
+                step, _ = parameters_of(covering(settled[value], 8))
+                shifts[value] = np.rint(seen.origin / step) * step - seen.origin
+        statistics = self.statistics._replace(settled=settled)
+        return shifted(self.graph, statistics, shifts) if shifts else (self.graph, statistics)
 
     def extent(self, value: Value) -> Range | None:
         return self.statistics.extent(value)
@@ -67,6 +79,8 @@ class Fit(Knowledge):
         plain = super().best_range(needed, bits)
         if Method.RANGES not in self.methods or not 0 < plain.width < math.inf:
             return plain
+        if bits == 8 and (settled := self.statistics.settled.get(next(iter(needed)))):
+            return settled
         key = bits, *needed.items()
         if key not in self._ranges:
             self._ranges[key] = self._exact_range(needed, bits) or self._by_error(needed, bits)

@@ -1,5 +1,6 @@
 """Choosing a range by the error it would cause: of rounding inside, and of clipping outside."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,9 +13,7 @@ from tflower.quantization.tensors import Observed
 
 _SHARES = np.exp2(np.arange(-32, 17) / 16)
 """The candidates for each end, as multiples of the furthest value."""
-_FURTHEST = 8
-_TAIL = np.arange(0.125, 12, 0.25)
-_TAIL_SHARES = np.exp(-_TAIL) / np.exp(-_TAIL).sum()
+_SAMPLES_PER_TAIL = 8
 _STEPS = {8: 255, 16: 32767}
 _ON_GRID = 1e-3
 
@@ -33,8 +32,8 @@ def best_range(parts: Sequence[Part], bits: int) -> Range:
     limits = hull([*(part.limits for part in parts), Range(0, 0)])
     lows = np.minimum(-whole.low * _SHARES, -limits.low)
     highs = np.minimum(whole.high * _SHARES, limits.high)
-    below = sum(_clipping(-part.seen.lows, -part.limits.low, part, lows) for part in parts)
-    above = sum(_clipping(part.seen.highs, part.limits.high, part, highs) for part in parts)
+    below = sum(_clipping(part, -1, lows) for part in parts)
+    above = sum(_clipping(part, 1, highs) for part in parts)
     steps = (np.add if bits == 8 else np.maximum).outer(lows, highs) / _STEPS[bits]
     count = sum(float(part.seen.nonzero @ part.importance) for part in parts)
     errors = count * np.square(steps) / 12 + np.add.outer(below, above)
@@ -57,33 +56,40 @@ def exact_range(seen: Observed, bits: int) -> Range | None:
     return Range(values[0], values[0] + whole) if bits == 8 else Range(-whole, whole)
 
 
-def _clipping(extremes: Array, limit: float, part: Part, ends: Array) -> Array:
-    """The sum of the squares of what each of `ends` would cut off."""
-    is_far = extremes > 0
-    if not is_far.any():
-        return np.zeros(len(ends))
+def _clipping(part: Part, side: int, ends: Array) -> Array:
+    """The sum of the squares of what each of `ends` would cut off, below for a `side` of -1."""
+    seen = part.seen
+    extremes, furthest = (
+        side * np.clip(table.astype(float), *part.limits)
+        for table in ((seen.highs, seen.tops) if side > 0 else (seen.lows, seen.bottoms))
+    )
+    cut = _of_seen(extremes, part.importance, ends)
+    if seen.rows > len(extremes):
+        # Past the typical block's extreme, most of what is cut off would not be known.
+        cut[ends < min(float(np.median(extremes, 0).max()), ends[-1])] = np.inf
+    if seen.has_peaks:  # A logit that goes further only makes a clear case clearer.
+        return cut
+    tail = furthest[: math.ceil((seen.samples - 1) / _SAMPLES_PER_TAIL) + 1]
+    return np.asarray(cut + _of_unseen(tail, ends) @ part.importance)
+
+
+def _of_seen(extremes: Array, importance: Array, ends: Array) -> Array:
+    is_far = extremes > ends[0]
     order = extremes[is_far].argsort()
-    values = np.minimum(extremes[is_far][order].astype(float), limit)
-    weights = np.broadcast_to(part.importance, extremes.shape)[is_far][order]
-    values, weights = _with_tail(values, weights)
-    values = np.minimum(values, limit)
+    values = extremes[is_far][order]
+    weights = np.broadcast_to(importance, extremes.shape)[is_far][order]
     beyond = np.searchsorted(values, ends)
     count, total, squares = (
         np.append(np.cumsum((weights * values**power)[::-1])[::-1], 0)[beyond] for power in range(3)
     )
-    cut: Array = np.maximum(squares - 2 * ends * total + ends**2 * count, 0)
-    if part.seen.rows > len(extremes):
-        # Past the typical block's extreme, most of what is cut off would not be known.
-        known = min(float(np.median(extremes, 0).max()), limit)
-        cut[ends < min(known, ends[-1])] = np.inf
-    return cut
+    return np.asarray(np.maximum(squares - 2 * ends * total + ends**2 * count, 0))
 
 
-def _with_tail(values: Array, weights: Array) -> tuple[Array, Array]:
-    """Other samples will go further than these. So the last few values give way to an exponential
-    tail, which is as long as they are far apart: it has no length if they pile up at a bound."""
-    kept = max(len(values) - _FURTHEST, 1)
-    start, furthest = values[kept - 1], values[kept:]
-    length = furthest.mean() - start if furthest.size else start / 2
-    shares = weights[min(kept, len(weights) - 1) :].sum() * _TAIL_SHARES
-    return np.append(values[:kept], start + length * _TAIL), np.append(weights[:kept], shares)
+def _of_unseen(furthest: Array, ends: Array) -> Array:
+    """By end and channel. Other samples will go further than these, in an exponential tail that
+    is as long as these are far apart: it has no length if they pile up at a bound."""
+    count, start = len(furthest) - 1, furthest[-1]
+    length = np.maximum((furthest - start).sum(0) / max(count, 1), np.finfo(np.float32).tiny)
+    gaps = ends[:, None] - start
+    shares = np.exp(-np.maximum(gaps, 0) / length)
+    return np.asarray(count * shares * ((np.maximum(-gaps, 0) + length) ** 2 + length**2))

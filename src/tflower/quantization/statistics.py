@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -24,11 +25,13 @@ _BLOCK_WIDTHS = (32, 640)
 
 
 class Statistics(NamedTuple):
-    """`summaries` are for tensors in loops and branches; see `probes`."""
+    """`summaries` are for tensors in loops and branches; see `probes`. A tensor that is `settled`
+    was shifted to suit that range in 8 bits."""
 
     tensors: dict[Value, Observed]
     moments: dict[Operation, Moments]
     summaries: dict[Value, Array]
+    settled: Mapping[Value, Range] = MappingProxyType({})
 
     def extent(self, value: Value) -> Range | None:
         if value in self.tensors:
@@ -56,6 +59,7 @@ class Statistics(NamedTuple):
             {copy.values[value]: seen for value, seen in self.tensors.items()},
             {copy.ops[op]: seen for op, seen in self.moments.items()},
             {copy.values[value]: seen for value, seen in self.summaries.items()},
+            {copy.values[value]: chosen for value, chosen in self.settled.items()},
         )
 
 
@@ -131,7 +135,7 @@ class Recorder:
         if not stack.size:
             return
         with np.errstate(all="ignore"):
-            seen.add(stack.reshape(-1, seen.channels))
+            seen.add(stack)
             if value in self._logits:
                 seen.add_peaks(stack)
             for layer in self._readers[value]:

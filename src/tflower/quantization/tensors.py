@@ -14,13 +14,18 @@ _KEPT = 1 << 13
 _MOST_BLOCKS = 256
 _MASKED = -1e3
 _ENOUGH_ROWS = 32
+_FURTHEST_SAMPLES = 4
+_LONGEST_RUN = 256
+"""Elements. numpy reduces short rows slowly."""
 
 
 class Observed:
     """A tensor is seen as rows of its last axis, which are dealt in turn into blocks.
 
     `highs` and `lows` have each block's extremes, by channel. Values that are worth clipping are
-    rare, so nearly all of them are some block's extreme.
+    rare, so nearly all of them are some block's extreme. The rows of one sample are alike, so they
+    do not tell how far other samples will go. `tops` and `bottoms` do: they have the extremes of
+    the few furthest samples, in order.
     """
 
     def __init__(self, value: Value) -> None:
@@ -30,12 +35,21 @@ class Observed:
         self.rows = 0
         self.highs = np.full(self._table, -np.inf, np.float32)
         self.lows = -self.highs
+        self.samples = 0
+        self.tops = self.bottoms = np.empty((0, self.channels), np.float32)
+        self.origin = np.zeros(self.channels)
+        """Where shifts have taken what was 0."""
         self.sums = np.zeros(self.channels)
         self.squares = np.zeros(self.channels)
         self.nonzero = np.zeros(self.channels)
         self.peaks = Range(math.inf, -math.inf)
 
-    def add(self, rows: Array) -> None:
+    def add(self, stack: Array) -> None:
+        """Of samples that have one shape."""
+        rows = stack.reshape(-1, self.channels)
+        run = math.gcd(len(rows) // len(stack), 1 << (_LONGEST_RUN // self.channels).bit_length())
+        by_sample = stack.reshape(len(stack), -1, run, self.channels)
+        self._add_samples(len(stack), by_sample.max(1).max(1), by_sample.min(1).min(1))
         blocks = len(self.highs)
         whole = len(rows) - len(rows) % blocks
         if whole:
@@ -51,6 +65,15 @@ class Observed:
             self.sums += weights @ some
             self.squares += weights @ np.square(some)
             self.nonzero += weights @ (some != 0).astype(np.float32)
+
+    def _add_samples(self, count: int, tops: Array, bottoms: Array) -> None:
+        self.samples += count
+        self.tops = np.sort(np.vstack([self.tops, tops]), 0)[::-1][:_FURTHEST_SAMPLES]
+        self.bottoms = np.sort(np.vstack([self.bottoms, bottoms]), 0)[:_FURTHEST_SAMPLES]
+
+    @property
+    def has_peaks(self) -> bool:
+        return self.peaks.low <= self.peaks.high
 
     def add_peaks(self, logits: Array) -> None:
         """Rows that are masked throughout do not count: their classes come out equal anyhow."""
@@ -78,6 +101,7 @@ class Observed:
         turn = self.rows % len(self.highs)  # So that the blocks that are still empty fill first.
         both.highs = np.maximum(self.highs, np.roll(other.highs, turn, 0))
         both.lows = np.minimum(self.lows, np.roll(other.lows, turn, 0))
+        both._add_samples(other.samples, other.tops, other.bottoms)
         both.sums, both.squares = self.sums + other.sums, self.squares + other.squares
         both.nonzero = self.nonzero + other.nonzero
         both.peaks = self.peaks.joined(other.peaks)
@@ -87,15 +111,18 @@ class Observed:
         """What would have been seen with each channel times its positive factor."""
         twin = copy(self)
         twin.highs, twin.lows = self.highs * factors, self.lows * factors
+        twin.tops, twin.bottoms = self.tops * factors, self.bottoms * factors
+        twin.origin = self.origin * factors
         twin.sums, twin.squares = self.sums * factors, self.squares * np.square(factors)
         return twin
 
     def shifted(self, shifts: Array) -> Self:
         twin = copy(self)
         twin.highs, twin.lows = self.highs + shifts, self.lows + shifts
+        twin.tops, twin.bottoms = self.tops + shifts, self.bottoms + shifts
+        twin.origin = self.origin + shifts
         twin.sums = self.sums + self.rows * shifts
         twin.squares = np.maximum(self.squares + (self.sums + twin.sums) * shifts, 0)
-        twin.nonzero = np.full(self.channels, float(self.rows))
         return twin
 
 

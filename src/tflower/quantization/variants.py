@@ -4,10 +4,8 @@ from collections.abc import Mapping, Sequence, Set
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from tflower.dialects import tfl
 from tflower.errors import Error, quote, quote_all
 from tflower.ir import Module
-from tflower.ir.types import BOOL
 from tflower.passes.quantize.integers import to_integers
 from tflower.passes.quantize.knowledge import Knowledge
 from tflower.passes.quantize.nodes import Graph, Node, Role
@@ -16,7 +14,6 @@ from tflower.passes.quantize.storage import Storage, to_storage
 from tflower.quantization.options import Options
 
 KEPT_BY_PATTERN = "--keep-float names it"
-KEPT_FOR_LOOP = "the end of a loop depends on it"
 KEPT_FOR_ERROR = "kept to meet --max-error"
 
 
@@ -39,7 +36,6 @@ class Variants:
     def __init__(self, graph: Graph, options: Options) -> None:
         self._options = options
         self._named = _named(graph, options.keep_float)
-        self._ending_loops = _ending_loops(graph)
 
     def build(
         self,
@@ -60,7 +56,6 @@ class Variants:
             return Variant(
                 graph, stored.module, stored.forms, stored.reasons, widened, {}, {}, None
             )
-        kept = {graph.nodes[number]: KEPT_FOR_LOOP for number in self._ending_loops} | kept
         widths = {node: 16 if node.number in widened else options.bits for node in nodes}
         module, precision, types = to_integers(
             graph, widths, knowledge, kept, options.integer_only, options.io_type == "uint8"
@@ -69,31 +64,6 @@ class Variants:
         return Variant(
             graph, module, forms, precision.reasons, widened, {}, precision.widths, types
         )
-
-
-def _ending_loops(graph: Graph) -> set[int]:
-    """What a loop's condition reads of the floats in the loop. If rounded, they may never move."""
-    numbers = set()
-    for loop in (op for op in graph.module.body.walk() if op.definition is tfl.while_):
-        inside = {loop, *(op for region in loop.regions for op in region.walk())}
-        tests = set(loop.regions[0].walk())
-        tests.update(
-            flag.op for flag in loop.regions[1].yielded if flag.element is BOOL and flag.op
-        )
-        pending = [
-            node
-            for op in tests & inside
-            for x in op.operands
-            for node in graph.consumers[x]
-            if node.op is op
-        ]
-        found = set(pending)
-        while pending:
-            sources = {s for s in graph.sources(pending.pop()) if s.op in inside} - found
-            found |= sources
-            pending += sources
-        numbers |= {node.number for node in found}
-    return numbers
 
 
 def _named(graph: Graph, patterns: Sequence[str]) -> set[int]:

@@ -64,9 +64,9 @@ def _clipping(part: Part, side: int, ends: Array) -> Array:
         for table in ((seen.highs, seen.tops) if side > 0 else (seen.lows, seen.bottoms))
     )
     cut = _of_seen(extremes, part.importance, ends)
-    if seen.rows > len(extremes):
+    if seen.rows > seen.filled:
         # Past the typical block's extreme, most of what is cut off would not be known.
-        cut[ends < min(float(np.median(extremes, 0).max()), ends[-1])] = np.inf
+        cut[ends < min(float(np.median(extremes[: seen.filled], 0).max()), ends[-1])] = np.inf
     if seen.has_peaks:  # A logit that goes further only makes a clear case clearer.
         return cut
     tail = furthest[: math.ceil((seen.samples - 1) / _SAMPLES_PER_TAIL) + 1]

@@ -15,8 +15,6 @@ _MOST_BLOCKS = 256
 _MASKED = -1e3
 _ENOUGH_ROWS = 32
 _FURTHEST_SAMPLES = 4
-_LONGEST_RUN = 256
-"""Elements. numpy reduces short rows slowly."""
 
 
 class Observed:
@@ -31,9 +29,9 @@ class Observed:
     def __init__(self, value: Value) -> None:
         last = value.shape[-1] if value.shape else 1
         self.channels = last if isinstance(last, int) and last else 1
-        self._table = min(max(_KEPT // self.channels, 1), _MOST_BLOCKS), self.channels
-        self.rows = 0
-        self.highs = np.full(self._table, -np.inf, np.float32)
+        blocks = min(1 << (_KEPT // 2 // self.channels).bit_length(), _MOST_BLOCKS)
+        self.rows = self._dealt = 0
+        self.highs = np.full((blocks, self.channels), -np.inf, np.float32)
         self.lows = -self.highs
         self.samples = 0
         self.tops = self.bottoms = np.empty((0, self.channels), np.float32)
@@ -47,18 +45,15 @@ class Observed:
     def add(self, stack: Array) -> None:
         """Of samples that have one shape."""
         rows = stack.reshape(-1, self.channels)
-        run = math.gcd(len(rows) // len(stack), 1 << (_LONGEST_RUN // self.channels).bit_length())
-        by_sample = stack.reshape(len(stack), -1, run, self.channels)
-        self._add_samples(len(stack), by_sample.max(1).max(1), by_sample.min(1).min(1))
         blocks = len(self.highs)
-        whole = len(rows) - len(rows) % blocks
-        if whole:
-            dealt = rows[:whole].reshape(-1, *self._table)
-            np.maximum(self.highs, dealt.max(0), out=self.highs)
-            np.minimum(self.lows, dealt.min(0), out=self.lows)
-        places = (self.rows + np.arange(len(rows) - whole)) % blocks
-        self.highs[places] = np.maximum(self.highs[places], rows[whole:])
-        self.lows[places] = np.minimum(self.lows[places], rows[whole:])
+        by_sample = stack.reshape(
+            len(stack), -1, math.gcd(len(rows) // len(stack), blocks), self.channels
+        )
+        highs, lows = by_sample.max(1), by_sample.min(1)
+        self._add_samples(len(stack), highs.max(1), lows.min(1))
+        _deal(np.maximum, self.highs, highs.reshape(-1, self.channels), self._dealt)
+        _deal(np.minimum, self.lows, lows.reshape(-1, self.channels), self._dealt)
+        self._dealt += highs.size // self.channels
         self.rows += len(rows)
         if len(some := rows[:: _odd_stride(rows.size // (4 * _KEPT))]):
             weights = np.full(len(some), len(rows) / len(some), np.float32)
@@ -70,6 +65,11 @@ class Observed:
         self.samples += count
         self.tops = np.sort(np.vstack([self.tops, tops]), 0)[::-1][:_FURTHEST_SAMPLES]
         self.bottoms = np.sort(np.vstack([self.bottoms, bottoms]), 0)[:_FURTHEST_SAMPLES]
+
+    @property
+    def filled(self) -> int:
+        """How many blocks have rows."""
+        return min(self._dealt, len(self.highs))
 
     @property
     def has_peaks(self) -> bool:
@@ -98,7 +98,8 @@ class Observed:
     def joined(self, other: Self) -> Self:
         both = copy(self)
         both.rows = self.rows + other.rows
-        turn = self.rows % len(self.highs)  # So that the blocks that are still empty fill first.
+        both._dealt = self._dealt + other._dealt
+        turn = self._dealt % len(self.highs)  # So that the blocks that are still empty fill first.
         both.highs = np.maximum(self.highs, np.roll(other.highs, turn, 0))
         both.lows = np.minimum(self.lows, np.roll(other.lows, turn, 0))
         both._add_samples(other.samples, other.tops, other.bottoms)
@@ -124,6 +125,14 @@ class Observed:
         twin.sums = self.sums + self.rows * shifts
         twin.squares = np.maximum(self.squares + (self.sums + twin.sums) * shifts, 0)
         return twin
+
+
+def _deal(extreme: np.ufunc, table: Array, rows: Array, turn: int) -> None:
+    whole = len(rows) - len(rows) % len(table)
+    if whole:
+        extreme(table, extreme.reduce(rows[:whole].reshape(-1, *table.shape)), out=table)
+    places = (turn + np.arange(len(rows) - whole)) % len(table)
+    table[places] = extreme(table[places], rows[whole:])
 
 
 def _odd_stride(least: int) -> int:

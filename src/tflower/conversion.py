@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -133,9 +133,14 @@ def _quantizer(
     if options is None:
         yield lambda module: (module, None)
         return
-    from tflower.quantization.driver import bench_for, quantize
+    from tflower.isolation import Worker
 
-    with bench_for(options) as bench:
+    # LiteRT starts while the rest is imported and the model is read.
+    with nullcontext() if options.calibration is None else Worker() as worker:
+        from tflower.quantization.bench import Bench
+        from tflower.quantization.driver import quantize
+
+        bench = Bench(worker) if worker else None
         yield lambda module: quantize(module, options, bench)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import enum
 from functools import cache, cached_property
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -194,9 +195,12 @@ class QuantizedType(ElementType):
         return _spell_quantized(self.quantization)
 
 
-@cache
+_quantized: WeakValueDictionary[Quantization, QuantizedType] = WeakValueDictionary()
+"""Weak, since every trial of a quantization makes thousands of scales."""
+
+
 def quantized_type(quantization: Quantization) -> QuantizedType:
-    return QuantizedType(quantization)
+    return _quantized.setdefault(quantization, QuantizedType(quantization))
 
 
 def _spell_quantized(q: Quantization) -> str:

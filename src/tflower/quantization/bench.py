@@ -1,7 +1,11 @@
 """Running variants of one model on LiteRT."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -41,44 +45,67 @@ class Bench:
 
     def run(self, module: Module, calls: Sequence[Call], what: str) -> list[Outputs]:
         """Inputs and outputs are floats even where the model's are quantized."""
-        bodies = [entry.regions[0] for entry in func.entries(module)]
-        taken = [[value.element for value in body.arguments] for body in bodies]
-        given = [[value.element for value in body.yielded] for body in bodies]
-        stored = (Call(n, list(map(_stored, arrays, taken[n]))) for n, arrays in calls)
-        return [
-            list(map(_real, outputs, given[call.callee]))
-            for batch in self.stream(module, stored, what)
-            for call, outputs in batch
-        ]
+        (outputs,) = self.run_each([module], calls, what)
+        return outputs
+
+    def run_each(
+        self, modules: Iterable[Module], calls: Sequence[Call], what: str
+    ) -> Iterator[list[Outputs]]:
+        """LiteRT runs one while the next is being made."""
+        upcoming = iter(modules)
+        module = next(upcoming, None)
+        while module:
+            bodies = [entry.regions[0] for entry in func.entries(module)]
+            taken = [[value.element for value in body.arguments] for body in bodies]
+            given = [[value.element for value in body.yielded] for body in bodies]
+            with _written(module) as (path, signatures):
+                stored = [(signatures[n], list(map(_stored, x, taken[n]))) for n, x in calls]
+                self._await_litert(what)
+                self._worker.start(litert_session.load_and_run, path, stored)
+                module = next(upcoming, None)
+                pairs = zip(calls, self._finish(what, len(calls)), strict=True)
+            yield [list(map(_real, arrays, given[call.callee])) for call, arrays in pairs]
 
     def stream(
         self, module: Module, calls: Iterable[Call], what: str
     ) -> Iterator[list[tuple[Call, Outputs]]]:
         """Batches of results. LiteRT works on the next while the caller has one."""
-        failure, worker = f"LiteRT cannot run {what}", self._worker
-        if self._is_preparing:
-            self._is_preparing = False
-            worker.finish(failure)
-        module = Copy(module).module
-        signatures = _numbered(module)
-        run_passes(module, pipelines.FINISH)
-        with temporary_file(partial(write_tflite, module)) as path:
+        worker = self._worker
+        with _written(module) as (path, signatures):
+            self._await_litert(what)
             worker.start(litert_session.load, path)
-            worker.finish(failure)
+            self._finish(what)
             remaining, size = iter(calls), 1
             done: list[tuple[Call, Outputs]] = []
-            while batch := [call for _, call in zip(range(size), remaining, strict=False)]:
+            while batch := list(islice(remaining, size)):
                 worker.start(litert_session.run, [(signatures[n], x) for n, x in batch])
                 if done:
                     yield done
-                seconds = self._patience and _LEAST_PATIENCE + len(batch) * self._patience
-                done = list(zip(batch, worker.finish(failure, seconds), strict=True))
+                done = list(zip(batch, self._finish(what, len(batch)), strict=True))
                 each = sum(array.nbytes for array in (*batch[-1].arrays, *done[-1][1]))
                 size = min(max(_BATCH_BYTES // max(each, 1), 1), _LONGEST_BATCH)
             worker.start(litert_session.load, None)
-            worker.finish(failure)
+            self._finish(what)
             if done:
                 yield done
+
+    def _await_litert(self, what: str) -> None:
+        if self._is_preparing:
+            self._is_preparing = False
+            self._finish(what)
+
+    def _finish(self, what: str, calls: int = 0) -> Any:
+        seconds = calls and self._patience and _LEAST_PATIENCE + calls * self._patience
+        return self._worker.finish(f"LiteRT cannot run {what}", seconds)
+
+
+@contextmanager
+def _written(module: Module) -> Iterator[tuple[Path, list[Signature]]]:
+    module = Copy(module).module
+    signatures = _numbered(module)
+    run_passes(module, pipelines.FINISH)
+    with temporary_file(partial(write_tflite, module)) as path:
+        yield path, signatures
 
 
 def _numbered(module: Module) -> list[Signature]:

@@ -9,7 +9,10 @@ from tflower.quantization.fitting import Fit, Method
 from tflower.quantization.judging import Judge, Score
 from tflower.quantization.variants import Variants
 
-_FOR_WEIGHTS = (Method.BIAS, Method.ROUNDING)
+_Methods = tuple[Method, ...]
+
+_FOR_ACTIVATIONS = (Method.RANGES, Method.EQUALIZATION)
+_FOR_WEIGHTS = (Method.ROUNDING, Method.BIAS)
 
 
 class Trial(NamedTuple):
@@ -32,17 +35,24 @@ def choose(
         return final, None
     plain = Fit(graph, calibration.of_the_rest)
     judge = Judge(plain, calibration.held_out, bench, bits or 16)
-    scores: dict[tuple[Method, ...], Score] = {}
+    scores: dict[_Methods, Score] = {}
 
-    def score(methods: tuple[Method, ...]) -> Score:
-        if methods not in scores:
-            fit = plain.using(methods)
-            scores[methods] = judge.score(variants.build(fit.graph, fit).module)
-        return scores[methods]
+    def without(method: Method, methods: _Methods) -> _Methods:
+        return plain.using(tuple(other for other in methods if other is not method)).methods
 
-    kept = plain.using(tuple(Method) if bits else _FOR_WEIGHTS).methods
-    for method in reversed(kept):
-        others = plain.using(tuple(other for other in kept if other is not method)).methods
-        kept = kept if score(kept).demerit < score(others).demerit else others
-    kept = kept if score(kept).demerit < score(()).demerit else ()
-    return final.using(kept), Trial(len(calibration.held_out), score(()).error, score(kept).error)
+    def score(*choices: _Methods) -> None:
+        new = [methods for methods in dict.fromkeys(choices) if methods not in scores]
+        modules = (variants.build(fit.graph, fit).module for fit in map(plain.using, new))
+        scores.update(zip(new, judge.scores(modules), strict=True))
+
+    def better(more: _Methods, fewer: _Methods) -> _Methods:
+        score(more, fewer)
+        return more if scores[more].demerit < scores[fewer].demerit else fewer
+
+    kept = plain.using(tuple(m for m in Method if bits or m in _FOR_WEIGHTS)).methods
+    for group in (_FOR_ACTIVATIONS, _FOR_WEIGHTS):
+        score((), kept, *(without(method, kept) for method in group))  # Faster in one go.
+        for method in group:
+            kept = better(kept, without(method, kept))
+    kept = better(kept, ())
+    return final.using(kept), Trial(len(calibration.held_out), scores[()].error, scores[kept].error)

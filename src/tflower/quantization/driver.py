@@ -1,15 +1,12 @@
 """From a float module to a quantized one, and its report."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from tflower import pipelines
 from tflower.errors import Error, inert, quote
 from tflower.formats.tflite.precision import forget_precision
 from tflower.formats.tflite.writer import size_of_tflite
 from tflower.ir import Module
-from tflower.isolation import Worker
 from tflower.passes.quantize.bounds import Bounds
 from tflower.passes.quantize.expanding import expand_weights
 from tflower.passes.quantize.knowledge import Knowledge
@@ -31,16 +28,6 @@ from tflower.rewrite import run_passes
 
 _LISTED = 8
 _ALARMING_ERROR = 0.25
-
-
-@contextmanager
-def bench_for(options: Options) -> Iterator[Bench | None]:
-    """LiteRT can start while the model is read."""
-    if options.calibration is None:
-        yield None
-    else:
-        with Worker() as worker:
-            yield Bench(worker)
 
 
 def quantize(module: Module, options: Options, bench: Bench | None) -> tuple[Module, Report]:

@@ -42,12 +42,16 @@ class Fit(Knowledge):
         self._ranges: dict[Hashable, Range] = {}
 
     def using(self, methods: tuple[Method, ...]) -> "Fit":
-        """Those that would change nothing are left out, as is equalisation without ranges by
-        error: with every channel at the bounds of min/max, most new samples would be clipped."""
+        """Those that would change nothing are left out, as are those that lack what they need.
+
+        With every channel at the bounds of min/max, most new samples would be clipped. And
+        compensated rounding leaves the mean error to the bias.
+        """
         fit = copy(self)
         if Method.EQUALIZATION in methods and Method.RANGES in methods:
             fit.graph, fit.statistics = self._equalized
-        idle = set() if self.statistics.moments else {Method.BIAS, Method.ROUNDING}
+        corrects = self.statistics.moments and Method.BIAS in methods
+        idle = set() if corrects else {Method.BIAS, Method.ROUNDING}
         idle |= {Method.EQUALIZATION} if fit.graph is self.graph else set()
         fit.methods, fit.last_rounded = tuple(m for m in methods if m not in idle), {}
         return fit
@@ -96,13 +100,9 @@ class Fit(Knowledge):
 
     def _round(self, layer: Layer, grid: Grid, corrects: bool, compensates: bool) -> Rounded:
         moments, matrix = self.statistics.moments.get(layer.op), layer.matrix()
-        if not (moments and moments.is_usable()):
+        if not (corrects and moments and moments.is_usable()):
             return Rounded(grid.nearest(matrix))
-        levels = (
-            compensated(matrix, grid, moments, corrects) if compensates else grid.nearest(matrix)
-        )
-        if not corrects:
-            return Rounded(levels)
+        levels = compensated(matrix, grid, moments) if compensates else grid.nearest(matrix)
         return Rounded(levels, mean_error(matrix - levels * grid.steps(matrix.shape[1]), moments))
 
     def _exact_range(self, needed: Mapping[Value, Need], bits: int) -> Range | None:

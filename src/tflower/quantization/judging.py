@@ -4,7 +4,7 @@ The probabilities of a clear case hardly move, so one doubtful sample would deci
 So they are judged at a higher temperature, and on blends of two samples too.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -62,23 +62,28 @@ class Judge:
         self._real = len(held_out)
         self._calls = [*held_out, *_blends([c for c in held_out if self._logits[c.callee]])]
         self._bench = bench
-        self._softened, self._expected = self._run(fit.graph.module, "the model")
+        floats = bench.run(self._with_logits(fit.graph.module), self._calls, "the model")
+        self._softened, self._expected = self._parted(floats)
 
-    def score(self, module: Module) -> Score:
-        softened, got = self._run(module, "the quantized model")
-        demerit = overall(errors_of(self._calls, self._softened, softened))
-        return Score(demerit, worst(errors_of(self._calls[: self._real], self._expected, got)))
+    def scores(self, modules: Iterable[Module]) -> Iterator[Score]:
+        tapped = map(self._with_logits, modules)
+        for results in self._bench.run_each(tapped, self._calls, "the quantized model"):
+            softened, got = self._parted(results)
+            demerit = overall(errors_of(self._calls, self._softened, softened))
+            yield Score(demerit, worst(errors_of(self._calls[: self._real], self._expected, got)))
 
-    def _run(self, module: Module, what: str) -> tuple[list[Outputs], list[Outputs]]:
-        """The outputs with softened probabilities, and those of the real samples as they are."""
+    def _with_logits(self, module: Module) -> Module:
         module = Copy(module).module
         for entry, logits in zip(func.entries(module), self._logits, strict=True):
             ending = entry.regions[0].terminator
             outputs = [ending.operands[each.place] for each in logits]
             more = [op.operands[0] if (op := _squashing(x)) else x for x in outputs]
             ending.set_operands(ending.operands + more)
+        return module
+
+    def _parted(self, results: Sequence[Outputs]) -> tuple[list[Outputs], list[Outputs]]:
+        """The outputs with softened probabilities, and those of the real samples as they are."""
         softened, plain = [], []
-        results = self._bench.run(module, self._calls, what)
         for call, arrays in zip(self._calls, results, strict=True):
             logits = self._logits[call.callee]
             count = len(arrays) - len(logits)

@@ -13,11 +13,10 @@ from tflower.quantization.moments import Moments
 _DAMPING, _DISTRUST = 0.01, 0.3
 
 
-def compensated(matrix: Array, grid: Grid, moments: Moments, is_centred: bool) -> Array:
-    """The levels. With `is_centred`, the bias is going to make up for the mean error."""
+def compensated(matrix: Array, grid: Grid, moments: Moments) -> Array:
+    """The levels. The bias is going to make up for the mean error."""
     groups, blocks, width = moments.shape
-    products = moments.covariances() if is_centred else moments.products / moments.rows
-    products = products.reshape(-1, width, width)
+    products = moments.covariances().reshape(-1, width, width)
     order = np.einsum("bii->bi", products).argsort()  # The widest inputs have the most help.
     batch = np.arange(len(order))[:, None]
 

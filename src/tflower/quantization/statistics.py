@@ -21,7 +21,7 @@ from tflower.quantization.tensors import Observed
 
 _MOST_PRODUCTS = 1 << 23
 """For all layers together. It bounds the memory for covariances, and the time to use them."""
-_BLOCK_WIDTHS = (32, 640)
+_BLOCK_WIDTHS = (32, 320)
 
 
 class Statistics(NamedTuple):

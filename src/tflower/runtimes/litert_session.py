@@ -49,7 +49,9 @@ def load_and_run(
     path: Path, calls: Sequence[tuple[Signature, Sequence[_Array]]]
 ) -> list[list[_Array]]:
     load(path)
-    return run(calls)
+    results = run(calls)
+    load(None)
+    return results
 
 
 def _as_litert_reads_it(array: _Array) -> _Array:

@@ -23,7 +23,8 @@ def is_per_axis(value: Value) -> bool:
 
 
 def _infer_quantized_constant(qtype: TensorType, **_: Any) -> Inferred:
-    require(qtype.element.is_opaque, f"its qtype must be quantized, not {qtype}")
+    if not qtype.element.is_opaque:  # Spelling a quantized type is slow.
+        raise InvalidOp(f"its qtype must be quantized, not {qtype}")
     return qtype.element, shape_of_type(qtype)
 
 

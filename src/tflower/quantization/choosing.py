@@ -34,7 +34,7 @@ def choose(
     if not calibration.held_out:
         return final, None
     plain = Fit(graph, calibration.of_the_rest)
-    judge = Judge(plain, calibration.held_out, bench, bits or 16)
+    judge = Judge(plain, calibration, bench, bits or 16)
     scores: dict[_Methods, Score] = {}
 
     def without(method: Method, methods: _Methods) -> _Methods:

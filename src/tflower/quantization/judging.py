@@ -1,10 +1,11 @@
 """Scoring quantized models on held-out samples, steadily even where those are few.
 
 The probabilities of a clear case hardly move, so one doubtful sample would decide, or none at all.
-So they are judged at a higher temperature, and on blends of two samples too.
+So they are judged at a higher temperature, and on mixtures with other samples too.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from tflower.ir import Array, Module, Operation, Value
 from tflower.passes.quantize.copies import Copy
 from tflower.passes.quantize.saturation import Saturation
 from tflower.quantization.bench import Bench, Outputs
+from tflower.quantization.calibration import Calibration
 from tflower.quantization.distances import errors_of, overall, worst
 from tflower.quantization.fitting import Fit
 from tflower.quantization.samples import Call
@@ -22,7 +24,7 @@ from tflower.quantization.samples import Call
 _HANDING_ON = (tfl.quantize, tfl.dequantize, tfl.reshape)
 _TEMPERATURE = 4
 _ENOUGH_SAMPLES = 64
-_MOST_BLENDS_EACH = 12
+_MOST_MIXTURES_EACH = 12
 
 
 class Score(NamedTuple):
@@ -49,7 +51,8 @@ class _Logits(NamedTuple):
 
 
 class Judge:
-    def __init__(self, fit: Fit, held_out: Sequence[Call], bench: Bench, bits: int) -> None:
+    def __init__(self, fit: Fit, calibration: Calibration, bench: Bench, bits: int) -> None:
+        held_out = calibration.held_out
         saturation = Saturation(fit.graph, fit, bits)
         self._logits = [
             [
@@ -60,7 +63,8 @@ class Judge:
             for entry in func.entries(fit.graph.module)
         ]
         self._real = len(held_out)
-        self._calls = [*held_out, *_blends([c for c in held_out if self._logits[c.callee]])]
+        doubtful = [call for call in held_out if self._logits[call.callee]]
+        self._calls = [*held_out, *_mixtures(doubtful, calibration.kept)]
         self._bench = bench
         floats = bench.run(self._with_logits(fit.graph.module), self._calls, "the model")
         self._softened, self._expected = self._parted(floats)
@@ -100,19 +104,38 @@ def _squashing(output: Value) -> Operation | None:
     return output.defined_by(tfl.softmax) or output.defined_by(tfl.logistic)
 
 
-def _blends(calls: Sequence[Call]) -> list[Call]:
+def _mixtures(held_out: Sequence[Call], others: Sequence[Call]) -> list[Call]:
     """Only of samples that are all floats, of like shapes."""
-    kinds = [(c.callee, [(x.shape, x.dtype.kind) for x in c.arrays]) for c in calls]
-    pairs = [
-        (calls[first], calls[second])
-        for second, kind in enumerate(kinds)
-        for first in range(second)
-        if kinds[first] == kind and all(letter == "f" for _, letter in kind[1])
-    ]
-    count = min(_ENOUGH_SAMPLES - len(calls), _MOST_BLENDS_EACH * len(calls)) if pairs else 0
-    random, blends = np.random.default_rng(0), []
-    for _ in range(count):
-        (first, second), share = pairs[random.integers(len(pairs))], random.random()
+    alike: dict[Hashable, list[Call]] = defaultdict(list)
+    for call in others:
+        if all(array.dtype.kind == "f" for array in call.arrays):
+            alike[_kind(call)].append(call)
+    firsts = [call for call in held_out if len(alike[_kind(call)]) > 1]
+    count = min(_ENOUGH_SAMPLES - len(held_out), _MOST_MIXTURES_EACH * len(firsts))
+    random, mixtures = np.random.default_rng(0), []
+    for number in range(count):
+        first = firsts[number % len(firsts)]
+        partners = [call for call in alike[_kind(first)] if call is not first]
+        second, share = partners[random.integers(len(partners))], random.random()
+        mix = _spliced if number // len(firsts) % 2 else _blended
         arrays = zip(first.arrays, second.arrays, strict=True)
-        blends.append(Call(first.callee, [np.asarray(x + share * (y - x)) for x, y in arrays]))
-    return blends
+        mixtures.append(Call(first.callee, [mix(x, y, share) for x, y in arrays]))
+    return mixtures
+
+
+def _kind(call: Call) -> Hashable:
+    return call.callee, *(array.shape for array in call.arrays)
+
+
+def _blended(x: Array, y: Array, share: float) -> Array:
+    return np.asarray(x + share * (y - x))
+
+
+def _spliced(x: Array, y: Array, share: float) -> Array:
+    """The end of one, then the start of the other. Unlike a blend, it is no milder than they."""
+    rows = next((size for size in x.shape if size > 1), 0)
+    if rows in (0, x.size):  # The features of a vector must keep their places.
+        return _blended(x, y, share)
+    start = 1 + int(share * (rows - 1))
+    both = np.concatenate([x.reshape(rows, -1), y.reshape(rows, -1)])
+    return both[start : start + rows].reshape(x.shape)

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _FORMATS = ("tflite", "stablehlo", "tfl", "tf")
 _DEVICES = ("cpu", "accelerator")
+_LITERT = "ai_edge_litert.interpreter"
 _ADVICE = " (with kernels of your own, see --allow-custom-ops)"
 
 
@@ -135,8 +136,7 @@ def _quantizer(
         return
     from tflower.isolation import Worker
 
-    # LiteRT starts while the rest is imported and the model is read.
-    with nullcontext() if options.calibration is None else Worker() as worker:
+    with nullcontext() if options.calibration is None else Worker(_LITERT) as worker:
         from tflower.quantization.bench import Bench
         from tflower.quantization.driver import quantize
 

@@ -11,6 +11,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from subprocess import PIPE
 from typing import Any, Self, TypeVar
 
@@ -18,7 +19,7 @@ from tflower.errors import Error, shortened
 
 _Result = TypeVar("_Result")
 
-_SERVE = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
+_SERVE = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve; serve()"
 _FAILED_CHECK = re.compile(r"(?:Check failed|LLVM ERROR|terminate called).*")
 
 
@@ -28,9 +29,10 @@ class Worker:
     Only our own two processes see these pickles. None is read from a user's file.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, needed: str = __name__) -> None:
+        """It imports the `needed` module at once, while the caller does other work."""
         self._log = tempfile.TemporaryFile()  # noqa: SIM115  (Closed on exit.)
-        command = [sys.executable, "-c", _SERVE, *sys.path]
+        command = [sys.executable, "-c", _SERVE, needed, *sys.path]
         self._process = subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=self._log)
 
     def __enter__(self) -> Self:
@@ -89,6 +91,7 @@ def isolated(failure: str, function: Callable[..., _Result], *arguments: Any) ->
 def serve() -> None:
     with os.fdopen(os.dup(sys.stdout.fileno()), "wb") as replies:
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # So that no log gets into a reply.
+        import_module(sys.argv[1])
         while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
             function, arguments = pickle.load(sys.stdin.buffer)
             reply: tuple[str | None, object]

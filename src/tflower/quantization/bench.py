@@ -35,9 +35,7 @@ Outputs = list[Array]
 class Bench:
     def __init__(self, worker: Worker) -> None:
         self._worker = worker
-        self._is_preparing = True
         self._patience: float | None = None
-        worker.start(litert_session.prepare)
 
     def expect_calls_to_take(self, seconds: float | None) -> None:
         """A loop may wait for what the quantized model never gives. With None, so do we."""
@@ -60,7 +58,6 @@ class Bench:
             given = [[value.element for value in body.yielded] for body in bodies]
             with _written(module) as (path, signatures):
                 stored = [(signatures[n], list(map(_stored, x, taken[n]))) for n, x in calls]
-                self._await_litert(what)
                 self._worker.start(litert_session.load_and_run, path, stored)
                 module = next(upcoming, None)
                 pairs = zip(calls, self._finish(what, len(calls)), strict=True)
@@ -72,7 +69,6 @@ class Bench:
         """Batches of results. LiteRT works on the next while the caller has one."""
         worker = self._worker
         with _written(module) as (path, signatures):
-            self._await_litert(what)
             worker.start(litert_session.load, path)
             self._finish(what)
             remaining, size = iter(calls), 1
@@ -88,11 +84,6 @@ class Bench:
             self._finish(what)
             if done:
                 yield done
-
-    def _await_litert(self, what: str) -> None:
-        if self._is_preparing:
-            self._is_preparing = False
-            self._finish(what)
 
     def _finish(self, what: str, calls: int = 0) -> Any:
         seconds = calls and self._patience and _LEAST_PATIENCE + calls * self._patience

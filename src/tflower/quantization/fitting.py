@@ -31,6 +31,7 @@ class Method(enum.Enum):
 class Fit(Knowledge):
     """With equalisation, `graph` is a copy of the model's. It remembers what it has worked out."""
 
+    has_samples = True
     missing = "no calibration sample reached it"
 
     def __init__(self, graph: Graph, statistics: Statistics) -> None:

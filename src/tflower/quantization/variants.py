@@ -54,7 +54,7 @@ class Variants:
             storages = {n: Storage.INT8 if n.number in widened else usual for n in nodes}
             stored = to_storage(graph, storages, knowledge, kept)
             return Variant(
-                graph, stored.module, stored.forms, stored.reasons, widened, {}, {}, None
+                graph, stored.module, stored.forms, stored.reasons, widened, stored.noise, {}, None
             )
         widths = {node: 16 if node.number in widened else options.bits for node in nodes}
         module, precision, types = to_integers(

@@ -22,10 +22,6 @@ class _Session:
     interpreter: Any = None
 
 
-def prepare() -> None:
-    import ai_edge_litert.interpreter  # noqa: F401
-
-
 def load(path: Path | None) -> None:
     """With None, only let go of the last file."""
     from ai_edge_litert.interpreter import Interpreter

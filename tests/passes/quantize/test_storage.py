@@ -57,7 +57,7 @@ def planned(body, *inputs, wanted, kept=(), knowledge=None):
     storages = dict(zip(nodes, map(Storage, wanted), strict=True))
     spared = {nodes[number]: "asked for" for number in kept}
     before = to_bytes(graph.module)
-    module, forms, reasons = to_storage(graph, storages, knowledge or Knowledge(), spared)
+    module, forms, reasons, _ = to_storage(graph, storages, knowledge or Knowledge(), spared)
     module.verify()
     assert to_bytes(graph.module) == before
     return LiteRT(to_bytes(module)), [forms.get(node) or reasons.get(node) for node in nodes]
@@ -393,6 +393,8 @@ def test_only_large_constants_are_mentioned():
 
 
 class Shifting(Knowledge):
+    has_samples = True
+
     def rounded(self, layer, grid):
         return Rounded(np.zeros(layer.matrix().shape, np.int8), np.full(layer.outputs, 5.0))
 

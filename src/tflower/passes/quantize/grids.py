@@ -13,6 +13,7 @@ LOWEST, HIGHEST = -8, 7
 NEGLIGIBLE = 2.0**-48
 """As a share of the largest weight: what decay leaves of a channel that training gave up."""
 _UNEVEN, _RARELY = 1 / 16, 0.01
+_SAMPLED_ROWS = 61
 _PIECE = 1 << 16
 _BLOCK_TRIALS = (1.0, 1.06, 0.94, 0.88, 0.82, 0.76)
 _ROW_TRIALS = (1.0, 0.92, 0.85, 0.78, 0.71, 0.64, 0.57, 0.5)
@@ -36,6 +37,18 @@ def nearest(matrix: Array, grid: Grid) -> Array:
         scales = grid.scales[rows] if len(grid.scales) > 1 else grid.scales
         levels[rows] = grid._replace(scales=scales).nearest(matrix[rows])
     return levels
+
+
+def noise_of(matrix: Array, grid: Grid) -> float:
+    """The power of the rounding errors over that of the weights, in some of the rows."""
+    rows = slice(None, None, -(-len(matrix) // _SAMPLED_ROWS))
+    grid = grid._replace(scales=grid.scales[rows] if len(grid.scales) > 1 else grid.scales)
+    return noise_share(matrix[rows], grid.nearest(matrix[rows]) * grid.steps(matrix.shape[1]))
+
+
+def noise_share(exact: Array, rounded: Array) -> float:
+    signal, noise = (float(np.square(x, dtype=float).sum()) for x in (exact, exact - rounded))
+    return noise / signal if signal else 0
 
 
 def trained_grid(matrix: Array, lowest: int = LOWEST, highest: int = HIGHEST) -> Grid | None:

@@ -8,7 +8,7 @@ from tflower.dialects import tfl
 from tflower.ir import Array, Dense
 from tflower.ir.dense import derive
 from tflower.ir.types import F16, F32
-from tflower.passes.quantize.grids import NEGLIGIBLE, pieces
+from tflower.passes.quantize.grids import NEGLIGIBLE, noise_share, pieces
 from tflower.passes.quantize.layers import as_matrix, layer_of
 from tflower.passes.quantize.weights import Kind, Reading
 
@@ -16,10 +16,17 @@ _LARGEST = float(np.finfo(np.float16).max)
 _SMALLEST = 2.0**-18
 """Below this, rounding may take more than 1% of a value."""
 _EVERY_WHOLE_NUMBER = 2048
+_SAMPLED = 4093
 
 
 def halved(constant: Dense) -> Dense:
     return derive("to f16", lambda x: x.astype(np.float16), [constant], F16, constant.shape)
+
+
+def noise_of_halving(constant: Dense) -> float:
+    some = constant.array().flat[:: constant.size // _SAMPLED + 1]
+    some = some[np.isfinite(some)]
+    return noise_share(some, some.astype(np.float16))
 
 
 def loses_columns(matrix: Array) -> bool:

@@ -20,6 +20,7 @@ class Need(NamedTuple):
 class Knowledge:
     """This one has seen no data. Calibration overrides it."""
 
+    has_samples = False
     missing = "training gave it no range; give --calibration"
 
     def extent(self, value: Value) -> Range | None:

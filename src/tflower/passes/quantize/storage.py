@@ -16,7 +16,7 @@ from tflower.ir import Array, Dense, Module, Operation, dense
 from tflower.ir.dense import derive
 from tflower.ir.types import I4, I8
 from tflower.passes.quantize import grids
-from tflower.passes.quantize.halves import halved, harm_of_halving, loses_columns
+from tflower.passes.quantize.halves import halved, harm_of_halving, loses_columns, noise_of_halving
 from tflower.passes.quantize.knowledge import Knowledge
 from tflower.passes.quantize.layers import (
     Grid,
@@ -64,11 +64,13 @@ _searched: WeakKeyDictionary[Graph, dict[Dense, tuple[Grid, Array]]] = WeakKeyDi
 
 class Stored(NamedTuple):
     """`forms` says in a word how each node's weights are stored, and `reasons` why others that
-    have weights keep them in float."""
+    have weights keep them in float. `noise` is the power of a node's rounding errors, as a share
+    of that of its weights."""
 
     module: Module
     forms: dict[Node, str]
     reasons: dict[Node, str]
+    noise: dict[Node, float]
 
 
 class _Stays(Exception):
@@ -95,7 +97,7 @@ def to_storage(
         except _Stays as why:
             problems[constant] = str(why)
     supplier = Supplier(graph.module, packer.packed)
-    stored = Stored(supplier.copy.module, {}, {})
+    stored = Stored(supplier.copy.module, {}, {}, {})
     for node, of_node in readings.items():
         packed = [reading for reading in of_node if reading.constant in packer.packed]
         is_dynamic = wanted.get(node) is Storage.DYNAMIC
@@ -103,6 +105,7 @@ def to_storage(
         main = max(of_node, key=Reading.importance).constant if of_node else None
         if main in packer.packed:
             stored.forms[node] = form
+            stored.noise[node] = packer.noise[main]
         elif main in problems:
             stored.reasons[node] = kept.get(node, problems[main])
     supplier.copy.tidy()
@@ -128,6 +131,7 @@ class _Packer:
         self.may_be_empty = found_by_counting(graph.module.body.walk())
         self.searched = _searched.setdefault(graph, {})
         self.packed: dict[Dense, Packed] = {}
+        self.noise: dict[Dense, float] = {}
         self.biases: dict[Node, Array] = {}
 
     def pack(self, constant: Dense, readers: Sequence[Reading]) -> None:
@@ -176,6 +180,7 @@ class _Packer:
             constant = constant.scaled(1 / factors)
         if harm := harm_of_halving(constant, readers):
             raise _Stays(harm)
+        self.noise[first.constant] = noise_of_halving(constant)
         return Packed(halved(constant), None, first.axis, factors)
 
     def _as_levels(self, readers: Sequence[Reading], storage: Storage) -> Packed:
@@ -195,6 +200,7 @@ class _Packer:
             grid = Grid(scales)
         if len(scales) > 1 and matrix.shape[1] < _SHORTEST_ROW[I8]:
             raise _Stays("a scale for each channel would take the room that is saved")
+        self.noise[constant] = grids.noise_of(matrix, grid)
         if factors is not None:
             steps = np.broadcast_to(grid.steps(len(factors)) * factors, matrix.shape)
             grid = grid._replace(scales=steps)
@@ -227,8 +233,7 @@ class _Packer:
         """Rounding that suits the inputs of one reader would not suit another's."""
         node, op, _, constant, _, axis, _ = readers[0]
         element, shape = I4 if grid.highest == grids.HIGHEST else I8, constant.shape
-        has_data = type(self.knowledge).rounded is not Knowledge.rounded
-        layer = layer_of(op) if has_data and len(readers) == 1 else None
+        layer = layer_of(op) if self.knowledge.has_samples and len(readers) == 1 else None
         if layer and layer.declared.axis == axis and has_constant_bias(op):
             levels, shift = self.knowledge.rounded(layer, grid)
             if shift is not None and shift.any():

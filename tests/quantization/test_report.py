@@ -1,0 +1,64 @@
+"""The figures in a report, against what the file really does."""
+
+import numpy as np
+import pytest
+
+from tests.harness import random, tensor, to_bytes
+from tests.harness.quantizing import quantized
+from tflower.dialects import tfl
+from tflower.quantization.options import MODES
+from tflower.quantization.report import Layer, Report
+
+STORED = [mode for mode in MODES if not mode.startswith("int")]
+
+
+def layer(weights):
+    return lambda x: tfl.fully_connected(x, weights, None)
+
+
+def model_of(body, mode, **options):
+    return quantized(body, tensor(8, 64), mode=mode, dialect=tfl.DIALECT, **options)
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_size_and_error_are_those_of_the_file(mode):
+    model = model_of(layer(random(64, 64)), mode)
+    assert model.report.size_after == len(to_bytes(model.module))
+    assert 4 * 64 * 64 < model.report.size_before < 4 * 64 * 64 + 1024
+    assert model.report.errors == {"out0": pytest.approx(model.errors[0], rel=0.01)}
+
+
+@pytest.mark.parametrize("calibrated", [False, True])
+@pytest.mark.parametrize("mode", [mode for mode in STORED if mode != "dynamic"])
+def test_noise_of_weights_foretells_the_error_of_their_layer(mode, calibrated):
+    model = model_of(layer(random(64, 64)), mode, calibrated=calibrated)
+    (described,) = model.report.layers
+    assert described.snr == pytest.approx(-20 * np.log10(model.errors[-1]), abs=1.5)
+    assert bool(model.report.errors) == calibrated
+
+
+@pytest.mark.parametrize("mode", ["int8", "weight-only-int8"])
+def test_the_layer_with_an_outlier_is_the_noisiest(mode):
+    spiky, quiet = random(64, 64), random(64, 64)
+    spiky[:, 0], quiet[0] = 100, 0
+    model = model_of(lambda x: layer(random(64, 64))(layer(spiky)(layer(quiet)(x))), mode)
+    first, second, third = (x.snr for x in model.report.layers if x.kind == "FULLY_CONNECTED")
+    assert second < min(first, third) - 10
+
+
+def test_text():
+    layers = [
+        Layer("stem", "CONV_2D", "int8", 41.26, None),
+        Layer("head\x1b[2J", "FULLY_CONNECTED", "int8", 9.5, None),
+        Layer("a", "SIN", "float32", None, "no kernel"),
+        Layer("b", "SIN", "float32", None, "no kernel"),
+    ]
+    assert str(Report("int8", 4000, 1000, {"y": 0.01234}, layers, [])).splitlines() == [
+        "int8: 4,000 -> 1,000 bytes (25%)",
+        "error of output 'y': 1.23%",
+        "noisiest layers, by signal-to-noise ratio:",
+        r"    9.5 dB  FULLY_CONNECTED  'head\x1b[2J'",
+        "   41.3 dB  CONV_2D          'stem'",
+        "in float32: no kernel",
+        "  2 SIN: 'a', 'b'",
+    ]

@@ -62,3 +62,10 @@ def test_text():
         "in float32: no kernel",
         "  2 SIN: 'a', 'b'",
     ]
+
+
+def test_clipping_what_is_never_read_is_no_noise():
+    sizes = np.float32([[1]] + [[50]] * 7)
+    model = model_of(lambda x: tfl.slice_(tfl.mul(x, sizes), [0, 0], [1, 64]), "int8")
+    assert model.ops == ["QUANTIZE", "MUL", "SLICE", "DEQUANTIZE"]
+    assert next(x.snr for x in model.report.layers if x.kind == "MUL") > 30

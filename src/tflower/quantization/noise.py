@@ -46,7 +46,8 @@ def _of_rounding(value: Value, variant: Variant, node: Node, fit: Fit) -> float:
 def _clipped(value: Value, element: QuantizedType, variant: Variant, node: Node, fit: Fit) -> float:
     """The mean square of what is cut off, of the part that matters to its readers."""
     assert variant.types
-    if not (seen := fit.statistics.tensors.get(value)):
+    is_picked_from = all(reader.only_selects for reader in variant.graph.consumers[value])
+    if is_picked_from or not (seen := fit.statistics.tensors.get(value)):
         return 0
     limits, held = variant.types.limits_of(value, variant.widths[node]), held_by(element)
     above = np.minimum(seen.highs, limits.high) - held.high

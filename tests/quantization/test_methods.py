@@ -11,7 +11,7 @@ from tflower import pipelines
 from tflower.dialects import tf, tfl
 from tflower.passes.quantize.nodes import Graph
 from tflower.passes.quantize.parameters import covering, parameters_of
-from tflower.quantization import choosing
+from tflower.quantization import calibration, choosing
 from tflower.quantization.calibration import calibrate
 from tflower.quantization.fitting import Fit, Method
 from tflower.quantization.judging import Score
@@ -200,10 +200,10 @@ def test_only_methods_that_win_are_kept(gains, kept, monkeypatch):
 def test_held_out_samples_are_not_fitted_to():
     counts = iter(range(1000))
     model = Calibrated(tfl.neg, lambda: np.full(2, next(counts), np.float32), count=8)
-    calibration, (x,) = model.calibration, model.graph.nodes[0].values
-    assert [call.arrays[0][0] for call in calibration.held_out] == [4, 8]
-    assert calibration.of_the_rest.extent(x) == (1, 7)
-    assert calibration.of_all.extent(x) == (1, 8)
+    seen, (x,) = model.calibration, model.graph.nodes[0].values
+    assert [call.arrays[0][0] for call in seen.held_out] == [4, 8]
+    assert seen.of_the_rest.extent(x) == (1, 7)
+    assert seen.of_all.extent(x) == (1, 8)
 
 
 def test_the_mean_of_a_whole_image_gets_a_scale_of_its_own():
@@ -213,3 +213,11 @@ def test_the_mean_of_a_whole_image_gets_a_scale_of_its_own():
     model = quantized(pooled, tensor(1, 16, 16, 8), io_type="int8")
     assert model.ops == ["MEAN"]
     assert model.error < 0.025
+
+
+@pytest.mark.parametrize(("products", "kept"), [(1, 256), (2**28, 128), (2**40, 64)])
+def test_a_costly_model_is_tried_on_fewer_samples(products, kept, monkeypatch):
+    monkeypatch.setattr(calibration, "_PRODUCTS_PER_TRIAL", 2**33 * 64 // products)
+    model = Calibrated(lambda x: tfl.fully_connected(x, random(4, 8), None), normal(2, 8), 300)
+    assert model.calibration.count_of_samples == 300
+    assert (len(model.calibration.kept), len(model.calibration.held_out)) == (kept, kept // 4)

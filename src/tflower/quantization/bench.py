@@ -36,6 +36,7 @@ class Bench:
     def __init__(self, worker: Worker) -> None:
         self._worker = worker
         self._patience: float | None = None
+        self.threads = 1
 
     def expect_calls_to_take(self, seconds: float | None) -> None:
         """A loop may wait for what the quantized model never gives. With None, so do we."""
@@ -58,7 +59,7 @@ class Bench:
             given = [[value.element for value in body.yielded] for body in bodies]
             with _written(module) as (path, signatures):
                 stored = [(signatures[n], list(map(_stored, x, taken[n]))) for n, x in calls]
-                self._worker.start(litert_session.load_and_run, path, stored)
+                self._worker.start(litert_session.load_and_run, path, stored, self.threads)
                 module = next(upcoming, None)
                 pairs = zip(calls, self._finish(what, len(calls)), strict=True)
             yield [list(map(_real, arrays, given[call.callee])) for call, arrays in pairs]
@@ -69,7 +70,7 @@ class Bench:
         """Batches of results. LiteRT works on the next while the caller has one."""
         worker = self._worker
         with _written(module) as (path, signatures):
-            worker.start(litert_session.load, path)
+            worker.start(litert_session.load, path, self.threads)
             self._finish(what)
             remaining, size = iter(calls), 1
             done: list[tuple[Call, Outputs]] = []

@@ -23,7 +23,6 @@ from tflower.quantization.samples import Call
 
 _HANDING_ON = (tfl.quantize, tfl.dequantize, tfl.reshape)
 _TEMPERATURE = 4
-_ENOUGH_SAMPLES = 64
 _MOST_MIXTURES_EACH = 12
 
 
@@ -64,7 +63,8 @@ class Judge:
         ]
         self._real = len(held_out)
         doubtful = [call for call in held_out if self._logits[call.callee]]
-        self._calls = [*held_out, *_mixtures(doubtful, calibration.kept)]
+        room = calibration.samples_per_trial - len(held_out)
+        self._calls = [*held_out, *_mixtures(doubtful, calibration.kept, room)]
         self._bench = bench
         floats = bench.run(self._with_logits(fit.graph.module), self._calls, "the model")
         self._softened, self._expected = self._parted(floats)
@@ -104,14 +104,14 @@ def _squashing(output: Value) -> Operation | None:
     return output.defined_by(tfl.softmax) or output.defined_by(tfl.logistic)
 
 
-def _mixtures(held_out: Sequence[Call], others: Sequence[Call]) -> list[Call]:
+def _mixtures(held_out: Sequence[Call], others: Sequence[Call], most: int) -> list[Call]:
     """Only of samples that are all floats, of like shapes."""
     alike: dict[Hashable, list[Call]] = defaultdict(list)
     for call in others:
         if all(array.dtype.kind == "f" for array in call.arrays):
             alike[_kind(call)].append(call)
     firsts = [call for call in held_out if len(alike[_kind(call)]) > 1]
-    count = min(_ENOUGH_SAMPLES - len(held_out), _MOST_MIXTURES_EACH * len(firsts))
+    count = min(most, _MOST_MIXTURES_EACH * len(firsts))
     random, mixtures = np.random.default_rng(0), []
     for number in range(count):
         first = firsts[number % len(firsts)]

@@ -22,11 +22,11 @@ class _Session:
     interpreter: Any = None
 
 
-def load(path: Path | None) -> None:
+def load(path: Path | None, threads: int = 1) -> None:
     """With None, only let go of the last file."""
     from ai_edge_litert.interpreter import Interpreter
 
-    _Session.interpreter = path and Interpreter(str(path))
+    _Session.interpreter = path and Interpreter(str(path), num_threads=threads)
 
 
 def run(calls: Sequence[tuple[Signature, Sequence[_Array]]]) -> list[list[_Array]]:
@@ -42,9 +42,9 @@ def run(calls: Sequence[tuple[Signature, Sequence[_Array]]]) -> list[list[_Array
 
 
 def load_and_run(
-    path: Path, calls: Sequence[tuple[Signature, Sequence[_Array]]]
+    path: Path, calls: Sequence[tuple[Signature, Sequence[_Array]]], threads: int = 1
 ) -> list[list[_Array]]:
-    load(path)
+    load(path, threads)
     results = run(calls)
     load(None)
     return results

@@ -14,6 +14,7 @@ from tflower.isolation import Worker
 from tflower.quantization.bench import Bench
 from tflower.quantization.driver import quantize
 from tflower.quantization.options import checked_options
+from tflower.quantization.variants import KEPT_FOR_ERROR
 from tflower.rewrite import run_passes
 
 
@@ -100,3 +101,16 @@ def quantized(
     module, report = quantize(module, options, shared_bench() if calibrated else None)
     module.verify()
     return Quantized(module, report, samples, expected)
+
+
+def float_file(path, body, *inputs):
+    """Write `body` as a float `.tflite`, for `convert` and the command line to take."""
+    module = build(body, *inputs)
+    run_passes(module, pipelines.TO_TFLITE)
+    path.write_bytes(to_bytes(module))
+    return path
+
+
+def raised_layers(report):
+    """The kind and precision of each layer that `max_error` gave more bits."""
+    return [(x.kind, x.precision) for x in report.layers if x.reason == KEPT_FOR_ERROR]

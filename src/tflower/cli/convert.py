@@ -7,6 +7,7 @@ import argparse
 from tflower.cli.options import add_model_options, add_plugin_option, add_runtime_option
 from tflower.errors import Error, quote
 from tflower.quantization.options import IO_TYPES, MODES
+from tflower.quantization.progress import erase_progress
 
 _EXAMPLES = """examples:
   tflower convert saved_model/ -o model.tflite
@@ -73,12 +74,16 @@ def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -
 def _add_quantization_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("quantization, for LiteRT").add_argument
     add("--quantize", choices=MODES, type=str.lower, metavar="MODE", help=", ".join(MODES))
-    add("--calibration", metavar="FILE", help="a .npz or .npy file with samples of the inputs")
+    add(
+        "--calibration",
+        metavar="FILE",
+        help="a .npz of samples by input name, or a .npy for one input; the first axis counts them",
+    )
     add(
         "--io-type",
         choices=IO_TYPES,
         type=str.lower,
-        help="the type of inputs and outputs (default: float32, but for --integer-only)",
+        help="the type of inputs and outputs (default: float32; with --integer-only, that of MODE)",
     )
     add(
         "--keep-float",
@@ -91,15 +96,15 @@ def _add_quantization_options(parser: argparse.ArgumentParser) -> None:
         "--max-error",
         type=_share,
         metavar="E",
-        help="keep layers in higher precision until no output's relative error is above E",
+        help="keep layers in higher precision until no output's relative error on the samples "
+        "is above E, such as 0.02 or 2%%",
     )
     add("--integer-only", action="store_true", help="refuse rather than leave an op in float")
 
 
 def _share(text: str) -> float:
-    number, percent, rest = text.partition("%")
     try:
-        return float(number + rest) / (100 if percent else 1)
+        return float(text.strip().removesuffix("%")) / (100 if "%" in text else 1)
     except ValueError:
         raise argparse.ArgumentTypeError(f"{text!r} is not like 0.02 or 2%") from None
 
@@ -123,25 +128,29 @@ def _convert(options: argparse.Namespace) -> None:
     for name, shape in options.input_shape:
         if shapes[name] != shape:
             raise Error(f"--input-shape gives two shapes for {quote(name)}")
-    report = convert(
-        options.model,
-        options.output,
-        to=options.to,
-        signature=options.signature,
-        inputs=options.inputs,
-        outputs=options.outputs,
-        input_shapes=shapes,
-        min_runtime_version=options.min_runtime_version,
-        tune_for=options.tune_for,
-        allow_custom_ops=options.allow_custom_ops,
-        fuse_rnn=options.fuse_rnn,
-        plugins=options.plugin,
-        quantize=options.quantize,
-        calibration=options.calibration,
-        io_type=options.io_type,
-        keep_float=options.keep_float,
-        max_error=options.max_error,
-        integer_only=options.integer_only,
-    )
+    try:
+        report = convert(
+            options.model,
+            options.output,
+            to=options.to,
+            signature=options.signature,
+            inputs=options.inputs,
+            outputs=options.outputs,
+            input_shapes=shapes,
+            min_runtime_version=options.min_runtime_version,
+            tune_for=options.tune_for,
+            allow_custom_ops=options.allow_custom_ops,
+            fuse_rnn=options.fuse_rnn,
+            plugins=options.plugin,
+            quantize=options.quantize,
+            calibration=options.calibration,
+            io_type=options.io_type,
+            keep_float=options.keep_float,
+            max_error=options.max_error,
+            integer_only=options.integer_only,
+        )
+    finally:
+        if options.calibration:  # A failure may have cut a bar short.
+            erase_progress()
     if report:
         print(report)

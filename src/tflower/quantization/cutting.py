@@ -57,11 +57,10 @@ def _cut(name: str, tensor: TensorType, shape: Shape, by_row: bool) -> Cut:
     # Only a vector of one is a batch. Any other of the wrong length has the wrong features.
     batch = (sizes[0] or 1) if len(sizes) > 1 or sizes in ((1,), (None,)) else None
     if shape and batch and compatible(piece := (batch, *shape[1:]), wanted):
-        if not 0 < shape[0] < batch:
-            return Cut(shape[0] // batch, batch, piece)
-    elif shape and compatible(shape[1:], wanted):
+        return Cut(shape[0] // batch, batch, piece)
+    if shape and compatible(shape[1:], wanted):
         return Cut(shape[0], 1, shape[1:])
-    elif compatible((1, *shape), wanted):
+    if compatible((1, *shape), wanted):
         return Cut(1, None, (1, *shape))
     raise Error(
         f"input {quote(name)} must be {describe(tensor)}, or several such samples along the "

@@ -1,7 +1,6 @@
 """What a user asks of quantization, checked before any model is read."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -34,7 +33,7 @@ def checked_options(
     max_error: float | None,
     integer_only: bool,
 ) -> Options | None:
-    patterns = [keep_float] if isinstance(keep_float, str) else list(keep_float)
+    patterns = _patterns(keep_float)
     given = {
         "--calibration": calibration is not None,
         "--io-type": io_type is not None,
@@ -56,11 +55,21 @@ def checked_options(
     if integer_only and patterns:
         raise Error("--keep-float and --integer-only contradict each other")
     if max_error is not None:
-        if not (isinstance(max_error, Real) and 0 < max_error < math.inf):
-            raise Error("--max-error must be a number above 0, such as 0.02 for 2%")
+        if not (isinstance(max_error, Real) and 0 < float(max_error) < 1):
+            raise Error("--max-error must be a number between 0 and 1, such as 0.02 for 2%")
+        max_error = float(max_error)
         if calibration is None:
             raise Error("--max-error needs --calibration, to measure the error on")
     return Options(mode, calibration, io_type, patterns, max_error, integer_only)
+
+
+def _patterns(given: Any) -> list[str]:
+    is_several = isinstance(given, Iterable) and not isinstance(given, str | bytes)
+    patterns = list(given) if is_several else [] if given is None else [given]
+    for pattern in patterns:
+        if not isinstance(pattern, str):
+            raise Error(f"--keep-float takes text, such as 'head*', not {type(pattern).__name__}")
+    return patterns
 
 
 def _one_of(word: object, choices: Sequence[str], flag: str) -> str:

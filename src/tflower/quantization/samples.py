@@ -16,6 +16,7 @@ from tflower.formats.files import naming_the_input
 from tflower.formats.tensorflow.request import DEFAULT_SIGNATURE
 from tflower.ir import Array, Module, TensorType
 from tflower.quantization.cutting import Cut, Shape, agreeing_cuts, takes_batches
+from tflower.quantization.progress import erase_progress
 from tflower.runtimes import inputs
 from tflower.runtimes.entry import entry_for
 
@@ -131,6 +132,7 @@ class Samples:
     def _note(self, text: str) -> None:
         if text not in self._told:
             self._told.add(text)
+            erase_progress()
             self._tell(text)
 
     def _wanted(self) -> str:

@@ -2,11 +2,11 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 
 from tflower.errors import Error
-from tflower.passes.quantize.nodes import Role
+from tflower.passes.quantize.nodes import Node, Role
 from tflower.quantization.bench import Bench
 from tflower.quantization.calibration import Calibration
 from tflower.quantization.distances import Errors, errors_of, overall, worst
@@ -21,6 +21,7 @@ _MOST_PARTS = 64
 """Each is tried alone, in a time that grows with the model. So more layers go in runs."""
 
 _Numbers = frozenset[int]
+_NONE = _Numbers()
 
 
 def meet_error(
@@ -29,67 +30,107 @@ def meet_error(
     bound = options.max_error
     assert bound is not None
 
+    def build(widened: _Numbers, spared: _Numbers) -> Variant:
+        return variants.build(fit.graph, fit, widened, spared)
+
     @cache
-    def errors(widened: _Numbers, spared: _Numbers, count: int | None = None) -> Errors:
+    def errors(widened: _Numbers, spared: _Numbers, count: int | None) -> Errors:
         calls, expected = calibration.kept[:count], calibration.expected[:count]
-        module = variants.build(fit.graph, fit, widened, spared).module
-        return errors_of(calls, expected, bench.run(module, calls, "the quantized model"))
+        got = bench.run(build(widened, spared).module, calls, "the quantized model")
+        return errors_of(calls, expected, got)
 
-    widened = spared = _Numbers()
-    layers = _layers(variants.build(fit.graph, fit))
+    usual = build(_NONE, _NONE)
+    if (usual_error := worst(errors(_NONE, _NONE, None))) <= bound:
+        return usual
+    costs = _costs(_layers(usual))
+    layers, spared = _Numbers(costs), _NONE
     widens = options.mode == "weight-only-int4" or (options.integer_only and options.bits == 8)
-    if widens and worst(errors(widened, spared)) > bound:
-        found = _fewest(layers, lambda some, count: errors(some, _Numbers(), count), bound)
-        widened = _Numbers(layers) if found is None else found
-    if not options.integer_only and worst(errors(widened, spared)) > bound:
-        found = _fewest(layers, lambda some, count: errors(widened, some, count), bound)
-        spared = _Numbers(layers) if found is None else found
+    wider = layers if widens else _NONE
     failure = f"no choice of layers meets --max-error {bound:g}"
-    if (error := worst(errors(widened, spared))) > bound:
-        highest = "16 bits" if options.integer_only else "float"
-        raise Error(f"{failure}: with all of them in {highest}, the error is {error:.3g}")
-    variant = variants.build(fit.graph, fit, widened, spared)
-    if spared and not _layers(variant):
-        error = worst(errors(_Numbers(), _Numbers()))
-        raise Error(f"{failure}: all would stay in float; with none, the error is {error:.3g}")
-    return variant
+
+    def sparing(some: _Numbers, count: int | None = None) -> Errors:
+        return errors(wider, some, count)
+
+    def leaves_nothing(some: _Numbers) -> bool:
+        return all(map(_only_moves, _layers(build(wider, some))))
+
+    if not options.integer_only:
+        spared = _fewest(layers, costs, sparing, bound)
+    if (error := worst(sparing(spared))) > bound:
+        raise Error(f"{failure}: {_at_best(options, error)}")
+    if spared and leaves_nothing(spared):
+        # With no weights among them, the other ops stay in float too. So one layer must not.
+        rests = [rest for n in sorted(spared) if not leaves_nothing(rest := layers - {n})]
+        if rests:
+            best = min(rests, key=lambda rest: worst(sparing(rest, _RANKED_ON)))
+            spared = _fewest(best, costs, sparing, bound)
+        if leaves_nothing(spared) or worst(sparing(spared)) > bound:
+            without = f"without it, the error is {usual_error:.3g}"
+            raise Error(f"{failure}: all of them would have to stay in float; {without}")
+    widened = _fewest(wider - spared, costs, lambda some, n: errors(some, spared, n), bound)
+    return build(widened, spared)
 
 
-def _layers(variant: Variant) -> list[int]:
-    """The quantized ops, but for those that only hand one tensor on."""
+def _at_best(options: Options, error: float) -> str:
+    highest = "16 bits" if options.integer_only else "float"
+    edges = f", but {options.io_type} inputs and outputs" * (options.io_type != "float32")
+    return f"with all of them in {highest}{edges}, the error is {error:.3g}"
+
+
+def _only_moves(node: Node) -> bool:
+    takes_one = len(node.uses) == len(node.activations) == 1
+    return takes_one and bool(node.scheme and node.scheme.selects)
+
+
+def _layers(variant: Variant) -> list[Node]:
+    """The quantized ops, but for those that hand on what another gave, in that one's precision."""
     return [
-        node.number
+        node
         for node in variant.forms
         if node.role is Role.OP
-        and not (node.scheme and node.scheme.selects and variant.types and len(node.uses) == 1)
+        if not _only_moves(node) or all(x.is_edge for x in variant.graph.sources(node))
     ]
 
 
+def _costs(layers: Sequence[Node]) -> dict[int, float]:
+    """Raising a layer costs its share of the layers, and its share of the weights."""
+    constants = ([use.value.constant for use in node.uses] for node in layers)
+    sizes = [sum(each.size for each in own if each is not None) for own in constants]
+    total = sum(sizes) or 1
+    return {n.number: 1 / len(layers) + size / total for n, size in zip(layers, sizes, strict=True)}
+
+
 def _fewest(
-    layers: Sequence[int], errors: Callable[[_Numbers, int | None], Errors], bound: float
-) -> _Numbers | None:
-    """`errors` are those with some layers raised. None of the result can be left out."""
-    everything = _Numbers(layers)
+    layers: _Numbers,
+    costs: Mapping[int, float],
+    errors: Callable[[_Numbers, int | None], Errors],
+    bound: float,
+) -> _Numbers:
+    """`errors` are those with some layers raised. It gives all if even they are not enough."""
 
     def is_enough(parts: Sequence[_Numbers]) -> bool:
-        return worst(errors(_Numbers().union(*parts), None)) <= bound
+        return worst(errors(_NONE.union(*parts), None)) <= bound
 
-    def harm(part: _Numbers) -> float:
+    def worth(part: _Numbers) -> float:
         """An op that is harmless among float ones may not be so among quantized ones."""
         usual, without, alone = (
             min(overall(errors(raised, _RANKED_ON)), 1e9) ** 2
-            for raised in (_Numbers(), part, everything - part)
+            for raised in (_NONE, part, layers - part)
         )
-        return max(alone, usual - without)
+        return max(alone, usual - without) / sum(costs[number] for number in part)
 
-    if not layers or not is_enough([everything]):
-        return None
-    length = math.ceil(len(layers) / _MOST_PARTS)
-    parts = [_Numbers(layers[start : start + length]) for start in range(0, len(layers), length)]
-    harms = {part: harm(part) for part in with_progress(parts, "ranking", len(parts), "layers")}
-    parts.sort(key=harms.__getitem__, reverse=True)
+    if is_enough([]):
+        return _NONE
+    if not layers or not is_enough([layers]):
+        return layers
+    length, ordered = math.ceil(len(layers) / _MOST_PARTS), sorted(layers)
+    parts = [_Numbers(ordered[start : start + length]) for start in range(0, len(layers), length)]
+    worths = {part: worth(part) for part in with_progress(parts, "ranking", len(parts), "layers")}
+    parts.sort(key=worths.__getitem__, reverse=True)
     chosen = parts[: bisect_left(range(len(parts)), True, key=lambda n: is_enough(parts[:n]))]
     for part in with_progress(chosen[::-1], "pruning", len(chosen), "layers"):
         if is_enough(others := [each for each in chosen if each is not part]):
             chosen = others
-    return _Numbers().union(*chosen)
+    found = _NONE.union(*chosen)
+    has_finer_parts = math.ceil(len(found) / _MOST_PARTS) < length
+    return _fewest(found, costs, errors, bound) if has_finer_parts else found

@@ -1,6 +1,7 @@
 """Quantized versions of one model, which differ in what is known and in what is spared."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
+from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
@@ -56,30 +57,66 @@ class Variants:
             return Variant(
                 graph, stored.module, stored.forms, stored.reasons, widened, stored.noise, {}, None
             )
-        widths = {node: 16 if node.number in widened else options.bits for node in nodes}
-        module, precision, types = to_integers(
-            graph, widths, knowledge, kept, options.integer_only, options.io_type == "uint8"
-        )
+        widened = _with_moves(graph, widened)
+        while True:
+            widths = {node: 16 if node.number in widened else options.bits for node in nodes}
+            module, precision, types = to_integers(
+                graph, widths, knowledge, kept, options.integer_only, options.io_type == "uint8"
+            )
+            if not (lacking := widened & _first_floats(graph, precision.reasons)):
+                break
+            widened -= lacking  # An op that has no wider kernel keeps the one it has.
         forms = {node: f"int{bits}" for node, bits in precision.widths.items()}
         return Variant(
             graph, module, forms, precision.reasons, widened, {}, precision.widths, types
         )
 
 
+def _with_moves(graph: Graph, widened: Set[int]) -> Set[int]:
+    """Otherwise the first op that hands a wider tensor on would round it to 8 bits."""
+    found, pending = set(widened), [graph.nodes[number] for number in widened]
+    while pending:
+        for sink in graph.sinks(pending.pop()):
+            if sink.shares_scale and sink.role is not Role.TRAINED and sink.number not in found:
+                found.add(sink.number)
+                pending.append(sink)
+    return found
+
+
+def _first_floats(graph: Graph, floats: Mapping[Node, str]) -> set[int]:
+    """Without those that only hand on what an op in float gave."""
+    following = (n for n in floats if n.shares_scale and floats.keys() & graph.sources(n))
+    return {node.number for node in floats.keys() - following or floats}
+
+
 def _named(graph: Graph, patterns: Sequence[str]) -> set[int]:
+    """Letter case counts only if that leaves a match: `conv2d` is a layer, and `Conv2D` all."""
     ops = [node for node in graph.nodes if node.role is Role.OP]
-    numbers = set()
+    numbers: set[int] = set()
     for pattern in patterns:
-        if not (found := {node.number for node in ops if _matches(node, pattern)}):
-            names = quote_all(dict.fromkeys(node.name for node in ops))
-            raise Error(f"--keep-float {quote(pattern)} matches no op; the ops are {names}")
+        ways = ({n.number for n in ops if _matches(n, pattern, fold)} for fold in (str, str.lower))
+        if not (found := next(filter(None, ways), None)):
+            raise Error(f"--keep-float {quote(pattern)} matches no op; {_choices(ops, pattern)}")
         numbers |= found
     return numbers
 
 
-def _matches(node: Node, pattern: str) -> bool:
+def _matches(node: Node, pattern: str, fold: Callable[[str], str]) -> bool:
     """A pattern stands for an op's kind, or for whole parts of a name between slashes."""
-    pattern = pattern.strip().strip("/").lower()
-    names = [f"/{name.lower()}/" for name in node.names()]
-    is_named = any(f"/{pattern}/" in name or fnmatchcase(name, f"*/{pattern}/*") for name in names)
-    return is_named or fnmatchcase(node.kind.lower(), pattern)
+    wanted = _in_slashes(fold(pattern.strip()))
+    names = (_in_slashes(fold(name)) for name in node.names() if name)
+    is_named = any(wanted in name or fnmatchcase(name, f"*{wanted}*") for name in names)
+    return is_named or fnmatchcase(_in_slashes(fold(node.kind)), wanted)
+
+
+def _in_slashes(name: str) -> str:
+    """TensorFlow's converter joins the names of fused nodes with semicolons."""
+    return f"/{name.replace(';', '/').strip('/')}/"
+
+
+def _choices(ops: Sequence[Node], pattern: str) -> str:
+    names = (name for node in ops for name in (node.kind, *node.names()))
+    parts = {part.lower(): part for name in names for part in (name, *_in_slashes(name).split("/"))}
+    if any(near := get_close_matches(pattern.lower(), parts, 1, 0.8)):
+        return f"did you mean {quote(parts[near[0]])}?"
+    return f"the ops are {quote_all(dict.fromkeys(node.name or node.kind for node in ops))}"

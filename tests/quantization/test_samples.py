@@ -409,7 +409,7 @@ def test_a_file_is_read_a_sample_at_a_time(save):
 
 
 def test_memory_does_not_grow_with_the_samples(monkeypatch):
-    monkeypatch.setattr(calibration, "_MOST_KEPT", 4)
+    monkeypatch.setattr(calibration, "_MOST_KEPT_BYTES", 1 << 20)
     model, sample = float_file(Path("m.tflite"), tf.Tanh, tensor(1, 512, 16)), random(512, 16)
 
     def convert(count):

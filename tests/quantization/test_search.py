@@ -125,6 +125,16 @@ def test_ops_without_weights_are_spared_and_the_layer_is_not():
     assert model.error <= 0.03
 
 
+def test_the_only_layer_is_not_spared_just_to_take_all_else_along():
+    def body(x):
+        y = tf.MatMul(tf.Abs(x + 60.0) - 60.0, random(64, 64) / 16)
+        return tf.Abs(tf.Abs(y) + 900.0) - 900.0
+
+    model = quantized(body, X, max_error=0.03)
+    assert len(quantized_weights(model)) == 1
+    assert model.error <= 0.03
+
+
 @pytest.mark.parametrize("io_type", ["int8", "uint8", "float32"])
 def test_integer_only_takes_16_bits_through_the_ops_that_only_move(io_type):
     model = quantized(offset_and_back, X, max_error=0.04, integer_only=True, io_type=io_type)

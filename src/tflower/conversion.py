@@ -116,7 +116,7 @@ def convert(
                 tune_for,
                 allow_custom_ops=allow_custom_ops,
                 fuse_rnn=fuse_rnn,
-                uses_trained_ranges=bool(options and options.bits),
+                for_integers=bool(options and options.bits),
             )
         except Unconverted as error:
             advice = "" if allow_custom_ops or to == "stablehlo" else _ADVICE

@@ -60,12 +60,12 @@ def load(
     already_read: Module | None = None,
     allow_custom_ops: bool = False,
     fuse_rnn: bool = False,
-    uses_trained_ranges: bool = False,
+    for_integers: bool = False,
 ) -> Module:
     """The model, in the ops of the format `to`. With None, in those that it has.
 
     A model of TensorFlow's ops is tuned for `usual_device`, unless `tune_for` says otherwise.
-    With `uses_trained_ranges`, fake quantization is left for the quantizer, not spelled out.
+    With `for_integers`, fake quantization is left for the quantizer, not spelled out.
     """
     request = request._replace(has_one_entry=to == "stablehlo", allow_custom_ops=allow_custom_ops)
     if suffix := own_suffix(source):
@@ -82,10 +82,10 @@ def load(
         steps = pipelines.with_custom_ops(steps)
     if fuse_rnn:
         steps = pipelines.with_fused_rnn(steps)
-    if uses_trained_ranges:
-        steps = pipelines.with_trained_ranges(steps)
+    if for_integers:
+        steps = pipelines.for_integers(steps)
     run_passes(module, [step for step in steps if step not in pipelines.LEFT_OUT_FOR[device]])
-    if to in ("tflite", "tfl") and "tf" in dialects and not uses_trained_ranges:
+    if to in ("tflite", "tfl") and "tf" in dialects and not for_integers:
         hint_at_integers(module)
     return module
 

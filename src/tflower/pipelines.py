@@ -88,8 +88,9 @@ def with_custom_ops(pipeline: Sequence[str]) -> list[str]:
     return steps
 
 
-def with_trained_ranges(pipeline: Sequence[str]) -> list[str]:
-    steps = list(pipeline)
+def for_integers(pipeline: Sequence[str]) -> list[str]:
+    """Recurrent layers are fused only on request, since they would then stay in float."""
+    steps = [step for step in pipeline if step != "tfl-fuse-rnn"]
     if "tfl-prepare-tf" in steps:
         steps.insert(steps.index("tfl-prepare-tf") + 1, "tfl-mark-trained-ranges")
     return steps

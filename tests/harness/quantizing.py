@@ -97,7 +97,7 @@ def quantized(
         mode, data if calibrated else None, io_type, keep_float, max_error, integer_only
     )
     steps = pipelines.TO_TFLITE if dialect is tf.DIALECT else pipelines.FINISH
-    run_passes(module, pipelines.with_trained_ranges(steps) if options.bits else steps)
+    run_passes(module, pipelines.for_integers(steps) if options.bits else steps)
     module, report = quantize(module, options, shared_bench() if calibrated else None)
     module.verify()
     return Quantized(module, report, samples, expected)

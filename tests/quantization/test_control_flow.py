@@ -218,3 +218,12 @@ def test_the_steps_of_recurrent_layers_are_quantized(tmp_path):
         report, error = converted_on(calls, model, tmp_path)
     assert {x.precision for x in report.layers if x.kind == "FULLY_CONNECTED"} == {"int8"}
     assert error < 0.05
+
+
+def test_stateful_layers_are_not_fused_into_float_ops(tmp_path):
+    model = archive.written("recurrent.stateful-3", tmp_path)
+    calls = [("serving_default", {"in0": random(2, 3, 2)}) for _ in range(8)]
+    with observing(None):
+        report, error = converted_on(calls, model, tmp_path)
+    assert {x.precision for x in report.layers if x.kind == "FULLY_CONNECTED"} == {"int8"}
+    assert error < 0.05

@@ -9,12 +9,14 @@ from tests.harness import build, random, tensor
 from tests.harness.quantizing import quantized, relative_error, shared_bench
 from tflower import pipelines
 from tflower.dialects import tf, tfl
+from tflower.passes.quantize.layers import scales_for
 from tflower.passes.quantize.nodes import Graph
 from tflower.passes.quantize.parameters import covering, parameters_of
 from tflower.quantization import calibration, choosing
 from tflower.quantization.calibration import calibrate
 from tflower.quantization.fitting import Fit, Method
 from tflower.quantization.judging import Score
+from tflower.quantization.keeping import Keeper
 from tflower.quantization.options import checked_options
 from tflower.quantization.samples import Call, Samples, callees_of
 from tflower.quantization.variants import Variants
@@ -221,3 +223,29 @@ def test_a_costly_model_is_tried_on_fewer_samples(products, kept, monkeypatch):
     model = Calibrated(lambda x: tfl.fully_connected(x, random(4, 8), None), normal(2, 8), 300)
     assert model.calibration.count_of_samples == 300
     assert (len(model.calibration.kept), len(model.calibration.held_out)) == (kept, kept // 4)
+
+
+@pytest.mark.parametrize("has_state", [False, True])
+def test_samples_are_kept_from_the_whole_stream_unless_their_order_matters(has_state):
+    keeper = Keeper(16, has_state)
+    held = {n for n in range(1000) if keeper.offer(Call(0, [np.array(n)]), [np.array(-n)])}
+    numbers = [int(each.call.arrays[0]) for each in keeper.kept]
+    assert [-each.expected[0] for each in keeper.kept] == numbers
+    assert [each.is_held_out for each in keeper.kept] == [n in held for n in numbers]
+    assert sum(n in held for n in numbers) == 16
+    if has_state:
+        assert numbers == list(range(64))
+    else:
+        assert np.histogram(numbers, 4, (0, 1000))[0].min() > 8
+
+
+def test_a_signature_whose_samples_come_last_is_measured_too():
+    keeper = Keeper(1, False)
+    for callee in [0] * 20 + [1]:
+        keeper.offer(Call(callee, []), [])
+    assert [each.call.callee for each in keeper.kept] == [0, 0, 0, 0, 1]
+
+
+def test_a_row_of_small_weights_is_not_taken_for_zeros_on_a_coarse_grid():
+    weights = np.diag(np.float32([640, 640, 1]))
+    np.testing.assert_allclose(scales_for(weights, True).ravel(), np.diag(weights) / 127)

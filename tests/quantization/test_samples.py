@@ -15,7 +15,7 @@ from tests.models import path_of
 from tflower.cli import main
 from tflower.dialects import tf
 from tflower.ir.types import BOOL, F16, I32, STRING
-from tflower.quantization import calibration
+from tflower.quantization import keeping
 from tflower.quantization.progress import with_progress
 from tflower.quantization.samples import Callee, Samples, callees_of
 
@@ -409,7 +409,7 @@ def test_a_file_is_read_a_sample_at_a_time(save):
 
 
 def test_memory_does_not_grow_with_the_samples(monkeypatch):
-    monkeypatch.setattr(calibration, "_MOST_KEPT_BYTES", 1 << 20)
+    monkeypatch.setattr(keeping, "_MOST_BYTES", 1 << 20)
     model, sample = float_file(Path("m.tflite"), tf.Tanh, tensor(1, 512, 16)), random(512, 16)
 
     def convert(count):

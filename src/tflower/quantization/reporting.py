@@ -32,7 +32,7 @@ def by_name(module: Module, errors: Errors) -> dict[str, float]:
 
 
 def remarks_on(fit: Fit, trial: Trial | None, samples: int, measured: int) -> Iterator[str]:
-    on = "them" if measured == samples else f"the first {measured}"
+    on = "them" if measured == samples else f"{measured} of them"
     yield f"calibrated on {samples:,} sample{'s' * (samples > 1)}; errors are relative RMS on {on}"
     if trial is None:
         yield "methods: min/max alone, since there are too few samples to hold some out"

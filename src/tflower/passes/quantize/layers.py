@@ -110,11 +110,19 @@ def scales_for(matrix: Array, by_channel: bool, largest: int = LARGEST_WEIGHT) -
     whole = matrix.reshape(1, -1)
     counts = level_counts(sample, peak, most)
     counts = None if counts is None else level_counts(whole, peak, most)
+    if by_channel and counts is not None and not _suits_each_row(matrix, peaks, peak / counts):
+        counts = None
     if not by_channel or (counts is not None and counts.item() <= largest + 1):
         return usable(_steps(whole, peak, counts, largest))
     counts = level_counts(sample, peaks[first : first + 1], most)
     counts = None if counts is None else level_counts(matrix, peaks, most)
     return usable(_steps(matrix, peaks, counts, largest))
+
+
+def _suits_each_row(matrix: Array, peaks: Array, step: Array) -> bool:
+    """Beside a large step, a row of small weights passes for one of zeros."""
+    misses = _off_whole(matrix / step).max(1, keepdims=True) * step
+    return bool((misses <= peaks / (2 * LARGEST_WEIGHT)).all())
 
 
 def usable(scales: Array) -> Array:

@@ -176,7 +176,7 @@ def test_every_scheme_has_a_case():
 @pytest.mark.parametrize(("op", "bits"), FORMS)
 def test_runs_in_integers(op, bits):
     case = CASES[op]
-    model = InIntegers(case.body, *case.inputs(), bits=bits)
+    model = InIntegers(case.body, *case.inputs(), bits=bits, all_of_it=op is not tfl.log_softmax)
     assert op.code in model.ops
     assert not model.floats
     assert F32 not in {x.element for each in body_of(model.module) for x in each.results}

@@ -25,6 +25,7 @@ _FRACTIONS = (1 / 32768, 0)
 _FINEST_WITH_BOUND = 2.0**-28
 """So that 6 is a number of steps that 32 bits hold."""
 _COARSEST_EXPONENT = 4
+_COARSEST_FOR_HARD_SWISH = 2**20
 _MOST_CLASSES = 2048
 
 
@@ -66,6 +67,11 @@ def _softmax_limit(op: Operation) -> str | None:
     if width_of(x) == 16 and isinstance(classes, int) and classes > _MOST_CLASSES:
         return f"gives each class a least weight in 16 bits, too much for over {_MOST_CLASSES}"
     return _steepness_limit(op)
+
+
+def _hard_swish_limit(op: Operation) -> str | None:
+    is_coarse = scale_of(op.operands[0]) > _COARSEST_FOR_HARD_SWISH
+    return "overflows on values this large" if is_coarse else None
 
 
 def _squashing(narrow: tuple[float, int], flat_8: float, flat_16: float) -> Scheme:
@@ -114,7 +120,12 @@ hard_swish = _curve(
     "hard_swish",
     k.HARD_SWISH,
     "f16 i8 ui8 qi8 qui8",
-    quantized=Scheme(widths=(8,), flat_beyond={8: _from(-3)}, finest=gains_at_most(127, 127)),
+    quantized=Scheme(
+        widths=(8,),
+        flat_beyond={8: _from(-3)},
+        finest=gains_at_most(127, 127),
+        limit=_hard_swish_limit,
+    ),
 )
 leaky_relu = _curve(
     "leaky_relu",

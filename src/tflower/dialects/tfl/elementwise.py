@@ -45,11 +45,13 @@ _QUANTIZED = "qi8 qui8 qi16"
 _CAST_VERSIONS = "i1 f32 i16 i32 i64 ui8 ui32:2 i8:3 ui16:4 f16:5 f64:5 bf16:7 complex<f32>"
 _SELECTED = "i1 f32 i8 i16 i32 i64 ui8"
 _ALSO_SELECTED = f"{ANY_TYPE} {_QUANTIZED} f8E4M3FN f8E5M2"
+# The vectorised 8-bit kernels wrap around if a result, before it is clipped, outgrows 16 bits.
 _ADDS = Scheme(
     keeps_channels=always,
     attributes={16: {"pot_scale_int16": False}},
-    finest=gains_at_most(2**18, 2**13),
+    finest=gains_at_most(127, 2**13, sum),
 )
+_MULTIPLIES = Scheme(finest=gains_at_most(0.5, 0.99, math.prod))
 _ROOT = Scheme(fails_below_zero=True)
 _IGNORES_SCALES = unusable("ignores scales")
 _COMPARED_STEP = 1 / 256
@@ -295,7 +297,7 @@ mul = _arithmetic(
     6,
     also=f"{EVERY_TYPE} qi8:2 qi16:4 f16:8",
     version=_mul_version,
-    quantized=Scheme(finest=gains_at_most(2**13, 0.99, math.prod)),
+    quantized=_MULTIPLIES,
 )
 div = _arithmetic(
     "div",

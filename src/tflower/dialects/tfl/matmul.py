@@ -25,7 +25,14 @@ from tflower.dialects.tfl.dialect import (
     stored_as,
 )
 from tflower.dialects.tfl.runtime import needs_release
-from tflower.dialects.tfl.schemes import ACCUMULATED, Scheme, Weights
+from tflower.dialects.tfl.schemes import (
+    ACCUMULATED,
+    MOST_PRODUCTS,
+    Scheme,
+    Weights,
+    scale_of,
+    width_of,
+)
 from tflower.ir import UNKNOWN, Array, Inferred, InvalidOp, Operation, Semantics, Value, is_static
 from tflower.ir.graph import shape_of_type
 from tflower.ir.sizes import differ, product, show_shape
@@ -156,6 +163,17 @@ def _batch_matmul_limit(op: Operation) -> str | None:
     return needs_release(_RAW_SUMS_SINCE, "to give i32")
 
 
+def _products_limit(op: Operation) -> str | None:
+    """Where the length of a sum is not known, the range of the result tells."""
+    x, y = op.operands
+    count = x.shape[-2 if op.attrs["adj_x"] else -1] if x.shape else UNKNOWN
+    is_far_within = 255 * scale_of(op.result) < 2**30 * scale_of(x) * scale_of(y)
+    is_safe = width_of(x) == 16 or (
+        count <= MOST_PRODUCTS if isinstance(count, int) else is_far_within
+    )
+    return None if is_safe else f"could overflow in a sum of more than {MOST_PRODUCTS} products"
+
+
 def _batch_matmul_rejection(op: Operation) -> str | None:
     x, y = op.operands
     if stored_as(op.result) != stored_as(x) and (stored_as(x), op.result.element) != ("i8", I32):
@@ -218,5 +236,5 @@ batch_matmul = BuiltinOp(
     limit=_batch_matmul_limit,
     rejects=_batch_matmul_rejection,
     given_results=_gives_raw_sums,
-    quantized=Scheme(finest=ACCUMULATED, centres_weights=True),
+    quantized=Scheme(finest=ACCUMULATED, centres_weights=True, limit=_products_limit),
 )

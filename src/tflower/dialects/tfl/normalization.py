@@ -2,7 +2,7 @@
 
 from tflower.dialects.tfl.activation import FUSED, then_activation
 from tflower.dialects.tfl.dialect import BuiltinOp
-from tflower.dialects.tfl.schemes import Scheme
+from tflower.dialects.tfl.schemes import MOST_PRODUCTS, Scheme
 from tflower.ir import Operation, Semantics
 from tflower.kernels import normalization as k
 from tflower.kernels.checks import FLOATS, only_for
@@ -18,6 +18,12 @@ def _l2_rejection(op: Operation) -> str | None:
     return "does not take a scalar" if op.operands[0].rank == 0 else None
 
 
+def _squares_limit(op: Operation) -> str | None:
+    count = (op.result.shape or (1,))[-1]
+    overflows = isinstance(count, int) and count > MOST_PRODUCTS
+    return f"could overflow in a sum of more than {MOST_PRODUCTS} squares" if overflows else None
+
+
 _L2_NORMALIZE = Semantics(infer_like_input, lambda x: k.l2_normalize(x, LEAST_NORM))
 
 l2_normalization = BuiltinOp(
@@ -31,7 +37,7 @@ l2_normalization = BuiltinOp(
     like_result="x",
     max_rank=4,
     rejects=_l2_rejection,
-    quantized=Scheme(widths=(8,), fixed={8: (1 / 128, 0)}),
+    quantized=Scheme(widths=(8,), fixed={8: (1 / 128, 0)}, limit=_squares_limit),
 )
 local_response_normalization = BuiltinOp(
     "local_response_normalization",

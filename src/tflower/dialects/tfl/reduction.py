@@ -13,12 +13,15 @@ from tflower.dialects.tfl.schemes import (
     spares_channels,
     sum_limit,
     unusable,
+    width_of,
 )
 from tflower.ir import Array, Inferred, Operand, Operation, Semantics, Value
 from tflower.ir.attributes import result_element
 from tflower.ir.sizes import UNKNOWN, Size, product
 from tflower.ir.types import I32, I64
 from tflower.kernels import reduction as k
+
+_LONGEST_ROW = 8192
 
 
 class _Reducer(DataOp):
@@ -80,8 +83,27 @@ def reduced_count(x: Value, axes: Sequence[int] | None) -> Size:
     return product([x.shape[place] for place in places])
 
 
+def sums_long_rows(x: Value, axes: Sequence[int] | None) -> bool:
+    """Whether it may add up more adjacent 8-bit elements than XNNPACK's 16-bit lanes hold.
+
+    XNNPACK has another kernel if the last axis stays, and none for axes that are not constant.
+    """
+    if not (x.shape and axes):
+        return x.shape is None and bool(axes)
+    first = len(x.shape)
+    places = {axis % first for axis in axes}
+    if first - 1 not in places:
+        return False
+    while first and (first - 1 in places or x.shape[first - 1] == 1):
+        first -= 1
+    count = product(x.shape[first:])
+    return not isinstance(count, int) or count > _LONGEST_ROW
+
+
 def _sum_limit(op: Operation) -> str | None:
     x, axes = op.operands
+    if width_of(x) == 8 and sums_long_rows(x, axes.ints()):
+        return f"could overflow on XNNPACK in rows of more than {_LONGEST_ROW} elements"
     return sum_limit(x, reduced_count(x, axes.ints()))
 
 

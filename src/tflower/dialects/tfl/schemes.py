@@ -12,6 +12,8 @@ from tflower.ir.types import QuantizedType
 
 MOST_WIDE_TERMS = 2**16
 """How many 16-bit elements a kernel can add up."""
+MOST_PRODUCTS = 2**31 // 255**2
+"""How many products of two 8-bit activations it can."""
 _NOTHING: Mapping[Any, Any] = MappingProxyType({})
 
 

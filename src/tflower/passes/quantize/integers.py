@@ -21,7 +21,7 @@ from tflower.passes.quantize.kernel_types import COUNTS, KernelTypes, typed_uses
 from tflower.passes.quantize.knowledge import Knowledge
 from tflower.passes.quantize.layer_constants import LayerConstants
 from tflower.passes.quantize.layers import layer_of
-from tflower.passes.quantize.nodes import Graph, Node, Role, Use
+from tflower.passes.quantize.nodes import Graph, Node, Role, Use, gives_only_peaks
 from tflower.passes.quantize.parameters import (
     held_by,
     parameters_of,
@@ -99,6 +99,7 @@ class _Builder:
         self.graph = graph
         self.widths = widths
         self.types = types
+        self.knowledge = knowledge
         self.constants = LayerConstants(knowledge, widths)
         self.fitted = KernelTypes(graph, widths, types, self.constants)
         self.is_unsigned = is_unsigned
@@ -195,4 +196,18 @@ class _Builder:
             return None if fits else "its integers do not fit in 16 bits"
         twin = self.copy.ops[node.op]
         limit = (node.scheme.limit and node.scheme.limit(twin)) or fused_bound_limit(twin)
+        limit = limit or self._clipping(node)
         return f"LiteRT's {node.kind} {limit}" if limit else None
+
+    def _clipping(self, node: Node) -> str | None:
+        """A fixed type may not reach down as far as the results do."""
+        assert node.scheme
+        bits = self.widths[node]
+        extent = self.knowledge.extent(node.op.result) if bits in node.scheme.fixed else None
+        if extent is None or gives_only_peaks(node.op):
+            return None
+        element = self.types.of_value(node.op.result, bits)
+        least = held_by(element).low
+        needed = extent.clipped(self.types.limits_of(node.op.result, bits)).low
+        is_clipped = needed < least - parameters_of(element)[0]
+        return f"would clip its results at {least:.3g}" if is_clipped else None

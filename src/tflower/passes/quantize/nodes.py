@@ -127,6 +127,15 @@ class Graph:
         return [sink for value in node.values for sink in self.consumers[value]]
 
 
+def gives_only_peaks(op: Operation) -> bool:
+    """Whether no more is read of its result than the greatest element of each row."""
+    last = {-1, (op.result.rank or 0) - 1}
+    return all(
+        user.definition is tfl.reduce_max and not last.isdisjoint(user.operands[1].ints() or ())
+        for user in op.result.users
+    )
+
+
 def has_note(op: Operation, note: str) -> bool:
     return any(location.op_type == note for location in _fused_into(op))
 

@@ -8,12 +8,13 @@ import numpy as np
 
 from tflower.dialects import tfl
 from tflower.dialects.tfl.normalization import LEAST_NORM
-from tflower.dialects.tfl.reduction import reduced_count
+from tflower.dialects.tfl.reduction import reduced_count, sums_long_rows
 from tflower.dialects.tfl.schemes import MOST_WIDE_TERMS
 from tflower.ir import Const, Dense, Module, OpDef, Operation, Val, Value, dense, is_static, one_of
 from tflower.ir.types import ABSENT, BOOL, F32
 from tflower.passes.constants import keeps_shape, reciprocal, scalar
 from tflower.passes.quantize.layers import WEIGHTS
+from tflower.passes.quantize.nodes import gives_only_peaks
 from tflower.passes.tfl.activation import PLAIN
 from tflower.passes.tfl.rebuilding import reshape_to, sizes_of
 from tflower.passes.tfl.target import LITERT
@@ -26,6 +27,7 @@ _narrow = RuleSet(tfl.DIALECT)
 _wide = RuleSet(tfl.DIALECT)
 # These lose more precision than an op in float would.
 _last_resort = RuleSet(tfl.DIALECT)
+_narrow_last_resort = RuleSet(tfl.DIALECT)
 _wide_last_resort = RuleSet(tfl.DIALECT)
 
 _LAYER = one_of(tfl.fully_connected, tfl.conv_2d, tfl.depthwise_conv_2d, tfl.transpose_conv)
@@ -39,7 +41,7 @@ def prepare_for_integers(module: Module, bits: int, all_of_it: bool = False) -> 
     """The module stays in float, and keeps its values."""
     rules = _any_width + (_wide if bits == 16 else _narrow)
     if all_of_it:
-        rules += _last_resort + _wide_last_resort if bits == 16 else _last_resort
+        rules += _last_resort + (_wide_last_resort if bits == 16 else _narrow_last_resort)
     _Preparer(rules, module).run(module)
 
 
@@ -177,6 +179,16 @@ def average_with_a_scale_of_its_own(x: Value, filter_height: int, filter_width: 
     return tfl.mean(x, [1, 2], keep_dims=True) if is_global else None
 
 
+@_narrow(one_of(tfl.mean, tfl.sum_)())
+def reduce_columns(op: Operation, x: Value, axes: Value) -> Replacement:
+    """With a last axis of size 1, long rows become columns, which do not overflow."""
+    listed = axes.ints()
+    if not (x.rank and listed and sums_long_rows(x, listed)):
+        return None
+    columns = op.rebuild(tfl.expand_dims(x, x.rank), sorted({axis % x.rank for axis in listed}))
+    return tfl.squeeze(columns, squeeze_dims=(op.result.rank,))
+
+
 @_wide(tfl.squared_difference)
 def square_the_difference(x: Value, y: Value) -> Replacement:
     return _power(x - y, 2)
@@ -265,6 +277,15 @@ def multiply_by_triangle(x: Value, axis: Value, exclusive: bool, reverse: bool) 
     rows = x if is_last else tfl.transpose(x, order)
     sums = tfl.fully_connected(rows, ones.T.copy() if reverse else ones, None, keep_num_dims=True)
     return sums if is_last else tfl.transpose(sums, order)
+
+
+@_narrow_last_resort(tfl.log_softmax)
+def lower_to_the_peak(op: Operation, x: Value) -> Replacement:
+    """The kernel clips at -16, so it is asked only for the greatest result of each row."""
+    if gives_only_peaks(op):
+        return None
+    peak = tfl.reduce_max(tfl.log_softmax(x), [-1], keep_dims=True)
+    return x - (tfl.reduce_max(x, [-1], keep_dims=True) - peak)
 
 
 @_wide_last_resort(tfl.log_softmax)

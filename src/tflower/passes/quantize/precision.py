@@ -5,14 +5,24 @@ from typing import NamedTuple
 
 from tflower.dialects import tfl
 from tflower.dialects.tfl.runtime import needs_release
-from tflower.ir import Operation, Value
+from tflower.ir import OpDef, Operation, Value
 from tflower.ir.types import BOOL, F32, I8, I16, I32, I64, U8, bits_of
 from tflower.passes.quantize.layers import has_constant_bias, layer_of
 from tflower.passes.quantize.nodes import Graph, Node, Role
+from tflower.passes.quantize.parameters import extent_of
 
 _LARGE_CONSTANT = 1024
 _COUNTED = (BOOL, I8, U8, I16, I32, I64)
 _CHOOSING = (tfl.arg_max, tfl.arg_min, tfl.topk_v2, tfl.multinomial, tfl.shape)
+_POLES: dict[OpDef, int] = {
+    tfl.div: 1,
+    tfl.floor_div: 1,
+    tfl.floor_mod: 1,
+    tfl.log: 0,
+    tfl.rsqrt: 0,
+    tfl.pow_: 0,
+}
+"""The operand that must not become 0."""
 _ENDS_LOOP = "it decides when a loop ends, which rounding could put off for ever"
 _NO_GAIN = "its neighbours are in float, so quantizing it would only lose precision"
 
@@ -37,6 +47,7 @@ def decide(
             reasons[node] = reason
         else:
             widths[node] = bits
+    _leave_divisors_of_floats(graph, widths, reasons)
     _leave_moves_of_floats(graph, widths, reasons, all_of_it)
     for island in _islands(graph, widths):
         if not _is_worth_it(graph, island, widths, all_of_it):
@@ -106,6 +117,33 @@ def _behind_condition(loop: Operation) -> set[Value]:
             found.add(value)
             pending += sources[value]
     return found
+
+
+def _leave_divisors_of_floats(
+    graph: Graph, widths: dict[Node, int], reasons: dict[Node, str]
+) -> None:
+    """Rounding would lose the small constant in `x / (y + 1e-7)`."""
+    pending = [(node.kind, x) for node in graph.nodes if node not in widths for x in _poles(node)]
+    seen = set()
+    while pending:
+        kind, value = pending.pop()
+        source = graph.producer.get(value)
+        if source is None or source.role is not Role.OP or source in seen:
+            continue
+        seen.add(source)
+        if widths.pop(source, None):
+            reasons[source] = f"it could round to 0, of which a {kind} in float makes infinity"
+            pending += [(source.kind, x) for x in _poles(source)]
+        only_moves = source.shares_scale and source.scheme and not source.scheme.clamps
+        if only_moves or source.op.definition is tfl.sqrt:
+            pending += [(kind, use.value) for use in source.activations]
+
+
+def _poles(node: Node) -> list[Value]:
+    op = node.op
+    if op.definition is tfl.pow_ and (exponent := op.operands[1].constant) is not None:
+        return op.operands[:1] if extent_of(exponent).low < 0 else []
+    return [op.operands[_POLES[op.definition]]] if op.definition in _POLES else []
 
 
 def _leave_moves_of_floats(

@@ -22,8 +22,8 @@ from tflower.dialects.tfl.dialect import (
 from tflower.dialects.tfl.schemes import (
     KEEPS_ORDER,
     MOVES,
-    RESCALES,
     SHIFTED,
+    TABLE_STRIDE,
     Scheme,
     always,
     gains_at_most,
@@ -54,6 +54,7 @@ _ADDS = Scheme(
 _MULTIPLIES = Scheme(finest=gains_at_most(0.5, 0.99, math.prod))
 _ROOT = Scheme(fails_below_zero=True)
 _IGNORES_SCALES = unusable("ignores scales")
+_WIDEST_EXPONENT = 128
 _COMPARED_STEP = 1 / 256
 """The kernels round what they compare to multiples of this, but for the orderings in 16 bits."""
 
@@ -180,8 +181,23 @@ def _coarsest_for_rsqrt(scales: Sequence[float], bits: int) -> float:
     """It ends at the result for a quarter of the least input that the kernel resolves: a step in 8
     bits, and 128 in the table for 16. One row of zeros would otherwise wipe out a layer norm.
     """
+    resolved, steps = (scales[0], 255) if bits == 8 else (scales[0] * TABLE_STRIDE, 32767)
+    return 1 / math.sqrt(resolved / 4) / steps
+
+
+def _finest_for_log(scales: Sequence[float], bits: int) -> float:
+    """The 16-bit kernel wraps around if its table's entry for 0 is half the type's range below the
+    next one. That entry lies at about three quarters of the way down.
+    """
+    return (3 * math.log(scales[0] * TABLE_STRIDE) + 2) / 32767 if bits == 16 else 0
+
+
+def _exp_limit(op: Operation) -> str | None:
+    """In a coarser table, the correction of each entry for the curve soon outweighs it."""
+    (x,) = op.operands
+    is_coarse = width_of(x) == 16 and scale_of(x) * TABLE_STRIDE * 256 > _WIDEST_EXPONENT
     return (
-        1 / math.sqrt(scales[0] / 4) / 255 if bits == 8 else 1 / math.sqrt(scales[0] * 32) / 32767
+        f"is wrong in 16 bits if its input goes beyond ±{_WIDEST_EXPONENT}" if is_coarse else None
     )
 
 
@@ -244,10 +260,20 @@ abs_ = unary(
 ceil = unary("ceil", only_for(REALS, k.CEIL), "f32", "f16")
 cos = unary("cos", only_for(_INEXACT, k.COS), "f32", "f16:2")
 exp = unary(
-    "exp", only_for(_INEXACT, k.EXP), "f32", "f16 i8:2 i16:2 qi8:2 qi16:2", quantized=RESCALES
+    "exp",
+    only_for(_INEXACT, k.EXP),
+    "f32",
+    "f16 i8:2 i16:2 qi8:2 qi16:2",
+    quantized=Scheme(limit=_exp_limit),
 )
 floor = unary("floor", only_for(REALS, k.FLOOR), "f32", "f16 bf16")
-log = unary("log", only_for(_INEXACT, k.LOG), "f32", "f16 qi8:2 qi16:2", quantized=RESCALES)
+log = unary(
+    "log",
+    only_for(_INEXACT, k.LOG),
+    "f32",
+    "f16 qi8:2 qi16:2",
+    quantized=Scheme(finest=_finest_for_log, right_from={16: TABLE_STRIDE}),
+)
 logical_not = unary("logical_not", only_for("b", k.LOGICAL_NOT), "i1", "")
 neg = unary(
     "neg",

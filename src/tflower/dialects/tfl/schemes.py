@@ -14,6 +14,8 @@ MOST_WIDE_TERMS = 2**16
 """How many 16-bit elements a kernel can add up."""
 MOST_PRODUCTS = 2**31 // 255**2
 """How many products of two 8-bit activations it can."""
+TABLE_STRIDE = 128
+"""The steps of its input between two entries of a 16-bit kernel's table."""
 _NOTHING: Mapping[Any, Any] = MappingProxyType({})
 
 
@@ -88,6 +90,8 @@ class Scheme(NamedTuple):
     """XNNPACK takes it only if operand 1 has the zero point 0. Older releases take it, wrongly."""
     fails_below_zero: bool = False
     """Its kernel ends the run on a negative input, which rounding alone may bring about."""
+    right_from: Mapping[int, int] = _NOTHING
+    """In steps, the least input for which its kernel is near the function."""
     counts: bool = False
     """It takes integers, and gives them in a type whose scale is 1."""
 

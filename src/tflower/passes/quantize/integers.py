@@ -196,7 +196,7 @@ class _Builder:
             return None if fits else "its integers do not fit in 16 bits"
         twin = self.copy.ops[node.op]
         limit = (node.scheme.limit and node.scheme.limit(twin)) or fused_bound_limit(twin)
-        limit = limit or self._clipping(node)
+        limit = limit or self._clipping(node) or self._near_zero(node)
         return f"LiteRT's {node.kind} {limit}" if limit else None
 
     def _clipping(self, node: Node) -> str | None:
@@ -211,3 +211,11 @@ class _Builder:
         needed = extent.clipped(self.types.limits_of(node.op.result, bits)).low
         is_clipped = needed < least - parameters_of(element)[0]
         return f"would clip its results at {least:.3g}" if is_clipped else None
+
+    def _near_zero(self, node: Node) -> str | None:
+        assert node.scheme
+        steps = node.scheme.right_from.get(self.widths[node])
+        if steps is None or (extent := self.knowledge.extent(node.op.operands[0])) is None:
+            return None
+        least = steps * parameters_of(self.fitted.of_use(node, node.uses[0]))[0]
+        return f"is far off for its inputs below {least:.3g}" if extent.low < least else None

@@ -42,6 +42,8 @@ class Saturation:
         if definition is tfl.softmax:
             return self._of_logits(use.value, node.op.attrs["beta"])
         after = hull([self.of(value) for value in node.values])
+        if definition is tfl.exp:
+            return self._of_exponent(node.op.result, after)
         fused = node.op.attrs.get("fused_activation_function", "NONE")
         after = after.clipped(_FUSED_RANGES.get(fused, UNBOUNDED))
         if definition in (tfl.add, tfl.sub):
@@ -56,6 +58,13 @@ class Saturation:
         count = classes if isinstance(classes, int) and classes else _USUAL_CLASSES
         margin = math.log(count * 2 ** (self._bits + 1)) / beta if beta > 0 else math.inf
         return Range(self._knowledge.lowest_peak(logits) - margin, math.inf)
+
+    def _of_exponent(self, power: Value, shown: Range) -> Range:
+        """Below this the power rounds to 0, even in a type that holds a quarter of its range."""
+        peak = (self._knowledge.extent(power) or UNBOUNDED).clipped(shown).high
+        if not 0 < peak < math.inf:
+            return UNBOUNDED
+        return Range(math.log(peak / 2 ** (self._bits + 3)), math.inf)
 
     def _of_term(self, node: Node, use: Use, total: Range) -> Range:
         other = node.op.operands[1 - use.place]

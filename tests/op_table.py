@@ -41,6 +41,22 @@ listed. Every builtin is read from a `.tflite` file.
 | builtins | element types |
 |---|---|
 """
+_QUANTIZED = """
+## Quantized builtins
+
+These are the widths of activations at which each builtin is quantized: 8 for `int8`, and 16 for
+`int16x8`. At another width it is replaced by equal ops where there are such, or else stays in
+float. So does an op whose sizes or ranges are beyond its kernel; the report says why.
+
+| builtins | widths | scale of a quantized result |
+|---|---|---|
+"""
+_UNUSED = """
+LiteRT has integer kernels for these too, but they are not used.
+
+| builtins | because the kernel |
+|---|---|
+"""
 
 
 def _evidence():
@@ -95,6 +111,27 @@ def _listed(names):
     return ", ".join(f"`{name}`" for name in sorted(names))
 
 
+def _rows(cells_of):
+    """A row for each group of builtins that have the same cells."""
+    groups = defaultdict(list)
+    for op in tfl.DIALECT.ops.values():
+        if isinstance(op, tfl.BuiltinOp) and (cells := cells_of(op)):
+            groups[cells].append(op.code)
+    return "".join(sorted(f"| {_listed(codes)} | {cells} |\n" for cells, codes in groups.items()))
+
+
+def _element_types(op):
+    return op.versions and f"`{' '.join(sorted(op.versions))}`"
+
+
+def _widths(op):
+    scheme = op.quantized
+    if not (scheme and scheme.widths):
+        return None
+    result = "fixed" if scheme.fixed else "its inputs'" if scheme.same_scale else "its own"
+    return f"{', '.join(map(str, scheme.widths))} | {result}"
+
+
 def page():
     text, support_of = _HEADING, _support()
     for family, ops in _families():
@@ -103,12 +140,8 @@ def page():
             groups[support_of(op)].append(op.short_name)
         for support, names in sorted(groups.items(), reverse=True):
             text += f"| {family} | {_listed(names)} | {' | '.join(support)} |\n"
-    by_types = defaultdict(list)
-    for op in tfl.DIALECT.ops.values():
-        if isinstance(op, tfl.BuiltinOp) and op.versions:
-            by_types[" ".join(sorted(op.versions))].append(op.code)
-    rows = sorted(f"| {_listed(codes)} | `{types}` |\n" for types, codes in by_types.items())
-    return text + _BUILTINS + "".join(rows)
+    text += _BUILTINS + _rows(_element_types) + _QUANTIZED + _rows(_widths)
+    return text + _UNUSED + _rows(lambda op: op.quantized and op.quantized.lacking)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from tflower.dialects.tfl.runtime import targeting
 from tflower.dialects.tfl.schemes import MOST_PRODUCTS, MOST_WIDE_TERMS
 from tflower.ir.types import F32
 
+ORDERINGS = (tfl.less, tfl.less_equal, tfl.greater, tfl.greater_equal)
 RELU6 = {"fused_activation_function": "RELU6"}
 
 
@@ -130,12 +131,16 @@ LIMITS = {
         *by_size(around_zero, 1e-3, 1e-6),
         "cannot apply RELU6 to values this small",
     ),
-    "coarse comparison": Limit(
-        lambda x: tfl.less(x, 0.0), 8, *by_size(around_zero, 127, 128), "steps of 1 or more", 0
-    ),
-    "fine comparison": Limit(
-        lambda x: tfl.less(x, 0.0), 8, *by_size(around_zero, 0.26, 0.24), "cannot tell apart", 0
-    ),
+    **{
+        f"{name} {op.short_name}": Limit(
+            lambda x, op=op: op(x, 0.0), 8, *by_size(around_zero, *peaks), reason, steps=0
+        )
+        for op in (*ORDERINGS, tfl.equal, tfl.not_equal)
+        for name, peaks, reason in (
+            ("coarse", (127, 128), "is wrong for steps of 1 or more"),
+            ("fine", (0.26, 0.24), "cannot tell apart values within 0.0039"),
+        )
+    },
     "long products": Limit(
         with_itself,
         8,
@@ -227,65 +232,63 @@ def test_long_rows_of_unknown_axes_are_right():
     assert model.steps_off() <= 1
 
 
-SMALL = 1e-9
-NEAR, NEARER = (np.append(spread(-3, 5, 63), floats(last)) for last in (SMALL, 0))
-CANCELLING = floats(1, -1) * ones(4, 1)
-# The results are far smaller than the inputs, so the finest type would need too great a gain.
-VANISHING = {
-    "add": (tfl.add, NEAR, -NEARER),
-    "sub": (tfl.sub, NEAR, NEARER),
-    "mul": (tfl.mul, np.tile(floats(5, SMALL), 32), np.tile(floats(SMALL, 5), 32)),
-    "squared difference": (tfl.squared_difference, NEAR, NEARER),
-    "relu": (lambda x: (tfl.relu(x), tfl.neg(x)), spread(-5, SMALL)),
-    "relu6": (tfl.relu6, spread(-SMALL, SMALL)),
-    "leaky relu": (partial(tfl.leaky_relu, alpha=SMALL), spread(-5, SMALL)),
-    "prelu": (lambda x: tfl.prelu(x, floats(SMALL)), spread(-5, SMALL, 8, 8)),
-    "hard swish": (tfl.hard_swish, floats(-3, 1e-6, 0, -3)),
-    "sum": (lambda x: tfl.sum_(x, [1]), floats(5, -5, SMALL)[None]),
-    "mean": (lambda x: tfl.mean(x, [1]), floats(5, -5, SMALL)[None]),
-    "batch matmul": (tfl.batch_matmul, floats(5, SMALL)[None], floats(SMALL, 5)[:, None]),
-    "fully connected": (
-        lambda x: tfl.fully_connected(x, CANCELLING, ones(4) * SMALL),
-        floats(5, 5)[None],
-    ),
-    "conv": (
-        lambda x: tfl.conv_2d(x, CANCELLING.reshape(4, 1, 1, 2), ones(4) * SMALL, padding="SAME"),
-        5 * ones(1, 2, 2, 2),
-    ),
-    "depthwise conv": (
-        lambda x: tfl.depthwise_conv_2d(
-            x,
-            CANCELLING.T.reshape(1, 2, 1, 4),
-            ones(4) * SMALL,
-            padding="VALID",
-            depth_multiplier=1,
+def vanishing(small):
+    """Results that are so `small` beside their inputs that the finest type needs a great gain."""
+    near, nearer = (np.append(spread(-3, 5, 63), floats(last)) for last in (small, 0))
+    below, apart = spread(-5, small), np.tile(floats(5, small), 32)
+    cancelling, bias = floats(1, -1) * ones(4, 1), 0 * ones(4)
+    pairs = np.float32([[5, 5], [small, 0]])
+    filters = cancelling.reshape(4, 1, 1, 2)
+    depthwise = partial(tfl.depthwise_conv_2d, padding="VALID", depth_multiplier=1)
+    return {
+        tfl.add: (tfl.add, near, -nearer),
+        tfl.sub: (tfl.sub, near, nearer),
+        tfl.mul: (tfl.mul, apart, np.roll(apart, 1)),
+        tfl.squared_difference: (tfl.squared_difference, near, nearer),
+        tfl.abs_: (lambda x: tfl.relu6(tfl.abs_(x)), near / small),
+        **{
+            op: (lambda x, op=op: (op(x), x), np.append(below, floats(-1e3)))
+            for op in (tfl.relu, tfl.relu6, tfl.relu_0_to_1)
+        },
+        tfl.relu_n1_to_1: (lambda x: (tfl.relu_n1_to_1(x), x), near / small),
+        tfl.leaky_relu: (partial(tfl.leaky_relu, alpha=small), below),
+        tfl.prelu: (lambda x: tfl.relu6(tfl.prelu(x, floats(0.5))), near.reshape(8, 8) / small),
+        tfl.hard_swish: (tfl.hard_swish, floats(-3, small, 0, -3)),
+        tfl.sum_: (lambda x: tfl.sum_(x, [1]), floats(5, -5, small)[None]),
+        tfl.mean: (lambda x: tfl.mean(x, [1]), floats(5, -5, small)[None]),
+        tfl.batch_matmul: (tfl.batch_matmul, floats(5, small)[None], floats(small, 5)[:, None]),
+        tfl.fully_connected: (lambda x: tfl.fully_connected(x, cancelling, bias), pairs),
+        tfl.conv_2d: (
+            lambda x: tfl.conv_2d(x, filters, bias, padding="SAME"),
+            pairs.reshape(1, 2, 1, 2),
         ),
-        5 * ones(1, 2, 2, 4),
-    ),
-    "transpose conv": (
-        lambda x: tfl.transpose_conv(
-            [1, 2, 2, 4], CANCELLING.reshape(4, 1, 1, 2), x, ones(4) * SMALL, padding="SAME"
+        tfl.depthwise_conv_2d: (
+            lambda x: depthwise(x, cancelling.T.reshape(1, 2, 1, 4), bias),
+            pairs.T.reshape(1, 2, 2, 1) * ones(4),
         ),
-        5 * ones(1, 2, 2, 2),
-    ),
-}
+        tfl.transpose_conv: (
+            lambda x: tfl.transpose_conv([1, 2, 1, 4], filters, x, bias, padding="SAME"),
+            pairs.reshape(1, 2, 1, 2),
+        ),
+    }
 
 
-@pytest.mark.parametrize("bits", [8, 16])
-@pytest.mark.parametrize("name", VANISHING)
-def test_results_that_vanish_get_a_type_that_the_kernel_can_reach(name, bits):
-    body, *inputs = VANISHING[name]
+@pytest.mark.parametrize("small", [1e-2, 1e-5, 1e-10])
+@pytest.mark.parametrize(
+    ("op", "bits"),
+    [
+        pytest.param(op, bits, id=f"{op.code}-{bits}")
+        for op in vanishing(1)
+        for bits in op.quantized.widths
+    ],
+)
+def test_small_results_get_a_type_in_which_large_ones_saturate(op, bits, small):
+    body, *inputs = vanishing(small)[op]
     model = InIntegers(body, *inputs, bits=bits)
     assert not model.floats
     assert model.steps_off() <= 2
-
-
-@pytest.mark.parametrize("bits", [8, 16])
-@pytest.mark.parametrize("name", ["add", "sub", "mul"])
-def test_results_beyond_their_range_saturate(name, bits):
-    body, x, y = VANISHING[name]
-    model = InIntegers(body, x, y, bits=bits)
-    assert model.steps_off(x, np.roll(y[::-1], 2).copy()) <= 2
+    for _ in range(4):
+        assert model.steps_off(*(random(*x.shape) * abs(x).max() for x in inputs)) <= 2
 
 
 @pytest.mark.parametrize("bits", [8, 16])
@@ -359,6 +362,7 @@ def test_a_long_layer_does_not_overflow(bits, count):
         (lambda x: tfl.sum_(x, [1]), 16, "2.20", "2.21"),
         (tfl.gelu, 16, "2.20", "2.21"),
         (lambda x: tfl.greater(x, 0.0), 16, "2.20", "2.21"),
+        (lambda x: tfl.less_equal(x, 0.0), 16, "2.20", "2.21"),
         (lambda x: tfl.tile(x, [1, 2, 1]), 16, "2.21", "2.23"),
         (lambda x: tfl.fully_connected(x, ones(2, 4), None, keep_num_dims=True), 16, "2.8", "2.9"),
     ],
@@ -371,4 +375,14 @@ def test_an_older_runtime_gets_float_where_it_lacks_the_kernel(body, bits, older
         model = InIntegers(body, x, bits=bits)
     (reason,) = model.floats.values()
     assert f"needs runtime {since}" in reason
+    assert model.steps_off() <= 1
+
+
+@pytest.mark.parametrize(("low", "runtime"), [(-4, None), (0, "2.16")])
+def test_the_second_factor_of_a_product_is_centred(low, runtime):
+    """Where it costs little, or where the runtime would be wrong otherwise."""
+    with targeting(runtime):
+        model = InIntegers(tfl.batch_matmul, spread(0, 5, 3, 4), spread(low, 5, 4, 2), bits=8)
+    taken = model.interpreters[0].get_signature_runner().get_input_details()
+    assert [taken[name]["quantization"][1] for name in ("in0", "in1")] == [-128, 0]
     assert model.steps_off() <= 1

@@ -30,6 +30,7 @@ from tflower.dialects.tfl.schemes import (
     MOST_PRODUCTS,
     Scheme,
     Weights,
+    gains_at_most,
     scale_of,
     width_of,
 )
@@ -43,6 +44,8 @@ from tflower.kernels.checks import REALS, of_rank, one_of_choices, only_for, req
 _SHUFFLED = "SHUFFLED4x16INT8"
 _ASYMMETRIC = {"asymmetric_quantize_inputs": omitted_if(False)}
 _BATCH_MATMUL_RANK = 5
+_MULTIPLIED = gains_at_most(127, 2**-8, math.prod)
+"""As `ACCUMULATED`, for a second factor that has 16 bits too."""
 _RAW_SUMS_SINCE = "2.13"
 
 
@@ -236,5 +239,5 @@ batch_matmul = BuiltinOp(
     limit=_batch_matmul_limit,
     rejects=_batch_matmul_rejection,
     given_results=_gives_raw_sums,
-    quantized=Scheme(finest=ACCUMULATED, centres_weights=True, limit=_products_limit),
+    quantized=Scheme(finest=_MULTIPLIED, centres_weights=True, limit=_products_limit),
 )

@@ -124,8 +124,9 @@ def unusable(lacking: str) -> Scheme:
 
 SHIFTED = gains_at_most(2**20, 2**13)
 """For kernels that shift an element left, within 32 bits."""
-ACCUMULATED = gains_at_most(127, 127, math.prod)
-"""For sums of products. XNNPACK refuses 256, and the 16-bit kernels 128."""
+ACCUMULATED = gains_at_most(127, 1, math.prod)
+"""For sums of products with weights. XNNPACK refuses 256, and the 16-bit kernels wrap around if a
+result, before it is clipped, outgrows 32 bits."""
 
 RESCALES = Scheme()
 MOVES = Scheme(same_scale=True, selects=True)

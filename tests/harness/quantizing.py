@@ -41,8 +41,8 @@ def real(array, details):
 
 
 def relative_error(got, expected):
-    got, expected = (np.concatenate([np.ravel(x) for x in each]) for each in (got, expected))
-    return float(np.linalg.norm(got.astype(float) - expected) / (np.linalg.norm(expected) or 1))
+    got, expected = (np.concatenate([*map(np.ravel, x)]).astype(float) for x in (got, expected))
+    return float(np.linalg.norm(got - expected) / (np.linalg.norm(expected) or 1))
 
 
 class Quantized(LiteRT):

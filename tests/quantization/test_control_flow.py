@@ -54,7 +54,7 @@ def test_a_loop_that_never_turns_stays_in_float_and_still_works():
     weights = random(16, 16) / 8
 
     def body(x, count):
-        return repeated(count, lambda y: tf.Tanh(tf.MatMul(y, weights)), tf.Abs(layer(x)))
+        return repeated(count, lambda y: tf.Tanh(tf.MatMul(y, weights)), layer(x))
 
     model = quantized(body, X, COUNT, samples=counts(0))
     assert sorted(layers(model)) == [("float32", UNREACHED), ("int8", None)]

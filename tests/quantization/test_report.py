@@ -69,3 +69,14 @@ def test_clipping_what_is_never_read_is_no_noise():
     model = model_of(lambda x: tfl.slice_(tfl.mul(x, sizes), [0, 0], [1, 64]), "int8")
     assert model.ops == ["QUANTIZE", "MUL", "SLICE", "DEQUANTIZE"]
     assert next(x.snr for x in model.report.layers if x.kind == "MUL") > 30
+
+
+def test_an_output_that_turns_to_nan_is_called_so():
+    def body(x):
+        y = layer(np.eye(64, dtype=np.float32))(x)
+        return tfl.div(y, tfl.sin(y))
+
+    samples = [[np.where(random(8, 64) > 0, np.float32(100), np.float32(1e-3))]]
+    report = model_of(body, "int8", samples=samples).report
+    assert "NaN or infinite where the float model's is not" in report.warnings[-1]
+    assert "error of output 'out0': not finite" in str(report)

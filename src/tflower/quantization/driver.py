@@ -1,6 +1,7 @@
 """From a float module to a quantized one, and its report."""
 
 import logging
+import math
 
 from tflower import pipelines
 from tflower.errors import Error, inert, quote
@@ -83,11 +84,17 @@ def _require_what_was_asked(variant: Variant, options: Options) -> None:
 
 def _alarms(errors: dict[str, float], options: Options) -> list[str]:
     return [
-        f"output {quote(name)} is far from the float model's, by {error:.0%}. "
+        f"output {quote(name)} is {_how_wrong(error)}. "
         "--max-error finds the layers that need more precision."
         for name, error in errors.items()
         if error > _ALARMING_ERROR and options.max_error is None
     ]
+
+
+def _how_wrong(error: float) -> str:
+    if math.isinf(error):
+        return "NaN or infinite where the float model's is not"
+    return f"far from the float model's, by {error:.0%}"
 
 
 def _tell(text: str) -> None:

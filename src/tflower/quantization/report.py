@@ -1,5 +1,6 @@
 """What quantization did to a model, and that as text."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -70,4 +71,6 @@ class Report:
 
 
 def percent(share: float) -> str:
+    if math.isinf(share):
+        return "not finite"
     return f"{100 * share:.3g}%" if share < 9 else f"{100 * share:,.0f}%"

@@ -273,3 +273,18 @@ def test_integer_only_refuses_a_loop_that_floats_end():
     x = random(*ROWS, low=-1, high=1)
     with pytest.raises(Error, match=ENDS_LOOP):
         quantized(_creeping, x, samples=[[x]], integer_only=True)
+
+
+def test_no_part_of_a_suppression_is_quantized():
+    corners = np.arange(12, dtype=np.float32)[:, None]
+    boxes = corners * 10 + np.float32([0, 0, 15, 15])
+    boxes[3, 2:] = boxes[3, :2]  # Without an area.
+
+    def body(x, scores):
+        scaled = tf.MatMul(x, np.eye(4, dtype=np.float32) * 2)
+        return tf.NonMaxSuppressionV3(scaled, scores, 12, np.float32(0.1), np.float32(0))
+
+    sample = [boxes, np.linspace(1, 0.5, 12, dtype=np.float32)]
+    result = quantized(body, tensor(12, 4), tensor(12), samples=[sample])
+    assert [x.kind for x in result.report.layers if x.precision == "int8"] == ["FULLY_CONNECTED"]
+    assert (result.error, result.report.warnings) == (0, [])

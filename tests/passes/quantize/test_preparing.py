@@ -8,8 +8,9 @@ import pytest
 
 from tests.harness.building import build, ops_of, random, tensor
 from tests.harness.integer_ops import InIntegers
+from tests.harness.quantizing import quantized
 from tests.harness.running import examples_of
-from tflower.dialects import tfl
+from tflower.dialects import tf, tfl
 from tflower.ir.types import F32, I32
 from tflower.passes.quantize.preparing import prepare_for_integers
 
@@ -216,3 +217,17 @@ def test_near_misses_stay(name, bits):
     body, shape = NEAR_MISSES[name]
     before, after = prepared(body, [tensor(*shape)], bits, True)
     assert after == before
+
+
+@pytest.mark.parametrize("mode", ["int8", "int16x8"])
+@pytest.mark.parametrize("shape", [(None, 16), (16, None)])
+def test_a_sum_of_nothing_is_zero(mode, shape):
+    axis = shape.index(None)
+    samples = [[random(*(size or rows for size in shape))] for rows in (1, 2, 3, 4)]
+    model = quantized(lambda x: tf.Sum(x, axis), tensor(*shape), mode=mode, samples=samples)
+    assert {x.precision for x in model.report.layers} == {mode.removesuffix("x8")}
+    assert model.error < 0.02
+    for interpreter in model.interpreters:
+        model.run(samples[-1], interpreter)
+        (total,) = model.run([random(*(size or 0 for size in shape))], interpreter)
+        assert total.tolist() == [0] * 16

@@ -68,6 +68,7 @@ def to_integers(
 
 
 def _without_ranges(widths: Mapping[Node, int], types: Types) -> dict[Node, str]:
+    """Carriers go first, since what feeds one may lack nothing but the type that they share."""
     problems = {}
     for node, bits in widths.items():
         try:
@@ -77,7 +78,7 @@ def _without_ranges(widths: Mapping[Node, int], types: Types) -> dict[Node, str]
                 types.of_use(node, use)
         except NoRange as problem:
             problems[node] = str(problem)
-    return problems
+    return {node: why for node, why in problems.items() if node.role is Role.CARRIER} or problems
 
 
 def _requantized(value: Value, element: QuantizedType) -> Value:

@@ -91,6 +91,8 @@ class Node:
         """Why it must stay in float, whatever kernels there are."""
         if self.role is Role.OP and has_note(self.op, ROUNDS_IN_FLOAT):
             return "it is part of a fake quantization that has no fixed range"
+        if self.role is Role.OP and "NonMaxSuppression" in self.op.location.op_type:
+            return "it is part of a non-max suppression, which counts and orders in floats"
         return None
 
     def names(self) -> Iterator[str]:

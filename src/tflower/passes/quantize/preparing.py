@@ -179,6 +179,16 @@ def average_with_a_scale_of_its_own(x: Value, filter_height: int, filter_width: 
     return tfl.mean(x, [1, 2], keep_dims=True) if is_global else None
 
 
+@_any_width(tfl.sum_)
+def add_a_zero_to_the_sum(op: Operation, x: Value, axes: Value) -> Replacement:
+    """LiteRT's own kernel leaves the sum of no elements unwritten."""
+    if not x.shape or x.defined_by(tfl.pad) or x.element is not F32:
+        return None
+    reduced = {axis % len(x.shape) for axis in axes.ints() or ()}
+    borders = [[0, int(n in reduced and not isinstance(s, int))] for n, s in enumerate(x.shape)]
+    return op.rebuild(tfl.pad(x, borders), axes) if np.any(borders) else None
+
+
 @_narrow(one_of(tfl.mean, tfl.sum_)())
 def reduce_columns(op: Operation, x: Value, axes: Value) -> Replacement:
     """With a last axis of size 1, long rows become columns, which do not overflow."""

@@ -23,7 +23,7 @@ from tflower.rewrite import run_passes
 from tflower.runtimes import litert_session
 from tflower.runtimes.litert_session import Signature
 
-_BATCH_BYTES = 1 << 22
+_BATCH_BYTES = 1 << 24
 _LONGEST_BATCH = 64
 _LEAST_PATIENCE = 20
 _SLOWEST = 300

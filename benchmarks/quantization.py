@@ -54,7 +54,7 @@ class Row(NamedTuple):
     sizes: list[int]
     latencies: list[float]
     seconds: list[float]
-    micro_error: float
+    micro_errors: list[float]
 
     def against_the_better(self, figures: list[float] | list[int]) -> float:
         return figures[0] / min(figures[1:])
@@ -121,29 +121,33 @@ def compare(folder: Path, options: argparse.Namespace, scratch: Path) -> Row:
     ]
     test = np.load(folder / "test.npz")
     expected, *got = (outputs(path, test["in0"]) for path in (floats, *paths))
-    *errors, micro_error = (
-        float(np.linalg.norm(each - expected) / np.linalg.norm(expected))
-        for each in (*got, outputs(paths[0], test["in0"], on_micro=True))
-    )
+    on_micro = [outputs(path, test["in0"], on_micro=True) for path in paths]
+
+    def error(results: np.ndarray) -> float:
+        return float(np.linalg.norm(results - expected) / np.linalg.norm(expected))
+
     return Row(
         folder.name,
-        errors,
+        list(map(error, got)),
         [each.argmax(-1) == test["labels"] for each in got] if "labels" in test else [],
         [path.stat().st_size for path in paths],
         latencies(paths),
         [statistics.median(each) for each in zip(*runs[1:], strict=True)],
-        micro_error,
+        list(map(error, on_micro)),
     )
 
 
 def show(rows: list[Row]) -> None:
     print("| model | error, % | ratio | on tflite-micro, % | correct |\n|---|--:|--:|--:|--:|")
     for row in rows:
-        errors = " / ".join(f"{100 * error:.2f}" for error in row.errors)
+        errors, on_micro = (
+            " / ".join(f"{100 * error:.2f}" for error in each)
+            for each in (row.errors, row.micro_errors)
+        )
         correct = " / ".join(str(each.sum()) for each in row.correct)
         print(
             f"| {row.name} | {errors} | {row.against_the_better(row.errors):.2f} "
-            f"| {100 * row.micro_error:.2f} | {correct and f'{correct} of {len(row.correct[0])}'} |"
+            f"| {on_micro} | {correct and f'{correct} of {len(row.correct[0])}'} |"
         )
     print("\n| model | kB | ratio | latency, µs | ratio | conversion, s | faster by |")
     print("|---|--:|--:|--:|--:|--:|--:|")
@@ -165,7 +169,7 @@ def misses(row: Row) -> list[str]:
         "size": row.against_the_better(row.sizes) <= MOST_COST,
         "latency": row.against_the_better(row.latencies) <= MOST_COST,
         "conversion": row.seconds[1] >= LEAST_SPEEDUP * row.seconds[0],
-        "tflite-micro": row.micro_error <= 2 * row.errors[0],
+        "tflite-micro": row.against_the_better(row.micro_errors) <= MOST_ERROR,
     }
     return [f"{row.name}: {name}" for name, is_met in targets.items() if not is_met]
 

@@ -3,7 +3,8 @@
 Each folder has a `case.json` that gives the `model`, its `inputs` and `outputs`, and perhaps a
 `signature` and `input_shapes`. The arrays of `calibration.npz`, or else of `io.npz`, are `in0` and
 so on. Prints the worst error of an output against the float file, in percent, on the inputs of
-`io.npz`. Exits 1 if a model that converts in float fails in some mode.
+`io.npz`; that shows that a file runs, and not how accurate it is. Exits 1 if a model that converts
+in float fails in some mode.
 """
 
 import argparse
@@ -20,6 +21,7 @@ import tflower
 
 MODES = ("float16", "dynamic", "weight-only-int8", "weight-only-int4", "int16x8", "int8")
 KERNELS = (OpResolverType.AUTO, OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES)
+MICRO_ARENA = 1 << 20
 
 
 def named_inputs(case: dict, path: Path) -> dict[str, np.ndarray]:
@@ -40,7 +42,18 @@ def error(got: np.ndarray, expected: np.ndarray) -> float:
     return float(np.linalg.norm(got - expected) / (np.linalg.norm(expected) or 1))
 
 
-def row(folder: Path, output: Path) -> list[str] | None:
+def run_on_micro(path: Path, inputs: dict[str, np.ndarray]) -> dict:
+    """For one input and one output."""
+    from tflite_micro.python.tflite_micro import runtime
+
+    small = runtime.Interpreter.from_file(str(path), arena_size=MICRO_ARENA)
+    small.set_input(*inputs.values(), 0)
+    small.invoke()
+    (name,) = Interpreter(str(path)).get_signature_runner().get_output_details()
+    return {name: small.get_output(0).copy()}
+
+
+def row(folder: Path, output: Path, on_micro: bool) -> list[str] | None:
     """None if the model does not convert in float."""
     case = json.loads((folder / "case.json").read_text())
     request = {key: case[key] for key in ("signature", "input_shapes") if case.get(key)}
@@ -52,6 +65,7 @@ def row(folder: Path, output: Path) -> list[str] | None:
     try:
         tflower.convert(folder / case["model"], output, **request)
     except tflower.Error:
+        print(f"{folder.name} does not convert in float", file=sys.stderr)
         return None
     (signature,) = Interpreter(str(output)).get_signature_list().values()
     names = {name.removesuffix(":0"): name for name in signature["inputs"]}
@@ -64,6 +78,7 @@ def row(folder: Path, output: Path) -> list[str] | None:
                 folder / case["model"], output, **request, quantize=mode, calibration=given
             )
             results = [run(output, inputs, kernels) for kernels in KERNELS]
+            results += [run_on_micro(output, inputs)] if on_micro and mode == "int8" else []
         except (tflower.Error, RuntimeError, ValueError) as problem:
             print(f"{folder.name}, {mode}: {problem}", file=sys.stderr)
             cells.append("FAILS")
@@ -76,17 +91,20 @@ def row(folder: Path, output: Path) -> list[str] | None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="+", type=Path, help="folders; others are passed over")
-    folders = [m for m in parser.parse_args().models if (m / "case.json").exists()]
+    parser.add_argument("--micro", metavar="GLOB", help="run these in int8 on tflite-micro too")
+    options = parser.parse_args()
+    folders = [m for m in options.models if (m / "case.json").exists()]
     logging.getLogger("tflower").setLevel(logging.ERROR)
     print(f"| model | {' | '.join(MODES)} |\n|---|{'--:|' * len(MODES)}")
     outcomes = []
     with tempfile.TemporaryDirectory() as scratch:
         for folder in folders:
-            if cells := row(folder, Path(scratch, "model.tflite")):
+            on_micro = bool(options.micro) and folder.match(options.micro)
+            if cells := row(folder, Path(scratch, "model.tflite"), on_micro):
                 print(f"| {folder.name} | {' | '.join(cells)} |", flush=True)
-                outcomes += [cell not in ("FAILS", "nan") for cell in cells]
+                outcomes += [cell not in ("FAILS", "nan", "inf") for cell in cells]
     print(f"\n{sum(outcomes)} of {len(outcomes)} run")
-    sys.exit(not all(outcomes))
+    sys.exit(not (outcomes and all(outcomes)))
 
 
 if __name__ == "__main__":

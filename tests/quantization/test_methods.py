@@ -193,10 +193,10 @@ def test_centring_shifts_by_whole_steps_and_lowers_the_error():
 def test_only_methods_that_win_are_kept(gains, kept, monkeypatch):
     model, gains = uneven(lambda x: x), dict(zip(Method, gains, strict=True))
     variants = SimpleNamespace(build=lambda _, fit: SimpleNamespace(module=fit.methods))
-    judge = SimpleNamespace(scores=lambda each: [Score(-sum(map(gains.get, m)), 0) for m in each])
+    judge = SimpleNamespace(scores=lambda each: [Score(-sum(map(gains.get, m)), {}) for m in each])
     monkeypatch.setattr(choosing, "Judge", lambda *_: judge)
-    fit, _ = choosing.choose(model.graph, model.calibration, variants, shared_bench(), 8)
-    assert fit.methods == kept
+    trial = choosing.choose(model.graph, model.calibration, variants, shared_bench(), 8)
+    assert trial.fit.methods == kept
 
 
 def test_held_out_samples_are_not_fitted_to():
@@ -227,7 +227,7 @@ def test_a_costly_model_is_tried_on_fewer_samples(products, kept, monkeypatch):
 
 @pytest.mark.parametrize("has_state", [False, True])
 def test_samples_are_kept_from_the_whole_stream_unless_their_order_matters(has_state):
-    keeper = Keeper(16, has_state)
+    keeper = Keeper(16, 1, has_state)
     held = {n for n in range(1000) if keeper.offer(Call(0, [np.array(n)]), [np.array(-n)])}
     numbers = [int(each.call.arrays[0]) for each in keeper.kept]
     assert [-each.expected[0] for each in keeper.kept] == numbers
@@ -239,11 +239,13 @@ def test_samples_are_kept_from_the_whole_stream_unless_their_order_matters(has_s
         assert np.histogram(numbers, 4, (0, 1000))[0].min() > 8
 
 
-def test_a_signature_whose_samples_come_last_is_measured_too():
-    keeper = Keeper(1, False)
-    for callee in [0] * 20 + [1]:
+@pytest.mark.parametrize("has_state", [False, True])
+def test_a_signature_whose_samples_come_last_has_its_share(has_state):
+    keeper = Keeper(2, 2, has_state)
+    for callee in [0] * 20 + [1] * 20:
         keeper.offer(Call(callee, []), [])
-    assert [each.call.callee for each in keeper.kept] == [0, 0, 0, 0, 1]
+    assert [each.call.callee for each in keeper.kept] == [0] * 4 + [1] * 4
+    assert [each.call.callee for each in keeper.kept if each.is_held_out] == [0, 1]
 
 
 def test_a_row_of_small_weights_is_not_taken_for_zeros_on_a_coarse_grid():

@@ -5,7 +5,9 @@ import pytest
 
 from tests.harness import random, tensor, to_bytes
 from tests.harness.quantizing import quantized
-from tflower.dialects import tfl
+from tflower import Error
+from tflower.dialects import tf, tfl
+from tflower.ir.types import I32
 from tflower.quantization.options import MODES
 from tflower.quantization.report import Layer, Report
 
@@ -22,7 +24,7 @@ def model_of(body, mode, **options):
 
 @pytest.mark.parametrize("mode", MODES)
 def test_size_and_error_are_those_of_the_file(mode):
-    model = model_of(layer(random(64, 64)), mode)
+    model = model_of(layer(random(64, 64)), mode, samples=[[random(8, 64)] for _ in range(3)])
     assert model.report.size_after == len(to_bytes(model.module))
     assert 4 * 64 * 64 < model.report.size_before < 4 * 64 * 64 + 1024
     assert model.report.errors == {"out0": pytest.approx(model.errors[0], rel=0.01)}
@@ -80,3 +82,34 @@ def test_an_output_that_turns_to_nan_is_called_so():
     report = model_of(body, "int8", samples=samples).report
     assert "NaN or infinite where the float model's is not" in report.warnings[-1]
     assert "error of output 'out0': not finite" in str(report)
+
+
+def test_samples_that_show_nothing_get_warnings():
+    report = model_of(layer(random(64, 64)), "int8", samples=[[random(8, 64) * 0]]).report
+    assert report.warnings == [
+        "input 'in0' is 0 in every sample; give typical values",
+        "output 'out0' is 0 or empty in every sample, so its error says little",
+    ]
+
+
+def test_nan_in_the_float_model_gets_a_warning():
+    report = model_of(lambda x: tfl.log(layer(random(64, 64))(x)), "dynamic").report
+    assert "the float model gives NaN in output 'out0'" in report.warnings[0]
+
+
+def test_weights_that_are_too_few_are_named():
+    report = model_of(layer(random(4, 64)), "dynamic").report
+    assert [(x.precision, x.reason) for x in report.layers] == [
+        ("float32", "its weights are too few to gain by it")
+    ]
+    assert report.warnings == ["nothing could be quantized"]
+
+
+def test_ids_in_floats_cannot_come_as_int8():
+    def body(ids):
+        return tf.GatherV2(random(1000, 8), tf.Cast(tf.Reshape(ids, [2, 2]), DstT=I32), 0)
+
+    samples = [[np.float32([0, 1, 500, 999])]]
+    assert quantized(body, tensor(4), samples=samples).error < 0.01
+    with pytest.raises(Error, match="input 'in0' cannot be int8: it is cast to integers"):
+        quantized(body, tensor(4), samples=samples, io_type="int8")

@@ -3,7 +3,7 @@ import pytest
 
 import tflower
 from tests.harness import random, tensor
-from tests.harness.quantizing import quantized, raised_layers
+from tests.harness.quantizing import quantized, raised_layers, relative_error
 from tflower.dialects import tf
 from tflower.quantization import search
 
@@ -65,14 +65,46 @@ def test_int4_takes_int8_where_that_is_enough_and_float_where_not():
     assert model.error <= 0.02
 
 
-def test_a_bound_that_is_met_changes_nothing():
-    weights = random(64, 64)
-    samples = [[random(8, 64)] for _ in range(8)]
-    usual, bounded = (
-        quantized(lambda x: tf.MatMul(x, weights), X, samples=samples, max_error=bound)
-        for bound in (None, 0.1)
-    )
-    assert bounded.content == usual.content
+def test_a_bound_that_is_met_raises_nothing():
+    assert raised_layers(quantized(plain, X, max_error=0.1).report) == []
+
+
+def test_the_bound_holds_on_samples_that_the_rounding_was_not_fitted_to():
+    weights, mixing = random(64, 64), random(40, 64)
+    samples, fresh = ([[random(1, 40) @ mixing] for _ in range(count)] for count in (48, 200))
+
+    def model_for(bound):
+        options = {"mode": "weight-only-int4", "samples": samples, "max_error": bound}
+        return quantized(lambda x: tf.MatMul(x, weights), tensor(1, 64), **options)
+
+    usual = model_for(None)
+    got = [usual.run(sample)[0] for sample in fresh]
+    real = relative_error(got, [x @ weights for (x,) in fresh])
+    assert usual.error < 0.85 * real
+    assert usual.report.errors["out0"] > 0.9 * real
+    assert raised_layers(model_for(0.85 * real).report) == [("FULLY_CONNECTED", "int8")]
+
+
+def test_sums_along_a_residual_path_are_spared_together():
+    blocks = [random(64, 64) / 200 for _ in range(12)]
+    samples = [[random(8, 64)] for _ in range(3)]
+
+    def body(x):
+        for weights in blocks:
+            x += tf.MatMul(x, weights)
+        return x
+
+    by_hand = quantized(body, X, samples=samples, keep_float=["add"])
+    model = quantized(body, X, samples=samples, max_error=1.5 * by_hand.error)
+    assert {kind for kind, _ in raised_layers(model.report)} == {"ADD"}
+
+
+@pytest.mark.parametrize(
+    "body", [lambda x: tf.Log(-tf.Exp(plain(x))), lambda x: tf.Relu(plain(x) - 9.0)]
+)
+def test_an_output_without_values_meets_no_bound(body):
+    with pytest.raises(tflower.Error, match="'out0' is 0, NaN or empty in every sample"):
+        quantized(body, X, max_error=0.1)
 
 
 def test_each_output_must_meet_the_bound():
@@ -174,6 +206,6 @@ def test_a_bound_that_nothing_meets_is_refused(options, why):
 
 def test_the_error_of_classes_is_the_share_that_differs():
     model = quantized(lambda x: tf.ArgMax(one_bad_layer(x), 1), X, max_error=0.2)
-    got, expected = model.pairs[0]
-    assert model.report.errors["out0"] == np.mean(got != expected) <= 0.2
+    differs = np.not_equal(*model.pairs[0]).reshape(8, -1)
+    assert model.report.errors["out0"] == max(differs.mean(), differs[3::4].mean()) <= 0.2
     assert raised_layers(model.report) == [("FULLY_CONNECTED", "float32")]

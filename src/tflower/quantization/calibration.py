@@ -3,6 +3,7 @@
 import math
 import os
 import time
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from tflower.dialects import tfl
@@ -10,6 +11,7 @@ from tflower.ir import Effect
 from tflower.passes.quantize.layers import layer_of
 from tflower.passes.quantize.nodes import Graph
 from tflower.quantization.bench import Bench, Outputs
+from tflower.quantization.distances import Errors, errors_of, greatest
 from tflower.quantization.keeping import Keeper
 from tflower.quantization.probes import with_probes
 from tflower.quantization.progress import with_progress
@@ -21,15 +23,26 @@ _FEWEST_PER_TRIAL, _MOST_PER_TRIAL = 16, 64
 
 
 class Calibration(NamedTuple):
-    """`kept` has some samples, and `expected` their outputs. `held_out` are some of those."""
+    """`kept` has some samples, and `expected` their outputs. `unfitted` are the places of those
+    that the statistics `of_the_rest` have not seen."""
 
     count_of_samples: int
     samples_per_trial: int
     kept: list[Call]
     expected: list[Outputs]
-    held_out: list[Call]
+    unfitted: list[int]
     of_the_rest: Statistics
     of_all: Statistics
+
+    @property
+    def held_out(self) -> list[Call]:
+        return [self.kept[place] for place in self.unfitted]
+
+    def errors(self, got: Sequence[Outputs]) -> Errors:
+        """On the first samples, or on the held-out ones among them if that is more."""
+        rows = list(zip(self.kept, self.expected, got, strict=False))
+        parts = rows, [rows[place] for place in self.unfitted if place < len(rows)]
+        return greatest(errors_of(*zip(*part, strict=True)) for part in parts if part)
 
 
 def calibrate(graph: Graph, samples: Samples, bench: Bench) -> Calibration:
@@ -38,7 +51,7 @@ def calibrate(graph: Graph, samples: Samples, bench: Bench) -> Calibration:
     per_trial = _samples_per_trial(graph)
     ops = graph.module.body.walk()
     has_state = any(op.definition.semantics.effects & Effect.WRITES for op in ops)
-    keeper = Keeper(per_trial, has_state)
+    keeper = Keeper(per_trial, len(taps), has_state)
     bench.expect_calls_to_take(None)
     bench.threads = 1 if per_trial == _MOST_PER_TRIAL else os.cpu_count() or 1
     start = time.perf_counter()
@@ -56,8 +69,10 @@ def calibrate(graph: Graph, samples: Samples, bench: Bench) -> Calibration:
     rest = fitting.finish()
     whole = rest.joined(holding.finish())
     kept, expected = [x.call for x in keeper.kept], [x.expected for x in keeper.kept]
-    held_out = [x.call for x in keeper.kept if x.is_held_out]
-    return Calibration(keeper.offered, per_trial, kept, expected, held_out, rest, whole)
+    if has_state and len(kept) < keeper.offered:  # Calls between them may have been left out.
+        expected = bench.run(graph.module, kept, "the model")
+    unfitted = [place for place, each in enumerate(keeper.kept) if each.is_held_out]
+    return Calibration(keeper.offered, per_trial, kept, expected, unfitted, rest, whole)
 
 
 def _samples_per_trial(graph: Graph) -> int:

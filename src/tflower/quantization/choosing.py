@@ -5,6 +5,7 @@ from typing import NamedTuple
 from tflower.passes.quantize.nodes import Graph
 from tflower.quantization.bench import Bench
 from tflower.quantization.calibration import Calibration
+from tflower.quantization.distances import Errors
 from tflower.quantization.fitting import Fit, Method
 from tflower.quantization.judging import Judge, Score
 from tflower.quantization.variants import Variants
@@ -16,23 +17,23 @@ _FOR_WEIGHTS = (Method.ROUNDING, Method.BIAS)
 
 
 class Trial(NamedTuple):
-    """The worst error of an output on the held-out samples, without and with the methods."""
+    """The errors on the held-out samples, without and with the methods. `fit` has not seen them."""
 
     samples: int
-    plain_error: float
-    error: float
+    plain_errors: Errors
+    errors: Errors
+    fit: Fit
 
 
 def choose(
     graph: Graph, calibration: Calibration, variants: Variants, bench: Bench, bits: int | None
-) -> tuple[Fit, Trial | None]:
-    """The winners, fitted again to all samples. With none to hold out, that is min/max.
+) -> Trial | None:
+    """None if no samples are held out.
 
-    They help each other, so each is judged by leaving it out from among the others.
+    The methods help each other, so each is judged by leaving it out from among the others.
     """
-    final = Fit(graph, calibration.of_all)
-    if not calibration.held_out:
-        return final, None
+    if not calibration.unfitted:
+        return None
     plain = Fit(graph, calibration.of_the_rest)
     judge = Judge(plain, calibration, bench, bits or 16)
     scores: dict[_Methods, Score] = {}
@@ -55,4 +56,6 @@ def choose(
         for method in group:
             kept = better(kept, without(method, kept))
     kept = better(kept, ())
-    return final.using(kept), Trial(len(calibration.held_out), scores[()].error, scores[kept].error)
+    return Trial(
+        len(calibration.unfitted), scores[()].errors, scores[kept].errors, plain.using(kept)
+    )

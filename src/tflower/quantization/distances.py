@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -27,6 +27,13 @@ def errors_of(calls: Sequence[Call], expected: Sequence[Outputs], got: Sequence[
         key: (difference / size if size else float(difference > 0)) ** roots[key]
         for key, (difference, size) in ((key, pair.tolist()) for key, pair in sums.items())
     }
+
+
+def greatest(several: Iterable[Errors]) -> Errors:
+    found: Errors = {}
+    for errors in several:
+        found |= {key: max(error, found.get(key, 0)) for key, error in errors.items()}
+    return found
 
 
 def worst(errors: Errors) -> float:

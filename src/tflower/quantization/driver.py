@@ -17,7 +17,9 @@ from tflower.passes.quantize.trained import settle_trained_ranges
 from tflower.quantization.bench import Bench
 from tflower.quantization.calibration import calibrate
 from tflower.quantization.choosing import choose
-from tflower.quantization.distances import errors_of
+from tflower.quantization.distances import greatest
+from tflower.quantization.doubts import doubts_about, require_measurable
+from tflower.quantization.fitting import Fit
 from tflower.quantization.options import Options
 from tflower.quantization.report import Report
 from tflower.quantization.reporting import by_name, layers_of, remarks_on
@@ -46,23 +48,32 @@ def quantize(module: Module, options: Options, bench: Bench | None) -> tuple[Mod
     if bench is None:
         if options.bits and not any(node.role is Role.TRAINED for node in graph.nodes):
             raise Error(f"--quantize {options.mode} needs --calibration: training left no ranges")
-        knowledge, fit, errors = Bounds(graph), None, {}
+        knowledge, fit, errors, doubts = Bounds(graph), None, {}, []
         variant = variants.build(graph, knowledge)
         _require_what_was_asked(variant, options)
         remarks = ["the error of the outputs is not measured; for that, give --calibration"]
     else:
         samples = Samples(options.calibration, callees_of(module), _tell)
         calibration = calibrate(graph, samples, bench)
-        fit, trial = choose(graph, calibration, variants, bench, options.bits)
+        doubts = list(doubts_about(calibration, graph))
+        if options.max_error is not None:
+            require_measurable(calibration, module)
+        trial = choose(graph, calibration, variants, bench, options.bits)
+        if trial and options.max_error is not None:
+            fit = trial.fit  # So that the bound is met on samples that it has not seen, too.
+        else:
+            fit = Fit(graph, calibration.of_all).using(trial.fit.methods if trial else ())
         knowledge, variant = fit, variants.build(fit.graph, fit)
         _require_what_was_asked(variant, options)
         if options.max_error is not None:
             variant = meet_error(fit, calibration, variants, bench, options)
             _require_what_was_asked(variant, options)
         got = bench.run(variant.module, calibration.kept, "the quantized model")
-        errors = by_name(module, errors_of(calibration.kept, calibration.expected, got))
+        unseen = trial.errors if trial and fit is not trial.fit else {}
+        errors = by_name(module, greatest([calibration.errors(got), unseen]))
         remarks = list(remarks_on(fit, trial, calibration.count_of_samples, len(got)))
-    warnings = wiped_out(variant, knowledge, options) + _alarms(errors, options)
+    warnings = [*doubts, *wiped_out(variant, knowledge, options), *_alarms(errors, options)]
+    warnings += ["nothing could be quantized"] * (not variant.forms and not options.keep_float)
     for warning in warnings:
         _tell(f"warning: {warning}")
     layers = list(layers_of(variant, fit))
@@ -72,7 +83,7 @@ def quantize(module: Module, options: Options, bench: Bench | None) -> tuple[Mod
 
 
 def _require_what_was_asked(variant: Variant, options: Options) -> None:
-    floats = [(node, why) for node, why in variant.reasons.items() if node.role is Role.OP]
+    floats = [(node, why) for node, why in variant.reasons.items() if node.is_builtin]
     if options.integer_only and floats:
         lines = [f"  {node.kind} {quote(node.name)}: {why}" for node, why in floats[:_LISTED]]
         lines += [f"  and {len(floats) - _LISTED} more"] * (len(floats) > _LISTED)

@@ -17,7 +17,7 @@ from tflower.passes.quantize.copies import Copy
 from tflower.passes.quantize.saturation import Saturation
 from tflower.quantization.bench import Bench, Outputs
 from tflower.quantization.calibration import Calibration
-from tflower.quantization.distances import errors_of, overall, worst
+from tflower.quantization.distances import Errors, errors_of, overall
 from tflower.quantization.fitting import Fit
 from tflower.quantization.samples import Call
 
@@ -27,10 +27,10 @@ _MOST_MIXTURES_EACH = 12
 
 
 class Score(NamedTuple):
-    """`error` is that of the worst output as it is, on the real samples."""
+    """`errors` are those of the outputs as they are, on the real samples."""
 
     demerit: float
-    error: float
+    errors: Errors
 
 
 class _Logits(NamedTuple):
@@ -74,7 +74,7 @@ class Judge:
         for results in self._bench.run_each(tapped, self._calls, "the quantized model"):
             softened, got = self._parted(results)
             demerit = overall(errors_of(self._calls, self._softened, softened))
-            yield Score(demerit, worst(errors_of(self._calls[: self._real], self._expected, got)))
+            yield Score(demerit, errors_of(self._calls[: self._real], self._expected, got))
 
     def _with_logits(self, module: Module) -> Module:
         module = Copy(module).module

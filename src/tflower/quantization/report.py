@@ -3,15 +3,15 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 from tflower.errors import quote, quote_all
 
 _WORST_LAYERS = 5
 
 
-class Layer(NamedTuple):
+@dataclass(frozen=True)
+class Layer:
     """`snr` is in decibels. `reason` says why it has more precision than the mode gives."""
 
     name: str
@@ -31,7 +31,7 @@ class Report:
     errors: Mapping[str, float]
     layers: Sequence[Layer]
     warnings: Sequence[str]
-    _remarks: Sequence[str] = ()
+    _remarks: Sequence[str] = field(default=(), repr=False, compare=False)
 
     def __str__(self) -> str:
         share = self.size_after / self.size_before
@@ -66,7 +66,7 @@ class Report:
             yield (
                 "nothing is left in float"
                 if self.mode.startswith("int")
-                else "no weights are left in float32"
+                else "every layer's weights are quantized"
             )
 
 

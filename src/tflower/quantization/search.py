@@ -6,10 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 
 from tflower.errors import Error
+from tflower.passes.quantize.layers import layer_of
 from tflower.passes.quantize.nodes import Node, Role
 from tflower.quantization.bench import Bench
 from tflower.quantization.calibration import Calibration
-from tflower.quantization.distances import Errors, errors_of, overall, worst
+from tflower.quantization.distances import Errors, overall, worst
 from tflower.quantization.fitting import Fit
 from tflower.quantization.options import Options
 from tflower.quantization.progress import with_progress
@@ -35,9 +36,8 @@ def meet_error(
 
     @cache
     def errors(widened: _Numbers, spared: _Numbers, count: int | None) -> Errors:
-        calls, expected = calibration.kept[:count], calibration.expected[:count]
-        got = bench.run(build(widened, spared).module, calls, "the quantized model")
-        return errors_of(calls, expected, got)
+        module, calls = build(widened, spared).module, calibration.kept[:count]
+        return calibration.errors(bench.run(module, calls, "the quantized model"))
 
     usual = build(_NONE, _NONE)
     if (usual_error := worst(errors(_NONE, _NONE, None))) <= bound:
@@ -55,7 +55,8 @@ def meet_error(
         return all(map(_only_moves, _layers(build(wider, some))))
 
     if not options.integer_only:
-        spared = _fewest(layers, costs, sparing, bound)
+        weightless = _Numbers(n.number for n in _layers(usual) if not layer_of(n.op))
+        spared = _cheapest(layers, weightless, costs, sparing, bound)
     if (error := worst(sparing(spared))) > bound:
         raise Error(f"{failure}: {_at_best(options, error)}")
     if spared and leaves_nothing(spared):
@@ -98,6 +99,25 @@ def _costs(layers: Sequence[Node]) -> dict[int, float]:
     sizes = [sum(each.size for each in own if each is not None) for own in constants]
     total = sum(sizes) or 1
     return {n.number: 1 / len(layers) + size / total for n, size in zip(layers, sizes, strict=True)}
+
+
+def _cheapest(
+    layers: _Numbers,
+    weightless: _Numbers,
+    costs: Mapping[int, float],
+    errors: Callable[[_Numbers, int | None], Errors],
+    bound: float,
+) -> _Numbers:
+    """Sums along a residual path help only all together, so ranking them singly misses them."""
+
+    def cost(some: _Numbers) -> float:
+        return sum(costs[number] for number in some)
+
+    found = _fewest(layers, costs, errors, bound)
+    if not weightless or cost(found) <= cost(weightless):
+        return found
+    more = _fewest(layers - weightless, costs, lambda x, n: errors(x | weightless, n), bound)
+    return min(found, _fewest(weightless | more, costs, errors, bound), key=cost)
 
 
 def _fewest(

@@ -102,11 +102,12 @@ def _named(graph: Graph, patterns: Sequence[str]) -> set[int]:
 
 
 def _matches(node: Node, pattern: str, fold: Callable[[str], str]) -> bool:
-    """A pattern stands for an op's kind, or for whole parts of a name between slashes."""
-    wanted = _in_slashes(fold(pattern.strip()))
+    """A pattern stands for an op's kind in any case, or for whole parts of a name."""
+    pattern = pattern.strip()
+    wanted = _in_slashes(fold(pattern))
     names = (_in_slashes(fold(name)) for name in node.names() if name)
     is_named = any(wanted in name or fnmatchcase(name, f"*{wanted}*") for name in names)
-    return is_named or fnmatchcase(_in_slashes(fold(node.kind)), wanted)
+    return is_named or fnmatchcase(node.kind.lower(), pattern.lower())
 
 
 def _in_slashes(name: str) -> str:

@@ -22,6 +22,7 @@ from tflower.quantization.variants import Variant
 _FEWEST_STEPS = 8
 _FEWEST_STEPS_OF_A_CHANNEL = 3
 """Channels often differ somewhat, to no harm."""
+_END_OF_A_NAME = 64
 _STEPS_OF_A_REMEDY = 32
 _FEWEST_SEEN = 5
 """Fewer values may all be small by chance."""
@@ -202,9 +203,18 @@ def _remedies(
         yield "use --quantize int16x8" + " --io-type int16" * (options.io_type != "float32")
     if not options.integer_only:
         nodes = _touching(variant.graph, mixed)
-        flags = [f"--keep-float {quote(name)}" for name in _to_keep(variant, nodes)]
+        flags = [f"--keep-float {quote(_as_pattern(name))}" for name in _to_keep(variant, nodes)]
         flags += ["--io-type float32"] * any(n.is_edge and n in variant.widths for n in nodes)
         yield from [f"use {' '.join(flags)}"] if flags else ()
+
+
+def _as_pattern(name: str) -> str:
+    """Short enough to be shown whole."""
+    return (
+        name
+        if len(name) <= 2 * _END_OF_A_NAME
+        else f"{name[:_END_OF_A_NAME]}*{name[-_END_OF_A_NAME:]}"
+    )
 
 
 def _to_keep(variant: Variant, nodes: Sequence[Node]) -> Iterable[str]:

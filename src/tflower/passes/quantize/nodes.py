@@ -64,6 +64,11 @@ class Node:
         return self.role in (Role.INPUT, Role.OUTPUT)
 
     @property
+    def is_builtin(self) -> bool:
+        """The state of a fused recurrent op has the role of an op too."""
+        return self.role is Role.OP and isinstance(self.op.definition, tfl.BuiltinOp)
+
+    @property
     def shares_scale(self) -> bool:
         return bool(self.scheme and self.scheme.same_scale)
 

@@ -137,9 +137,13 @@ class _Packer:
     def pack(self, constant: Dense, readers: Sequence[Reading]) -> None:
         asked = {self.wanted.get(reader.node) for reader in readers}
         storage = next((each for each in Storage if each in asked), None)
-        if storage is None or max(map(self._size_that_counts, readers)) < _FEWEST[storage]:
-            return
         first = max(readers, key=Reading.importance)
+        if storage is None:
+            return
+        if max(map(self._size_that_counts, readers)) < _FEWEST[storage]:
+            if first.kind is Kind.OTHER:
+                return
+            raise _Stays("its weights are too few to gain by it")
         is_half = storage is Storage.FLOAT16
         if first.kind is Kind.OTHER and constant.size < _WORTH_MENTIONING:
             # Rounding would show in the mean of a feature, or in the frequency of a wave.

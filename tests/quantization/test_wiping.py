@@ -41,7 +41,7 @@ def with_sizes(x):
 
 
 def two_heads(x):
-    return columns(x, 0, 4) * 2.0, tf.Square(columns(x, 4, 2))
+    return columns(x, 0, 4) * 2.0, columns(x, 4, 2) * 3.0
 
 
 SEPARATE, TOGETHER = [tensor(ROWS, 4), tensor(ROWS, 2)], [tensor(ROWS, 6)]

@@ -50,7 +50,7 @@ def choose(
         score(more, fewer)
         return more if scores[more].demerit < scores[fewer].demerit else fewer
 
-    kept = plain.using(tuple(m for m in Method if bits or m in _FOR_WEIGHTS)).methods
+    kept = plain.using(tuple(m for m in Method if bits == 8 or m in _FOR_WEIGHTS)).methods
     for group in (_FOR_ACTIVATIONS, _FOR_WEIGHTS):
         score((), kept, *(without(method, kept) for method in group))  # Faster in one go.
         for method in group:

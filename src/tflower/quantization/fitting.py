@@ -20,6 +20,9 @@ from tflower.quantization.ranges import Part, best_range, exact_range
 from tflower.quantization.rounding import compensated, mean_error
 from tflower.quantization.statistics import Statistics
 
+WIDE_ROOM = 2
+"""In 16 bits, that much room for other samples costs a bit that is seldom missed."""
+
 
 class Method(enum.Enum):
     BIAS = "bias correction"
@@ -67,7 +70,7 @@ class Fit(Knowledge):
         settled, shifts = {}, {}
         for value, seen in self.statistics.tensors.items():
             if seen.origin.any() and (extent := seen.extent()):
-                settled[value] = self._by_error({value: Need(extent, UNBOUNDED)}, 8)
+                settled[value] = self._by_error({value: Need(extent, UNBOUNDED)})
                 step, _ = parameters_of(covering(settled[value], 8))
                 shifts[value] = np.rint(seen.origin / step) * step - seen.origin
         statistics = self.statistics._replace(settled=settled)
@@ -80,15 +83,27 @@ class Fit(Knowledge):
         seen = self.statistics.tensors.get(value)
         return seen.lowest_peak() if seen else -math.inf
 
+    def sign_of_mask(self, value: Value) -> int:
+        seen = self.statistics.tensors.get(value)
+        has_fractions = seen and not np.allclose(seen.squares, seen.nonzero)
+        return 0 if has_fractions else super().sign_of_mask(value)
+
     def best_range(self, needed: Mapping[Value, Need], bits: int) -> Range:
         plain = super().best_range(needed, bits)
-        if Method.RANGES not in self.methods or not 0 < plain.width < math.inf:
+        if not 0 < plain.width < math.inf:
             return plain
-        if bits == 8 and (settled := self.statistics.settled.get(next(iter(needed)))):
+        if bits == 16:
+            limits = hull([need.limits for need in needed.values()])
+            return Range(WIDE_ROOM * min(plain.low, 0), WIDE_ROOM * max(plain.high, 0)).clipped(
+                limits
+            )
+        if Method.RANGES not in self.methods:
+            return plain
+        if settled := self.statistics.settled.get(next(iter(needed))):
             return settled
-        key = bits, *needed.items()
+        key = tuple(needed.items())
         if key not in self._ranges:
-            self._ranges[key] = self._exact_range(needed, bits) or self._by_error(needed, bits)
+            self._ranges[key] = self._exact_range(needed) or self._by_error(needed)
         return self._ranges[key]
 
     def rounded(self, layer: Layer, grid: Grid) -> Rounded:
@@ -106,7 +121,7 @@ class Fit(Knowledge):
         levels = compensated(matrix, grid, moments) if compensates else grid.nearest(matrix)
         return Rounded(levels, mean_error(matrix - levels * grid.steps(matrix.shape[1]), moments))
 
-    def _exact_range(self, needed: Mapping[Value, Need], bits: int) -> Range | None:
+    def _exact_range(self, needed: Mapping[Value, Need]) -> Range | None:
         (value, need), *others = needed.items()
         source = self.graph.producer[value]
         while source.scheme and source.scheme.selects and len(self.graph.sources(source)) == 1:
@@ -116,13 +131,13 @@ class Fit(Knowledge):
         seen = self.statistics.tensors.get(value)
         if others or source.role is not Role.INPUT or not seen or seen.extent() != need.extent:
             return None
-        return exact_range(seen, bits)
+        return exact_range(seen)
 
-    def _by_error(self, needed: Mapping[Value, Need], bits: int) -> Range:
+    def _by_error(self, needed: Mapping[Value, Need]) -> Range:
         tensors = self.statistics.tensors
         parts = [Part(tensors[v], *needed[v], self._importance(v)) for v in needed if v in tensors]
         others = [need.extent for value, need in needed.items() if value not in tensors]
-        return hull([best_range(parts, bits), *others] if parts else others)
+        return hull([best_range(parts), *others] if parts else others)
 
     def _importance(self, value: Value) -> Array:
         """By channel, and 1 on average: how strongly the layers that read it pass an error on."""

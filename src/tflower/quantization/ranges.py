@@ -1,4 +1,4 @@
-"""Choosing a range by the error it would cause: of rounding inside, and of clipping outside."""
+"""Choosing an 8-bit range by its error: of rounding inside, and of clipping outside."""
 
 import math
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from tflower.quantization.tensors import Observed
 _SHARES = np.exp2(np.arange(-32, 17) / 16)
 """The candidates for each end, as multiples of the furthest value."""
 _SAMPLES_PER_TAIL = 8
-_STEPS = {8: 255, 16: 32767}
+_STEPS = 255
 _ON_GRID = 1e-3
 
 
@@ -27,33 +27,33 @@ class Part(NamedTuple):
     importance: Array
 
 
-def best_range(parts: Sequence[Part], bits: int) -> Range:
+def best_range(parts: Sequence[Part]) -> Range:
     whole = hull([*(part.needed for part in parts), Range(0, 0)])
     limits = hull([*(part.limits for part in parts), Range(0, 0)])
     lows = np.minimum(-whole.low * _SHARES, -limits.low)
     highs = np.minimum(whole.high * _SHARES, limits.high)
     below = sum(_clipping(part, -1, lows) for part in parts)
     above = sum(_clipping(part, 1, highs) for part in parts)
-    steps = (np.add if bits == 8 else np.maximum).outer(lows, highs) / _STEPS[bits]
+    steps = np.add.outer(lows, highs) / _STEPS
     count = sum(float(part.seen.nonzero @ part.importance) for part in parts)
     errors = count * np.square(steps) / 12 + np.add.outer(below, above)
     low, high = np.unravel_index(errors.argmin(), errors.shape)
     return Range(-float(lows[low]), float(highs[high]))
 
 
-def exact_range(seen: Observed, bits: int) -> Range | None:
+def exact_range(seen: Observed) -> Range | None:
     """For values on a grid, as pixels and counts are: the finest range that rounds none of them."""
     values = np.unique(np.concatenate([seen.highs, seen.lows], dtype=float))
     values = np.union1d(values[np.isfinite(values)], 0)
     if len(values) < 2:
         return None
-    span = values[-1] - values[0] if bits == 8 else abs(values).max()
+    span = values[-1] - values[0]
     count = round(span / np.diff(values).min())
     levels = values * count / span
-    if count > _STEPS[bits] or abs(levels - np.rint(levels)).max() > _ON_GRID:
+    if count > _STEPS or abs(levels - np.rint(levels)).max() > _ON_GRID:
         return None
-    whole = span / count / (_STEPS[bits] // count) * _STEPS[bits]
-    return Range(values[0], values[0] + whole) if bits == 8 else Range(-whole, whole)
+    whole = span / count / (_STEPS // count) * _STEPS
+    return Range(values[0], values[0] + whole)
 
 
 def _clipping(part: Part, side: int, ends: Array) -> Array:

@@ -5,6 +5,8 @@ from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 
+from tflower.dialects.tfl.releases import NEWEST
+from tflower.dialects.tfl.runtime import needs_release
 from tflower.errors import Error
 from tflower.passes.quantize.layers import layer_of
 from tflower.passes.quantize.nodes import Node, Role
@@ -45,6 +47,8 @@ def meet_error(
     costs = _costs(_layers(usual))
     layers, spared = _Numbers(costs), _NONE
     widens = options.mode == "weight-only-int4" or (options.integer_only and options.bits == 8)
+    if widens and options.bits and (too_new := needs_release(NEWEST, "to mix 8 and 16 bits")):
+        raise Error(f"--max-error with --integer-only {too_new}")
     wider = layers if widens else _NONE
     failure = f"no choice of layers meets --max-error {bound:g}"
 

@@ -76,10 +76,10 @@ class Observed:
         return self.peaks.low <= self.peaks.high
 
     def add_peaks(self, logits: Array) -> None:
-        """Rows that are masked throughout do not count: their classes come out equal anyhow."""
+        """Rows that are masked throughout are padding, and must not cost the others their steps."""
         if logits.size:
             peaks = logits.max(-1)
-            peaks = peaks[(peaks > _MASKED) | (peaks != logits.min(-1))]
+            peaks = peaks[peaks > _MASKED]
             if peaks.size:
                 self.peaks = self.peaks.joined(Range(float(peaks.min()), float(peaks.max())))
 

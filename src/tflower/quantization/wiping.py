@@ -14,7 +14,7 @@ from tflower.passes.quantize.kernel_types import typed_uses
 from tflower.passes.quantize.knowledge import Knowledge
 from tflower.passes.quantize.nodes import MOST_WIDENING, Graph, Node, Role
 from tflower.passes.quantize.parameters import centred, covering, held_by, parameters_of
-from tflower.quantization.fitting import Fit
+from tflower.quantization.fitting import WIDE_ROOM, Fit
 from tflower.quantization.options import Options
 from tflower.quantization.tensors import Observed
 from tflower.quantization.variants import Variant
@@ -198,7 +198,7 @@ def _remedies(
         yield from ("bring the parts to like ranges before the model", "give them as two inputs")
     else:
         yield from ("bring the parts to like ranges in the model", "keep them in separate tensors")
-    wide_steps = part.extent.width / _step(centred(held_by(element), 16))
+    wide_steps = part.extent.width / _step(centred(held_by(element), 16)) / WIDE_ROOM
     if options.bits == 8 and wide_steps >= _STEPS_OF_A_REMEDY:
         yield "use --quantize int16x8" + " --io-type int16" * (options.io_type != "float32")
     if not options.integer_only:

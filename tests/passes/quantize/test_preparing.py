@@ -21,7 +21,10 @@ NARROW, WIDE = (8,), (16,)
 
 
 class Case(NamedTuple):
-    """`steps` bounds the error in 8 bits and in 16. Inputs are drawn from `low` to `high`."""
+    """`steps` bounds the error in 8 bits and in 16. Inputs are drawn from `low` to `high`.
+
+    A `+` after an op stands for a reshape in 16 bits.
+    """
 
     body: Any
     ops: str
@@ -82,7 +85,7 @@ ALWAYS = {
     "computed weights, in rows": Case(
         tfl.fully_connected, "reshape batch_matmul add", (ROWS, (4, 20), (4,))
     ),
-    "constant matrix": Case(lambda x: tfl.batch_matmul(x, weights(1, 8, 4)), "fully_connected"),
+    "constant matrix": Case(lambda x: tfl.batch_matmul(x, weights(1, 8, 4)), "fully_connected+"),
     "constant adjoint": Case(
         lambda x: tfl.batch_matmul(x, weights(4, 8), adj_y=True), "fully_connected", ((5, 8),)
     ),
@@ -125,10 +128,10 @@ LAST_RESORTS = {
     ),
     "sign": Case(tfl.sign, "less less select_v2 select_v2", steps=(1, 0)),
     "l2 pool": Case(partial(tfl.l2_pool_2d, **WHOLE), "mul average_pool_2d sqrt", (IMAGE,), WIDE),
-    "cumsum": Case(lambda x: tfl.cumsum(x, -1), "fully_connected"),
+    "cumsum": Case(lambda x: tfl.cumsum(x, -1), "fully_connected+"),
     "cumsum backwards": Case(
         lambda x: tfl.cumsum(x, 1, exclusive=True, reverse=True),
-        "transpose fully_connected transpose",
+        "transpose fully_connected+ transpose",
     ),
     "narrow log softmax": Case(
         tfl.log_softmax, "reduce_max log_softmax reduce_max sub sub", widths=NARROW, low=-40
@@ -179,7 +182,8 @@ NEAR_MISSES = {
 def test_nothing_is_left_in_float(name, bits):
     case, all_of_it = CASES[name], name in LAST_RESORTS
     inputs = case.inputs()
-    assert prepared(case.body, inputs, bits, all_of_it)[1] == case.ops.split()
+    ops = case.ops.replace("fully_connected+", "fully_connected" + " reshape" * (bits == 16))
+    assert prepared(case.body, inputs, bits, all_of_it)[1] == ops.split()
     model = InIntegers(case.body, *inputs, bits=bits)
     assert not model.floats
     assert model.steps_off() <= case.steps[bits == 16]

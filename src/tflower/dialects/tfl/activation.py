@@ -8,6 +8,7 @@ from tflower.dialects.tfl.broadcasting import broadcast_rejection
 from tflower.dialects.tfl.dialect import XNNPACK_RANK, BuiltinOp, type_name
 from tflower.dialects.tfl.schemes import (
     SHIFTED,
+    TABLE_STRIDE,
     Range,
     Scheme,
     always,
@@ -27,6 +28,7 @@ _FINEST_WITH_BOUND = 2.0**-28
 _COARSEST_EXPONENT = 4
 _COARSEST_FOR_HARD_SWISH = 2**20
 _MOST_CLASSES = 2048
+_WIDEST_PIECE = 1 / 4
 
 
 def unary(name: str, semantics: Semantics, types: str, also: str, **more: Any) -> BuiltinOp:
@@ -74,6 +76,12 @@ def _hard_swish_limit(op: Operation) -> str | None:
     return "overflows on values this large" if is_coarse else None
 
 
+def _gelu_limit(op: Operation) -> str | None:
+    x = op.operands[0]
+    is_coarse = width_of(x) == 16 and scale_of(x) * TABLE_STRIDE > _WIDEST_PIECE
+    return "has too coarse a table for so wide a range" if is_coarse else None
+
+
 def _squashing(narrow: tuple[float, int], flat_8: float, flat_16: float) -> Scheme:
     flat = {8: Range(-flat_8, flat_8), 16: Range(-flat_16, flat_16)}
     return Scheme(fixed={8: narrow, 16: _FRACTIONS}, flat_beyond=flat, limit=_steepness_limit)
@@ -114,7 +122,9 @@ gelu = _curve(
     "f16:3 i8:2 ui8:2 i16:2 qi8:2 qui8:2 qi16:2",
     attributes={"approximate": False},
     options="Gelu",
-    quantized=Scheme(flat_beyond={8: _from(-4), 16: _from(-5.5)}, since={16: "2.21"}),
+    quantized=Scheme(
+        flat_beyond={8: _from(-4), 16: _from(-5.5)}, since={16: "2.21"}, limit=_gelu_limit
+    ),
 )
 hard_swish = _curve(
     "hard_swish",

@@ -272,7 +272,7 @@ log = unary(
     only_for(_INEXACT, k.LOG),
     "f32",
     "f16 qi8:2 qi16:2",
-    quantized=Scheme(finest=_finest_for_log, right_from={16: TABLE_STRIDE}),
+    quantized=Scheme(finest=_finest_for_log, right_from={16: TABLE_STRIDE}, accurate_from={8: 1}),
 )
 logical_not = unary("logical_not", only_for("b", k.LOGICAL_NOT), "i1", "")
 neg = unary(
@@ -288,7 +288,7 @@ rsqrt = unary(
     only_for(_INEXACT, k.RSQRT),
     "f32",
     "f16 qi8:2 qi16:3",
-    quantized=_ROOT._replace(coarsest=_coarsest_for_rsqrt),
+    quantized=_ROOT._replace(coarsest=_coarsest_for_rsqrt, accurate_from={16: TABLE_STRIDE}),
 )
 sign = unary("sign", only_for(REALS, k.SIGN), "f32 f64 i32:2", "")
 sin = unary("sin", only_for(_INEXACT, k.SIN), "f32", "f16:2")

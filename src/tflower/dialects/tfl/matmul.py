@@ -119,7 +119,7 @@ def _fully_connected_limit(op: Operation) -> str | None:
 
 def _wide_rows_limit(op: Operation) -> str | None:
     is_at_risk = stored_as(op.result) == "i16" and op.result.rank != 2
-    return needs_release("2.9", "to keep axes in 16 bits") if is_at_risk else None
+    return needs_release("2.20", "to keep axes in 16 bits") if is_at_risk else None
 
 
 def _fully_connected_version(op: Operation) -> int:

@@ -92,6 +92,8 @@ class Scheme(NamedTuple):
     """Its kernel ends the run on a negative input, which rounding alone may bring about."""
     right_from: Mapping[int, int] = _NOTHING
     """In steps, the least input for which its kernel is near the function."""
+    accurate_from: Mapping[int, int] = _NOTHING
+    """Likewise, the least for which it is close. Below it, float is preferred."""
     counts: bool = False
     """It takes integers, and gives them in a type whose scale is 1."""
 

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from tflower.dialects import tfl
 from tflower.dialects.tfl.activation import fused_bound_limit
 from tflower.dialects.tfl.dialect import stored_as
+from tflower.dialects.tfl.releases import NEWEST
+from tflower.dialects.tfl.runtime import reaches_before
 from tflower.ir import (
     ElementType,
     Module,
@@ -21,6 +23,7 @@ from tflower.passes.quantize.kernel_types import COUNTS, KernelTypes, typed_uses
 from tflower.passes.quantize.knowledge import Knowledge
 from tflower.passes.quantize.layer_constants import LayerConstants
 from tflower.passes.quantize.layers import layer_of
+from tflower.passes.quantize.losses import losses
 from tflower.passes.quantize.nodes import Graph, Node, Role, Use, gives_only_peaks
 from tflower.passes.quantize.parameters import (
     held_by,
@@ -62,7 +65,10 @@ def to_integers(
         problems = _without_ranges(precision.widths, types)
         if not problems:
             builder = _Builder(graph, precision.widths, types, knowledge, is_unsigned)
-            if not (problems := builder.build()):
+            problems = (
+                {} if all_of_it else losses(builder.fitted, precision.widths, types, knowledge)
+            )
+            if not (problems := problems or builder.build()):
                 return Quantized(builder.copy.module, precision, types)
         ruled_out |= problems
 
@@ -85,6 +91,8 @@ def _requantized(value: Value, element: QuantizedType) -> Value:
     if (stored_as(value), element.quantization.storage) == ("i16", U8):  # No kernel has this pair.
         scale, zero_point = parameters_of(element)
         value = _requantized(value, with_parameters(I8, scale, zero_point - _UNSIGNED_OFFSET))
+    if (stored_as(value), element.quantization.storage) == ("i8", I16) and reaches_before(NEWEST):
+        value = tfl.dequantize(value)  # Older kernels only narrow.
     return tfl.quantize(value, qtype=TensorType(element, value.type.shape))
 
 

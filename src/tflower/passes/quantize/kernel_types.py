@@ -97,7 +97,8 @@ class KernelTypes:
             return COUNTS
         if only_moves(node):
             source = node.uses[0].value
-            table = self._constants.type_of_table(source.constant) if 8 in scheme.widths else None
+            stays_narrow = 8 in scheme.widths and (bits == 8 or not reaches_before(NEWEST))
+            table = self._constants.type_of_table(source.constant) if stays_narrow else None
             return table or self._changed_at(source, bits)
         if not (scheme.finest or scheme.coarsest):
             return None

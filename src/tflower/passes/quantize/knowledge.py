@@ -31,6 +31,10 @@ class Knowledge:
         """The least of the greatest elements of its rows."""
         return -math.inf
 
+    def sign_of_mask(self, value: Value) -> int:
+        """1 if each element is 0 or 1, -1 if each is 0 or -1, and otherwise 0."""
+        return {Range(0, 1): 1, Range(-1, 0): -1}.get(self.extent(value) or Range(0, 0), 0)
+
     def best_range(self, needed: Mapping[Value, Need], bits: int) -> Range:
         """For values that share a type."""
         return hull([need.extent for need in needed.values()])

@@ -47,9 +47,9 @@ def decide(
             reasons[node] = reason
         else:
             widths[node] = bits
-    for node in _inputs_of_ids(graph, widths):
-        del widths[node]
-        reasons[node] = "it is cast to integers, which rounding would change"
+    for node in _handing_on_ids(graph):
+        if widths.pop(node, None):
+            reasons[node] = "it is cast to integers, which rounding would change"
     _leave_divisors_of_floats(graph, widths, reasons)
     _leave_moves_of_floats(graph, widths, reasons, all_of_it)
     for island in _islands(graph, widths):
@@ -88,20 +88,19 @@ def _why_no_kernel(node: Node, bits: int) -> str:
     return "LiteRT has no integer kernel for it"
 
 
-def _inputs_of_ids(graph: Graph, widths: Mapping[Node, int]) -> list[Node]:
-    """Keras gives an embedding a float input, unless it is told otherwise."""
-
-    def is_cast(start: Node) -> bool:
-        pending, seen = [start], {start}
-        while pending:
-            sinks = set(graph.sinks(pending.pop())) - seen
-            if any(s.op.definition is tfl.cast and s.op.result.element.is_integer for s in sinks):
-                return True
-            seen |= sinks
-            pending += [sink for sink in sinks if sink.shares_scale]
-        return False
-
-    return [node for node in widths if node.role is Role.INPUT and is_cast(node)]
+def _handing_on_ids(graph: Graph) -> list[Node]:
+    """Inputs and moves. Keras gives an embedding a float input, unless it is told otherwise."""
+    pending = [
+        n for n in graph.nodes if n.op.definition is tfl.cast and n.op.result.element.is_integer
+    ]
+    found: dict[Node, None] = {}
+    while pending:
+        for source in graph.sources(pending.pop()):
+            hands_on = source.role is Role.INPUT or source.shares_scale
+            if hands_on and source.role is not Role.TRAINED and source not in found:
+                found[source] = None
+                pending.append(source)
+    return list(found)
 
 
 def _deciding_loops(graph: Graph) -> Iterator[Node]:

@@ -108,6 +108,13 @@ def multiply_by_rsqrt(op: Operation, x: Value, squared: Value) -> Replacement:
     return tfl.mul(x, tfl.rsqrt(squared), **op.attrs)
 
 
+@_any_width(tfl.add(Val.x, tfl.sub(Val.rounded, Val.x, **PLAIN), **PLAIN))
+def take_the_rounded(op: Operation, rounded: Value) -> Replacement:
+    """Training writes `x + stop_gradient(rounded - x)`, so that gradients pass."""
+    fits = rounded.defined_by(tfl.dequantize) and rounded.shape == op.result.shape
+    return rounded if fits else None
+
+
 @_any_width(tfl.add_n)
 def add_in_pairs(op: Operation) -> Replacement:
     terms = list(op.operands)
@@ -197,6 +204,15 @@ def reduce_columns(op: Operation, x: Value, axes: Value) -> Replacement:
         return None
     columns = op.rebuild(tfl.expand_dims(x, x.rank), sorted({axis % x.rank for axis in listed}))
     return tfl.squeeze(columns, squeeze_dims=(op.result.rank,))
+
+
+@_wide(tfl.fully_connected(Val.x, Const.weights, Val.bias, keep_num_dims=True))
+def give_rows(op: Operation, x: Value, weights: Dense) -> Replacement:
+    """Releases before 2.20 load the other form too, and give wrong values."""
+    if not x.shape or len(x.shape) == 2 or not weights.size:
+        return None
+    rows = op.rebuild(*op.operands, keep_num_dims=False)
+    return reshape_to(rows, [*sizes_of(x)[:-1], weights.shape[0]])
 
 
 @_wide(tfl.squared_difference)

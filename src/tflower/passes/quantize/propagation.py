@@ -6,6 +6,7 @@ precision, or would overrule a type that is fixed, the tensor is requantized ins
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 
 import numpy as np
 
@@ -38,13 +39,15 @@ class _Group:
         self.bits = bits
         self.constants: list[Range] = []
         self.element: QuantizedType | None = None
+        self.extent: Range | None = None
+        """Remembered, or joining each of many values to one group would take quadratic time."""
 
 
 class Types:
     """The type of each tensor at each width. `widths` holds the nodes that compute in integers."""
 
     def __init__(self, graph: Graph, widths: Mapping[Node, int], knowledge: Knowledge) -> None:
-        self._graph = graph
+        self.graph = graph
         self._widths = widths
         self._knowledge = knowledge
         self._saturation = {bits: Saturation(graph, knowledge, bits) for bits in {*widths.values()}}
@@ -99,6 +102,7 @@ class Types:
         if small is not large:
             large.values += small.values
             large.constants += small.constants
+            large.extent = large.extent and small.extent and large.extent.joined(small.extent)
             large.element = large.element or small.element
             self._groups |= {(value, small.bits): large for value in small.values}
 
@@ -155,7 +159,7 @@ class Types:
         """Or other ops too that need the same fixed type."""
         element = self._group(join.values[0], group.bits).element
         for value in group.values:
-            for reader in self._graph.consumers[value]:
+            for reader in self.graph.consumers[value]:
                 theirs = self._shared_by(reader, group.bits)
                 is_served = element and theirs and theirs.element is element
                 if not (reader is join or theirs is group or is_served):
@@ -188,17 +192,17 @@ class Types:
     def _extent(self, group: _Group) -> Range | None:
         if group.element:
             return held_by(group.element)
-        try:
-            extents = [need.extent for need in self._needed(group).values()]
-            return hull([*extents, *group.constants, Range(0, 0)])
-        except NoRange:
-            return None
+        with suppress(NoRange):
+            if group.extent is None:
+                extents = [need.extent for need in self._needed(group).values()]
+                group.extent = hull([*extents, *group.constants, Range(0, 0)])
+        return group.extent
 
     def _needed(self, group: _Group) -> dict[Value, Need]:
         """The ranges of those values that some op computes with, and does not only pass on."""
         needed = {}
         for value in group.values:
-            readers = self._graph.consumers[value]
+            readers = self.graph.consumers[value]
             if all(r.only_selects and self._shared_by(r, group.bits) is group for r in readers):
                 continue
             extent, limits = self._knowledge.extent(value), self._saturation[group.bits].of(value)

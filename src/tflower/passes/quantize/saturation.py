@@ -9,12 +9,14 @@ import math
 from tflower.dialects import tfl
 from tflower.dialects.tfl.schemes import UNBOUNDED, Range
 from tflower.ir import Value
+from tflower.passes.constants import scalar
 from tflower.passes.quantize.knowledge import Knowledge
 from tflower.passes.quantize.nodes import Graph, Node, Role, Use
 from tflower.passes.quantize.parameters import extent_of, held_by, hull
 
 _FUSED_RANGES = {"RELU": Range(0, math.inf), "RELU6": Range(0, 6), "RELU_N1_TO_1": Range(-1, 1)}
 _USUAL_CLASSES = 1024
+_LEAST_MASKING = 1e3
 
 
 class Saturation:
@@ -48,6 +50,10 @@ class Saturation:
         after = after.clipped(_FUSED_RANGES.get(fused, UNBOUNDED))
         if definition in (tfl.add, tfl.sub):
             return self._of_term(node, use, after)
+        if definition is tfl.mul:
+            return self._of_factor(node, use, after)
+        if definition in (tfl.reduce_max, tfl.max_pool_2d):
+            after = after.clipped(self._of_contenders(node.op.result))
         flat_beyond = scheme.flat_beyond.get(self._bits, UNBOUNDED)
         only_clips = node.only_selects or definition in tfl.FUSIBLE.values()
         return after.clipped(flat_beyond) if only_clips else flat_beyond
@@ -65,6 +71,21 @@ class Saturation:
         if not 0 < peak < math.inf:
             return UNBOUNDED
         return Range(math.log(peak / 2 ** (self._bits + 3)), math.inf)
+
+    def _of_contenders(self, greatest: Value) -> Range:
+        seen = self._knowledge.extent(greatest) or UNBOUNDED
+        return Range(seen.low - seen.width, math.inf)
+
+    def _of_factor(self, node: Node, use: Use, product: Range) -> Range:
+        """In `mask * -1e9` it is the constant that is cut down, as no kernel could cut the mask."""
+        x, k = sorted(node.op.operands, key=lambda operand: operand.constant is not None)
+        if k.constant is None or x.constant is not None:
+            return UNBOUNDED
+        sign = self._knowledge.sign_of_mask(x) if k.constant.bound() >= _LEAST_MASKING else 0
+        factor = sign if use.value is k else 0 if sign else scalar(k.constant)
+        if not factor or not math.isfinite(factor):
+            return UNBOUNDED
+        return Range(*sorted(end / factor for end in product))
 
     def _of_term(self, node: Node, use: Use, total: Range) -> Range:
         other = node.op.operands[1 - use.place]

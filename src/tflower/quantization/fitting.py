@@ -20,8 +20,8 @@ from tflower.quantization.ranges import Part, best_range, exact_range
 from tflower.quantization.rounding import compensated, mean_error
 from tflower.quantization.statistics import Statistics
 
-WIDE_ROOM = 2
-"""In 16 bits, that much room for other samples costs a bit that is seldom missed."""
+WIDE_ROOM = 1.5
+"""In 16 bits, that much room for other samples costs half a bit, which is seldom missed."""
 
 
 class Method(enum.Enum):

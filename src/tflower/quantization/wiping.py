@@ -23,7 +23,7 @@ _FEWEST_STEPS = 8
 _FEWEST_STEPS_OF_A_CHANNEL = 3
 """Channels often differ somewhat, to no harm."""
 _END_OF_A_NAME = 64
-_STEPS_OF_A_REMEDY = 32
+_STEPS_OF_A_REMEDY = 24
 _FEWEST_SEEN = 5
 """Fewer values may all be small by chance."""
 _BUSY, _BUSY_INPUT = 1 / 2, 1 / 8

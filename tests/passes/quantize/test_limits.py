@@ -364,7 +364,6 @@ def test_a_long_layer_does_not_overflow(bits, count):
         (lambda x: tfl.greater(x, 0.0), 16, "2.20", "2.21"),
         (lambda x: tfl.less_equal(x, 0.0), 16, "2.20", "2.21"),
         (lambda x: tfl.tile(x, [1, 2, 1]), 16, "2.21", "2.23"),
-        (lambda x: tfl.fully_connected(x, ones(2, 4), None, keep_num_dims=True), 16, "2.8", "2.9"),
     ],
 )
 def test_an_older_runtime_gets_float_where_it_lacks_the_kernel(body, bits, older, since):

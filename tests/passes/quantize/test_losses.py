@@ -38,7 +38,7 @@ def test_a_root_of_rows_of_unlike_sizes_stays_in_float():
         h = tf.MatMul(x, SAME)
         return h * tf.Rsqrt(tf.Mean(h * h, -1, keep_dims=True) + 1e-6)
 
-    sizes = np.float32([[1], [1], [0.1], [0.02]])
+    sizes = np.float32([[1], [1], [0.2], [0.05]])
     samples = [[random(4, 16) * sizes] for _ in range(3)]
     model = quantized(body, tensor(4, 16), mode="int16x8", samples=samples)
     assert "inaccurate for inputs so near 0" in floats_of(model)["RSQRT"]
@@ -96,6 +96,18 @@ def test_a_wide_dense_layer_gives_a_matrix(batch):
     assert model.error < 0.01
 
 
+def test_a_layer_trained_in_16_bits_keeps_its_axes_only_for_new_releases():
+    def body(x):
+        wide = {"min": -2.0, "max": 2.0, "num_bits": 12}
+        y = tf.BatchMatMulV2(tf.FakeQuantWithMinMaxArgs(x, **wide), SAME)
+        return tf.FakeQuantWithMinMaxArgs(y, **wide)
+
+    assert not floats_of(quantized(body, tensor(2, 3, 16), calibrated=False))
+    with targeting("2.19"):
+        model = quantized(body, tensor(2, 3, 16), calibrated=False)
+    assert "to keep axes in 16 bits" in floats_of(model)["FULLY_CONNECTED"]
+
+
 def test_older_releases_are_not_asked_to_widen_integers():
     table = random(64, 16)
 
@@ -112,5 +124,5 @@ def test_older_releases_are_not_asked_to_widen_integers():
 
 def test_16_bits_leave_room_for_larger_samples():
     model = quantized(lambda x: tf.MatMul(x, SAME), tensor(4, 16), mode="int16x8")
-    x = random(4, 16) * 1.8
+    x = random(4, 16) * 1.4
     np.testing.assert_allclose(model.run([x])[0], x, atol=1e-3)

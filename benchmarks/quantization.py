@@ -169,7 +169,7 @@ def misses(row: Row) -> list[str]:
         "size": row.against_the_better(row.sizes) <= MOST_COST,
         "latency": row.against_the_better(row.latencies) <= MOST_COST,
         "conversion": row.seconds[1] >= LEAST_SPEEDUP * row.seconds[0],
-        "tflite-micro": row.against_the_better(row.micro_errors) <= MOST_ERROR,
+        "error on tflite-micro": row.against_the_better(row.micro_errors) <= MOST_ERROR,
     }
     return [f"{row.name}: {name}" for name, is_met in targets.items() if not is_met]
 

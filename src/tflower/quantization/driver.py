@@ -17,7 +17,7 @@ from tflower.passes.quantize.trained import settle_trained_ranges
 from tflower.quantization.bench import Bench
 from tflower.quantization.calibration import calibrate
 from tflower.quantization.choosing import choose
-from tflower.quantization.distances import greatest
+from tflower.quantization.distances import errors_of, greatest
 from tflower.quantization.doubts import doubts_about, require_measurable
 from tflower.quantization.fitting import Fit
 from tflower.quantization.options import Options
@@ -69,8 +69,11 @@ def quantize(module: Module, options: Options, bench: Bench | None) -> tuple[Mod
             variant = meet_error(fit, calibration, variants, bench, options)
             _require_what_was_asked(variant, options)
         got = bench.run(variant.module, calibration.kept, "the quantized model")
-        unseen = trial.errors if trial and fit is not trial.fit else {}
-        errors = by_name(module, greatest([calibration.errors(got), unseen]))
+        measured = calibration.errors(got)
+        if trial and fit is not trial.fit:  # It has seen them all, so the trial must tell.
+            fitted = errors_of(calibration.kept, calibration.expected, got)
+            measured = greatest([fitted, trial.errors])
+        errors = by_name(module, measured)
         remarks = list(remarks_on(fit, trial, calibration.count_of_samples, len(got)))
     warnings = [*doubts, *wiped_out(variant, knowledge, options), *_alarms(errors, options)]
     warnings += ["nothing could be quantized"] * (not variant.forms and not options.keep_float)

@@ -12,6 +12,7 @@ from tests.harness.regions import branch, loop
 from tests.models import path_of
 from tflower.dialects import tf
 from tflower.ir.types import BOOL, I32
+from tflower.quantization import calibration
 from tflower.rewrite import observing
 
 X, COUNT, FLAG = tensor(4, 16), tensor(element=I32), tensor(element=BOOL)
@@ -227,3 +228,19 @@ def test_stateful_layers_are_not_fused_into_float_ops(tmp_path):
         report, error = converted_on(calls, model, tmp_path)
     assert {x.precision for x in report.layers if x.kind == "FULLY_CONNECTED"} == {"int8"}
     assert error < 0.05
+
+
+def test_a_bound_needs_samples_for_each_signature(tmp_path):
+    calls = [("accumulate", {"x": random(1, 4)}) for _ in range(4)]
+    options = {"quantize": "int8", "calibration": calls, "max_error": 0.5}
+    with pytest.raises(tflower.Error, match="there are no samples for signature 'read'"):
+        tflower.convert(path_of("written_variable"), tmp_path / "int8.tflite", **options)
+
+
+def test_state_is_measured_on_the_calls_that_are_kept(tmp_path, monkeypatch):
+    """What is read would differ, had the float model seen the calls that were left out."""
+    monkeypatch.setattr(calibration, "_MOST_PER_TRIAL", 2)
+    keys = ["accumulate"] * 12 + ["read"] * 4
+    calls = [(key, {"x": random(1, 4, low=0.5, high=1)}) for key in keys]
+    report, _ = converted_on(calls, path_of("written_variable"), tmp_path)
+    assert report.errors["read/y"] < 0.1

@@ -12,12 +12,14 @@ from tests.harness.quantizing import float_file, quantized, real, relative_error
 from tests.models import path_of
 from tflower.cli import main
 from tflower.dialects import tf, tfl
+from tflower.errors import quote
 from tflower.ir import Location
 from tflower.ir.types import I32
 from tflower.passes.quantize.knowledge import Knowledge
 from tflower.passes.quantize.nodes import Graph
 from tflower.quantization.options import MODES, checked_options
 from tflower.quantization.variants import KEPT_BY_PATTERN, Variants
+from tflower.quantization.wiping import _as_pattern
 
 CALIBRATED = "--quantize int8 --calibration data.npz"
 
@@ -214,20 +216,20 @@ NAMES = [
 ]
 
 
-def kept_by(*patterns):
+def kept_by(*patterns, names=NAMES):
     def body(x):
-        for _ in NAMES:
+        for _ in names:
             x = tfl.fully_connected(x, random(16, 16), None)
         return x
 
     module = build(body, tensor(1, 16), dialect=tfl.DIALECT)
     layers = (op for op in module.body.walk() if op.definition is tfl.fully_connected)
-    for op, name in zip(layers, NAMES, strict=True):
+    for op, name in zip(layers, names, strict=True):
         op.location = Location(name)
     graph = Graph(module)
     options = checked_options("weight-only-int8", None, None, patterns, None, False)
     reasons = Variants(graph, options).build(graph, Knowledge()).reasons
-    return [NAMES.index(node.name) for node, why in reasons.items() if why == KEPT_BY_PATTERN]
+    return [names.index(node.name) for node, why in reasons.items() if why == KEPT_BY_PATTERN]
 
 
 @pytest.mark.parametrize(
@@ -250,6 +252,17 @@ def kept_by(*patterns):
 )
 def test_a_pattern_is_a_kind_or_whole_parts_of_a_name(patterns, kept):
     assert kept_by(*patterns) == kept
+
+
+def test_a_layer_named_like_a_kind_does_not_hide_the_kind():
+    names = ["fully_connected", "fully_connected_1"]
+    assert kept_by("fully_connected", names=names) == [0, 1]
+    assert kept_by("fully_connected/", names=names) == [0]
+
+
+def test_the_pattern_advised_for_a_long_name_is_shown_whole_and_finds_it():
+    names = [";".join(f"model/block_{n}/concat" for n in range(start, 20)) for start in (0, 1)]
+    assert kept_by(quote(_as_pattern(names[0])).strip("'"), names=names) == [0]
 
 
 @pytest.mark.parametrize(

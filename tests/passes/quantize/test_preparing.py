@@ -235,3 +235,8 @@ def test_a_sum_of_nothing_is_zero(mode, shape):
         model.run(samples[-1], interpreter)
         (total,) = model.run([random(*(size or 0 for size in shape))], interpreter)
         assert total.tolist() == [0] * 16
+
+
+@pytest.mark.parametrize(("inner", "ops"), [(tfl.round_, "round"), (tfl.sin, "sin sub add")])
+def test_only_a_rounding_that_passes_gradients_is_unwrapped(inner, ops):
+    assert prepared(lambda x: x + (inner(x) - x), [random(*ROWS)], 8, False)[1] == ops.split()

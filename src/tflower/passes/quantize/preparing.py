@@ -111,8 +111,8 @@ def multiply_by_rsqrt(op: Operation, x: Value, squared: Value) -> Replacement:
 @_any_width(tfl.add(Val.x, tfl.sub(Val.rounded, Val.x, **PLAIN), **PLAIN))
 def take_the_rounded(op: Operation, rounded: Value) -> Replacement:
     """Training writes `x + stop_gradient(rounded - x)`, so that gradients pass."""
-    fits = rounded.defined_by(tfl.dequantize) and rounded.shape == op.result.shape
-    return rounded if fits else None
+    is_rounded = rounded.defined_by(tfl.dequantize) or rounded.defined_by(tfl.round_)
+    return rounded if is_rounded and rounded.shape == op.result.shape else None
 
 
 @_any_width(tfl.add_n)

@@ -79,7 +79,7 @@ def _samples_per_trial(graph: Graph) -> int:
     """Fewer for a costly model. It is not timed, so that each run gives the same file."""
     products = sum(
         math.prod(size for size in layer.op.result.shape or () if isinstance(size, int))
-        * (layer.weights.size // layer.outputs)
+        * layer.columns
         for layer in filter(None, (layer_of(node.op) for node in graph.nodes))
     )
     return min(max(_PRODUCTS_PER_TRIAL // max(products, 1), _FEWEST_PER_TRIAL), _MOST_PER_TRIAL)

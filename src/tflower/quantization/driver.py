@@ -66,13 +66,14 @@ def quantize(module: Module, options: Options, bench: Bench | None) -> tuple[Mod
         knowledge, variant = fit, variants.build(fit.graph, fit)
         _require_what_was_asked(variant, options)
         if options.max_error is not None:
-            variant = meet_error(fit, calibration, variants, bench, options)
+            variant = meet_error(variant, fit, calibration, variants, bench, options)
             _require_what_was_asked(variant, options)
         got = bench.run(variant.module, calibration.kept, "the quantized model")
-        measured = calibration.errors(got)
         if trial and fit is not trial.fit:  # It has seen them all, so the trial must tell.
             fitted = errors_of(calibration.kept, calibration.expected, got)
             measured = greatest([fitted, trial.errors])
+        else:
+            measured = calibration.errors(got)
         errors = by_name(module, measured)
         remarks = list(remarks_on(fit, trial, calibration.count_of_samples, len(got)))
     warnings = [*doubts, *wiped_out(variant, knowledge, options), *_alarms(errors, options)]

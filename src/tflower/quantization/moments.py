@@ -29,11 +29,10 @@ def by_column(layer: Layer, by_channel: Array) -> Array:
     It broadcasts to the layer's matrix.
     """
     shape = layer.weights.shape
-    columns = layer.weights.size // layer.outputs
     if layer.op.definition is tfl.fully_connected:
-        return np.resize(by_channel, (1, columns))
+        return np.resize(by_channel, (1, layer.columns))
     per_group = 1 if layer.op.definition is tfl.depthwise_conv_2d else shape[-1]
-    groups = np.tile(by_channel.reshape(-1, per_group), columns // per_group)
+    groups = np.tile(by_channel.reshape(-1, per_group), layer.columns // per_group)
     return groups.repeat(layer.outputs // len(groups), 0) if len(groups) > 1 else groups
 
 
@@ -41,7 +40,7 @@ class Moments:
     """By group, and by block of a row's columns. Products across blocks are not kept."""
 
     def __init__(self, layer: Layer, groups: int, widest: int) -> None:
-        self.columns = layer.weights.size // layer.outputs
+        self.columns = layer.columns
         blocks = -(-self.columns // widest)
         self.shape = groups, blocks, -(-self.columns // blocks)
         self.rows = 0

@@ -28,8 +28,14 @@ _NONE = _Numbers()
 
 
 def meet_error(
-    fit: Fit, calibration: Calibration, variants: Variants, bench: Bench, options: Options
+    usual: Variant,
+    fit: Fit,
+    calibration: Calibration,
+    variants: Variants,
+    bench: Bench,
+    options: Options,
 ) -> Variant:
+    """In the `usual` variant, no layer is raised."""
     bound = options.max_error
     assert bound is not None
 
@@ -41,7 +47,6 @@ def meet_error(
         module, calls = build(widened, spared).module, calibration.kept[:count]
         return calibration.errors(bench.run(module, calls, "the quantized model"))
 
-    usual = build(_NONE, _NONE)
     if (usual_error := worst(errors(_NONE, _NONE, None))) <= bound:
         return usual
     costs = _costs(_layers(usual))

@@ -86,7 +86,7 @@ class Recorder:
         tensors = {value: Observed(value) for each in taps for value in each.whole}
         sampled = [(layer, groups_of(layer)) for layer in sole_layers(graph) if layer.x in tensors]
         layers = [(layer, groups) for layer, groups in sampled if groups]
-        columns = sum(groups * layer.weights.size // layer.outputs for layer, groups in layers)
+        columns = sum(groups * layer.columns for layer, groups in layers)
         widest = int(np.clip(_MOST_PRODUCTS // max(columns, 1), *_BLOCK_WIDTHS))
         self._readers: dict[Value, list[Layer]] = {value: [] for value in tensors}
         for layer, _ in layers:

@@ -11,17 +11,11 @@ from tflower.dialects.tfl.schemes import UNBOUNDED, Range
 from tflower.ir import Array, Value
 from tflower.passes.quantize.knowledge import Knowledge
 from tflower.passes.quantize.nodes import Graph, Node, Role
-from tflower.passes.quantize.parameters import STORAGE, held_by, hull, with_parameters
+from tflower.passes.quantize.parameters import RELU_RANGES, STORAGE, held_by, hull, with_parameters
 
 _EXTREME_AT_CORNERS = {"ADD", "SUB", "MUL", "DIV", "SQUARED_DIFFERENCE", "PRELU"}
 _CURVES = {"ABS", "NEG", "SQUARE", "LEAKY_RELU", "ELU", "GELU", "HARD_SWISH", "LOGISTIC", "TANH"}
 """None is so steep that one end of its input's range would take all of its result's steps."""
-_RELUS = {
-    "RELU": Range(0, math.inf),
-    "RELU6": Range(0, 6),
-    "RELU_N1_TO_1": Range(-1, 1),
-    "RELU_0_TO_1": Range(0, 1),
-}
 _POINTS = 4097
 _MOST_SLACK = 4
 _MOST_VISITS = 4
@@ -77,7 +71,7 @@ class Bounds(Knowledge):
             return _Interval(Range(*(round(end / step) * step for end in ends)))
         ends, slack = self._before_activation(node)
         for name in (node.kind, node.op.attrs.get("fused_activation_function")):
-            if limits := _RELUS.get(name or ""):
+            if limits := RELU_RANGES.get(name or ""):
                 ends, slack = ends.clipped(limits), 1 if math.isfinite(limits.width) else slack
         return _Interval(ends, slack)
 
@@ -92,7 +86,7 @@ class Bounds(Knowledge):
         if node.op.definition in (tfl.maximum, tfl.minimum) and node.role is Role.OP:
             choose = max if node.op.definition is tfl.maximum else min
             return _Interval(Range(*map(choose, zip(*ranges, strict=True))), slack)
-        if ranges and (node.shares_scale or node.kind in ("MEAN", *_RELUS)):
+        if ranges and (node.shares_scale or node.kind in ("MEAN", *RELU_RANGES)):
             return _Interval(hull([*ranges, Range(0, 0)]), slack)  # Borders are of zeros.
         if len(ranges) == len(node.op.operands) and math.isfinite(hull(ranges).width):
             if node.kind in _CURVES:

@@ -23,7 +23,7 @@ from tflower.passes.quantize.kernel_types import COUNTS, KernelTypes, typed_uses
 from tflower.passes.quantize.knowledge import Knowledge
 from tflower.passes.quantize.layer_constants import LayerConstants
 from tflower.passes.quantize.layers import layer_of
-from tflower.passes.quantize.losses import losses
+from tflower.passes.quantize.losses import losses, nearness_to_zero
 from tflower.passes.quantize.nodes import Graph, Node, Role, Use, gives_only_peaks
 from tflower.passes.quantize.parameters import (
     held_by,
@@ -224,7 +224,5 @@ class _Builder:
     def _near_zero(self, node: Node) -> str | None:
         assert node.scheme
         steps = node.scheme.right_from.get(self.widths[node])
-        if steps is None or (extent := self.knowledge.extent(node.op.operands[0])) is None:
-            return None
-        least = steps * parameters_of(self.fitted.of_use(node, node.uses[0]))[0]
-        return f"is far off for its inputs below {least:.3g}" if extent.low < least else None
+        least = nearness_to_zero(node, steps, self.fitted, self.knowledge)
+        return f"is far off for its inputs below {least:.3g}" if least else None

@@ -34,6 +34,10 @@ class Layer(NamedTuple):
         return self.weights.shape[self.declared.axis]
 
     @property
+    def columns(self) -> int:
+        return self.weights.size // self.outputs
+
+    @property
     def has_channel_scales(self) -> bool:
         return not reaches_before(self.declared.by_channel_since)
 

@@ -23,10 +23,8 @@ def losses(
         elif node.role is Role.OP and node.scheme:
             if node.scheme.finest and _is_widened(node, bits, fitted, types, knowledge):
                 found[node] = f"LiteRT's {node.kind} cannot give steps so much finer than it takes"
-            if steps := node.scheme.accurate_from.get(bits):
-                least = steps * parameters_of(fitted.of_use(node, node.uses[0]))[0]
-                if (extent := knowledge.extent(node.op.operands[0])) and extent.low < least:
-                    found[node] = f"LiteRT's {node.kind} is inaccurate for inputs so near 0"
+            if nearness_to_zero(node, node.scheme.accurate_from.get(bits), fitted, knowledge):
+                found[node] = f"LiteRT's {node.kind} is inaccurate for inputs so near 0"
     return found
 
 
@@ -51,3 +49,13 @@ def _coarser_than_trained(node: Node, widths: Mapping[Node, int], types: Types) 
     step = parameters_of(types.of_value(x, widths[source]))[0]
     is_coarse = step > _MOST_WIDENING_OF_TRAINED * trained_step
     return {source: "its fixed steps are far coarser than the trained ones"} if is_coarse else {}
+
+
+def nearness_to_zero(
+    node: Node, steps: int | None, fitted: KernelTypes, knowledge: Knowledge
+) -> float | None:
+    """What so many `steps` of its input come to, if the input goes below that."""
+    if steps is None or (extent := knowledge.extent(node.op.operands[0])) is None:
+        return None
+    least = steps * parameters_of(fitted.of_use(node, node.uses[0]))[0]
+    return least if extent.low < least else None

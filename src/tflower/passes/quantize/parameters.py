@@ -1,5 +1,6 @@
 """Quantized types from ranges, and constants in such types."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,6 +12,13 @@ from tflower.ir.dense import derive
 from tflower.ir.types import F32, I8, I16, Quantization, QuantizedType, bits_of, quantized_type
 
 STORAGE = {8: I8, 16: I16}
+RELU_RANGES = {
+    "RELU": Range(0, math.inf),
+    "RELU6": Range(0, 6),
+    "RELU_N1_TO_1": Range(-1, 1),
+    "RELU_0_TO_1": Range(0, 1),
+}
+"""By the name of the builtin, or of the fused activation."""
 _SMALLEST_SCALE = 2.0**-60
 """So that a product of two scales is still a normal float."""
 

@@ -12,9 +12,8 @@ from tflower.ir import Value
 from tflower.passes.constants import scalar
 from tflower.passes.quantize.knowledge import Knowledge
 from tflower.passes.quantize.nodes import Graph, Node, Role, Use
-from tflower.passes.quantize.parameters import extent_of, held_by, hull
+from tflower.passes.quantize.parameters import RELU_RANGES, extent_of, held_by, hull
 
-_FUSED_RANGES = {"RELU": Range(0, math.inf), "RELU6": Range(0, 6), "RELU_N1_TO_1": Range(-1, 1)}
 _USUAL_CLASSES = 1024
 _LEAST_MASKING = 1e3
 
@@ -47,7 +46,7 @@ class Saturation:
         if definition is tfl.exp:
             return self._of_exponent(node.op.result, after)
         fused = node.op.attrs.get("fused_activation_function", "NONE")
-        after = after.clipped(_FUSED_RANGES.get(fused, UNBOUNDED))
+        after = after.clipped(RELU_RANGES.get(fused, UNBOUNDED))
         if definition in (tfl.add, tfl.sub):
             return self._of_term(node, use, after)
         if definition is tfl.mul:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -47,6 +47,7 @@ def convert(
     keep_float: Sequence[str] = (),
     max_error: float | None = None,
     integer_only: bool = False,
+    verify: bool | str | os.PathLike[str] | Mapping[str, Any] = False,
 ) -> Report | None:
     """Convert a model to a `.tflite` file, to StableHLO, or to MLIR text.
 
@@ -74,6 +75,8 @@ def convert(
         keep_float: Patterns of the names or kinds of ops that are not to be quantized.
         max_error: The greatest relative error of an output. Layers are spared until it is met.
         integer_only: Refuse the model if an op would stay in float.
+        verify: Run the file on its runtime, and write it only if it gives the model's values. True
+            makes inputs up; a `.npz` file or a dict gives them, and any expected outputs.
 
     Returns:
         With `quantize`, a report of what it did. Otherwise None.
@@ -97,9 +100,28 @@ def convert(
     options = checked_options(quantize, calibration, io_type, keep_float, max_error, integer_only)
     if options and to == "tf":
         raise Error("--quantize gives LiteRT's ops; for their text, use --to tfl")
-    if isinstance(calibration, str | os.PathLike) and would_replace(target, [Path(calibration)]):
-        raise Error(f"the output {target} would replace the calibration data")
+    for role, data in (("calibration", calibration), ("verification", verify)):
+        if isinstance(data, str | os.PathLike) and would_replace(target, [Path(data)]):
+            raise Error(f"the output {target} would replace the {role} data")
     request = make_request(signature, inputs, outputs, input_shapes)
+    request = request._replace(has_one_entry=to == "stablehlo", allow_custom_ops=allow_custom_ops)
+    form = "portable" if to == "stablehlo" and target.suffix.lower() == ".mlirbc" else to
+
+    def lowered(for_integers: bool = False) -> Module:
+        try:
+            return load(
+                source,
+                request,
+                "tflite" if options else to,
+                tune_for,
+                allow_custom_ops=allow_custom_ops,
+                fuse_rnn=fuse_rnn,
+                for_integers=for_integers,
+            )
+        except Unconverted as error:
+            advice = "" if allow_custom_ops or to == "stablehlo" else _ADVICE
+            raise Unconverted(error.target + advice, error.lines) from None
+
     with (
         using_plugins(plugins),
         targeting(min_runtime_version),
@@ -107,23 +129,19 @@ def convert(
         _quantizer(options) as finish,
     ):
         refuse_to_replace(source, target)
-        write = _writer(to, target)
-        try:
-            module = load(
-                source,
-                request,
-                "tflite" if options else to,
-                tune_for,
-                allow_custom_ops=allow_custom_ops,
-                fuse_rnn=fuse_rnn,
-                for_integers=bool(options and options.bits),
-            )
-        except Unconverted as error:
-            advice = "" if allow_custom_ops or to == "stablehlo" else _ADVICE
-            raise Unconverted(error.target + advice, error.lines) from None
-        module, report = finish(module)
-        with write_atomically(target) as file:
-            write(module, file)
+        module = lowered(for_integers=bool(options and options.bits))
+        checking: AbstractContextManager[Callable[[Path, Module], None] | None] = nullcontext()
+        if verify is not False and verify is not None:
+            from tflower.analysis.verifying import verifying
+
+            checking = verifying(source, request, verify, form, lowered, options, fuse_rnn)
+        with checking as check:
+            module, report = finish(module)
+            with write_atomically(target) as file:
+                _writer(form)(module, file)
+                if check:
+                    file.flush()
+                    check(Path(file.name), module)
         return report
 
 
@@ -144,11 +162,11 @@ def _quantizer(
         yield lambda module: quantize(module, options, bench)
 
 
-def _writer(to: str, target: Path) -> Callable[[Module, BinaryIO], None]:
+def _writer(form: str) -> Callable[[Module, BinaryIO], None]:
     """Each is imported only if it is used."""
-    if to == "tflite":
+    if form == "tflite":
         return write_tflite
-    if to == "stablehlo" and target.suffix.lower() == ".mlirbc":
+    if form == "portable":
         from tflower.formats.portable import write_portable
 
         return write_portable

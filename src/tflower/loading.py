@@ -1,7 +1,7 @@
 """Reading a model of any format, and taking it to the ops of another."""
 
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from tflower import pipelines
@@ -10,8 +10,10 @@ from tflower.formats.files import would_replace
 from tflower.formats.keras import is_keras, keras_files, read_keras
 from tflower.formats.selection import apply_request
 from tflower.formats.tensorflow import Request, model_files, read_tensorflow
+from tflower.formats.tensorflow.parsing import holds_saved_model
+from tflower.formats.tensorflow.paths import find_graph_file
 from tflower.formats.tflite import read_tflite
-from tflower.ir import Module
+from tflower.ir import Module, TensorType
 from tflower.passes.tf_to_tfl.trained_ranges import hint_at_integers
 from tflower.plugins import described_layers
 from tflower.rewrite import run_passes
@@ -27,6 +29,11 @@ _FROM_TEXT = {
     "tfl": pipelines.TEXT_TO_TFLITE,
     "stablehlo": pipelines.TEXT_TO_STABLEHLO,
 }
+
+
+class _AsDeclared(Request):
+    def input_type(self, name: str, declared: TensorType) -> TensorType:
+        return super().input_type(name, declared) if name in self.input_shapes else declared
 
 
 def make_request(
@@ -45,9 +52,14 @@ def own_suffix(source: Path) -> str:
     return suffix if suffix in FORMATS_BY_SUFFIX and source.is_file() else ""
 
 
+def files_of(source: Path) -> Iterable[Path]:
+    if own_suffix(source):
+        return [source]
+    return keras_files(source) if is_keras(source) else model_files(source)
+
+
 def refuse_to_replace(source: Path, target: Path) -> None:
-    files = keras_files if is_keras(source) else model_files
-    if would_replace(target, [source] if own_suffix(source) else files(source)):
+    if would_replace(target, files_of(source)):
         raise Error(f"the output {target} would replace one of the model's own files")
 
 
@@ -68,14 +80,12 @@ def load(
     With `for_integers`, fake quantization is left for the quantizer, not spelled out.
     """
     request = request._replace(has_one_entry=to == "stablehlo", allow_custom_ops=allow_custom_ops)
+    module = read(source, request, already_read)
     if suffix := own_suffix(source):
-        module = already_read or read_own_format(source)
-        apply_request(module, request)
         dialects = dialects_of(module)
         passes = _passes_for(dialects, suffix, request, to)
     else:
-        module, dialects = read_foreign_format(source, request), {"tf"}
-        passes = _FROM_TENSORFLOW.get(to or "", pipelines.FRONT_END)
+        dialects, passes = {"tf"}, _FROM_TENSORFLOW.get(to or "", pipelines.FRONT_END)
     device = tune_for or (usual_device if "tf" in dialects else None)
     steps = pipelines.with_plugin_passes(passes)
     if allow_custom_ops:
@@ -90,13 +100,29 @@ def load(
     return module
 
 
-def read_foreign_format(source: Path, request: Request) -> Module:
+def read(source: Path, request: Request, already_read: Module | None = None) -> Module:
+    """The part of the model that is asked for, before any pass."""
+    if own_suffix(source):
+        module = already_read or _read_own_format(source)
+        apply_request(module, request)
+        return module
     if is_keras(source):
         return read_keras(source, request, described_layers())
     return read_tensorflow(source, request)
 
 
-def read_own_format(source: Path) -> Module:
+def read_as_declared(source: Path, request: Request) -> Module:
+    """To learn its inputs, whose ranks need not be known yet."""
+    return read(source, request if own_suffix(source) else _AsDeclared(*request))
+
+
+def is_graph_def(source: Path) -> bool:
+    return not (
+        own_suffix(source) or is_keras(source) or holds_saved_model(find_graph_file(source))
+    )
+
+
+def _read_own_format(source: Path) -> Module:
     if own_suffix(source) == ".tflite":
         return read_tflite(source)
     if own_suffix(source) == ".mlirbc":

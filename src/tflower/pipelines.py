@@ -37,6 +37,8 @@ TO_TFLITE = (*FRONT_END, *_LOWER, *_OPTIMIZE, *FINISH, "tfl-require-builtins")
 
 # Importers give regions and precise types. Text may have neither.
 _FROM_TEXT = ("tf-functional-control-flow-to-regions", _INLINE, "tf-shape-inference")
+INLINE = _FROM_TEXT[:2]
+"""Changes no op that computes."""
 TEXT_TO_TF = (*_FROM_TEXT, *FRONT_END)
 TEXT_TO_TFLITE = (*TEXT_TO_TF, *_LOWER, *_OPTIMIZE, *FINISH)
 ASSEMBLE = (*_FROM_TEXT, "plugin-rules", *FINISH)

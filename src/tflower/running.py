@@ -7,23 +7,18 @@ from tflower.dialects import tfl
 from tflower.errors import Error, quote
 from tflower.formats.arrays import ArrayFile, write_npz
 from tflower.formats.files import naming_the_input, would_replace, write_atomically
-from tflower.formats.keras import is_keras
-from tflower.formats.selection import apply_request
 from tflower.formats.tensorflow import Request
-from tflower.formats.tensorflow.parsing import holds_saved_model
-from tflower.formats.tensorflow.paths import find_graph_file
-from tflower.ir import Array, Module, TensorType
-from tflower.ir.types import Kind
+from tflower.ir import Array, Module
 from tflower.loading import (
     dialects_of,
+    is_graph_def,
     load,
     own_suffix,
-    read_foreign_format,
-    read_own_format,
+    read_as_declared,
     refuse_to_replace,
 )
 from tflower.runtimes import inputs, litert
-from tflower.runtimes.entry import Entry, entry_of
+from tflower.runtimes.entry import Entry, entry_of, require_arrays
 from tflower.runtimes.registry import RUNTIMES
 
 _DEFAULT_RUNTIMES = {".tflite": "litert", ".mlirbc": "xla"}
@@ -33,13 +28,6 @@ _UNREACHABLE = {
 }
 _VALUES_SHOWN = 8
 _LONGEST_VALUE = 60
-
-
-class _AsDeclared(Request):
-    """Reads a model only to learn its inputs, so their ranks need not be known yet."""
-
-    def input_type(self, name: str, declared: TensorType) -> TensorType:
-        return declared
 
 
 def run_model(
@@ -55,7 +43,7 @@ def run_model(
         if target:
             _check_target(source, data, target)
         runtime = runtime or _DEFAULT_RUNTIMES.get(own_suffix(source), "reference")
-        module = _read(source, request._replace(has_one_entry=True))
+        module = read_as_declared(source, request._replace(has_one_entry=True))
         entry = _choose_entry(source, module, runtime)
     arrays = _read_inputs(data, entry, tell)
     with naming_the_input(source):
@@ -91,18 +79,8 @@ def _choose_entry(source: Path, module: Module, runtime: str) -> Entry:
         if dialect in dialects and runtime == unable:
             raise Error(why)
     entry = entry_of(module)
-    for name, tensor in (*entry.inputs.items(), *entry.outputs.items()):
-        if tensor.element.kind in (Kind.RESOURCE, Kind.VARIANT, Kind.ABSENT):
-            raise Error(f"{quote(name)} has the type {tensor}, which no array can hold")
+    require_arrays(entry)
     return entry
-
-
-def _read(source: Path, request: Request) -> Module:
-    if not own_suffix(source):
-        return read_foreign_format(source, _AsDeclared(*request))
-    module = read_own_format(source)
-    apply_request(module, request)
-    return module
 
 
 def _read_inputs(data: Path | None, entry: Entry, tell: Callable[[str], None]) -> list[Array]:
@@ -130,7 +108,7 @@ def _run(
     is_tflite = own_suffix(source) == ".tflite"
     if is_tflite and runtime == "litert":
         return litert.run_file(source, entry, [arrays])[0]
-    if own_suffix(source) or is_keras(source) or holds_saved_model(find_graph_file(source)):
+    if not is_graph_def(source):
         request = request._replace(signature=entry.key)
     if not is_tflite:
         pairs = zip(entry.inputs.items(), arrays, strict=True)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from tflower import __version__
-from tflower.cli import convert, opt
+from tflower.cli import convert, diff, opt
 from tflower.cli.run import add_command as add_run_command  # `run` is the entry point below.
 from tflower.errors import Diagnosed, Error, inert
 
@@ -27,6 +27,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     convert.add_command(commands)
     add_run_command(commands)
+    diff.add_command(commands)
     opt.add_command(commands)
     words = list(sys.argv[1:] if arguments is None else arguments)
     options, unknown = parser.parse_known_args(

@@ -4,13 +4,21 @@ from __future__ import annotations
 
 import argparse
 
-from tflower.cli.options import add_model_options, add_plugin_option, add_runtime_option
-from tflower.errors import Error, quote
+from tflower.cli.options import (
+    add_model_options,
+    add_plugin_option,
+    add_runtime_option,
+    add_shape_option,
+    input_shapes,
+    share,
+)
+from tflower.cli.printing import printing_results
 from tflower.quantization.options import IO_TYPES, MODES
 from tflower.quantization.progress import erase_progress
 
 _EXAMPLES = """examples:
   tflower convert saved_model/ -o model.tflite
+  tflower convert saved_model/ -o model.tflite --verify
   tflower convert saved_model/ -o model.tflite --input-shape image=1,224,224,3
   tflower convert saved_model/ -o model.tflite --quantize int8 --calibration samples.npz
   tflower convert saved_model/ -o model.mlir     # StableHLO text
@@ -42,13 +50,15 @@ def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -
     add_model_options(
         parser, "the one signature to convert (default: all, or for StableHLO serving_default)"
     )
+    add_shape_option(parser)
     add(
-        "--input-shape",
-        type=_shape,
-        action="append",
-        default=[],
-        metavar="NAME=SIZES",
-        help="an input's shape, such as x=1,8; -1 is dynamic, and x= a scalar; repeatable",
+        "--verify",
+        nargs="?",
+        const=True,
+        default=False,
+        metavar="DATA.npz",
+        help="run the result on its runtime, and write it only if it gives the model's values; "
+        "DATA has inputs, and any expected outputs (default: inputs are made up)",
     )
     add(
         "--tune-for",
@@ -94,7 +104,7 @@ def _add_quantization_options(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--max-error",
-        type=_share,
+        type=share,
         metavar="E",
         help="keep layers in higher precision until no output's relative error on the samples "
         "is above E, such as 0.02 or 2%%",
@@ -102,53 +112,33 @@ def _add_quantization_options(parser: argparse.ArgumentParser) -> None:
     add("--integer-only", action="store_true", help="refuse rather than leave an op in float")
 
 
-def _share(text: str) -> float:
-    try:
-        return float(text.strip().removesuffix("%")) / (100 if "%" in text else 1)
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"{text!r} is not like 0.02 or 2%") from None
-
-
-def _shape(text: str) -> tuple[str, list[int]]:
-    name, equals, sizes = text.rpartition("=")
-    listed = sizes.strip().strip("[]()").strip().removesuffix(",")
-    try:
-        shape = [int(size) for size in listed.split(",")] if listed else []
-    except ValueError:
-        equals = ""
-    if not equals:
-        raise argparse.ArgumentTypeError(f"{text!r} is not like NAME=1,224,224,3 (-1 is dynamic)")
-    return name.strip(), shape
-
-
 def _convert(options: argparse.Namespace) -> None:
     from tflower.conversion import convert
 
-    shapes = dict(options.input_shape)
-    for name, shape in options.input_shape:
-        if shapes[name] != shape:
-            raise Error(f"--input-shape gives two shapes for {quote(name)}")
+    shapes = input_shapes(options)
     try:
-        report = convert(
-            options.model,
-            options.output,
-            to=options.to,
-            signature=options.signature,
-            inputs=options.inputs,
-            outputs=options.outputs,
-            input_shapes=shapes,
-            min_runtime_version=options.min_runtime_version,
-            tune_for=options.tune_for,
-            allow_custom_ops=options.allow_custom_ops,
-            fuse_rnn=options.fuse_rnn,
-            plugins=options.plugin,
-            quantize=options.quantize,
-            calibration=options.calibration,
-            io_type=options.io_type,
-            keep_float=options.keep_float,
-            max_error=options.max_error,
-            integer_only=options.integer_only,
-        )
+        with printing_results(options.verify is not False):
+            report = convert(
+                options.model,
+                options.output,
+                to=options.to,
+                signature=options.signature,
+                inputs=options.inputs,
+                outputs=options.outputs,
+                input_shapes=shapes,
+                min_runtime_version=options.min_runtime_version,
+                tune_for=options.tune_for,
+                allow_custom_ops=options.allow_custom_ops,
+                fuse_rnn=options.fuse_rnn,
+                plugins=options.plugin,
+                quantize=options.quantize,
+                calibration=options.calibration,
+                io_type=options.io_type,
+                keep_float=options.keep_float,
+                max_error=options.max_error,
+                integer_only=options.integer_only,
+                verify=options.verify,
+            )
     finally:
         if options.calibration:  # A failure may have cut a bar short.
             erase_progress()

@@ -2,15 +2,19 @@
 
 import argparse
 
+from tflower.errors import Error, quote
+
+MODELS = "a SavedModel folder, or a .keras, .h5, .pb, .pbtxt, .tflite, .mlir or .mlirbc file"
+
 
 def add_model_options(parser: argparse.ArgumentParser, signature_help: str) -> None:
-    """The model, and which part of it to take."""
+    parser.add_argument("model", metavar="MODEL", help=MODELS)
+    add_part_options(parser, signature_help)
+
+
+def add_part_options(parser: argparse.ArgumentParser, signature_help: str) -> None:
+    """Which part of a model to take."""
     add = parser.add_argument
-    add(
-        "model",
-        metavar="MODEL",
-        help="a SavedModel folder, or a .keras, .h5, .pb, .pbtxt, .tflite, .mlir or .mlirbc file",
-    )
     add("--signature", metavar="KEY", help=signature_help)
     add("--inputs", type=_names, metavar="A,B", help="a GraphDef's inputs (default: placeholders)")
     add(
@@ -41,3 +45,41 @@ def add_plugin_option(parser: argparse.ArgumentParser) -> None:
         metavar="FILE.py",
         help="run this Python file, and use the ops, rules and passes that it defines; repeatable",
     )
+
+
+def add_shape_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--input-shape",
+        type=_shape,
+        action="append",
+        default=[],
+        metavar="NAME=SIZES",
+        help="an input's shape, such as x=1,8; -1 is dynamic, and x= a scalar; repeatable",
+    )
+
+
+def input_shapes(options: argparse.Namespace) -> dict[str, list[int]]:
+    shapes = dict(options.input_shape)
+    for name, shape in options.input_shape:
+        if shapes[name] != shape:
+            raise Error(f"--input-shape gives two shapes for {quote(name)}")
+    return shapes
+
+
+def share(text: str) -> float:
+    try:
+        return float(text.strip().removesuffix("%")) / (100 if "%" in text else 1)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not like 0.02 or 2%") from None
+
+
+def _shape(text: str) -> tuple[str, list[int]]:
+    name, equals, sizes = text.rpartition("=")
+    listed = sizes.strip().strip("[]()").strip().removesuffix(",")
+    try:
+        shape = [int(size) for size in listed.split(",")] if listed else []
+    except ValueError:
+        equals = ""
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} is not like NAME=1,224,224,3 (-1 is dynamic)")
+    return name.strip(), shape

@@ -58,11 +58,11 @@ class Bench:
             taken = [[value.element for value in body.arguments] for body in bodies]
             given = [[value.element for value in body.yielded] for body in bodies]
             with _written(module) as (path, signatures):
-                stored = [(signatures[n], list(map(_stored, x, taken[n]))) for n, x in calls]
+                stored = [(signatures[n], list(map(stored_values, x, taken[n]))) for n, x in calls]
                 self._worker.start(litert_session.load_and_run, path, stored, self.threads)
                 module = next(upcoming, None)
                 pairs = zip(calls, self._finish(what, len(calls)), strict=True)
-            yield [list(map(_real, arrays, given[call.callee])) for call, arrays in pairs]
+            yield [list(map(real_values, arrays, given[call.callee])) for call, arrays in pairs]
 
     def stream(
         self, module: Module, calls: Iterable[Call], what: str
@@ -114,10 +114,10 @@ def _numbered(module: Module) -> list[Signature]:
     return signatures
 
 
-def _stored(array: Array, element: ElementType) -> Array:
+def stored_values(array: Array, element: ElementType) -> Array:
     is_quantized = isinstance(element, QuantizedType) and array.dtype == F32.dtype
     return np.asarray(to_integers(array, element)) if is_quantized else array  # type: ignore[arg-type]
 
 
-def _real(array: Array, element: ElementType) -> Array:
+def real_values(array: Array, element: ElementType) -> Array:
     return to_floats(array, element) if isinstance(element, QuantizedType) else array

@@ -29,6 +29,12 @@ def errors_of(calls: Sequence[Call], expected: Sequence[Outputs], got: Sequence[
     }
 
 
+def relative_error(pairs: Sequence[tuple[Array, Array]]) -> float:
+    """As `errors_of`, for one output. Each pair has what is expected, and what was got."""
+    expected, got = ([[pair[side]] for pair in pairs] for side in (0, 1))
+    return errors_of([Call(0, [])] * len(pairs), expected, got)[0, 0]
+
+
 def greatest(several: Iterable[Errors]) -> Errors:
     found: Errors = {}
     for errors in several:

@@ -21,7 +21,7 @@ from tflower.quantization.distances import errors_of, greatest
 from tflower.quantization.doubts import doubts_about, require_measurable
 from tflower.quantization.fitting import Fit
 from tflower.quantization.options import Options
-from tflower.quantization.report import Report
+from tflower.quantization.report import ALARMING_ERROR, Report
 from tflower.quantization.reporting import by_name, layers_of, remarks_on
 from tflower.quantization.samples import Samples, callees_of
 from tflower.quantization.search import meet_error
@@ -30,7 +30,6 @@ from tflower.quantization.wiping import wiped_out
 from tflower.rewrite import run_passes
 
 _LISTED = 8
-_ALARMING_ERROR = 0.25
 
 
 def quantize(module: Module, options: Options, bench: Bench | None) -> tuple[Module, Report]:
@@ -102,7 +101,7 @@ def _alarms(errors: dict[str, float], options: Options) -> list[str]:
         f"output {quote(name)} is {_how_wrong(error)}. "
         "--max-error finds the layers that need more precision."
         for name, error in errors.items()
-        if error > _ALARMING_ERROR and options.max_error is None
+        if error > ALARMING_ERROR and options.max_error is None
     ]
 
 

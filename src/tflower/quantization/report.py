@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from tflower.errors import quote, quote_all
 
+ALARMING_ERROR = 0.25
 _WORST_LAYERS = 5
 
 

@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from tflower.dialects import func
+from tflower.errors import Error, quote
 from tflower.formats.tflite import notes
 from tflower.ir import Module, Operation, TensorType
+from tflower.ir.types import Kind
 
 
 class Entry(NamedTuple):
@@ -22,14 +24,22 @@ def entry_of(module: Module) -> Entry:
     return entry_for(func.entries(module)[0])
 
 
-def entry_for(function: Operation) -> Entry:
-    key, body = next(iter(function.attrs["signatures"]), None), function.regions[0]
+def entry_for(function: Operation, key: str | None = None) -> Entry:
+    """By default under its first key."""
+    key = next(iter(function.attrs["signatures"]), None) if key is None else key
+    body = function.regions[0]
     inputs, outputs = (
         dict(zip(_names(function, key, role, len(values)), (v.type for v in values), strict=True))
         for role, values in (("input", body.arguments), ("output", body.yielded))
     )
     subgraph = notes.note(notes.section(function.extra, notes.SUBGRAPH), "index", int, 0)
     return Entry(key, subgraph, inputs, outputs)
+
+
+def require_arrays(entry: Entry) -> None:
+    for name, tensor in (*entry.inputs.items(), *entry.outputs.items()):
+        if tensor.element.kind in (Kind.RESOURCE, Kind.VARIANT, Kind.ABSENT):
+            raise Error(f"{quote(name)} has the type {tensor}, which no array can hold")
 
 
 def _names(function: Operation, key: str | None, role: str, count: int) -> Sequence[str]:

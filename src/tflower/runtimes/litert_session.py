@@ -22,11 +22,14 @@ class _Session:
     interpreter: Any = None
 
 
-def load(path: Path | None, threads: int = 1) -> None:
+def load(path: Path | None, threads: int = 1, with_xnnpack: bool = True) -> None:
     """With None, only let go of the last file."""
-    from ai_edge_litert.interpreter import Interpreter
+    from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
-    _Session.interpreter = path and Interpreter(str(path), num_threads=threads)
+    kernels = OpResolverType["AUTO" if with_xnnpack else "BUILTIN_WITHOUT_DEFAULT_DELEGATES"]
+    _Session.interpreter = path and Interpreter(
+        str(path), num_threads=threads, experimental_op_resolver_type=kernels
+    )
 
 
 def run(calls: Sequence[tuple[Signature, Sequence[_Array]]]) -> list[list[_Array]]:
@@ -42,9 +45,12 @@ def run(calls: Sequence[tuple[Signature, Sequence[_Array]]]) -> list[list[_Array
 
 
 def load_and_run(
-    path: Path, calls: Sequence[tuple[Signature, Sequence[_Array]]], threads: int = 1
+    path: Path,
+    calls: Sequence[tuple[Signature, Sequence[_Array]]],
+    threads: int = 1,
+    with_xnnpack: bool = True,
 ) -> list[list[_Array]]:
-    load(path, threads)
+    load(path, threads, with_xnnpack)
     results = run(calls)
     load(None)
     return results

@@ -19,17 +19,24 @@ def run(module: Module, calls: Sequence[Sequence[Array]]) -> list[list[Array]]:
     from tflower.formats.mlir import write_mlir
 
     with temporary_file(partial(write_mlir, module)) as path:
-        return isolated("XLA cannot run it", _run_here, path, calls)
+        return isolated("XLA cannot run it", run_file, path, calls)
 
 
-def _run_here(path: Path, calls: Sequence[Sequence[Array]]) -> list[list[Array]]:
+def run_file(
+    path: Path, calls: Sequence[Sequence[Array]], is_portable: bool = False
+) -> list[list[Array]]:
+    """In this process."""
     import jax
     from jax.interpreters.mlir import ir
+    from jaxlib.mlir.dialects import stablehlo
 
     from tflower.formats.upstream import upstream_context
     from tflower.runtimes.jax_program import Program
 
-    with upstream_context():
-        program = Program(ir.Module.parseFile(str(path)))
+    with upstream_context() as context:
+        if is_portable:
+            program = Program(stablehlo.deserialize_portable_artifact(context, path.read_bytes()))
+        else:
+            program = Program(ir.Module.parseFile(str(path)))
     with jax.enable_x64(True):
         return [list(map(np.asarray, program(*inputs))) for inputs in calls]

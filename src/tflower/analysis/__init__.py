@@ -1,0 +1,1 @@
+"""Checking models against each other: `convert --verify`, and `diff`."""

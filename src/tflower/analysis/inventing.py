@@ -1,0 +1,204 @@
+"""Making up inputs that a model accepts.
+
+The reference interpreter tries them. Where an op fails, or gives NaN or nothing, the inputs that
+it depends on are changed until the run gets further.
+"""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, count, zip_longest
+from typing import NamedTuple
+
+import numpy as np
+
+from tflower.analysis import draws
+from tflower.analysis.calls import Call, function_for
+from tflower.analysis.probing import Obstacle, Probe
+from tflower.analysis.uses import index_bound, inputs_behind, words_of
+from tflower.errors import Error, quote
+from tflower.ir import Array, Module, TensorType
+from tflower.runtimes.entry import Entry
+
+TURNS = 2
+_FIRST_SIZES, _OTHER_SIZES = (3, 1), (8, 4)
+"""For each turn. Later axes are a little longer, so that no two are mistaken for each other."""
+_LADDER = (16, 32, 64, 96, 128, 224, 256, 512, 1024, 4096, 16000, 2, 4, 6, 12, 1)
+_MOST_ELEMENTS = 1 << 24
+_MOST_FORGIVEN = 3
+
+
+class _Effort(NamedTuple):
+    """On one obstacle: between so many tries, for as long as the work allows."""
+
+    fewest: int
+    most: int
+    work: float
+
+
+_ON_FAILURE, _ON_ODDITY = _Effort(60, 4000, 5e8), _Effort(12, 200, 5e7)
+
+
+class _Plan(NamedTuple):
+    shape: draws.Shape
+    draw: draws.Draw
+
+
+def made_up_calls(module: Module, entries: Iterable[Entry], earlier: Sequence[Call]) -> list[Call]:
+    """Two for each entry, to follow the `earlier` ones. The module's calls must be inlined."""
+    probe = Probe(module)
+    for call in earlier:
+        probe.attempt(call, is_strict=False)
+    inventors = [_Inventor(probe, entry) for entry in entries]
+    return [inventor.next_call(turn) for turn in range(TURNS) for inventor in inventors]
+
+
+class _Inventor:
+    def __init__(self, probe: Probe, entry: Entry) -> None:
+        self._probe, self._key = probe, entry.key
+        self._types = list(entry.inputs.values())
+        for name, tensor in entry.inputs.items():
+            if tensor.shape is None:
+                raise Error(f"the rank of input {quote(name)} is not known; give --input-shape")
+        self._arguments = function_for(probe.module, entry.key).regions[0].arguments
+        self._random = np.random.default_rng(0)
+        self._accepted: Sequence[_Plan] = ()
+
+    def next_call(self, turn: int) -> Call:
+        """It is left made, so the probe has the state that the next call starts from."""
+        plans = list(self._usual_plans(turn))
+        try:
+            self._accepted = self._repaired(plans, turn)
+        except Error:
+            if not self._accepted:
+                raise
+            self._accepted = self._repaired(self._accepted, turn)
+        return self._call(self._accepted, turn)
+
+    def _usual_plans(self, turn: int) -> Iterator[_Plan]:
+        words = words_of(self._probe.module)
+        for tensor, argument in zip(self._types, self._arguments, strict=True):
+            shape = tuple(
+                size
+                if size is not None
+                else _OTHER_SIZES[turn] + axis
+                if axis
+                else _FIRST_SIZES[turn]
+                for axis, size in enumerate(tensor.shape or ())
+            )
+            bound = index_bound(argument)
+            draw = draws.whole(0, bound) if bound else draws.usual(tensor.element, turn, words)
+            yield _Plan(shape, draw)
+
+    def _call(self, plans: Sequence[_Plan], turn: int) -> Call:
+        arrays = [
+            draws.drawn(
+                draw, np.random.default_rng([turn, place]), shape, self._types[place].element
+            )
+            for place, (shape, draw) in enumerate(plans)
+        ]
+        return Call(self._key, arrays, is_made_up=True)
+
+    def _repaired(self, plans: Sequence[_Plan], turn: int) -> Sequence[_Plan]:
+        probe = self._probe
+        while obstacle := probe.attempt(self._call(plans, turn), self._is_strict()):
+            if better := self._way_past(obstacle, plans, turn):
+                plans, is_done = better
+                if is_done:
+                    break
+            elif obstacle.problem:
+                raise Error(
+                    f"no inputs could be made up that the model accepts ({obstacle.problem}); "
+                    "give some in a .npz file"
+                )
+            else:
+                probe.forgiven.add(obstacle.op)
+        return plans
+
+    def _is_strict(self) -> bool:
+        return len(self._probe.forgiven) < _MOST_FORGIVEN
+
+    def _way_past(
+        self, obstacle: Obstacle, plans: Sequence[_Plan], turn: int
+    ) -> tuple[Sequence[_Plan], bool] | None:
+        """Plans that get further, and whether they get to the end."""
+        effort, start = _ON_FAILURE if obstacle.problem else _ON_ODDITY, self._probe.work
+        for tries, changes in enumerate(self._changes(obstacle, plans)):
+            is_spent = tries >= effort.fewest and self._probe.work - start > effort.work
+            if is_spent or tries >= effort.most:
+                break
+            changed = [changes.get(place, plan) for place, plan in enumerate(plans)]
+            if any(math.prod(plan.shape) > _MOST_ELEMENTS for plan in changes.values()):
+                continue
+            met = self._probe.attempt(self._call(changed, turn), self._is_strict())
+            if not met or met.progress > obstacle.progress:
+                return changed, not met
+        return None
+
+    def _changes(self, obstacle: Obstacle, plans: Sequence[_Plan]) -> Iterator[Mapping[int, _Plan]]:
+        """First one thing at a time, and then several at random."""
+        places = inputs_behind(obstacle.op, self._arguments)
+        numbers = list(dict.fromkeys(_numbers_in(obstacle.operands)))
+        shapes = dict.fromkeys([*(x.shape for x in obstacle.operands), *(p.shape for p in plans)])
+        used = {size for plan in self._accepted for size in plan.shape}
+        ladder = [size for size in _LADDER if size not in used]
+        sizes = list(dict.fromkeys(filter(None, chain(*zip_longest(numbers, ladder)))))
+        dynamic = [place for place in places if None in (self._types[place].shape or ())]
+        choices = {
+            place: draws.others(
+                self._types[place].element, math.prod(plans[place].shape), numbers, shapes
+            )
+            for place in places
+        }
+        resized = (
+            {place: self._resized(place, plans[place], size, first) for place in dynamic}
+            for size in sizes * bool(dynamic)
+            for first in (1, 0)
+        )
+        redrawn = (
+            {place: plans[place]._replace(draw=draw)}
+            for row in zip_longest(*choices.values())
+            for place, draw in zip(choices, row, strict=True)
+            if draw
+        )
+        yield from filter(None, chain.from_iterable(zip_longest(resized, redrawn)))
+        for _ in count() if dynamic or any(choices.values()) else ():
+            yield {
+                place: self._at_random(place, plans[place], sizes, choices[place])
+                for place in places
+            }
+
+    def _resized(self, place: int, plan: _Plan, size: int, first_axis: int) -> _Plan:
+        declared = enumerate(self._types[place].shape or ())
+        shape = (
+            size if n is None and axis >= first_axis else plan.shape[axis] for axis, n in declared
+        )
+        return plan._replace(shape=tuple(shape))
+
+    def _at_random(
+        self, place: int, plan: _Plan, sizes: Sequence[int], choices: Sequence[draws.Draw]
+    ) -> _Plan:
+        random, tensor = self._random, self._types[place]
+        shape = tuple(
+            sizes[min(random.geometric(0.25), len(sizes)) - 1]
+            if _may_vary(tensor, axis, random)
+            else size
+            for axis, size in enumerate(plan.shape)
+        )
+        is_redrawn = choices and random.random() < (0.8 if tensor.element.is_integer else 0.3)
+        return _Plan(
+            shape, choices[int(random.integers(len(choices)))] if is_redrawn else plan.draw
+        )
+
+
+def _may_vary(tensor: TensorType, axis: int, random: np.random.Generator) -> bool:
+    return (tensor.shape or ())[axis] is None and random.random() < 0.5
+
+
+def _numbers_in(operands: Sequence[Array]) -> Iterator[int]:
+    """The sizes and small integers that an op was given."""
+    for array in operands:
+        yield from array.shape
+    for array in operands:
+        if array.dtype.kind in "iu" and array.size <= 8:
+            yield from (n for n in array.ravel().tolist() if 0 < n < _MOST_ELEMENTS)
+        yield from (array.size, array.ndim)

@@ -1,0 +1,38 @@
+"""Choosing the calls on which a model is checked."""
+
+from collections.abc import Mapping
+
+from tflower import pipelines
+from tflower.analysis.calls import Call
+from tflower.analysis.data import Data, calls_from
+from tflower.analysis.inventing import made_up_calls
+from tflower.ir import Module
+from tflower.rewrite import observing, run_passes
+from tflower.runtimes.entry import Entry
+
+
+def inlined(module: Module) -> Module:
+    copy = module.clone()
+    with observing(None):
+        run_passes(copy, pipelines.INLINE)
+    return copy
+
+
+def calls_for(module: Module, entries: Mapping[str | None, Entry], data: Data | None) -> list[Call]:
+    """Those of the data, and made-up ones for the signatures that it says nothing of.
+
+    A signature with the same inputs and outputs as one that the data has gets the same inputs.
+    """
+    given = [] if data is None else calls_from(data, entries)
+    calls, others = list(given), []
+    for key in [key for key in entries if all(call.key != key for call in given)]:
+        alike = [
+            Call(key, c.inputs) for c in given if _edges(entries[c.key]) == _edges(entries[key])
+        ]
+        calls += alike
+        others += [] if alike else [entries[key]]
+    return calls + (made_up_calls(inlined(module), others, calls) if others else [])
+
+
+def _edges(entry: Entry) -> object:
+    return list(entry.inputs.items()), list(entry.outputs.items())

@@ -1,0 +1,110 @@
+"""Trying a call on the reference interpreter, to learn where it goes wrong."""
+
+import copy
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tflower.analysis.calls import Call, function_for
+from tflower.analysis.evaluation import Evaluator, NoReference, is_compound
+from tflower.analysis.judging import is_float
+from tflower.errors import Error
+from tflower.ir import Array, Module, Operation
+
+_LONGEST_RUN = 200_000
+"""In ops, beside those that the module has."""
+_MOST_ELEMENTS = 1 << 28
+_WORK_OF_A_STEP = 2000
+"""In elements computed."""
+
+
+class Obstacle(NamedTuple):
+    """An op that fails with a `problem` or, without one, gives results that test little."""
+
+    op: Operation
+    operands: Sequence[Array]
+    problem: str | None
+    progress: tuple[int, bool]
+
+
+class _Stop(Exception):
+    def __init__(self, obstacle: Obstacle) -> None:
+        self.obstacle = obstacle
+
+
+class Probe(Evaluator):
+    def __init__(self, module: Module) -> None:
+        super().__init__(module, len(module.body.walk()) + _LONGEST_RUN)
+        self.work = 0
+        self.forgiven: set[Operation] = set()
+        self._done: set[Operation] = set()
+        self._is_strict = True
+
+    def attempt(self, call: Call, is_strict: bool) -> Obstacle | None:
+        """Variables change only if the call gets through."""
+        before = dict(self.variables), copy.copy(self.called_once)
+        self.steps, self._done, self._is_strict = 0, set(), is_strict
+        self.work += sum(array.size for array in call.inputs)
+        try:
+            self.call(function_for(self.module, call.key), call.inputs)
+        except _Stop as stop:
+            self.variables, self.called_once = before
+            return stop.obstacle
+        except NoReference:
+            pass  # Nothing more can be learnt.
+        return None
+
+    def run_op(self, op: Operation) -> None:
+        try:
+            super().run_op(op)
+        except NoReference:
+            raise
+        except (Error, MemoryError) as problem:
+            raise self._stop(op, str(problem) or "it needs too much memory") from None
+        results = self._arrays(op.results)
+        self.work += _WORK_OF_A_STEP + sum(array.size for array in results if op.operands)
+        if op.operands and not is_compound(op):
+            operands = self._arrays(op.operands)
+            largest = max((array.size for array in operands), default=0)
+            if any(array.size > largest + _MOST_ELEMENTS for array in results):
+                raise self._stop(op, f"{op.location.describe()} needs too much memory")
+            if self._is_strict and op not in self.forgiven and _is_odd(op, operands, results):
+                raise self._stop(op, None)
+        self._done.add(op)
+
+    def _arrays(self, values: Sequence[object]) -> list[Array]:
+        found = (self.values.get(value) for value in values)  # type: ignore[call-overload]
+        return [array for array in found if isinstance(array, np.ndarray)]
+
+    def _stop(self, op: Operation, problem: str | None) -> _Stop:
+        if self.steps > self.most_steps:  # The loop is at fault, not the op that it has come to.
+            while op.parent and op.parent.owner and "sym_name" not in op.parent.owner.attrs:
+                op = op.parent.owner
+            self._done -= set(op.walk())
+        progress = len(self._done), problem is None
+        return _Stop(Obstacle(op, self._arrays(op.operands), problem, progress))
+
+
+def _is_odd(op: Operation, operands: Sequence[Array], results: Sequence[Array]) -> bool:
+    """Whether it starts what runtimes disagree on, or what leaves nothing to compare."""
+    if all(value.constant is not None for value in op.operands):
+        return False
+    is_fixed = any(0 in (value.shape or ()) for value in op.results)
+    if not is_fixed and not all(x.size for x in results) and all(x.size for x in operands):
+        return True
+    if not all(map(_is_finite, results)):
+        return all(map(_is_finite, operands))
+    return op.definition.semantics.elementwise and _overflows(operands, results)
+
+
+def _is_finite(array: Array) -> bool:
+    return not is_float(array) or bool(np.isfinite(array).all())
+
+
+def _overflows(operands: Sequence[Array], results: Sequence[Array]) -> bool:
+    """Whether floats are cast to integers that cannot hold them."""
+    match operands, results:
+        case [floats], [integers] if floats.dtype.kind == "f" and integers.dtype.kind in "iu":
+            return bool((np.abs(floats.astype(float) - integers) >= 1).any())
+    return False

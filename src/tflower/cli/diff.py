@@ -1,0 +1,65 @@
+"""`tflower diff`."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from tflower.cli.options import (
+    MODELS,
+    add_part_options,
+    add_plugin_option,
+    add_shape_option,
+    input_shapes,
+    share,
+)
+from tflower.errors import Error
+
+_EXAMPLES = """examples:
+  tflower diff saved_model/ model.tflite
+  tflower diff old.tflite new.tflite --input data.npz
+  tflower diff model.keras int8.tflite --input samples.npz --max-error 2%
+"""
+
+
+def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
+    parser = commands.add_parser(
+        "diff",
+        help="compare two models' outputs, ops and sizes",
+        description="Run two models on the same inputs, and compare their outputs, ops and sizes. "
+        "The exit status is 1 if the outputs differ by more than rounding.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.set_defaults(command=_diff)
+    add = parser.add_argument
+    add("first", type=Path, metavar="A", help=MODELS)
+    add("second", type=Path, metavar="B", help="another such model")
+    add("--input", metavar="FILE", help="a .npz of A's inputs, or a .npy of one (default: made up)")
+    add(
+        "--max-error",
+        type=share,
+        metavar="E",
+        help="accept a relative error of up to E, such as 0.02 or 2%%, as for a quantized model",
+    )
+    add_part_options(parser, "the one signature to compare (default: all that both have)")
+    add_shape_option(parser)
+    add_plugin_option(parser)
+
+
+def _diff(options: argparse.Namespace) -> None:
+    from tflower.comparison import compare
+    from tflower.loading import make_request
+    from tflower.plugins import using_plugins
+
+    shapes = input_shapes(options)
+    request = make_request(options.signature, options.inputs, options.outputs, shapes)
+    with using_plugins(options.plugin):
+        lines, is_same = compare(
+            options.first, options.second, request, options.input, options.max_error
+        )
+    print(*lines, sep="\n", flush=True)
+    if not is_same:
+        bound = "rounding" if options.max_error is None else "--max-error"
+        raise Error(f"the outputs differ by more than {bound}")

@@ -17,7 +17,15 @@ from tflower.dialects import func, tfl
 from tflower.errors import Error, inert, quote
 from tflower.formats.files import naming_the_input
 from tflower.formats.tensorflow import Request
-from tflower.loading import dialects_of, files_of, is_graph_def, load, own_suffix, read_as_declared
+from tflower.loading import (
+    dialects_of,
+    files_of,
+    is_graph_def,
+    is_saved_model,
+    load,
+    own_suffix,
+    read_as_declared,
+)
 from tflower.rewrite import run_passes
 from tflower.runtimes.entry import Entry
 
@@ -98,7 +106,7 @@ def compare(
             }
             entries[key] = entry._replace(inputs={**entry.inputs, **shaped})
         with naming_the_input(first):
-            calls = calls_for(a.module, entries, data)
+            calls = calls_for(a.module, entries, data, has_order=not is_saved_model(first))
         wanted, results = a.run(calls), as_first(Runner("B", b.run), pairs).run(calls)
         theirs = random_outputs(b.flat)
         random = random_outputs(a.flat) | {

@@ -116,10 +116,14 @@ def read_as_declared(source: Path, request: Request) -> Module:
     return read(source, request if own_suffix(source) else _AsDeclared(*request))
 
 
-def is_graph_def(source: Path) -> bool:
-    return not (
-        own_suffix(source) or is_keras(source) or holds_saved_model(find_graph_file(source))
+def is_saved_model(source: Path) -> bool:
+    return not (own_suffix(source) or is_keras(source)) and holds_saved_model(
+        find_graph_file(source)
     )
+
+
+def is_graph_def(source: Path) -> bool:
+    return not (own_suffix(source) or is_keras(source) or is_saved_model(source))
 
 
 def _read_own_format(source: Path) -> Module:

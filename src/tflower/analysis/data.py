@@ -1,38 +1,58 @@
-"""A user's inputs and expected outputs, as calls."""
+"""A user's inputs and expected outputs, and which signature and tensor each array is for."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import islice, permutations
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tflower.analysis.calls import Call
+from tflower.analysis.calls import Call, Results
+from tflower.analysis.evaluation import Evaluator
+from tflower.analysis.judging import error_of
+from tflower.analysis.samples import calls_of
 from tflower.analysis.telling import warn
-from tflower.errors import Error, Located, quote, quote_all
+from tflower.errors import Error, Located, quote
 from tflower.formats.arrays import ArrayFile
 from tflower.formats.files import naming_the_input
 from tflower.formats.tensorflow.request import DEFAULT_SIGNATURE
-from tflower.ir import Array, TensorType
-from tflower.ir.graph import shape_of_type
-from tflower.ir.sizes import compatible
-from tflower.ir.types import F32, QuantizedType
-from tflower.quantization.bench import real_values
-from tflower.runtimes import inputs
+from tflower.ir import Array, Module
 from tflower.runtimes.entry import Entry
 
-MOST_CALLS = 16
-"""For one signature. The reference interpreter is slow."""
-
 Data = str | os.PathLike[str] | Mapping[str, Any]
+_Entries = Mapping[str | None, Entry]
+
+_MOST_ORDERS = 120
+_RECOGNISABLE = 0.05
+"""The error up to which outputs are taken for those that the data has."""
 
 
-def calls_from(data: Data, entries: Mapping[str | None, Entry]) -> list[Call]:
-    """Arrays are named as their tensors are, with `signature/` before if that is needed."""
+class _Reading(NamedTuple):
+    """One way to take arrays that name no signature. `renamed` has their keys for it."""
+
+    entry: Entry
+    renamed: Mapping[str, str]
+    first: Call
+
+
+def calls_from(data: Data, module: Module, entries: _Entries, has_order: bool) -> list[Call]:
+    """Without `has_order`, as in a SavedModel, tensors have names but no positions of their own."""
     try:
         with naming_the_input("the data" if isinstance(data, Mapping) else os.fspath(data)):
             arrays, is_sole = _read(data)
-            return list(_calls(arrays, is_sole, entries))
+            calls = []
+            for key, group in _by_signature(arrays, entries).items():
+                candidates = [entries[key]] if key else _default_first(entries)
+                entry, renamed, _ = _choose(
+                    module, _readings(group, is_sole, candidates, has_order)
+                )
+                if renamed and max(len(entry.inputs), len(entry.outputs)) > 1:
+                    warn(f"note: taking {_spelled(entry, renamed)}")
+                calls += calls_of(entry, _under(renamed, group), is_sole, warn)
+            return calls
     except Error as problem:
         raise Located(problem) from None
 
@@ -47,125 +67,79 @@ def _read(data: Data) -> tuple[dict[str, Array], bool]:
         raise Error(f"it holds something that is no array: {problem}") from None
 
 
-def _calls(
-    arrays: dict[str, Array], is_sole: bool, entries: Mapping[str | None, Entry]
-) -> Iterator[Call]:
+def _by_signature(
+    arrays: Mapping[str, Array], entries: _Entries
+) -> dict[str | None, dict[str, Array]]:
+    """Those whose names start with no key and slash are under None."""
     names = {name for entry in entries.values() for name in (*entry.inputs, *entry.outputs)}
     groups: dict[str | None, dict[str, Array]] = {}
     for name, array in arrays.items():
         prefixes = [key for key in entries if name.startswith(f"{key}/") and name not in names]
         key = max(filter(None, prefixes), key=len, default=None)
         groups.setdefault(key, {})[name.removeprefix(f"{key}/") if key else name] = array
-    for key, group in (groups or {None: {}}).items():
-        entry = entries[key] if key else _addressee(group, is_sole, entries)
-        yield from _calls_of(entry, group, is_sole, is_telling=True)
+    return groups or {None: {}}
 
 
-def _addressee(
-    arrays: dict[str, Array], is_sole: bool, entries: Mapping[str | None, Entry]
-) -> Entry:
-    """Of arrays that name no signature."""
-    fitting, problems = {}, {}
-    for key, entry in entries.items():
-        try:
-            _calls_of(entry, arrays, is_sole, is_telling=False)
-            fitting[key] = entry
-        except Error as problem:
-            problems[key] = problem
-    if not fitting:
-        raise problems.get(DEFAULT_SIGNATURE) or next(iter(problems.values()))
-    named = {k: e for k, e in fitting.items() if not arrays.keys().isdisjoint(e.outputs)} or fitting
-    if len(named) > 1 and DEFAULT_SIGNATURE not in named:
-        raise Error(
-            f"its arrays fit the signatures {quote_all(map(str, named))}; "
-            "name them signature/input, or choose one with --signature"
-        )
-    return named.get(DEFAULT_SIGNATURE) or next(iter(named.values()))
+def _default_first(entries: _Entries) -> list[Entry]:
+    return sorted(entries.values(), key=lambda entry: entry.key != DEFAULT_SIGNATURE)
 
 
-def _calls_of(
-    entry: Entry, arrays: dict[str, Array], is_sole: bool, is_telling: bool
-) -> list[Call]:
-    tell = warn if is_telling else lambda _: None
-    keys = inputs.keys_by_input(list(arrays), is_sole, entry.inputs, tell)
-    spare = arrays.keys() - keys.values()
-    expected = {}
-    for place, name in enumerate(entry.outputs):
-        if key := inputs.matching_name(name, spare) or inputs.matching_name(f"out{place}", spare):
-            expected[place] = key
-    if unused := sorted(spare - set(expected.values())):
-        outputs = quote_all(entry.outputs)
-        tell(f"warning: {quote_all(unused)} in the data is not checked; the outputs are {outputs}")
-    given = [(name, tensor, arrays[keys[name]]) for name, tensor in entry.inputs.items()]
-    count = _count_of_samples(given)
-    if count > MOST_CALLS:
-        tell(f"note: taking the first {MOST_CALLS} of {count:,} samples")
-    outputs_by_place = list(entry.outputs.items())
-    return [
-        Call(
-            entry.key,
-            [
-                _input(name, tensor, _sample(array, tensor, n, count))
-                for name, tensor, array in given
-            ],
-            {
-                place: _output(*outputs_by_place[place], arrays[key], n, count)
-                for place, key in expected.items()
-            },
-        )
-        for n in range(min(count, MOST_CALLS))
-    ]
+def _readings(
+    arrays: Mapping[str, Array], is_sole: bool, entries: Iterable[Entry], has_order: bool
+) -> list[_Reading]:
+    """Those in which types and shapes fit, and that leave the fewest arrays unused."""
+    readings, problems = [], []
+    for entry in entries:
+        for renamed in _orders(arrays, 1 if has_order else _MOST_ORDERS):
+            try:
+                calls = calls_of(entry, _under(renamed, arrays), is_sole, lambda _: None)
+                readings.append(_Reading(entry, renamed, calls[0]))
+            except Error as problem:
+                problems.append(problem)
+    if not readings:
+        raise problems[0]
+    most = max(len(reading.first.expected) for reading in readings)
+    return [reading for reading in readings if len(reading.first.expected) == most]
 
 
-def _count_of_samples(given: Sequence[tuple[str, TensorType, Array]]) -> int:
-    """Arrays that are too long for their inputs, or that have one more axis, hold several."""
-    for _, tensor, array in given:
-        if tensor.shape is None or compatible(array.shape, shape_of_type(tensor)):
-            continue
-        if array.ndim == len(tensor.shape) + 1:
-            return max(len(array), 1)
-        if array.ndim and array.ndim == len(tensor.shape) and tensor.shape[0]:
-            return max(len(array) // tensor.shape[0], 1)
-    return 1
+def _orders(keys: Iterable[str], most: int) -> Iterator[dict[str, str]]:
+    ins, outs = (
+        sorted(filter(re.compile(f"(?:{prefix})[0-9]{{1,9}}").fullmatch, keys))
+        for prefix in ("in|arr_", "out")
+    )
+    for new_ins in islice(permutations(ins), most):
+        for new_outs in islice(permutations(outs), most):
+            yield dict(zip((*ins, *outs), (*new_ins, *new_outs), strict=True))
 
 
-def _sample(array: Array, tensor: TensorType, number: int, count: int) -> Array:
-    if tensor.shape is not None and array.ndim == len(tensor.shape) + 1 and len(array) == count:
-        return array[number, ...]
-    if count == 1 or not array.ndim or len(array) % count:
-        return array
-    return np.split(array, count)[number]
+def _choose(module: Module, readings: Sequence[_Reading]) -> _Reading:
+    """The first that gives the expected outputs or, if none does, the first."""
+    if len(readings) > 1 and readings[0].first.expected:
+        results: dict[object, Results] = {}
+        for reading in readings:
+            call, inputs = reading.first, [new for new in reading.renamed.values() if new[0] != "o"]
+            with suppress(Error):
+                if (given := (call.key, *inputs)) not in results:
+                    results[given] = []
+                    results[given] = Evaluator(module).run([call])
+                for got in results[given]:
+                    if all(
+                        error_of([(x, got[n])]) <= _RECOGNISABLE for n, x in call.expected.items()
+                    ):
+                        return reading
+    return readings[0]
 
 
-def _input(name: str, tensor: TensorType, array: Array) -> Array:
-    element = tensor.element
-    if isinstance(element, QuantizedType):
-        if array.dtype.kind == "f":
-            return inputs.fitted(name, tensor._replace(element=F32), array, F32.dtype)
-        return real_values(inputs.fitted(name, tensor, array, element.dtype), element)
-    return inputs.fitted(name, tensor, _as_bytes(array), element.dtype)
+def _under(renamed: Mapping[str, str], arrays: Mapping[str, Array]) -> dict[str, Array]:
+    return {renamed.get(key, key): array for key, array in arrays.items()}
 
 
-def _output(name: str, tensor: TensorType, array: Array, number: int, count: int) -> Array:
-    """In the output's own type, if it is of that kind. Its shape is for the comparison to judge."""
-    array, element = _sample(array, tensor, number, count), tensor.element
-    if element.is_float and inputs.kind_of(array.dtype) == "f":
-        with np.errstate(over="ignore"):
-            return array.astype(element.dtype)
-    if element.is_opaque and not isinstance(element, QuantizedType):
-        return array
-    try:
-        return _input(name, tensor._replace(shape=None), array)
-    except Error:
-        found = "strings" if array.dtype.kind in "SUO" else array.dtype.name
-        wanted = inputs.describe(tensor)
-        raise Error(f"output {quote(name)} is {wanted}, which its {found} do not fit") from None
+def _name(entry: Entry, key: str) -> str:
+    """Of the tensor at the position that `key` gives."""
+    names = list(entry.outputs if key.startswith("out") else entry.inputs)
+    place = int(re.sub("[^0-9]", "", key))
+    return names[place] if place < len(names) else key
 
 
-def _as_bytes(array: Array) -> Array:
-    """From Python, strings may come as objects."""
-    is_text = array.dtype.hasobject and all(isinstance(x, str | bytes) for x in array.flat)
-    if not is_text:
-        return array
-    encoded = [x.encode() if isinstance(x, str) else x for x in array.flat]
-    return np.array(encoded, bytes).reshape(array.shape)
+def _spelled(entry: Entry, renamed: Mapping[str, str]) -> str:
+    return ", ".join(f"{old} as {quote(_name(entry, new))}" for old, new in renamed.items())

@@ -23,7 +23,7 @@ TURNS = 2
 _FIRST_SIZES, _OTHER_SIZES = (3, 1), (8, 4)
 """For each turn. Later axes are a little longer, so that no two are mistaken for each other."""
 _LADDER = (16, 32, 64, 96, 128, 224, 256, 512, 1024, 4096, 16000, 2, 4, 6, 12, 1)
-_MOST_ELEMENTS = 1 << 24
+_MOST_ELEMENTS = 1 << 22
 _MOST_FORGIVEN = 3
 
 
@@ -142,7 +142,11 @@ class _Inventor:
         used = {size for plan in self._accepted for size in plan.shape}
         ladder = [size for size in _LADDER if size not in used]
         sizes = list(dict.fromkeys(filter(None, chain(*zip_longest(numbers, ladder)))))
-        dynamic = [place for place in places if None in (self._types[place].shape or ())]
+        dynamic = [
+            place
+            for place in places
+            if None in (self._types[place].shape or ()) and obstacle.may_be_of_sizes
+        ]
         choices = {
             place: draws.others(
                 self._types[place].element, math.prod(plans[place].shape), numbers, shapes
@@ -163,7 +167,9 @@ class _Inventor:
         yield from filter(None, chain.from_iterable(zip_longest(resized, redrawn)))
         for _ in count() if dynamic or any(choices.values()) else ():
             yield {
-                place: self._at_random(place, plans[place], sizes, choices[place])
+                place: self._at_random(
+                    place, plans[place], sizes * (place in dynamic), choices[place]
+                )
                 for place in places
             }
 
@@ -180,7 +186,7 @@ class _Inventor:
         random, tensor = self._random, self._types[place]
         shape = tuple(
             sizes[min(random.geometric(0.25), len(sizes)) - 1]
-            if _may_vary(tensor, axis, random)
+            if sizes and _may_vary(tensor, axis, random)
             else size
             for axis, size in enumerate(plan.shape)
         )

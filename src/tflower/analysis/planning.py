@@ -18,12 +18,14 @@ def inlined(module: Module) -> Module:
     return copy
 
 
-def calls_for(module: Module, entries: Mapping[str | None, Entry], data: Data | None) -> list[Call]:
+def calls_for(
+    module: Module, entries: Mapping[str | None, Entry], data: Data | None, has_order: bool
+) -> list[Call]:
     """Those of the data, and made-up ones for the signatures that it says nothing of.
 
     A signature with the same inputs and outputs as one that the data has gets the same inputs.
     """
-    given = [] if data is None else calls_from(data, entries)
+    given = [] if data is None else calls_from(data, module, entries, has_order)
     calls, others = list(given), []
     for key in [key for key in entries if all(call.key != key for call in given)]:
         alike = [

@@ -10,7 +10,7 @@ from tflower.analysis.calls import Call, function_for
 from tflower.analysis.evaluation import Evaluator, NoReference, is_compound
 from tflower.analysis.judging import is_float
 from tflower.errors import Error
-from tflower.ir import Array, Module, Operation
+from tflower.ir import Array, Module, Operation, Value
 
 _LONGEST_RUN = 200_000
 """In ops, beside those that the module has."""
@@ -26,6 +26,7 @@ class Obstacle(NamedTuple):
     operands: Sequence[Array]
     problem: str | None
     progress: tuple[int, bool]
+    may_be_of_sizes: bool
 
 
 class _Stop(Exception):
@@ -62,7 +63,7 @@ class Probe(Evaluator):
             raise
         except (Error, MemoryError) as problem:
             raise self._stop(op, str(problem) or "it needs too much memory") from None
-        results = self._arrays(op.results)
+        results = self._arrays([result for result in op.results if result.users])
         self.work += _WORK_OF_A_STEP + sum(array.size for array in results if op.operands)
         if op.operands and not is_compound(op):
             operands = self._arrays(op.operands)
@@ -73,8 +74,8 @@ class Probe(Evaluator):
                 raise self._stop(op, None)
         self._done.add(op)
 
-    def _arrays(self, values: Sequence[object]) -> list[Array]:
-        found = (self.values.get(value) for value in values)  # type: ignore[call-overload]
+    def _arrays(self, values: Sequence[Value]) -> list[Array]:
+        found = (self.values.get(value) for value in values)
         return [array for array in found if isinstance(array, np.ndarray)]
 
     def _stop(self, op: Operation, problem: str | None) -> _Stop:
@@ -83,7 +84,9 @@ class Probe(Evaluator):
                 op = op.parent.owner
             self._done -= set(op.walk())
         progress = len(self._done), problem is None
-        return _Stop(Obstacle(op, self._arrays(op.operands), problem, progress))
+        is_empty = not all(array.size for array in self._arrays(op.results))
+        operands = self._arrays(op.operands)
+        return _Stop(Obstacle(op, operands, problem, progress, bool(problem) or is_empty))
 
 
 def _is_odd(op: Operation, operands: Sequence[Array], results: Sequence[Array]) -> bool:

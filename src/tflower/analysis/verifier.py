@@ -6,11 +6,9 @@ from pathlib import Path
 
 from tflower.analysis.blame import Blame
 from tflower.analysis.calls import Call, Runner, entries_of
-from tflower.analysis.data import Data
 from tflower.analysis.evaluation import REFERENCE, NoReference, on_reference
 from tflower.analysis.judging import unlike_in_form
 from tflower.analysis.pairing import as_first, paired
-from tflower.analysis.planning import calls_for
 from tflower.analysis.randomness import random_outputs
 from tflower.analysis.rounding import Spread, runs_with_noisy_ops
 from tflower.analysis.runners import LITERT, PLAIN_LITERT, Runtimes
@@ -45,13 +43,13 @@ class Verifier:
         self,
         source: Module,
         original: Path | None,
-        data: Data | None,
+        calls: Sequence[Call],
         runtimes: Runtimes,
         keeps_state: bool,
     ) -> None:
         self._source, self._original, self._runtimes = source, original, runtimes
         self._entries = entries_of(source)
-        self._calls = calls_for(source, self._entries, data)
+        self._calls = calls
         self._sessions = [[call] for call in self._calls] if keeps_state else [self._calls]
         start = time.monotonic()
         self._references = [None if original else self._reference(c) for c in self._sessions]

@@ -6,7 +6,9 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+from tflower.analysis.calls import entries_of
 from tflower.analysis.data import Data
+from tflower.analysis.planning import calls_for
 from tflower.analysis.runners import Runtimes
 from tflower.analysis.telling import unlogged
 from tflower.analysis.verifier import Verifier
@@ -16,7 +18,7 @@ from tflower.formats.files import temporary_file
 from tflower.formats.tensorflow import Request
 from tflower.formats.tflite import write_tflite
 from tflower.ir import Module
-from tflower.loading import own_suffix, read
+from tflower.loading import is_saved_model, own_suffix, read
 from tflower.quantization.options import Options
 
 
@@ -37,10 +39,11 @@ def verifying(
         require_jax("--verify of StableHLO")
     with unlogged():
         module = read(source, request)
+    given = None if isinstance(data, bool) else data
+    calls = calls_for(module, entries_of(module), given, has_order=not is_saved_model(source))
     original = source if own_suffix(source) == ".tflite" else None
     with Runtimes() as runtimes:
-        given = None if isinstance(data, bool) else data
-        verifier = Verifier(module, original, given, runtimes, keeps_state=fuse_rnn)
+        verifier = Verifier(module, original, calls, runtimes, keeps_state=fuse_rnn)
         if not quantization:
             yield partial(verifier.check, form, convert)
             return

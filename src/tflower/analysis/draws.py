@@ -36,16 +36,16 @@ def others(
     if element is STRING or element.is_opaque:
         return []
     if element.kind is Kind.BOOL:
-        return [_constant(True), _constant(False), whole(0, 2)]
+        return [constant(True), constant(False), whole(0, 2)]
     if not element.is_integer:
         ranges = (0.05, 0.95), (1, 3), (-0.1, 0.1), (-3, -1), (0, 255)
         return [*(_uniform(*ends) for ends in ranges), whole(0, 2), _ascending(_uniform(0, 1))]
     indices = [whole(0, number) for number in numbers if number > 1]
-    sizes = [_constant(listed) for shape in shapes for listed in _like_shape(shape, count)]
+    sizes = [constant(listed) for shape in shapes for listed in _like_shape(shape, count)]
     return [
-        *(whole(1, 4), *sizes, *indices[:3], whole(0, 2), _constant(1), _constant(0)),
-        *(_permutation, _ascending(whole(0, 3)), _constant(-1), *indices[3:]),
-        *map(_constant, numbers),
+        *(whole(1, 4), *sizes, *indices[:3], whole(0, 2), constant(1), constant(0)),
+        *(_permutation, _ascending(whole(0, 3)), constant(-1), *indices[3:]),
+        *map(constant, numbers),
     ]
 
 
@@ -77,7 +77,7 @@ def _normal(scale: float, is_complex: bool) -> Draw:
     return draw
 
 
-def _constant(values: Any) -> Draw:
+def constant(values: Any) -> Draw:
     return lambda _, shape: np.resize(values, shape)
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from tflower.analysis import draws
 from tflower.analysis.calls import Call, function_for
 from tflower.analysis.probing import Obstacle, Probe
-from tflower.analysis.uses import index_bound, inputs_behind, words_of
+from tflower.analysis.uses import index_bound, inputs_behind, sizes_to_transpose_to, words_of
 from tflower.errors import Error, quote
 from tflower.ir import Array, Module, TensorType
 from tflower.runtimes.entry import Entry
@@ -153,6 +153,10 @@ class _Inventor:
             )
             for place in places
         }
+        if wanted := sizes_to_transpose_to(obstacle.op, obstacle.operands):
+            for place in places:
+                if plans[place].shape == (len(wanted),):
+                    yield {place: plans[place]._replace(draw=draws.constant(wanted))}
         resized = (
             {place: self._resized(place, plans[place], size, first) for place in dynamic}
             for size in sizes * bool(dynamic)
@@ -168,7 +172,10 @@ class _Inventor:
         for _ in count() if dynamic or any(choices.values()) else ():
             yield {
                 place: self._at_random(
-                    place, plans[place], sizes * (place in dynamic), choices[place]
+                    place,
+                    plans[place],
+                    sizes * (place in dynamic),
+                    choices[place],
                 )
                 for place in places
             }

@@ -10,11 +10,12 @@ from tflower.analysis.calls import Call, function_for
 from tflower.analysis.evaluation import Evaluator, NoReference, is_compound
 from tflower.analysis.judging import is_float
 from tflower.errors import Error
-from tflower.ir import Array, Module, Operation, Value
+from tflower.ir import Array, InvalidOp, Module, Operation, Value, dense
 
 _LONGEST_RUN = 200_000
 """In ops, beside those that the module has."""
 _MOST_ELEMENTS = 1 << 28
+_MOST_SIZES = 32
 _WORK_OF_A_STEP = 2000
 """In elements computed."""
 
@@ -74,6 +75,18 @@ class Probe(Evaluator):
                 raise self._stop(op, None)
         self._done.add(op)
 
+    def compute(self, op: Operation) -> None:
+        """Shape rules refuse some constants, such as a negative size, that kernels let pass."""
+        infer, given = op.definition.semantics.infer, self._arrays(op.operands)
+        if infer and not op.regions and len(given) == len(op.operands):
+            pairs = list(zip(op.operands, given, strict=True))
+            if any(x.constant is None and _may_be_sizes(array) for x, array in pairs):
+                try:
+                    infer(*(_known(x, array) for x, array in pairs), **op.attrs)
+                except InvalidOp as problem:
+                    raise problem.at(op.location) from None
+        super().compute(op)
+
     def _arrays(self, values: Sequence[Value]) -> list[Array]:
         found = (self.values.get(value) for value in values)
         return [array for array in found if isinstance(array, np.ndarray)]
@@ -87,6 +100,16 @@ class Probe(Evaluator):
         is_empty = not all(array.size for array in self._arrays(op.results))
         operands = self._arrays(op.operands)
         return _Stop(Obstacle(op, operands, problem, progress, bool(problem) or is_empty))
+
+
+def _may_be_sizes(array: Array) -> bool:
+    return array.dtype.kind == "i" and array.size <= _MOST_SIZES
+
+
+def _known(value: Value, array: Array) -> Value:
+    known = Value(value.element, array.shape)
+    known.constant = dense(array, value.element) if _may_be_sizes(array) else value.constant
+    return known
 
 
 def _is_odd(op: Operation, operands: Sequence[Array], results: Sequence[Array]) -> bool:

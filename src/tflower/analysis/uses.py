@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tflower.ir import Dense, Module, Operation, Value
+from tflower.ir import Array, Dense, Module, Operation, Value
 from tflower.ir.types import STRING
 
 _INDEX_OPERANDS = ("positions", "lookup", "indices")
@@ -35,6 +35,20 @@ def index_bound(argument: Value) -> int | None:
             elif len(reached) < _FURTHEST and _hands_on(value, user):
                 reached.append(user.result)
     return min(bounds, default=None)
+
+
+def sizes_to_transpose_to(op: Operation, operands: Sequence[Array]) -> list[int] | None:
+    """If `op` is a transposed convolution, a shape that its result can have."""
+    if op.definition.operand_names != ["sizes", "weights", "x"] or len(operands) != 3:
+        return None
+    _, weights, x = operands
+    channels = 1 if op.attrs["data_format"].startswith("NC") else x.ndim - 1
+    sizes, spatial = list(x.shape), (axis for axis in range(1, x.ndim) if axis != channels)
+    for axis, taps in zip(spatial, weights.shape, strict=False):
+        reach = (taps - 1) * op.attrs["dilations"][axis] * (op.attrs["padding"] == "VALID")
+        sizes[axis] = (x.shape[axis] - 1) * op.attrs["strides"][axis] + reach + 1
+    sizes[channels] = weights.shape[-2]
+    return sizes
 
 
 def words_of(module: Module) -> list[bytes]:

@@ -71,7 +71,8 @@ class Blame:
         if rewrite and self._is_wrong(rewrite.before) is False:
             if rewrite.after and self._is_wrong(rewrite.after) is None:
                 return ""
-            what = "a constant fold" if rewrite.rule == FOLD else f"the rewrite {rewrite.rule}"
+            rule = rewrite.rule.removeprefix("tflower.passes.")
+            what = "a constant fold" if rewrite.rule == FOLD else f"the rewrite {rule}"
             return f", at {what} of {_nodes(rewrite.location)}"
         assert passes.before and passes.after
         node = first_changed_node(

@@ -14,10 +14,10 @@ Shape = tuple[int, ...]
 Draw = Callable[[np.random.Generator, Shape], Any]
 
 
-def usual(element: ElementType, turn: int, words: Sequence[bytes]) -> Draw:
+def usual(element: ElementType, turn: int) -> Draw:
     """The first turn is gentle. The second reaches further, into clamps and negative integers."""
     if element is STRING:
-        return among([*words, b"", b"unheard of"])
+        return _among([b"", b"a", b"unheard of"])
     if element.kind is Kind.BOOL:  # A lone one takes each branch in turn.
         return lambda random, shape: random.random(shape) < (0.5 if math.prod(shape) > 1 else turn)
     if isinstance(element, QuantizedType):
@@ -51,15 +51,24 @@ def others(
 
 def drawn(draw: Draw, random: np.random.Generator, shape: Shape, element: ElementType) -> Array:
     dtype = np.float32 if isinstance(element, QuantizedType) else element.dtype
+    values = np.asarray(draw(random, shape), object if element is STRING else None)
     with np.errstate(all="ignore"):
-        return np.asarray(draw(random, shape)).astype(dtype).reshape(shape)
+        return values.astype(dtype).reshape(shape)
 
 
 def whole(low: int, high: int) -> Draw:
     return lambda random, shape: random.integers(low, high, shape)
 
 
-def among(choices: Sequence[Any]) -> Draw:
+def mostly_among(choices: Sequence[Any], other: Draw) -> Draw:
+    return lambda random, shape: np.where(
+        random.random(shape) < 0.8,
+        np.array(_among(choices)(random, shape), object),
+        np.array(other(random, shape), object),
+    )
+
+
+def _among(choices: Sequence[Any]) -> Draw:
     return lambda random, shape: np.array(choices, object)[
         random.integers(len(choices), size=shape)
     ]

@@ -14,7 +14,7 @@ import numpy as np
 from tflower.analysis import draws
 from tflower.analysis.calls import Call, function_for
 from tflower.analysis.probing import Obstacle, Probe
-from tflower.analysis.uses import index_bound, inputs_behind, sizes_to_transpose_to, words_of
+from tflower.analysis.uses import index_bound, inputs_behind, keys_for, sizes_to_transpose_to
 from tflower.errors import Error, quote
 from tflower.ir import Array, Module, TensorType
 from tflower.runtimes.entry import Entry
@@ -75,7 +75,6 @@ class _Inventor:
         return self._call(self._accepted, turn)
 
     def _usual_plans(self, turn: int) -> Iterator[_Plan]:
-        words = words_of(self._probe.module)
         for tensor, argument in zip(self._types, self._arguments, strict=True):
             shape = tuple(
                 size
@@ -85,8 +84,11 @@ class _Inventor:
                 else _FIRST_SIZES[turn]
                 for axis, size in enumerate(tensor.shape or ())
             )
-            bound = index_bound(argument)
-            draw = draws.whole(0, bound) if bound else draws.usual(tensor.element, turn, words)
+            draw = draws.usual(tensor.element, turn)
+            if keys := keys_for(argument, self._probe.module):
+                draw = draws.mostly_among(keys, draw)
+            elif bound := index_bound(argument):
+                draw = draws.whole(0, bound)
             yield _Plan(shape, draw)
 
     def _call(self, plans: Sequence[_Plan], turn: int) -> Call:

@@ -1,12 +1,14 @@
 """What a graph does with its inputs, as far as that tells which values they should have."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import starmap
+from typing import Any
 
 from tflower.ir import Array, Dense, Module, Operation, Value
 from tflower.ir.types import STRING
 
 _INDEX_OPERANDS = ("positions", "lookup", "indices")
-_MOST_WORDS = 1000
+_MOST_KEYS = 1000
 _FURTHEST = 64
 
 
@@ -27,14 +29,23 @@ def inputs_behind(op: Operation, arguments: Sequence[Value]) -> list[int]:
 
 def index_bound(argument: Value) -> int | None:
     """If its elements pick rows, as ids do, the fewest rows that there are to pick from."""
-    bounds, reached = [], [argument]
-    for value in reached:
-        for user in value.users:
-            if bound := _rows_picked_by(value, user):
-                bounds.append(bound)
-            elif len(reached) < _FURTHEST and _hands_on(value, user):
-                reached.append(user.result)
-    return min(bounds, default=None)
+    return min(filter(None, starmap(_rows_picked_by, _uses(argument))), default=None)
+
+
+def keys_for(argument: Value, module: Module) -> list[Any]:
+    """If it is looked up in a table, or is text, the keys and the strings that the model knows."""
+    ops = module.body.walk()
+    if argument.element is STRING:
+        constants = [x for op in ops for x in op.attrs.values() if isinstance(x, Dense)]
+        known = [constant for constant in constants if constant.element is STRING]
+    elif any(_operand(user, "keys") is value for value, user in _uses(argument)):
+        given = [
+            op.attrs.get("keys") or getattr(_operand(op, "keys"), "constant", None) for op in ops
+        ]
+        known = [x for x in given if isinstance(x, Dense) and x.element.is_integer]
+    else:
+        return []
+    return [key for constant in known for key in constant.array().flat[:_MOST_KEYS]]
 
 
 def sizes_to_transpose_to(op: Operation, operands: Sequence[Array]) -> list[int] | None:
@@ -51,11 +62,22 @@ def sizes_to_transpose_to(op: Operation, operands: Sequence[Array]) -> list[int]
     return sizes
 
 
-def words_of(module: Module) -> list[bytes]:
-    """Strings that the model knows, such as its vocabulary."""
-    attributes = (value for op in module.body.walk() for value in op.attrs.values())
-    tables = (value for value in attributes if isinstance(value, Dense) and value.element is STRING)
-    return [word for table in tables for word in table.array().flat[:_MOST_WORDS]]
+def _uses(argument: Value) -> Iterator[tuple[Value, Operation]]:
+    """Of its elements, as they are or cast."""
+    reached = [argument]
+    for value in reached:
+        for user in value.users:
+            yield value, user
+            if len(reached) < _FURTHEST and _hands_on(value, user):
+                reached.append(user.result)
+
+
+def _operand(op: Operation, name: str) -> Any:
+    return (
+        op.definition.named_operands(op.operands).get(name)
+        if name in op.definition.operand_names
+        else None
+    )
 
 
 def _hands_on(value: Value, user: Operation) -> bool:
@@ -65,16 +87,17 @@ def _hands_on(value: Value, user: Operation) -> bool:
         return False
     if semantics.elementwise:
         return len(user.operands) == 1 and user.result.element.is_integer
+    if any(_operand(user, name) is value for name in _INDEX_OPERANDS):
+        return False
     others = user.operands[1:]
     return user.result.element is value.element and all(x.element.is_integer for x in others)
 
 
 def _rows_picked_by(value: Value, user: Operation) -> int | None:
-    named = user.definition.named_operands(user.operands)
-    if not any(named.get(name) is value for name in _INDEX_OPERANDS):
+    if not any(_operand(user, name) is value for name in _INDEX_OPERANDS):
         return None
     table = next((x for x in user.operands if x is not value), value)
     held = getattr(table.element, "held", None)
     shape = (held or table.type).shape or ()
-    axes = named["axis"].ints() if "axis" in named else (user.attrs.get("axis", 0),)
+    axes = axis.ints() if (axis := _operand(user, "axis")) else (user.attrs.get("axis", 0),)
     return shape[axes[0]] if axes and -len(shape) <= axes[0] < len(shape) else None

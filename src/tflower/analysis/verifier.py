@@ -131,6 +131,12 @@ class Verifier:
 
     def _runners(self, path: Path, form: str, module: Module) -> list[Runner]:
         """They run what the file holds, not `module`."""
+        try:
+            return self._open(path, form, module)
+        except Error as problem:
+            raise Error(f"--verify: the written file is faulty: {problem}") from None
+
+    def _open(self, path: Path, form: str, module: Module) -> list[Runner]:
         if form in ("stablehlo", "portable"):
             runners = [self._runtimes.xla(path, form == "portable")]
         elif form == "tflite":
@@ -147,7 +153,7 @@ class Verifier:
         notes: list[str] = []
         pairs = paired(self._entries, entries_of(module), notes.append)
         if notes:
-            raise Error(f"--verify: the file's names are not the model's ({notes[0]})")
+            raise Error(f"its names are not the model's; {notes[0].removeprefix('note: ')}")
         return [as_first(runner, pairs) for runner in runners]
 
     def _measure(

@@ -13,6 +13,7 @@ from tflower.cli.options import (
     input_shapes,
     share,
 )
+from tflower.cli.printing import printing_results
 from tflower.errors import Error
 
 _EXAMPLES = """examples:
@@ -55,7 +56,7 @@ def _diff(options: argparse.Namespace) -> None:
 
     shapes = input_shapes(options)
     request = make_request(options.signature, options.inputs, options.outputs, shapes)
-    with using_plugins(options.plugin):
+    with using_plugins(options.plugin), printing_results(True):
         lines, is_same = compare(
             options.first, options.second, request, options.input, options.max_error
         )

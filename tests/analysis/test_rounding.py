@@ -1,0 +1,119 @@
+"""What rounding explains passes, however large. What it cannot explain fails, however small."""
+
+import logging
+
+import numpy as np
+import pytest
+
+import tflower
+from tests.analysis.models import failure, with_rule, write
+from tests.harness.building import random, tensor
+from tflower.analysis.judging import judge
+from tflower.experimental import Const, Val, tf
+from tflower.ir.types import I32
+
+
+@pytest.fixture
+def said(caplog):
+    caplog.set_level(logging.INFO, "tflower")
+    return lambda: caplog.text
+
+
+def reassociate(x, a, b):
+    return x * (a.array() * b.array())
+
+
+def scaled_twice(x):
+    return tf.Mul(tf.Mul(x, np.float32(0.1)), np.float32(0.7))
+
+
+REASSOCIATING = with_rule(tf.Mul(tf.Mul(Val.x, Const.a), Const.b), reassociate)
+X = np.random.default_rng(0).uniform(1, 2, 500).astype(np.float32)
+ROUNDED = X * np.float32(0.1) * np.float32(0.7)
+
+
+def test_terms_that_cancel(said):
+    model = write(lambda x, y: scaled_twice(x) - y, X, X)
+    data = {"in0": X, "in1": ROUNDED * np.float32(1.000001)}
+    tflower.convert(model, "out.tflite", verify=data, plugins=REASSOCIATING)
+    assert "rounding alone moves it that far" in said()
+
+
+def test_a_comparison_at_the_edge(said):
+    model = write(lambda x, y: tf.Greater(scaled_twice(x), y), X, X)
+    tflower.convert(model, "out.tflite", verify={"in0": X, "in1": ROUNDED}, plugins=REASSOCIATING)
+    assert "of 500 differ, where rounding decides" in said()
+
+
+def test_a_shape_at_the_edge(said):
+    model = write(lambda x, y: tf.Where(tf.Greater(scaled_twice(x), y)), X, X)
+    tflower.convert(model, "out.tflite", verify={"in0": X, "in1": ROUNDED}, plugins=REASSOCIATING)
+    assert "warning: output 'out0' against the reference interpreter: not compared" in said()
+
+
+def test_one_element_at_the_edge_excuses_no_other():
+    model = write(lambda x, y: tf.Greater(scaled_twice(x), y), X, X)
+    limits = np.where(np.arange(500) == 7, ROUNDED - 1, ROUNDED)
+    wrong = with_rule(tf.Greater, lambda x, y: tf.Less(x, y))
+    assert "1 of 500 differ beyond rounding; at [7]" in failure(
+        model, verify={"in0": X, "in1": limits}, plugins=wrong
+    )
+
+
+@pytest.mark.parametrize(
+    "exact", [lambda x: x, tf.Floor, tf.Abs, lambda x: tf.ReverseV2(x, [0]), lambda x: tf.Max(x, 0)]
+)
+def test_a_tie_of_exact_values_is_not_rounding(exact):
+    model = write(lambda x: tf.Greater(exact(x), tf.Identity(exact(x))), X)
+    wrong = with_rule(tf.Greater, lambda x, y: tf.GreaterEqual(x, y))
+    assert "differ beyond rounding" in failure(model, plugins=wrong)
+
+
+def test_small_outputs_are_judged_at_their_own_size():
+    model = write(tf.Log1p, tensor(3))
+    naive = with_rule(tf.Log1p, lambda x: tf.Log(x + 1.0))
+    assert "Log1p" in failure(model, verify={"in0": np.float32([1e-9, 2e-8, 3e-7])}, plugins=naive)
+
+
+def test_a_huge_element_hides_no_error_in_the_others():
+    expected = np.float32([1e9, 1, 2, 3, 4])
+    assert judge(expected, expected + np.float32([0, 0, 0.01, 0, 0]), ()).is_fault
+    assert not judge(expected, expected + np.float32([128, 0, 1e-6, 0, 0]), ()).is_fault
+
+
+@pytest.mark.parametrize(
+    ("expected", "got", "is_fault"),
+    [
+        (np.float32([np.nan, np.inf]), np.float32([np.nan, np.inf]), False),
+        (np.float32([-np.inf]), np.float32([np.finfo("f4").min]), False),
+        (np.float32([np.nan]), np.float32([0]), True),
+        (np.float32([0]), np.float32([np.nan]), True),
+        (np.float32([np.inf]), np.float32([-np.inf]), True),
+        (np.float32([0, 0]), np.float32([0, 1e-20]), True),
+        (np.float32([1]), np.float64([1]), True),
+        (np.float32([1]), np.float32([[1]]), True),
+        (np.int64([2**60]), np.int64([2**60 + 1]), True),
+        (np.array([b"a"], object), np.array([b"a"]), False),
+        (np.array([b"a"], object), np.array([b"b"]), True),
+        (np.complex64([1j]), np.complex64([-1j]), True),
+        (np.zeros((0, 2), "f4"), np.zeros((0, 2), "f4"), False),
+    ],
+)
+def test_special_values_types_and_shapes(expected, got, is_fault):
+    assert judge(expected, got, ()).is_fault is is_fault
+
+
+def test_random_outputs_are_not_compared_but_the_others_are(said):
+    def noisy(x):
+        return x + tf.RandomUniform([4], dtype=x.element), tf.Neg(x)
+
+    tflower.convert(write(noisy, random(4)), "out.tflite", verify=True)
+    assert "'out0' against the reference interpreter: not compared" in said()
+    assert "'out1' against the reference interpreter: error 0" in said()
+    assert "'out1'" in failure(plugins=with_rule(tf.Neg, lambda x: x))
+
+
+def test_integers_must_be_exact():
+    model = write(lambda x: tf.FloorDiv(x, 4), tensor(20, element=I32))
+    wrong = with_rule(tf.FloorDiv, lambda x, y: tf.TruncateDiv(x, y))
+    assert "differ beyond rounding" in failure(model, plugins=wrong)

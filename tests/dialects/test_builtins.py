@@ -240,6 +240,28 @@ def test_a_higher_rank_is_refused(op):
     )
 
 
+def by_channel(x):
+    channels = x.shape[3]
+    weights, bias = random(1, 1, 2, channels), random(channels)
+    return tfl.depthwise_conv_2d(x, weights, bias, depth_multiplier=1, **SAME)
+
+
+def widest_window(x):
+    return tfl.conv_2d(x, random(1, 1, 4, 1), random(1), dilation_w_factor=21845, **SAME)
+
+
+@pytest.mark.parametrize(
+    ("op", "body", "x"),
+    [
+        (tfl.depthwise_conv_2d, by_channel, random(1, 1, 2, 4832)),
+        (tfl.conv_2d, widest_window, random(1, 1, 11000, 1)),
+    ],
+)
+def test_the_largest_declared_filter_runs(op, body, x):
+    assert op.objection(built(op, body, x)) is None
+    run(op, body, x)
+
+
 @pytest.mark.parametrize(
     ("op", "body", "x", "reason"),
     [
@@ -255,6 +277,27 @@ def test_a_higher_rank_is_refused(op):
             random(0, 4, 4, 2),
             "an empty input",
         ),
+        (
+            tfl.max_pool_2d,
+            lambda x: tfl.max_pool_2d(x, **POOL | {"filter_width": 2**16 + 1}),
+            random(*IMAGE),
+            "no SAME window wider",
+        ),
+        (
+            tfl.conv_2d,
+            lambda x: tfl.conv_2d(
+                x, random(1, 5, 1, 4), random(1), dilation_h_factor=2**14, **SAME
+            ),
+            random(*IMAGE),
+            "no SAME window wider",
+        ),
+        (
+            conv_3d,
+            lambda x: conv_3d(x, random(5, 1, 1, 2, 1), None, dilation_d_factor=2**14, **SAME),
+            random(*VOLUME),
+            "no SAME window wider",
+        ),
+        (tfl.depthwise_conv_2d, by_channel, random(1, 1, 2, 4833), "more than 4832 channels"),
         (tfl.tanh, tfl.tanh, np.ones(2), "does not take f64"),
         (tfl.transpose, lambda x: tfl.transpose(x, []), random(), "writes no result for a scalar"),
         (

@@ -39,6 +39,10 @@ BIAS_TYPE = {"quantized_bias_type": omitted_if(F32)}
 _DILATED = {**STRIDED, "dilation_h_factor": 1, "dilation_w_factor": 1}
 _DILATED_3D = {**_DILATED, "stride_d": 1, "dilation_d_factor": 1}
 _LONGEST_STEP = 2**15 - 1
+_WIDEST_SAME_WINDOW = 2**16
+"""The kernels hold the border on each side in 16 bits."""
+MOST_DEPTHWISE_CHANNELS = 4832
+"""The float kernel's sums have a buffer of this size. If no pixel fits, it loops for ever."""
 
 
 def window_of(padding: str, **attrs: Any) -> Window:
@@ -53,11 +57,28 @@ def window_of(padding: str, **attrs: Any) -> Window:
     )
 
 
-def window_limit(op: Operation) -> str | None:
+def is_too_wide(window: Window, taps: Shape) -> bool:
+    return window.padding == "SAME" and any(
+        isinstance(count, int) and (count - 1) * dilation >= _WIDEST_SAME_WINDOW
+        for count, dilation in zip(taps, window.dilations, strict=True)
+    )
+
+
+def window_limit(op: Operation, taps: Shape) -> str | None:
     window = window_of(**op.attrs)
     if max(window.strides + window.dilations) > _LONGEST_STEP:
         return f"takes no stride or dilation above {_LONGEST_STEP}"
+    if is_too_wide(window, taps):
+        return f"takes no SAME window wider than {_WIDEST_SAME_WINDOW}"
     return activation_limit(op)
+
+
+def _planar_limit(op: Operation) -> str | None:
+    return window_limit(op, of_rank(op.operands[1], 4, "filter")[1:3])
+
+
+def _solid_limit(op: Operation) -> str | None:
+    return window_limit(op, of_rank(op.operands[1], 5, "filter")[:3])
 
 
 def weighted_element(x: Value, weights: Value, *bias: Value) -> ElementType:
@@ -196,6 +217,12 @@ def _depthwise_rejection(op: Operation) -> str | None:
     return f"needs a filter whose first size is 1, not {first}" if differ(first, 1) else None
 
 
+def _depthwise_limit(op: Operation) -> str | None:
+    channels = of_rank(op.operands[1], 4, "filter")[3]
+    too_many = isinstance(channels, int) and channels > MOST_DEPTHWISE_CHANNELS
+    return f"never ends on more than {MOST_DEPTHWISE_CHANNELS} channels" if too_many else None
+
+
 def _bias_limit(op: Operation) -> str | None:
     return "needs a bias" if op.operands[2].element is ABSENT else None
 
@@ -244,7 +271,7 @@ def _transposed_version(op: Operation) -> int:
 
 
 _OHWI, _1HWO, _DHW = (1, 2, 3, 0), (1, 2, 0, 3), (0, 1, 2, 3, 4)
-_LIMIT = first_problem(window_limit, hybrid_limit)
+_LIMIT = first_problem(_planar_limit, hybrid_limit)
 
 conv_2d = BuiltinOp(
     "conv_2d",
@@ -268,7 +295,7 @@ depthwise_conv_2d = BuiltinOp(
     attributes={**_DILATED, "depth_multiplier": int},
     options="DepthwiseConv2D",
     version=_depthwise_version,
-    limit=first_problem(_LIMIT, _bias_limit),
+    limit=first_problem(_LIMIT, _bias_limit, _depthwise_limit),
     rejects=first_problem(_depthwise_rejection, _channels_rejection(_1HWO)),
     quantized=Scheme(weights=Weights(axis=3), finest=ACCUMULATED),
 )
@@ -295,7 +322,7 @@ conv_3d = BuiltinOp(
     attributes=_DILATED_3D,
     options="Conv3D",
     like_result="x bias",
-    limit=window_limit,
+    limit=_solid_limit,
     rejects=_float_weights_rejection,
 )
 conv_3d_transpose = BuiltinOp(
@@ -308,6 +335,6 @@ conv_3d_transpose = BuiltinOp(
     data="x",
     like_result="x bias",
     i32="sizes",
-    limit=window_limit,
+    limit=_solid_limit,
     rejects=first_problem(_float_weights_rejection, _transposed_rejection(_DHW)),
 )

@@ -32,7 +32,7 @@ def _pooling(
         attributes={**STRIDED, "filter_height": int, "filter_width": int},
         options="Pool2D",
         like_result="x",
-        limit=window_limit,
+        limit=lambda op: window_limit(op, (op.attrs["filter_height"], op.attrs["filter_width"])),
         quantized=quantized,
     )
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
 
+from tests.formats.tflite.files import File, check
 from tests.harness import LiteRT, build, check_conversion, random, tensor, to_bytes
 from tflower import Error
 from tflower.dialects import func, tf, tfl
@@ -145,3 +146,20 @@ def test_a_tensor_that_litert_cannot_count_is_refused_before_anything_is_written
     with pytest.raises(Error, match="2,147,483,648 values, too many"):
         write_tflite(module, sink)
     assert sink.written == 0
+
+
+def test_a_choice_of_unknown_rank_between_single_elements_gets_its_shape():
+    def body(x):
+        some = tf.Squeeze(x)
+        return tf.SelectV2(tf.Greater(some, 0.0), some, np.float32([2]))
+
+    calls = [[random(1, 1)], [random(1, 3)], [random(1, 1)]]
+    assert "SELECT_V2" in check_conversion(body, tensor(None, None), calls=calls).ops
+
+
+@pytest.mark.parametrize("count", [3, 20000])
+def test_the_spare_bytes_of_a_buffer_are_dropped(tmp_path, count):
+    graph, values = File().graph(), random(count + 2)
+    padded = graph.tensor([count], buffer=graph.file.buffer(values.tobytes()))
+    file = graph.give(graph.op("ADD", [graph.input([count]), padded]))
+    assert check(file, tmp_path, [random(count)]).buffers[1].data.size == 4 * count

@@ -49,8 +49,10 @@ def decoded(raw: Dense, element: ElementType, shape: tuple[int, ...]) -> Dense:
     count = math.prod(shape)
     if element is STRING:
         return dense(np.array(_split_strings(raw.array().tobytes(), count), object).reshape(shape))
-    if not element.is_number or raw.size != byte_count(element, count):
+    if not element.is_number or raw.size < (needed := byte_count(element, count)):
         raise corrupt(f"a tensor of {element} {list(shape)} cannot have {raw.size:,} bytes")
+    if raw.size > needed:  # LiteRT passes over the rest, such as padding.
+        raw = derive(("first", needed), lambda data: data[:needed], [raw], U8, (needed,))
 
     def decode(data: Array) -> Array:
         values = _unpack(data, element)[:count] if element in NARROW_BITS else data

@@ -250,6 +250,8 @@ class _Filler:
         outputs = [self._new_tensor(result, name) for result in op.results]
         if definition is state.read_variable:
             self._leave_shape_to_kernel(outputs[0])
+        elif definition is tfl.select_v2:
+            self._start_without_elements(outputs[0])
         attrs = self._with_subgraphs(op, definition)
         if op.regions:
             captured = {value: self._tensor(value, name) for value in _captured(op)}
@@ -276,6 +278,13 @@ class _Filler:
         if None in (tensor.type.shape or ()) and "shape" not in tensor.details:
             unranked = TensorType(tensor.type.element, None)
             self.subgraph.tensors[index] = tensor._replace(type=unranked)
+
+    def _start_without_elements(self, index: int) -> None:
+        """SELECT_V2 leaves its result's shape as it is if that and each input have one element."""
+        tensor = self.subgraph.tensors[index]
+        if tensor.type.shape is None and not tensor.details.get("shape"):
+            details = {**tensor.details, "shape": (0,)}
+            self.subgraph.tensors[index] = tensor._replace(details=details)
 
     def _with_subgraphs(self, op: Operation, definition: tfl.BuiltinOp) -> dict[str, Any]:
         def subgraph(name: Any) -> Subgraph:

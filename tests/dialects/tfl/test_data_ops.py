@@ -82,8 +82,11 @@ def runs(body, *inputs):
     return check_conversion(body, *inputs, passes=["tfl-runtime-verify"], dialect=tfl.DIALECT)
 
 
-@pytest.mark.parametrize("op", EXAMPLES, ids=str)
-@pytest.mark.parametrize("element", NUMBERS, ids=str)
+# Only XNNPACK splits f16.
+TYPED = [(op, e) for op in EXAMPLES for e in NUMBERS if (op, e) != (tfl.split, t.F16)]
+
+
+@pytest.mark.parametrize(("op", "element"), TYPED, ids=str)
 def test_a_type_gives_litert_s_values_or_is_rejected_by_both(op, element):
     x = values_of(element, 4, 3)
     module, found = built(op, EXAMPLES[op], x)

@@ -113,13 +113,11 @@ def _verify_prelu(op: Operation) -> None:
         raise InvalidOp(f"its result {op.result.type} must have its input's shape {show_shape(x)}")
 
 
-elu = _curve(
-    "elu", k.ELU, "f16 i8 qi8", quantized=Scheme(widths=(8,), flat_beyond={8: _from(-6.3)})
-)
+elu = _curve("elu", k.ELU, "f16 qi8", quantized=Scheme(widths=(8,), flat_beyond={8: _from(-6.3)}))
 gelu = _curve(
     "gelu",
     k.GELU,
-    "f16:3 i8:2 ui8:2 i16:2 qi8:2 qui8:2 qi16:2",
+    "f16:3 qi8:2 qui8:2 qi16:2",
     attributes={"approximate": False},
     options="Gelu",
     quantized=Scheme(
@@ -129,7 +127,7 @@ gelu = _curve(
 hard_swish = _curve(
     "hard_swish",
     k.HARD_SWISH,
-    "f16 i8 ui8 qi8 qui8",
+    "f16 qi8 qui8",
     quantized=Scheme(
         widths=(8,),
         flat_beyond={8: _from(-3)},
@@ -140,7 +138,7 @@ hard_swish = _curve(
 leaky_relu = _curve(
     "leaky_relu",
     k.LEAKY_RELU,
-    "i8 ui8 i16:2 qi8 qui8 qi16:2",
+    "f16 qi8 qui8 qi16:2",
     attributes={"alpha": float},
     options="LeakyRelu",
     quantized=Scheme(keeps_channels=always, finest=SHIFTED),
@@ -160,19 +158,19 @@ logistic = _curve(
 tanh = _curve(
     "tanh",
     k.TANH,
-    "f16 bf16 ui8 i8:2 qui8 qi8:2 qi16:3",
+    "f16 bf16 qui8 qi8:2 qi16:3",
     quantized=_squashing((1 / 128, 0), 3.2, 5.9),
 )
-relu = _clamp("relu", k.RELU, "f16 i8:2 ui8:2 i16:3 qi8:2 qui8:2 qi16:3", _from(0))
-relu6 = _clamp("relu6", k.RELU6, "f16 ui8 i8:2 i16:3 qui8 qi8:2 qi16:3", Range(0, 6))
-relu_0_to_1 = _clamp("relu_0_to_1", k.RELU_0_TO_1, "i8 ui8 qi8 qui8", Range(0, 1))
-relu_n1_to_1 = _clamp("relu_n1_to_1", k.RELU_N1_TO_1, "f16 i8 ui8 qi8 qui8", Range(-1, 1))
+relu = _clamp("relu", k.RELU, "f16 qi8:2 qui8:2 qi16:3", _from(0))
+relu6 = _clamp("relu6", k.RELU6, "f16 qui8 qi8:2 qi16:3", Range(0, 6))
+relu_0_to_1 = _clamp("relu_0_to_1", k.RELU_0_TO_1, "qi8 qui8", Range(0, 1))
+relu_n1_to_1 = _clamp("relu_n1_to_1", k.RELU_N1_TO_1, "f16 qi8 qui8", Range(-1, 1))
 softmax = BuiltinOp(
     "softmax",
     "x",
     only_for(FLOATS, k.SOFTMAX),
     "f32",
-    also="ui8 qui8 qi8:2 qi16:3 f16:4",
+    also="qui8 qi8:2 qi16:3 f16:4",
     attributes={"beta": 1.0},
     options="Softmax",
     max_rank=XNNPACK_RANK,
@@ -184,7 +182,7 @@ prelu = BuiltinOp(
     "x alpha",
     only_for(FLOATS, k.PRELU)._replace(verify=_verify_prelu),
     "f32",
-    also="i8 ui8 i16 qi8 qui8 qi16",
+    also="f16 qi8 qui8 qi16",
     like_result="x alpha",
     max_rank=4,
     rejects=broadcast_rejection,

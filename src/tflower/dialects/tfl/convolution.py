@@ -304,7 +304,7 @@ transpose_conv = BuiltinOp(
     "sizes weights x bias?",
     _transposed((1, 2, 0, 3)),
     "f32",
-    also="f16 qui8 qi8:2 qi16:2",
+    also="qui8 qi8:2 qi16:2",
     attributes={**STRIDED, **BIAS_TYPE},
     options="TransposeConv",
     data="x",

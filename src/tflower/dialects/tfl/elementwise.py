@@ -142,7 +142,7 @@ def _comparison(
 
 def _ordering(name: str, semantics: Semantics, also: str) -> BuiltinOp:
     scheme = Scheme(limit=_ordering_limit, since={} if "qi16:" in also else {16: "2.21"})
-    return _comparison(name, only_for(REALS, semantics), "f32 i32 i64", f"bf16 {also}", scheme)
+    return _comparison(name, only_for(REALS, semantics), "f32 i32 i64", also, scheme)
 
 
 def _extreme(name: str, semantics: Semantics) -> BuiltinOp:
@@ -263,7 +263,7 @@ exp = unary(
     "exp",
     only_for(_INEXACT, k.EXP),
     "f32",
-    "f16 i8:2 i16:2 qi8:2 qi16:2",
+    "f16 qi8:2 qi16:2",
     quantized=Scheme(limit=_exp_limit),
 )
 floor = unary("floor", only_for(REALS, k.FLOOR), "f32", "f16 bf16")
@@ -330,7 +330,7 @@ div = _arithmetic(
     k.DIV,
     "f32 i32",
     5,
-    also=f"f16 i8 ui8 i16 {_QUANTIZED}",
+    also=f"f16 {_QUANTIZED}",
     like_result="x y",
     version=_when_broadcasting_above_4(2),
     quantized=unusable("ends the run if a divisor rounds to 0"),
@@ -387,10 +387,10 @@ add_n = BuiltinOp(
 
 # LiteRT compares 8-bit integers as quantized values, through scales that these lack.
 equal = _comparison("equal", k.EQUAL, "i1 f32 i16:4 i32 i64 string:3", "qi16:5")
-not_equal = _comparison("not_equal", k.NOT_EQUAL, "i1 f32 i32 i64 string:3", "i16:4 qi16:4")
-less = _ordering("less", k.LESS, "i16:3 qi16:3")
+not_equal = _comparison("not_equal", k.NOT_EQUAL, "i1 f32 i32 i64 string:3", "qi16:4")
+less = _ordering("less", k.LESS, "bf16 i16:3 qi16:3")
 less_equal = _ordering("less_equal", k.LESS_EQUAL, "i16 qi16")
-greater = _ordering("greater", k.GREATER, "i16 qi16")
+greater = _ordering("greater", k.GREATER, "bf16 i16 qi16")
 greater_equal = _ordering("greater_equal", k.GREATER_EQUAL, "i16:3 qi16:3")
 
 select = BuiltinOp(

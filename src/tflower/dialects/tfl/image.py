@@ -19,7 +19,11 @@ _MOST_DRIFT = 1 / 8
 
 
 def _depth_op(
-    name: str, options: str, shape: Callable[[Shape, int], Shape], move: Callable[..., Array]
+    name: str,
+    options: str,
+    shape: Callable[[Shape, int], Shape],
+    move: Callable[..., Array],
+    also: str = "",
 ) -> BuiltinOp:
     def infer(x: Value, block_size: int) -> Inferred:
         sizes = of_rank(x, 4, "input")
@@ -30,7 +34,7 @@ def _depth_op(
         "x",
         Semantics(infer, move, loose_shape=True),
         "f32 i32 i64 ui8 i8:2",
-        also="qui8 qi8:2",
+        also=f"qui8 qi8:2 {also}",
         attributes={"block_size": int},
         options=options,
         like_result="x",
@@ -133,7 +137,7 @@ resize_nearest_neighbor = BuiltinOp(
     quantized=KEEPS_ORDER._replace(limit=_nearest_limit),
 )
 depth_to_space = _depth_op(
-    "depth_to_space", "DepthToSpace", k.depth_to_space_shape, k.depth_to_space
+    "depth_to_space", "DepthToSpace", k.depth_to_space_shape, k.depth_to_space, also="f16"
 )
 space_to_depth = _depth_op(
     "space_to_depth", "SpaceToDepth", k.space_to_depth_shape, k.space_to_depth

@@ -12,6 +12,9 @@ from tflower.ir.types import I64
 from tflower.kernels import joining as k
 from tflower.kernels.checks import require, same_element, wrap_axis
 
+_MOST_PACKED = 2**16 - 1
+"""The kernel counts them in 16 bits, and leaves out the rest."""
+
 
 def _infer_concatenation(*values: Value, axis: int) -> Inferred:
     """Shapes that do not fit are left to the verifier, which lets an unranked result have them."""
@@ -66,6 +69,12 @@ def _verify_pack(op: Operation) -> None:
         raise InvalidOp(f"its inputs have different types, {' and '.join(elements)}")
 
 
+def _pack_rejects(op: Operation) -> str | None:
+    if len(op.operands) > _MOST_PACKED:
+        return f"takes at most {_MOST_PACKED} inputs"
+    return rescaling(op.operands + op.results)
+
+
 def _verify_unpack(op: Operation) -> None:
     shape = op.operands[0].shape
     if is_static(shape) and 0 in shape:
@@ -115,7 +124,7 @@ pack = DataOp(
     options="Pack",
     like_result="values",
     checks=[_verify_pack],
-    rejects=lambda op: rescaling(op.operands + op.results),
+    rejects=_pack_rejects,
     max_rank=ANY_RANK,
     quantized=MOVES,
 )
@@ -142,7 +151,7 @@ split = DataOp(
         lambda axis, x, num_splits: k.split(axis, x, num_splits),
     ),
     "f32 ui8 i64 i8:2 i32:3 i16:4",
-    also=float8(5),
+    also=f"f16 {float8(5)}",
     attributes={"num_splits": int},
     options="Split",
     like_result="x",

@@ -47,6 +47,7 @@ _BATCH_MATMUL_RANK = 5
 _MULTIPLIED = gains_at_most(127, 2**-8, math.prod)
 """As `ACCUMULATED`, for a second factor that has 16 bits too."""
 _RAW_SUMS_SINCE = "2.13"
+_ONLY_RAW_SUMS = "gives only i32 from i8 that is not quantized"
 
 
 def _infer_fully_connected(
@@ -126,13 +127,16 @@ def _fully_connected_version(op: Operation) -> int:
     x, weights, _ = op.operands
     pair = stored_as(x), stored_as(weights)
     is_hybrid = pair == ("f32", "i8")
+    is_sparse = weights.op is not None and "s_param" in weights.op.attrs
     needs = {
         14: pair[1] == "i2",
         13: pair == ("i16", "i4"),
         12: is_hybrid and has_channel_scales(weights),
         11: chooses_bias_type(op),
         10: pair[1] == "i4",
-        9: is_hybrid and op.attrs["asymmetric_quantize_inputs"],
+        # An older XNNPACK takes sparse weights for dense ones, unless the version is exactly 8.
+        9: is_hybrid and op.attrs["asymmetric_quantize_inputs"] and not is_sparse,
+        8: is_sparse,
         5: op.attrs["keep_num_dims"],
         3: is_hybrid,
         2: op.attrs["weights_format"] == _SHUFFLED,
@@ -162,7 +166,7 @@ def _batch_matmul_limit(op: Operation) -> str | None:
     if op.operands[0].element is not I8:
         return hybrid_limit(op)
     if not _gives_raw_sums(op):
-        return "gives only i32 from i8 that is not quantized"
+        return _ONLY_RAW_SUMS
     return needs_release(_RAW_SUMS_SINCE, "to give i32")
 
 
@@ -181,6 +185,8 @@ def _batch_matmul_rejection(op: Operation) -> str | None:
     x, y = op.operands
     if stored_as(op.result) != stored_as(x) and (stored_as(x), op.result.element) != ("i8", I32):
         return f"does not make {op.result.element} from {x.element}"
+    if op.result.element is I8:
+        return _ONLY_RAW_SUMS
     if y.element.is_float and not x.element.is_float:
         return f"does not take {x.element} with {y.element}"
     highest = XNNPACK_RANK if x.element.is_float else _BATCH_MATMUL_RANK
@@ -231,7 +237,7 @@ batch_matmul = BuiltinOp(
         REALS + "c", Semantics(_infer_batch_matmul, _batch_matmul, is_foldable=has_plain_weights)
     ),
     "f32 i8:2",
-    also="f16 qi8:2 i16:3 qi16:3",
+    also="f16 qi8:2 qi16:3",
     attributes={"adj_x": False, "adj_y": False, **_ASYMMETRIC},
     options="BatchMatMul",
     max_rank=_BATCH_MATMUL_RANK,

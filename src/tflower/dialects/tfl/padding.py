@@ -38,12 +38,13 @@ def _with_table(semantics: Semantics) -> Semantics:
 def _pad_rejection(op: Operation) -> str | None:
     x, paddings = op.operands[:2]
     rank = of_rank(paddings, 2, "paddings")[0] if x.rank is None else x.rank
-    is_delegated = paddings.constant is not None and type_name(x.element) in ("f32", "qi8", "qui8")
+    is_plain = paddings.element is I32
+    is_known = is_plain and paddings.constant is not None
+    is_delegated = is_known and type_name(x.element) in ("f32", "qi8", "qui8")
     highest = XNNPACK_RANK if is_delegated and op.definition is pad else _HIGHEST_RANK
     if isinstance(rank, int) and rank > highest:
         return f"does not take a rank above {_HIGHEST_RANK}"
     # An older kernel reads any paddings as i32, and no op version tells the two apart.
-    is_plain = paddings.element is I32
     return None if is_plain else needs_release("2.16", f"for {paddings.element} paddings")
 
 

@@ -17,6 +17,12 @@ def _infer_pool(x: Value, filter_height: int, filter_width: int, **attrs: Any) -
     return x.element, k.pool_shape(of_rank(x, 4, "input"), taps, window_of(**attrs))
 
 
+def _activation_rejection(op: Operation) -> str | None:
+    """The kernel divides the bounds by a scale, which plain integers lack."""
+    name, element = op.attrs["fused_activation_function"], op.result.element
+    return f"cannot apply {name} to {element}" if element.is_integer and name != "NONE" else None
+
+
 def _pooling(
     name: str, pool: Callable[..., Array], dtype_kinds: str, also: str, quantized: Scheme | None
 ) -> BuiltinOp:
@@ -33,6 +39,7 @@ def _pooling(
         options="Pool2D",
         like_result="x",
         limit=lambda op: window_limit(op, (op.attrs["filter_height"], op.attrs["filter_width"])),
+        rejects=_activation_rejection,
         quantized=quantized,
     )
 
@@ -46,4 +53,4 @@ _INTEGERS = "ui8 qui8 i8:2 qi8:2 i16:3 qi16:3"
 
 average_pool_2d = _pooling("average_pool_2d", k.average_pool, FLOATS, f"f16 {_INTEGERS}", _AVERAGES)
 l2_pool_2d = _pooling("l2_pool_2d", k.l2_pool, FLOATS, "", None)
-max_pool_2d = _pooling("max_pool_2d", k.max_pool, REALS, f"f16 {_INTEGERS}", KEEPS_ORDER)
+max_pool_2d = _pooling("max_pool_2d", k.max_pool, REALS, _INTEGERS, KEEPS_ORDER)

@@ -18,7 +18,7 @@ from tflower.dialects.tfl.schemes import (
 from tflower.ir import Array, Inferred, Operand, Operation, Semantics, Value
 from tflower.ir.attributes import result_element
 from tflower.ir.sizes import UNKNOWN, Size, product
-from tflower.ir.types import I32, I64
+from tflower.ir.types import F32, I32, I64
 from tflower.kernels import reduction as k
 
 _LONGEST_ROW = 8192
@@ -51,6 +51,12 @@ def _taking_scalars(semantics: Semantics) -> Semantics:
     return semantics._replace(infer=infer_any, kernel=reduce_any_rank)
 
 
+def _scalar_limit(op: Operation) -> str | None:
+    x, axes = op.operands
+    fails = x.shape == () and x.element is F32 and axes.ints() not in (None, (), (0,))
+    return "fails on XNNPACK for other axes of a scalar than 0" if fails else None
+
+
 def _reducer(
     name: str, semantics: Semantics, types: str, keep_dims: Any = bool, **rest: Any
 ) -> DataOp:
@@ -65,6 +71,7 @@ def _reducer(
         checks=[takes_numbers],
         i32="axes",
         max_rank=XNNPACK_RANK,
+        limit=_scalar_limit,
         **rest,
     )
 
@@ -115,7 +122,7 @@ def _extreme(name: str, semantics: Semantics) -> DataOp:
         name,
         semantics._replace(is_foldable=has_no_nan),
         "f32 i32 i64",
-        also="i1 f16 ui8 i8:2 i16:3",
+        also="f16 ui8 i8:2 i16:3",
         loose=True,
         rejects=lambda op: rescaling([op.operands[0], op.result]),
         quantized=MOVES._replace(keeps_channels=_keeps_channels),
@@ -141,7 +148,7 @@ def _position(name: str, semantics: Semantics, options: str) -> DataOp:
 
 
 # Only XNNPACK reduces f16.
-mean = _reducer("mean", k.MEAN, "f32 i32 i64", also="f16 ui8 i8:2 i16:3", quantized=_ADDS_UP)
+mean = _reducer("mean", k.MEAN, "f32 i32 i64", also="f16 qui8 qi8:2 qi16:3", quantized=_ADDS_UP)
 reduce_all = _reducer("reduce_all", k.ALL, "i1", keep_dims=False, loose=True)
 reduce_any = _reducer("reduce_any", k.ANY, "i1", keep_dims=False, loose=True)
 reduce_max = _extreme("reduce_max", k.MAX)
@@ -150,7 +157,7 @@ reduce_prod = _reducer(
     "reduce_prod",
     k.PROD,
     "f32 i32 i64",
-    also="i1 ui8 i8:2 i16:2",
+    also="ui8 i8:2 i16:2",
     loose=True,
     quantized=unusable("rounds after each factor, and may lose the product"),
 )
@@ -158,7 +165,7 @@ sum_ = _reducer(
     "sum",
     k.SUM,
     "f32 i32 i64",
-    also="i1 f16 ui8 i8:2 i16",
+    also="f16 qui8 qi8:2 qi16",
     loose=True,
     quantized=_ADDS_UP._replace(since={8: "2.14", 16: "2.21"}),
 )

@@ -21,7 +21,7 @@ dynamic_update_slice = DataOp(
     "x update starts",
     k.DYNAMIC_UPDATE_SLICE,
     f"{ANY_TYPE} f16:3 i16:4 bf16:6",
-    also=f"{FLOAT8} i4:5",
+    also=f"{FLOAT8} i4:5 complex<f64>",
     like_result="x update",
     i32_or_i64="starts",
     version=lambda op: 2 if op.operands[2].element is I64 else 1,

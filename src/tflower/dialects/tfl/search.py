@@ -26,4 +26,11 @@ unique = DataOp(
     loose=True,
     rejects=giving(I32, I64, index=1),
 )
-where = DataOp("where", "condition", k.WHERE, "i1 f32:2 i8:2 i32:2 i64:2 ui8:2 ui32:2", loose=True)
+where = DataOp(
+    "where",
+    "condition",
+    k.WHERE,
+    "i1 f32:2 i8:2 i32:2 i64:2 ui8:2 ui32:2",
+    loose=True,
+    rejects=lambda op: "does not take a scalar" if op.operands[0].rank == 0 else None,
+)

@@ -1,5 +1,7 @@
 """Ops that read a tensor's shape, or rearrange its elements into another."""
 
+from itertools import pairwise
+
 from tflower.dialects.tfl.data_op import (
     ANY_RANK,
     WHOLE_BYTES,
@@ -69,6 +71,18 @@ def _verify_reverse_axes(op: Operation) -> None:
 def _too_many_axes(op: Operation) -> str | None:
     too_many = (op.operands[0].rank or 0) > _HIGHEST_RANK
     return f"does not take a rank above {_HIGHEST_RANK}" if too_many else None
+
+
+def _squeeze_rejects(op: Operation) -> str | None:
+    too_many = len(op.attrs["squeeze_dims"]) > _HIGHEST_RANK
+    return f"takes at most {_HIGHEST_RANK} squeeze_dims" if too_many else _too_many_axes(op)
+
+
+def _reverse_rejects(op: Operation) -> str | None:
+    x, axes = op.operands
+    places = sorted(axis % x.rank for axis in axes.ints() or ()) if x.rank else []
+    is_apart = any(second != first + 1 for first, second in pairwise(places))
+    return "takes only axes that are next to each other" if is_apart else _too_many_axes(op)
 
 
 def _transpose_rejects(op: Operation) -> str | None:
@@ -170,7 +184,7 @@ reverse_v2 = DataOp(
     checks=[ranks(axes=1), _verify_reverse_axes],
     i32="axes",
     limit=_reverse_limit,
-    rejects=_too_many_axes,
+    rejects=_reverse_rejects,
     quantized=MOVES,
 )
 shape = DataOp(
@@ -195,7 +209,7 @@ squeeze = DataOp(
     like_result="x",
     loose=True,
     version=lambda op: 2 if op.operands[0].element is STRING else 1,
-    rejects=_too_many_axes,
+    rejects=_squeeze_rejects,
     quantized=KEEPS_ORDER,
 )
 tile = DataOp(

@@ -32,6 +32,12 @@ def _rfft2d_limit(op: Operation) -> str | None:
     return None if rfft2d_takes(op.operands[1].ints()) else "takes only constant powers of two"
 
 
+def _rfft2d_rejection(op: Operation) -> str | None:
+    lengths = op.operands[1].ints()
+    fits = lengths is None or rfft2d_takes(lengths)
+    return None if fits else "takes only powers of two, of which the last is at least 2"
+
+
 def _dilated(size: Size, step: Size) -> Size:
     if isinstance(size, int) and isinstance(step, int):
         return max(size - 1, 0) * step + min(size, 1)
@@ -58,6 +64,7 @@ rfft2d = BuiltinOp(
     "f32",
     i32="fft_length",
     limit=_rfft2d_limit,
+    rejects=_rfft2d_rejection,
 )
 dilate = BuiltinOp(
     "dilate",

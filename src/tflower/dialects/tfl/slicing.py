@@ -7,7 +7,7 @@ from tflower.dialects.tfl.dialect import above_rank
 from tflower.dialects.tfl.schemes import MOVES
 from tflower.ir import UNKNOWN, Array, Effect, Inferred, InvalidOp, Operation, Semantics, Value
 from tflower.ir.sizes import ceil_div
-from tflower.ir.types import I16, I64, STRING
+from tflower.ir.types import F32, I16, I64, STRING
 from tflower.kernels import slicing as k
 from tflower.kernels.checks import require, wrap_axis
 
@@ -59,6 +59,18 @@ def _strided_slice_version(op: Operation) -> int:
     if op.attrs["ellipsis_mask"] or op.attrs["new_axis_mask"]:
         return 6
     return above_rank({4: 4})(op)
+
+
+def _strided_slice_limit(op: Operation) -> str | None:
+    x, begin, end, strides = op.operands
+    attrs, stops = op.attrs, end.ints() or ()
+    has_constants = all(bound.constant is not None for bound in (begin, end, strides))
+    is_plain = not (attrs["ellipsis_mask"] or attrs["new_axis_mask"] or attrs["shrink_axis_mask"])
+    is_delegated = x.element is F32 and has_constants and is_plain and len(stops) == x.rank
+    if not is_delegated or attrs["offset"] or set(strides.ints() or ()) != {1}:
+        return None
+    at_zero = (stop == 0 and not attrs["end_mask"] >> axis & 1 for axis, stop in enumerate(stops))
+    return "takes an end of 0 for the end of the axis on XNNPACK" if any(at_zero) else None
 
 
 def _takes_whole_rows(op: Operation) -> bool:
@@ -121,6 +133,7 @@ strided_slice = DataOp(
     i32="begin end strides",
     max_rank=5,
     version=_strided_slice_version,
+    limit=_strided_slice_limit,
     quantized=MOVES._replace(keeps_channels=_steps_through_whole_rows),
 )
 gather = DataOp(

@@ -4,7 +4,7 @@ from typing import Any
 
 from tflower.dialects import func
 from tflower.dialects.tfl.custom import UNKNOWN_CODE
-from tflower.dialects.tfl.dialect import DIALECT, BuiltinOp, Check, type_name
+from tflower.dialects.tfl.dialect import DIALECT, BuiltinOp, type_name
 from tflower.interpreter import Interpreter
 from tflower.ir import Array, Effect, ElementType, Inferred, Operation, Semantics, Value
 from tflower.ir.attributes import Symbol
@@ -13,8 +13,6 @@ from tflower.ir.types import I64
 from tflower.ir.verifier import require_tensors
 from tflower.kernels import lookup
 from tflower.kernels.checks import require
-
-_TABLE_KEYS = ("i32", "i64", "string")
 
 
 class _ResourceOp(BuiltinOp):
@@ -39,16 +37,18 @@ def _gives_handle(op: Operation) -> str | None:
     return None if type_name(element) == "resource" else f"gives a resource, not {element}"
 
 
-def _table_types(*allowed: tuple[str, ...]) -> Check:
-    """The types of the operands that follow the table."""
+def _table_rejection(key: ElementType, value: ElementType) -> str | None:
+    fits = {type_name(key), type_name(value)} == {"i64", "string"}
+    return None if fits else f"does not take {key} keys with {value} values"
 
-    def rejects(op: Operation) -> str | None:
-        for operand, names in zip(op.operands[1:], allowed, strict=True):
-            if type_name(operand.element) not in names:
-                return f"does not take {operand.element}"
-        return None
 
-    return rejects
+def _new_table_rejection(op: Operation) -> str | None:
+    return _gives_handle(op) or _table_rejection(op.attrs["key_dtype"], op.attrs["value_dtype"])
+
+
+def _entries_rejection(op: Operation) -> str | None:
+    _table, keys, values = op.operands
+    return _table_rejection(keys.element, values.element)
 
 
 def _verify_call_once(op: Operation) -> None:
@@ -141,7 +141,7 @@ hashtable = BuiltinOp(
     "",
     attributes={"table_id": int, "key_dtype": ElementType, "value_dtype": ElementType},
     options="Hashtable",
-    rejects=_gives_handle,
+    rejects=_new_table_rejection,
 )
 hashtable_find = _ResourceOp(
     "hashtable_find",
@@ -149,7 +149,7 @@ hashtable_find = _ResourceOp(
     Semantics(_infer_find, interpret=lookup.run_find, effects=Effect.READS, loose_shape=True),
     "",
     also="resource",
-    rejects=_table_types(_TABLE_KEYS, (*_TABLE_KEYS, "f32")),
+    rejects=_entries_rejection,
 )
 hashtable_import = _ResourceOp(
     "hashtable_import",
@@ -157,7 +157,7 @@ hashtable_import = _ResourceOp(
     _giving(0, Effect.WRITES)._replace(interpret=lookup.run_import),
     "",
     also="resource",
-    rejects=_table_types(_TABLE_KEYS, (*_TABLE_KEYS, "f32")),
+    rejects=_entries_rejection,
 )
 hashtable_size = _ResourceOp(
     "hashtable_size",

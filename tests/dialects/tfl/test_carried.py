@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
 
-from tests.formats.tflite.files import File, read, run, through_text
+from tests.formats.tflite.files import File, optimized, read, run, scaled, through_text
 from tests.harness import assert_close, body_of, interpret, random
 from tflower.ir.sizes import compatible
+from tflower.pipelines import REOPTIMIZE
 
 COMPLEX = (random(3) + 1j * random(3)).astype(np.complex64)
 WINDOW = [np.int64([2, 1]), np.int64([1, 1]), np.int64([1, 1])]
@@ -62,3 +63,27 @@ def test_litert_agrees(tmp_path, name):
         assert compatible(value.shape, wanted.shape)
     if has_kernel:
         assert_close(interpret(module)[0], expected[0])
+
+
+@pytest.mark.parametrize(
+    ("dtype", "quantization"), [(np.int32, None), (np.float64, None), (np.int16, scaled([0.5]))]
+)
+def test_rows_of_any_type_are_looked_up(tmp_path, dtype, quantization):
+    graph, table = File().graph(), np.arange(12, dtype=dtype).reshape(4, 3)
+    operands = [graph.input([2], "INT32"), graph.constant(table, quantization=quantization)]
+    rows = graph.tensor([2, 3], table.dtype.name.upper(), quantization=quantization)
+    file = graph.give(graph.op("EMBEDDING_LOOKUP", operands, [rows]))
+    written = optimized(file.pack(), tmp_path, REOPTIMIZE)
+    for got in run(written, [np.int32([3, 1])]):
+        assert_close(got, table[[3, 1]])
+
+
+def test_halves_are_quantized(tmp_path):
+    graph = File().graph()
+    levels = graph.tensor([3], "INT8", quantization=scaled([0.5]))
+    graph.op("QUANTIZE", [graph.input([3], "FLOAT16")], [levels])
+    file = graph.give(graph.op("DEQUANTIZE", [levels], [graph.tensor([3])], version=2))
+    content = file.pack()
+    for written in (through_text(content, tmp_path), optimized(content, tmp_path, REOPTIMIZE)):
+        for got in run(written, [np.float16([0.4, -3, 100])]):
+            assert_close(got, np.float32([0.5, -3, 63.5]))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tflower.dialects.tfl.dialect import EVERY_TYPE, BuiltinOp, type_name
+from tflower.dialects.tfl.dialect import ANY_TYPE, EVERY_TYPE, BuiltinOp, type_name
 from tflower.dialects.tfl.quantization import is_per_axis
 from tflower.ir import UNKNOWN, Array, ElementType, Inferred, Operation, Semantics, Value
 from tflower.ir.attributes import result_element
@@ -10,6 +10,7 @@ from tflower.ir.types import F32, I32, STRING, U8
 from tflower.kernels.checks import of_rank, require
 
 _EMBEDDINGS = ("f32", "f16", "i8", "ui8", "qi8", "qui8")
+_PACKED = ("qi4", "qi2")
 
 
 def _rows_of(table: Value, lookup: Value) -> Any:
@@ -29,7 +30,9 @@ def _embedding(lookup: Array, table: Array, out_type: ElementType) -> Any:
 
 
 def _embedding_rejects(op: Operation) -> str | None:
-    is_given = type_name(op.result.element) in _EMBEDDINGS
+    """The rows of any other table are only copied."""
+    table, result = type_name(op.operands[1].element), type_name(op.result.element)
+    is_given = result in _EMBEDDINGS if table in _EMBEDDINGS + _PACKED else result == table
     return None if is_given else f"does not give {op.result.element}"
 
 
@@ -43,7 +46,7 @@ embedding_lookup = BuiltinOp(
     "lookup table",
     Semantics(_infer_embedding, _embedding, loose_shape=True),
     "",
-    also="f32 f16 i8 ui8 qi8 qui8 qi4:4 qi2:5",
+    also=f"{ANY_TYPE} qi8 qui8 qi16 qi4:4 qi2:5",
     attributes={"out_type": result_element(F32)},
     data="table",
     i32="lookup",

@@ -110,7 +110,7 @@ quantize = BuiltinOp(
     "x",
     Semantics(_infer_quantize, verify=_verify_has_qtype),
     "",
-    also="f32 qi8 qui8 qi16 qi32 qi4:4 qui4:5",
+    also="f32 f16 qi8 qui8 qi16 qi32 qi4:4 qui4:5",
     attributes={"qtype": TensorType},
     version=_quantize_version,
     rejects=_quantize_rejects,

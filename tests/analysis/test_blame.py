@@ -170,3 +170,11 @@ def test_a_fault_after_an_op_that_has_no_reference():
     tflower.convert(write_layers(), "first.tflite", **options)
     wrong = with_rule(tfl.logistic, drop_the_sign)
     assert "drop_the_sign of node 'out1'" in failure("first.tflite", plugins=wrong)
+
+
+@pytest.mark.parametrize(
+    ("op", "naive"),
+    [(tf.Softplus, lambda x: tf.Log(tf.Exp(x) + 1.0)), (tf.Expm1, lambda x: tf.Exp(x) - 1.0)],
+)
+def test_made_up_inputs_are_huge_and_tiny_too(op, naive):
+    assert "beyond rounding" in failure(write(op, tensor(20)), plugins=with_rule(op, naive))

@@ -20,12 +20,12 @@ def made_up(body, *inputs):
     """Each call's inputs, and its outputs."""
     module = build(body, *inputs)
     calls = calls_for(module, entries_of(module), None, has_order=True)
-    assert len(calls) == 2
+    assert len(calls) == 4
     return [(call.inputs, interpret(module, *call.inputs)) for call in calls]
 
 
 def test_each_dynamic_size_takes_two_values():
-    ([first], _), ([second], _) = made_up(tf.Neg, tensor(None, None, None, 3))
+    ([first], _), ([second], _), *_ = made_up(tf.Neg, tensor(None, None, None, 3))
     assert all(a != b for a, b in zip(first.shape[:3], second.shape[:3], strict=True))
     assert len(set(first.shape[:3])) == 3
 
@@ -63,7 +63,7 @@ def test_an_image_is_made_large_enough():
 
 def test_a_size_that_the_weights_decide():
     calls = made_up(lambda x: tf.MatMul(x, random(37, 2)), tensor(None, None))
-    assert [inputs[0].shape for inputs, _ in calls] == [(3, 37), (1, 37)]
+    assert [inputs[0].shape for inputs, _ in calls] == [(3, 37), (1, 37)] * 2
 
 
 def test_sizes_that_must_agree():
@@ -94,7 +94,7 @@ def test_divisors_are_not_zero():
 
 def test_a_flag_takes_both_values():
     calls = made_up(tf.LogicalNot, tensor(element=BOOL))
-    assert [bool(inputs[0]) for inputs, _ in calls] == [False, True]
+    assert [bool(inputs[0]) for inputs, _ in calls] == [False, True] * 2
 
 
 def test_a_shape_that_is_an_input():

@@ -7,6 +7,7 @@ import pytest
 
 import tflower
 from tests.analysis.models import WEIGHTS, failure, layers_give, with_rule, write, write_layers
+from tests.formats.keras import archive
 from tests.harness.building import random, tensor
 from tests.models import FOLDER, NAMES, WITH_STATE, calls_of, path_of
 from tflower.cli import main
@@ -148,3 +149,10 @@ def test_a_quantized_model_that_is_far_off_on_the_data():
     model = write(lambda x: tf.MatMul(x, WEIGHTS), tensor(None, 6))
     message = failure(model, verify={"in0": 100 * X}, quantize="int8", calibration=random(50, 6))
     assert "quantized output 'out0' has an error of" in message
+
+
+def test_fused_layers_keep_state_that_their_source_lacks():
+    model = archive.written("recurrent.fusible-3", Path())
+    tflower.convert(model, "fused.tflite", fuse_rnn=True, verify=True)
+    np.savez("data.npz", *archive.load()["recurrent.fusible-3"].calls[0][0])
+    assert main(["diff", str(model), "fused.tflite", "--input", "data.npz"]) == 1

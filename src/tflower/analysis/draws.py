@@ -14,19 +14,26 @@ Shape = tuple[int, ...]
 Draw = Callable[[np.random.Generator, Shape], Any]
 
 
+_SCALES = (1, 8, 1e-5, 100)
+"""Of floats in each turn: typical, far enough to reach clamps, tiny and huge."""
+_INTEGERS = ((0, 2), (-9, 10), (1, 5), (0, 10))
+TURNS = len(_SCALES)
+
+
 def usual(element: ElementType, turn: int) -> Draw:
-    """The first turn is gentle. The second reaches further, into clamps and negative integers."""
     if element is STRING:
         return _among([b"", b"a", b"unheard of"])
     if element.kind is Kind.BOOL:  # A lone one takes each branch in turn.
-        return lambda random, shape: random.random(shape) < (0.5 if math.prod(shape) > 1 else turn)
+        return lambda random, shape: (
+            random.random(shape) < (0.5 if math.prod(shape) > 1 else turn % 2)
+        )
     if isinstance(element, QuantizedType):
         return _uniform(*held_by(element))
     if element.is_integer and element.dtype.kind == "u":
-        return whole(0, 256 if turn else 10)
+        return whole(0, 256 if turn % 2 else 10)
     if element.is_integer:
-        return whole(-9, 10) if turn else whole(0, 2)
-    return _normal(8 if turn else 1, element.kind is Kind.COMPLEX)
+        return whole(*_INTEGERS[turn])
+    return _normal(_SCALES[turn], element.kind is Kind.COMPLEX)
 
 
 def others(

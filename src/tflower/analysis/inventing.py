@@ -19,9 +19,11 @@ from tflower.errors import Error, quote
 from tflower.ir import Array, Module, TensorType
 from tflower.runtimes.entry import Entry
 
-TURNS = 2
+_FEWEST_TURNS = 2
+_CHEAP = 1e7
+"""The work up to which a model gets more turns."""
 _FIRST_SIZES, _OTHER_SIZES = (3, 1), (8, 4)
-"""For each turn. Later axes are a little longer, so that no two are mistaken for each other."""
+"""By turns. Later axes are a little longer, so that no two are mistaken for each other."""
 _LADDER = (16, 32, 64, 96, 128, 224, 256, 512, 1024, 4096, 16000, 2, 4, 6, 12, 1)
 _MOST_ELEMENTS = 1 << 22
 _MOST_FORGIVEN = 3
@@ -44,12 +46,16 @@ class _Plan(NamedTuple):
 
 
 def made_up_calls(module: Module, entries: Iterable[Entry], earlier: Sequence[Call]) -> list[Call]:
-    """Two for each entry, to follow the `earlier` ones. The module's calls must be inlined."""
+    """A few for each entry, to follow the `earlier` ones. The module's calls must be inlined."""
     probe = Probe(module)
     for call in earlier:
         probe.attempt(call, is_strict=False)
     inventors = [_Inventor(probe, entry) for entry in entries]
-    return [inventor.next_call(turn) for turn in range(TURNS) for inventor in inventors]
+    calls: list[Call] = []
+    for turn in range(draws.TURNS):
+        if turn < _FEWEST_TURNS or probe.work_done < _CHEAP:
+            calls += [inventor.next_call(turn) for inventor in inventors]
+    return calls
 
 
 class _Inventor:
@@ -61,27 +67,31 @@ class _Inventor:
                 raise Error(f"the rank of input {quote(name)} is not known; give --input-shape")
         self._arguments = function_for(probe.module, entry.key).regions[0].arguments
         self._random = np.random.default_rng(0)
-        self._accepted: Sequence[_Plan] = ()
+        self._history: list[Sequence[_Plan]] = []
 
     def next_call(self, turn: int) -> Call:
         """It is left made, so the probe has the state that the next call starts from."""
-        plans = list(self._usual_plans(turn))
+        plans: Sequence[_Plan] = list(self._usual_plans(turn))
+        if turn >= _FEWEST_TURNS:  # XLA would compile for each new shape.
+            shapes = (plan.shape for plan in self._history[turn % 2])
+            plans = [plan._replace(shape=shape) for plan, shape in zip(plans, shapes, strict=True)]
         try:
-            self._accepted = self._repaired(plans, turn)
+            plans = self._repaired(plans, turn)
         except Error:
-            if not self._accepted:
+            if not self._history:
                 raise
-            self._accepted = self._repaired(self._accepted, turn)
-        return self._call(self._accepted, turn)
+            plans = self._repaired(self._history[-1], turn)
+        self._history.append(plans)
+        return self._call(plans, turn)
 
     def _usual_plans(self, turn: int) -> Iterator[_Plan]:
         for tensor, argument in zip(self._types, self._arguments, strict=True):
             shape = tuple(
                 size
                 if size is not None
-                else _OTHER_SIZES[turn] + axis
+                else _OTHER_SIZES[turn % 2] + axis
                 if axis
-                else _FIRST_SIZES[turn]
+                else _FIRST_SIZES[turn % 2]
                 for axis, size in enumerate(tensor.shape or ())
             )
             draw = draws.usual(tensor.element, turn)
@@ -141,7 +151,7 @@ class _Inventor:
         places = inputs_behind(obstacle.op, self._arguments)
         numbers = list(dict.fromkeys(_numbers_in(obstacle.operands)))
         shapes = dict.fromkeys([*(x.shape for x in obstacle.operands), *(p.shape for p in plans)])
-        used = {size for plan in self._accepted for size in plan.shape}
+        used = {size for earlier in self._history for plan in earlier for size in plan.shape}
         ladder = [size for size in _LADDER if size not in used]
         sizes = list(dict.fromkeys(filter(None, chain(*zip_longest(numbers, ladder)))))
         dynamic = [

@@ -29,7 +29,9 @@ class Finding(NamedTuple):
     is_measured: bool = True
 
     def __str__(self) -> str:
-        return "; ".join(filter(None, [f"error {self.error:.2g}" * self.is_measured, self.remark]))
+        # The error leaves out what should be infinite or NaN, so beside a fault it may be 0.
+        is_shown = self.is_measured and bool(self.error or not self.is_fault)
+        return "; ".join(filter(None, [f"error {self.error:.2g}" * is_shown, self.remark]))
 
 
 _UNSTEADY = Finding(0.0, "not compared, since rounding decides its shape", is_measured=False)

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from tflower import pipelines
 from tflower.analysis.calls import Call
 from tflower.analysis.data import Data, calls_from
+from tflower.analysis.evaluation import is_compound
 from tflower.analysis.inventing import made_up_calls
-from tflower.ir import Module
+from tflower.ir import Effect, Module, Operation
 from tflower.rewrite import observing, run_passes
 from tflower.runtimes.entry import Entry
 
@@ -27,6 +28,8 @@ def calls_for(
     """
     given = [] if data is None else calls_from(data, module, entries, has_order)
     calls, others = list(given), []
+    if len(given) == 1 and not any(map(_writes, module.body.walk())):
+        calls.append(Call(given[0].key, given[0].inputs))  # It must leave nothing behind.
     for key in [key for key in entries if all(call.key != key for call in given)]:
         alike = [
             Call(key, c.inputs) for c in given if _edges(entries[c.key]) == _edges(entries[key])
@@ -38,3 +41,7 @@ def calls_for(
 
 def _edges(entry: Entry) -> object:
     return list(entry.inputs.items()), list(entry.outputs.items())
+
+
+def _writes(op: Operation) -> bool:
+    return not is_compound(op) and bool(op.definition.semantics.effects & Effect.WRITES)

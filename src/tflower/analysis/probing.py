@@ -38,7 +38,8 @@ class _Stop(Exception):
 class Probe(Evaluator):
     def __init__(self, module: Module) -> None:
         super().__init__(module, len(module.body.walk()) + _LONGEST_RUN)
-        self.work = 0
+        self.work = self.work_done = 0
+        """In all attempts, and in those that got through."""
         self.forgiven: set[Operation] = set()
         self._done: set[Operation] = set()
         self._is_strict = True
@@ -47,6 +48,7 @@ class Probe(Evaluator):
         """Variables change only if the call gets through."""
         before = dict(self.variables), copy.copy(self.called_once)
         self.steps, self._done, self._is_strict = 0, set(), is_strict
+        start = self.work
         self.work += sum(array.size for array in call.inputs)
         try:
             self.call(function_for(self.module, call.key), call.inputs)
@@ -55,6 +57,7 @@ class Probe(Evaluator):
             return stop.obstacle
         except NoReference:
             pass  # Nothing more can be learnt.
+        self.work_done += self.work - start
         return None
 
     def run_op(self, op: Operation) -> None:

@@ -105,9 +105,15 @@ class Verifier:
         try:
             made = runs_with_noisy_ops(self._source, calls)
         except NoReference as problem:
-            if all(len(c.expected) == len(self._entries[c.key].outputs) for c in calls):
-                return None
-            raise Error(f"--verify: {problem}; give data with every expected output") from None
+            checked = {(call.key, place) for call in self._calls for place in call.expected}
+            if not checked:
+                raise Error(f"--verify: {problem}; give data with the expected outputs") from None
+            for key in dict.fromkeys(call.key for call in calls):
+                for place in range(len(self._entries[key].outputs)):
+                    if (key, place) not in checked:
+                        name = label((key, place), self._entries)
+                        warn(f"warning: {name} is not compared, since {problem}")
+            return None
         except Error as problem:
             raise Error(f"--verify: the model itself fails on the data: {problem}") from None
         return Standard(REFERENCE, calls, all_of(made[0]), Spread(lambda: made))

@@ -21,7 +21,12 @@ def test_the_op_table_is_what_the_declarations_give():
 
 
 def test_every_pass_and_option_is_documented(capsys):
-    pages = {"opt": "mlir.md", "convert": "converting.md", "run": "running.md"}
+    pages = {
+        "opt": "mlir.md",
+        "convert": "converting.md",
+        "run": "running.md",
+        "diff": "verifying.md",
+    }
     for command, page in pages.items():
         with pytest.raises(SystemExit):
             main([command, "--help"])

@@ -8,7 +8,7 @@ from tflower import pipelines
 from tflower.analysis.calls import Call, Results, Runner, entries_of
 from tflower.analysis.evaluation import NoReference, on_reference
 from tflower.analysis.pairing import Pair, as_first, paired
-from tflower.analysis.planning import calls_for, inlined
+from tflower.analysis.planning import accepted_by, calls_for, inlined
 from tflower.analysis.randomness import random_outputs
 from tflower.analysis.runners import LITERT, XLA, Runtimes
 from tflower.analysis.standards import Standard, all_of, described, label, spread_for, worst_of
@@ -107,6 +107,8 @@ def compare(
             entries[key] = entry._replace(inputs={**entry.inputs, **shaped})
         with naming_the_input(first):
             calls = calls_for(a.module, entries, data, has_order=not is_saved_model(first))
+            if own_suffix(first) == ".tflite":
+                calls = accepted_by(runtimes.litert(first), calls)
         wanted, results = a.run(calls), as_first(Runner("B", b.run), pairs).run(calls)
         theirs = random_outputs(b.flat)
         random = random_outputs(a.flat) | {

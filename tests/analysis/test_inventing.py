@@ -87,6 +87,11 @@ def test_an_op_that_is_never_finite_is_let_pass():
         assert np.isinf(y).all()
 
 
+def test_a_range_is_in_order():
+    for (_, low, high), _ in made_up(tf.FakeQuantWithMinMaxVars, tensor(9), tensor(), tensor()):
+        assert low < high
+
+
 def test_divisors_are_not_zero():
     for (_, y), _ in made_up(tf.FloorDiv, *[tensor(50, element=I32)] * 2):
         assert y.all()

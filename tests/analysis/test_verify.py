@@ -156,3 +156,16 @@ def test_fused_layers_keep_state_that_their_source_lacks():
     tflower.convert(model, "fused.tflite", fuse_rnn=True, verify=True)
     np.savez("data.npz", *archive.load()["recurrent.fusible-3"].calls[0][0])
     assert main(["diff", str(model), "fused.tflite", "--input", "data.npz"]) == 1
+
+
+def test_made_up_inputs_that_a_quantized_original_refuses_are_left_out(capsys):
+    Path("model.mlir").write_text(
+        """!q = tensor<8x!quant.uniform<i8:f32, 0.05>>
+        func.func @main(%x: !q) -> !q {
+          %y = "tfl.rsqrt"(%x) : (!q) -> !q
+          return %y : !q
+        }"""
+    )
+    tflower.convert("model.mlir", "first.tflite")
+    assert verify(model="first.tflite") == 0
+    assert "in 2 calls" in capsys.readouterr().out

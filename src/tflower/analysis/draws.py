@@ -28,7 +28,8 @@ def usual(element: ElementType, turn: int) -> Draw:
             random.random(shape) < (0.5 if math.prod(shape) > 1 else turn % 2)
         )
     if isinstance(element, QuantizedType):
-        return _uniform(*held_by(element))
+        low, high = held_by(element)
+        return _uniform(max(low, high / 100) if turn % 2 else low, high)
     if element.is_integer and element.dtype.kind == "u":
         return whole(0, 256 if turn % 2 else 10)
     if element.is_integer:

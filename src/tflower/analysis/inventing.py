@@ -15,7 +15,7 @@ from tflower.analysis import draws
 from tflower.analysis.calls import Call, function_for
 from tflower.analysis.probing import Obstacle, Probe
 from tflower.analysis.uses import index_bound, inputs_behind, keys_for, sizes_to_transpose_to
-from tflower.errors import Error, quote
+from tflower.errors import Error
 from tflower.ir import Array, Module, TensorType
 from tflower.runtimes.entry import Entry
 
@@ -61,10 +61,10 @@ def made_up_calls(module: Module, entries: Iterable[Entry], earlier: Sequence[Ca
 class _Inventor:
     def __init__(self, probe: Probe, entry: Entry) -> None:
         self._probe, self._key = probe, entry.key
-        self._types = list(entry.inputs.values())
-        for name, tensor in entry.inputs.items():
-            if tensor.shape is None:
-                raise Error(f"the rank of input {quote(name)} is not known; give --input-shape")
+        # Where the rank is not known, a vector is tried.
+        self._types = [
+            t._replace(shape=(None,)) if t.shape is None else t for t in entry.inputs.values()
+        ]
         self._arguments = function_for(probe.module, entry.key).regions[0].arguments
         self._random = np.random.default_rng(0)
         self._history: list[Sequence[_Plan]] = []

@@ -1,12 +1,13 @@
 """Choosing the calls on which a model is checked."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from tflower import pipelines
-from tflower.analysis.calls import Call
+from tflower.analysis.calls import Call, Runner
 from tflower.analysis.data import Data, calls_from
 from tflower.analysis.evaluation import is_compound
 from tflower.analysis.inventing import made_up_calls
+from tflower.errors import Error
 from tflower.ir import Effect, Module, Operation
 from tflower.rewrite import observing, run_passes
 from tflower.runtimes.entry import Entry
@@ -37,6 +38,25 @@ def calls_for(
         calls += alike
         others += [] if alike else [entries[key]]
     return calls + (made_up_calls(inlined(module), others, calls) if others else [])
+
+
+def accepted_by(runner: Runner, calls: Sequence[Call]) -> list[Call]:
+    """Without those made-up calls that fail, for a model that the reference cannot try whole."""
+    try:
+        runner.run(calls)
+        return list(calls)
+    except Error as problem:
+        accepted: list[Call] = []
+        for call in calls:
+            try:
+                runner.run([*accepted, call])
+                accepted.append(call)
+            except Error:
+                if not call.is_made_up:
+                    raise
+        if {call.key for call in accepted} != {call.key for call in calls}:
+            raise Error(f"on made-up inputs, {problem}; give some in a .npz file") from None
+        return accepted
 
 
 def _edges(entry: Entry) -> object:

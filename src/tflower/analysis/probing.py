@@ -119,6 +119,9 @@ def _is_odd(op: Operation, operands: Sequence[Array], results: Sequence[Array]) 
     """Whether it starts what runtimes disagree on, or what leaves nothing to compare."""
     if all(value.constant is not None for value in op.operands):
         return False
+    has_range = op.definition.operand_names[-2:] == ["low", "high"]
+    if has_range and len(operands) == len(op.operands) and (operands[-2] >= operands[-1]).any():
+        return True
     is_fixed = any(0 in (value.shape or ()) for value in op.results)
     if not is_fixed and not all(x.size for x in results) and all(x.size for x in operands):
         return True

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tflower.analysis.calls import entries_of
 from tflower.analysis.data import Data
-from tflower.analysis.planning import calls_for
+from tflower.analysis.planning import accepted_by, calls_for
 from tflower.analysis.runners import Runtimes
 from tflower.analysis.telling import unlogged
 from tflower.analysis.verifier import Verifier
@@ -43,6 +43,8 @@ def verifying(
     calls = calls_for(module, entries_of(module), given, has_order=not is_saved_model(source))
     original = source if own_suffix(source) == ".tflite" else None
     with Runtimes() as runtimes:
+        if original:
+            calls = accepted_by(runtimes.litert(original), calls)
         verifier = Verifier(module, original, calls, runtimes, keeps_state=fuse_rnn)
         if not quantization:
             yield partial(verifier.check, form, convert)

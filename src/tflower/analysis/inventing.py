@@ -54,7 +54,7 @@ def made_up_calls(module: Module, entries: Iterable[Entry], earlier: Sequence[Ca
     calls: list[Call] = []
     for turn in range(draws.TURNS):
         if turn < _FEWEST_TURNS or probe.work_done < _CHEAP:
-            calls += [inventor.next_call(turn) for inventor in inventors]
+            calls += filter(None, (inventor.next_call(turn) for inventor in inventors))
     return calls
 
 
@@ -69,18 +69,20 @@ class _Inventor:
         self._random = np.random.default_rng(0)
         self._history: list[Sequence[_Plan]] = []
 
-    def next_call(self, turn: int) -> Call:
-        """It is left made, so the probe has the state that the next call starts from."""
+    def next_call(self, turn: int) -> Call | None:
+        """The probe is left with the state after it. None if the model takes no more calls."""
         plans: Sequence[_Plan] = list(self._usual_plans(turn))
         if turn >= _FEWEST_TURNS:  # XLA would compile for each new shape.
-            shapes = (plan.shape for plan in self._history[turn % 2])
+            shapes = (plan.shape for plan in self._history[turn % 2 % len(self._history)])
             plans = [plan._replace(shape=shape) for plan, shape in zip(plans, shapes, strict=True)]
         try:
             plans = self._repaired(plans, turn)
         except Error:
             if not self._history:
                 raise
-            plans = self._repaired(self._history[-1], turn)
+            plans = self._history[-1]
+            if self._probe.attempt(self._call(plans, turn), is_strict=False):
+                return None
         self._history.append(plans)
         return self._call(plans, turn)
 

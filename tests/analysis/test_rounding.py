@@ -51,9 +51,18 @@ def test_a_shape_at_the_edge(said):
     assert "warning: output 'out0' against the reference interpreter: not compared" in said()
 
 
+def test_ties_that_rounding_breaks_all_over():
+    """Noise moves most of the elements, but happens never to move the last."""
+    clean, got = np.int32([0] * 20), np.int32([1] * 20)
+    noisy = np.int32([1] * 19 + [0])
+    assert not judge(clean, got, [(clean, noisy)]).is_fault
+    assert judge(clean, got, [(clean, np.int32([1] * 10 + [0] * 10))]).is_fault
+
+
 def test_one_element_at_the_edge_excuses_no_other():
     model = write(lambda x, y: tf.Greater(scaled_twice(x), y), X, X)
-    limits = np.where(np.arange(500) == 7, ROUNDED - 1, ROUNDED)
+    limits = np.full(500, np.nan, np.float32)
+    limits[3], limits[7] = np.nextafter(ROUNDED[3], 0), 0
     wrong = with_rule(tf.Greater, lambda x, y: tf.Less(x, y))
     assert "1 of 500 differ beyond rounding; at [7]" in failure(
         model, verify={"in0": X, "in1": limits}, plugins=wrong

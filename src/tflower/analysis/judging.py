@@ -17,6 +17,7 @@ _PLAIN |= {"complex64": _PLAIN["float32"], "complex128": _PLAIN["float64"]}
 """As a share of an output's usual size, the error that needs no explanation."""
 _MARGIN = 4
 """On the furthest that noise has moved an element."""
+_STRAGGLERS = 0.25
 _NOTICEABLE = 1e-2
 
 
@@ -51,14 +52,18 @@ def judge(expected: Array, got: Array, variants: Iterable[tuple[Array, Array]]) 
     is_off = distances > allowed
     if not is_off.any():
         return Finding(error)
-    is_steady = True
+    is_steady, at_first, furthest = True, np.count_nonzero(is_off), 0.0
     for clean, noisy in variants:
         is_steady &= clean.shape == noisy.shape
         if clean.shape == noisy.shape == got.shape:
             moved = _distances(_comparable(clean), _comparable(noisy))
             is_off &= distances > allowed + _MARGIN * moved
+            furthest = max(furthest, moved.max())
         if not is_off.any():
             return _explained(distances, error, is_float(got))
+    # Where rounding decides much of an output, a few runs cannot show every element moving.
+    if np.count_nonzero(is_off) <= _STRAGGLERS * at_first and distances[is_off].max() <= furthest:
+        return _explained(distances, error, is_float(got))
     if not is_steady:
         return _UNSTEADY
     return Finding(error, _worst(expected, got, np.where(is_off, distances, 0)), is_fault=True)

@@ -88,6 +88,15 @@ def worst_of(measures: Iterable[Measure]) -> dict[Output, Measure]:
     return worst
 
 
+def summary(measures: Sequence[Measure]) -> str:
+    """Of one output: the worst call, and the others too if that needs a remark and they do not."""
+    (worst,) = worst_of(measures).values()
+    plain = [measure.finding.error for measure in measures if not measure.finding.remark]
+    if not (plain and worst.finding.remark):
+        return str(worst.finding)
+    return f"{worst.finding}; in other calls, error {max(plain):.2g}"
+
+
 def label(output: Output, entries: Mapping[str | None, Entry]) -> str:
     key, place = output
     name = quote(list(entries[key].outputs)[place])

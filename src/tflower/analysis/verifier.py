@@ -19,6 +19,7 @@ from tflower.analysis.standards import (
     described,
     label,
     spread_for,
+    summary,
     worst_of,
 )
 from tflower.analysis.telling import inform, unlogged, warn
@@ -67,7 +68,8 @@ class Verifier:
                     measures.setdefault(name, []).extend(found)
         for name, found in measures.items():
             for output, (_, _, finding) in worst_of(found).items():
-                line = f"{label(output, self._entries)} against {name}: {finding}"
+                own = [measure for measure in found if measure.output == output]
+                line = f"{label(output, self._entries)} against {name}: {summary(own)}"
                 if finding.is_measured:
                     inform(line)
                 else:

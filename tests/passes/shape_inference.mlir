@@ -77,3 +77,11 @@ func.func private @three(%x: !any) -> tensor<3xf32> {
   %0 = arith.constant dense<1.0> : tensor<3xf32>
   return %0 : tensor<3xf32>
 }
+
+// CHECK-LABEL: func.func @result_that_is_a_workspace
+// CHECK: :2 = "tfl.fully_connected"
+func.func @result_that_is_a_workspace(%x: tensor<4x16x!quant.uniform<u8:f32, 0.5:128>>, %w: tensor<8x16x!quant.uniform<u8:f32, 0.5:128>>) -> (tensor<4x8x!quant.uniform<i16:f32, 0.25>>, tensor<4x16x!quant.uniform<u8:f32, 0.5:128>>) {
+  %none = "tfl.no_value"() {value} : () -> none
+  %0:2 = "tfl.fully_connected"(%x, %w, %none) {fused_activation_function = "NONE", keep_num_dims = false, weights_format = "SHUFFLED4x16INT8"} : (tensor<4x16x!quant.uniform<u8:f32, 0.5:128>>, tensor<8x16x!quant.uniform<u8:f32, 0.5:128>>, none) -> (tensor<4x8x!quant.uniform<i16:f32, 0.25>>, tensor<4x16x!quant.uniform<u8:f32, 0.5:128>>)
+  return %0#0, %0#1 : tensor<4x8x!quant.uniform<i16:f32, 0.25>>, tensor<4x16x!quant.uniform<u8:f32, 0.5:128>>
+}

@@ -97,7 +97,8 @@ def _is_reshaped(op: Operation) -> bool:
     if not op.definition.semantics.loose_shape:
         return False
     inferred = op.definition.build(op.operands, op.attrs).results
-    return not all(compatible(a.shape, b.shape) for a, b in zip(inferred, op.results, strict=True))
+    pairs = zip(inferred, op.results, strict=False)  # A further result may be a workspace.
+    return not all(compatible(a.shape, b.shape) for a, b in pairs)
 
 
 def _refine_through_functions(op: Operation, users: Callers) -> bool:

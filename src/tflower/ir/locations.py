@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,6 +12,11 @@ from tflower.errors import Diagnosed, Error, inert, quote
 
 _CONTEXT = 100
 """The characters shown on each side of a caret. A line that holds weights can be megabytes long."""
+_LONGEST_PROBLEM = 1000
+"""It may quote a name or a type of any length."""
+MOST_FUSED = 64
+"""Past this many, a location takes in only new kinds of op. Each link of a chain may name all
+those before it."""
 
 
 class Source:
@@ -52,7 +58,7 @@ class Diagnostic(NamedTuple):
     def __str__(self) -> str:
         line, column = self.position.line_and_column()
         place = f"{self.position.source.name}:{line}:{column}"
-        return f"{place}: {self.severity}: {self.message}\n{self.position.excerpt()}"
+        return f"{place}: {self.severity}: {_bounded(self.message)}\n{self.position.excerpt()}"
 
 
 class Location(NamedTuple):
@@ -66,6 +72,16 @@ class Location(NamedTuple):
     fused: tuple[Location, ...] = ()
     position: Position | None = None
     written: str = ""
+
+    def fused_with(self, others: Iterable[Location]) -> Location:
+        parts = dict.fromkeys(self.fused)
+        kinds = {part.op_type for part in parts}
+        for other in others:
+            for part in (other._replace(fused=()), *other.fused):
+                if len(parts) < MOST_FUSED or part.op_type not in kinds:
+                    parts[part] = None
+                    kinds.add(part.op_type)
+        return self._replace(fused=tuple(parts))
 
     def describe(self) -> str:
         node = f"node {quote(self.name)}"
@@ -83,7 +99,12 @@ class Location(NamedTuple):
     def error(self, problem: str) -> Error:
         if self.position:
             return Diagnosed([self.diagnostic(problem)])
-        return Error(f"{self.describe()}: {problem}")
+        return Error(f"{self.describe()}: {_bounded(problem)}")
 
 
 NOWHERE = Location("")
+
+
+def _bounded(problem: str) -> str:
+    half = _LONGEST_PROBLEM // 2
+    return problem if len(problem) <= _LONGEST_PROBLEM else f"{problem[:half]}...{problem[-half:]}"

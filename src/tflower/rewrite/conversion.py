@@ -58,7 +58,11 @@ class _Converter(Rewriter):
         reported = [(op, self.objections.get(op, why)) for op, why in causes or illegal]
         if reported and all(op.location.position for op, _ in reported):
             unknown = f"cannot be converted for {self.target.name}"
-            shown = reported[:_MOST_DIAGNOSTICS]
+            # One op of the text may have become many.
+            firsts: dict[object, tuple[Operation, str]] = {}
+            for op, why in reported:
+                firsts.setdefault(op.location.position, (op, why))
+            shown = list(firsts.values())[:_MOST_DIAGNOSTICS]
             raise Diagnosed([op.location.diagnostic(why or unknown) for op, why in shown])
         for op, why in reported:
             kind = op.location.op_type or op.definition.name

@@ -10,6 +10,7 @@ from tflower.ir.declarations import mutable_values
 from tflower.ir.graph import arithmetic_dialect, detached_ops, replace_all_uses, shape_of_type
 from tflower.ir.locations import NOWHERE, Location
 from tflower.ir.module import reinfer
+from tflower.ir.moving import UseMover
 from tflower.ir.sizes import compatible
 from tflower.ir.types import UNTYPED
 from tflower.rewrite.folding import Reader, fold
@@ -63,6 +64,7 @@ class Rewriter:
         self.pending: list[Operation] = []
         self.queued: set[Operation] = set()
         self.reader = Reader()
+        self.mover = UseMover()
         self.rewrites = 0
         self.last_rule = ""
         self.mutables: set[Value] = set()
@@ -118,8 +120,7 @@ class Rewriter:
                     continue
                 location = op.location
                 if len(matched) > 1:
-                    fused = tuple(inner.location for inner in matched[1:])
-                    location = location._replace(fused=location.fused + fused)
+                    location = location.fused_with(inner.location for inner in matched[1:])
                 if self._replace(rule.name, op, replacement, location):
                     return
 
@@ -190,7 +191,7 @@ class Rewriter:
         for old, value in replaced.items():
             self._queue(list(old.users))
             if len(replaced) == 1:
-                old.replace_uses(value)
+                self.mover.move(old, value)
         if len(replaced) > 1:
             replace_all_uses(replaced)
         self._erase(op)

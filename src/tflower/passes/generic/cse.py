@@ -5,24 +5,28 @@ from collections.abc import Hashable
 from tflower.ir import Module, Operation, Region, UndeclaredOp, Value
 from tflower.ir.attributes import identity_of
 from tflower.ir.declarations import mutable_values
+from tflower.ir.moving import UseMover
 from tflower.rewrite import register_pass
 
 
 @register_pass("cse")
 def eliminate_common_subexpressions(module: Module) -> None:
     """Merge ops that compute the same from the same operands."""
-    mutables = mutable_values(module.body.walk())
+    mutables, mover = mutable_values(module.body.walk()), UseMover()
     for function in module.body:
         for region in function.regions:
-            _visit(region, {}, mutables)
+            _visit(region, {}, mutables, mover)
 
 
-def _visit(region: Region, seen: dict[Hashable, Operation], mutables: set[Value]) -> None:
+def _visit(
+    region: Region, seen: dict[Hashable, Operation], mutables: set[Value], mover: UseMover
+) -> None:
     added = []
     for op in region:
         for nested in op.regions:
             # The regions of an unknown op may be closed to values from outside.
-            _visit(nested, {} if isinstance(op.definition, UndeclaredOp) else seen, mutables)
+            visible = {} if isinstance(op.definition, UndeclaredOp) else seen
+            _visit(nested, visible, mutables, mover)
         if op.regions or not op.results or op.definition.is_stateful:
             continue
         if isinstance(op.definition, UndeclaredOp):
@@ -37,7 +41,7 @@ def _visit(region: Region, seen: dict[Hashable, Operation], mutables: set[Value]
             added.append(key)
             continue
         for duplicate, original in zip(op.results, earlier.results, strict=True):
-            duplicate.replace_uses(original)
+            mover.move(duplicate, original)
         op.erase()
     for key in added:  # Nothing outside the region can see its values.
         del seen[key]

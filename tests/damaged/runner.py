@@ -31,6 +31,7 @@ from random import Random
 import tflower
 
 MEMORY = 2 << 30
+LARGEST_FILE = 1 << 28  # Past this, the disk seems full.
 SECONDS = 10  # Of CPU time for one mutant: a guard against hangs, not a measure of speed.
 LONGEST_MESSAGE = 10_000
 _SERVE = "import sys; sys.path[:] = sys.argv[1:]; import tests.damaged.runner as r; r.serve()"
@@ -70,6 +71,7 @@ class Runner:
 
     def __init__(self, seconds=SECONDS):
         self.seconds, self.child = seconds, None
+        self.output_size = 0  # Of the last result.
 
     def __enter__(self):
         self.root = Path(tempfile.mkdtemp(prefix="mutants-"))
@@ -87,6 +89,8 @@ class Runner:
             mutant.write(folder)
             before = set(folder.rglob("*"))
             kind, detail = self._ask(folder, mutant)
+            output = folder / mutant.output
+            self.output_size = output.stat().st_size if output.is_file() else 0
             added = {str(path.relative_to(folder)) for path in set(folder.rglob("*")) - before}
         finally:
             shutil.rmtree(folder)
@@ -140,6 +144,7 @@ def serve():
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (LARGEST_FILE, LARGEST_FILE))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     faulthandler.enable()
     faulthandler.register(signal.SIGXCPU, chain=True)
@@ -168,7 +173,7 @@ def _attempt(call, model, output, options):
         frames = traceback.extract_tb(problem.__traceback__)
         ours = [frame for frame in frames if "/tflower/" in frame.filename] or frames
         place = f"{ours[-1].filename.rpartition('/tflower/')[2]}:{ours[-1].lineno}"
-        detail = "".join(traceback.format_list(frames[-6:])) + repr(problem)[:300]
+        detail = "".join(traceback.format_list(frames[-4:])) + repr(problem)[:300]
         return f"{type(problem).__name__} at {place}", detail
     return "result", ""
 

@@ -96,3 +96,9 @@ def test_intermediate_arrays_are_let_go():
     for _ in range(10):
         value = derive("step", step, [value], F32, value.shape)
     assert (value.array()[0], most_alive) == (10, 1)
+
+
+def test_a_huge_splat_stays_one_when_it_is_rearranged():
+    huge = dense(np.broadcast_to(np.float32(2), (1 << 20, 1 << 10)))
+    moved = huge.transpose([1, 0]).reshape([1 << 15, 1 << 15])
+    assert (moved.shape, moved.splat()) == ((1 << 15, 1 << 15), 2)

@@ -126,3 +126,25 @@ def test_a_large_op_in_a_form_that_the_kernel_lacks_stays():
     narrow = np.ones((200, 200), np.int8)
     assert folded(lambda: tfl.batch_matmul(weights, narrow))[1] is None
     assert folded(lambda: tfl.fully_connected(weights, narrow, random(200)))[1] is None
+
+
+def test_a_long_chain_of_large_folds_is_cut():
+    """Reading each link would otherwise take quadratic time."""
+
+    def body():
+        value = tf.Sin(random(SMALL + 1))
+        for _ in range(129):
+            value = tf.Sin(value)
+        return value
+
+    assert ops_of(folded(body)[0]) == ["Sin", "Sin"]
+
+
+def test_weights_fold_however_large_they_are():
+    weights = Stored(F32, (1 << 14, 1 << 14), "here", None, int)
+
+    def body():
+        w = tf.DIALECT.make_constant(weights)
+        return tf.MatMul(w * tf.Abs(w), tf.Transpose(w, [1, 0]))
+
+    assert isinstance(folded(body)[1], Deferred)

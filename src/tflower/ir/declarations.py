@@ -17,7 +17,15 @@ from tflower.ir.dense import Array, Dense, dense
 from tflower.ir.graph import Operation, Region, Value
 from tflower.ir.locations import NOWHERE, Location
 from tflower.ir.patterns import OpPattern, Pattern
-from tflower.ir.sizes import UNKNOWN, Shape, compatible, is_static, product, show_shape
+from tflower.ir.sizes import (
+    LARGEST_SIZE,
+    UNKNOWN,
+    Shape,
+    compatible,
+    is_static,
+    product,
+    show_shape,
+)
 from tflower.ir.types import F32, I32, I64, UNTYPED, ElementType
 
 Operand: TypeAlias = Value | Dense | Array | Sequence[Any] | float | None
@@ -280,7 +288,13 @@ class OpDef:
         inferred = (
             infer(*operands, **attrs, regions=regions) if regions else infer(*operands, **attrs)
         )
-        return inferred if isinstance(inferred, list) else [inferred]
+        types = inferred if isinstance(inferred, list) else [inferred]
+        for _, shape in types:
+            for size in shape or ():
+                # Else a chain of ops that each square a size would compute with endless integers.
+                if type(size) is int and size > LARGEST_SIZE:
+                    raise InvalidOp("gives a size that does not fit in 64 bits")
+        return types
 
     def _infer_contents(self, op: Operation) -> bool:
         semantics = self.semantics

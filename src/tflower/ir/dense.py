@@ -9,23 +9,28 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from tflower.errors import Error
 from tflower.ir.types import STRING, ElementType, element_of
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 
 SMALL = 1 << 14
 """Constants of up to this many elements are computed at once and kept in memory."""
+MOST_REUSE = 4
+"""A computation may have this many elements for each that the model holds, as in `w * abs(w)`."""
+_MOST_MADE_UP = 1 << 27
 
 
 class Dense:
     """An immutable tensor. Two that compare equal hold the same bits."""
 
-    __slots__ = ("_bound", "_hash", "element", "shape", "size")
+    __slots__ = ("_bound", "_hash", "depth", "element", "shape", "size")
 
     def __init__(self, element: ElementType, shape: tuple[int, ...]) -> None:
         self.element = element
         self.shape = shape
         self.size = math.prod(shape)
+        self.depth = 0  # The longest chain of computations that a read runs.
         self._hash: int | None = None
         self._bound: float | None = None
 
@@ -45,19 +50,24 @@ class Dense:
 
     def reshape(self, shape: Sequence[int]) -> Dense:
         sizes = tuple(shape)
-        recipe = ("reshape", sizes)
-        return derive(recipe, lambda x: x.reshape(sizes), [self], self.element, sizes, _first)
+        return self._rearranged(("reshape", sizes), lambda x: x.reshape(sizes), sizes)
 
     def transpose(self, permutation: Sequence[int]) -> Dense:
         axes = tuple(permutation)
         shape = tuple(self.shape[axis] for axis in axes)
-        recipe = ("transpose", axes)
-        return derive(recipe, lambda x: x.transpose(axes), [self], self.element, shape, _first)
+        return self._rearranged(("transpose", axes), lambda x: x.transpose(axes), shape)
 
     def scaled(self, factors: Array) -> Dense:
         """The product with `factors`, which broadcast to this tensor's shape."""
         sources = [self, dense(factors, self.element)]
         return derive("scale", np.multiply, sources, self.element, self.shape, math.prod)
+
+    def _rearranged(
+        self, recipe: Hashable, move: Callable[[Array], Array], shape: tuple[int, ...]
+    ) -> Dense:
+        if self.size > SMALL and self.splat() is not None:
+            return InMemory(move(self.array()), self.element)
+        return derive(recipe, move, [self], self.element, shape, _first)
 
     def _find_bound(self) -> float:
         values = _compact(self.array())
@@ -157,9 +167,16 @@ class Deferred(Dense):
         self._compute = compute
         self._sources = tuple(sources)
         self._bound_from = bound_from
+        self.depth = 1 + max((source.depth for source in sources), default=0)
 
     def array(self) -> Array:
         steps = self._steps(lambda _: True)
+        largest = max(step.size for step in steps)
+        if largest > _MOST_MADE_UP and largest > _MOST_MADE_UP + MOST_REUSE * held_by([self]):
+            raise Error(
+                f"a constant of {largest:,} elements would be spelled out from far fewer; "
+                f"the limit is {_MOST_MADE_UP:,}"
+            )
         needed = Counter(id(source) for step in steps for source in step._sources)
         ready: dict[int, Array] = {}
         for step in steps:
@@ -240,6 +257,21 @@ def derive(
         values = compute(*[source.array() for source in sources])
     # A copy, because a view would keep its source's file mapped.
     return InMemory(np.array(values, element.dtype, order="C"), element)
+
+
+def held_by(constants: Sequence[Dense]) -> int:
+    """The elements that the model holds for these. A few bytes can describe any number more."""
+    seen: dict[int, Dense] = {}
+    todo = list(constants)
+    while todo:
+        if id(constant := todo.pop()) not in seen:
+            seen[id(constant)] = constant
+            todo += constant._sources if isinstance(constant, Deferred) else ()
+    return sum(
+        _compact(constant.array()).size if isinstance(constant, InMemory) else constant.size
+        for constant in seen.values()
+        if not isinstance(constant, Deferred)
+    )
 
 
 def _first(bounds: list[float]) -> float:

@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Iterable
 from typing import TypeAlias, TypeGuard
 
+LARGEST_SIZE = 2**63 - 1
 _MOST_FACTORS = 8
 _symbol_ids = itertools.count()
 
@@ -40,7 +41,7 @@ class Symbolic:
         if not isinstance(other, Symbolic):
             if other == 0:
                 return 0
-            known = other > 0 and self is not UNKNOWN
+            known = 0 < self.scale * other <= LARGEST_SIZE
             return Symbolic(self.scale * other, self.symbols) if known else UNKNOWN
         symbols = tuple(sorted(self.symbols + other.symbols))
         if self is UNKNOWN or other is UNKNOWN or len(symbols) > _MOST_FACTORS:

@@ -10,8 +10,8 @@ import numpy as np
 from tflower.interpreter import run_kernel
 from tflower.ir import Array, Dense, Effect, InvalidOp, Operation, Value, dense, is_static
 from tflower.ir.declarations import KERNEL_FAILURES
-from tflower.ir.dense import SMALL, derive
-from tflower.ir.types import Kind
+from tflower.ir.dense import MOST_REUSE, SMALL, derive, held_by
+from tflower.ir.types import STRING, Kind
 from tflower.rewrite.rules import has_opaque_values
 
 MOST_GROWTH = 1 << 20
@@ -20,6 +20,11 @@ MOST_BUILTIN_GROWTH = 1 << 16
 """The bytes that folding may add to a file in place of an op that the runtime can run itself."""
 MOST_ELEMENTS = 1 << 31
 """The most that a fold reads. A splat can claim any size in a few bytes."""
+
+_MOST_MADE_UP = 1 << 24
+_MOST_PAIRS = 1 << 32
+_DEEPEST_CHAIN = 128
+_MOST_TEXT = 1 << 24
 
 _FEWEST_WEIGHTS = 1 << 10
 _NOT_DATA = (Kind.ABSENT, Kind.RESOURCE, Kind.VARIANT)
@@ -65,7 +70,9 @@ def fold(op: Operation, read: Reader, for_file: bool = True) -> list[Dense] | No
     taken = sum(source.size for source in {id(s): s for s in sources}.values())
     if size > taken + MOST_GROWTH and (for_file or not _maps_splats(op, sources)):
         return None
-    if taken > MOST_ELEMENTS and not _maps_splats(op, sources):
+    if max(size, taken) > SMALL and _is_costly(op, sources, taken, size):
+        return None
+    if op.result.element is STRING and _makes_long_text(op, sources, size):
         return None
     if for_file and op.definition.is_builtin and _enlarges_file(op, shapes):
         return None
@@ -73,6 +80,30 @@ def fold(op: Operation, read: Reader, for_file: bool = True) -> list[Dense] | No
         return _evaluate(op, sources, shapes, read)
     except KERNEL_FAILURES:
         return None  # The op fails at run time, as it does in the source model.
+
+
+def _is_costly(op: Operation, sources: list[Dense], taken: int, given: int) -> bool:
+    """Whether the work is out of proportion to the numbers that the model holds."""
+    if _maps_splats(op, sources):
+        return False
+    # Each read of a deferred constant runs its whole chain.
+    if taken > MOST_ELEMENTS or any(source.depth >= _DEEPEST_CHAIN for source in sources):
+        return True
+    sizes, due = sorted(source.size for source in sources), MOST_REUSE * held_by(sources)
+    if given > max(sizes[-1], due + MOST_GROWTH) or taken > due + _MOST_MADE_UP:
+        return True
+    if taken <= due or op.definition.semantics.elementwise or op.definition.variadic is not None:
+        return False
+    # As in a convolution, each element of one operand may meet each of another.
+    return math.prod(sizes[-2:]) > _MOST_PAIRS
+
+
+def _makes_long_text(op: Operation, sources: list[Dense], size: int) -> bool:
+    texts = [source for source in sources if source.element is STRING]
+    if not op.definition.semantics.elementwise and size <= sum(text.size for text in set(texts)):
+        return False
+    strings = (text.array().flat if text.splat() is None else [text.splat()] for text in texts)
+    return size * sum(max(map(len, each), default=0) for each in strings) > _MOST_TEXT
 
 
 def _enlarges_file(op: Operation, shapes: list[tuple[int, ...]]) -> bool:

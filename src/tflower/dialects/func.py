@@ -68,7 +68,10 @@ def _may_be_same(a: Value, b: Value) -> bool:
 def _run_call(interpreter: Interpreter, op: Operation, *arguments: Any) -> list[Any]:
     callee = callee_of(op)
     require(callee.definition is func, "calls a function that has no body")
-    return interpreter.call(callee, arguments)
+    try:
+        return interpreter.call(callee, arguments)
+    except RecursionError:
+        raise InvalidOp("calls are nested deeper than Python's recursion limit") from None
 
 
 _NAME_LISTS: dict[str, Any] = dict.fromkeys(

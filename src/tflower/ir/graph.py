@@ -146,6 +146,8 @@ class Value:
 
 MOST_ENTRIES = 1024
 """The most elements that shape rules read from an operand."""
+DEEPEST_NESTING = 100
+"""Of regions. Passes recurse through them."""
 
 
 def shape_of_type(tensor: TensorType) -> Shape | None:

@@ -9,6 +9,8 @@ from tflower.formats.mlir.scanner import DEEPEST_NESTING, Scanner
 ALIAS = re.compile(r"[#!][A-Za-z_][\w$-]*+(?![.<])", re.ASCII)
 _STRING_OR_ALIAS = re.compile(r'"(?:[^"\\]+|\\.)*+"|' + ALIAS.pattern, re.ASCII)
 _MOST_GROWTH = 1 << 20
+_MOST_COPIES = 32
+_FREE_USES = 1 << 23
 
 
 class _Alias(NamedTuple):
@@ -39,6 +41,7 @@ class Aliases:
     def __init__(self, scanner: Scanner) -> None:
         self.scanner = scanner
         self.defined: dict[str, _Alias] = {}
+        self._allowance = _MOST_COPIES * len(scanner.text) + _FREE_USES
 
     def define(self, name: str, at: int, value: Any, text: str) -> None:
         if name in self.defined:
@@ -58,9 +61,16 @@ class Aliases:
         """What the alias that comes next stands for, or None if none comes next."""
         at = self.scanner.at
         use = self.scanner.match(ALIAS)
-        if use and use[0] not in self.defined:
+        if not use:
+            return None
+        if use[0] not in self.defined:
             self.scanner.fail(f"{use[0]} is not defined", at)
-        return use and self.defined[use[0]].value
+        self._allowance -= self.defined[use[0]].length
+        if self._allowance < 0:
+            self.scanner.fail(
+                "written out, the aliases would be far longer than the whole text", at
+            )
+        return self.defined[use[0]].value
 
     def texts(self) -> dict[str, str]:
         return {name: alias.text for name, alias in self.defined.items()}

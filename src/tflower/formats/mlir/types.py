@@ -8,6 +8,7 @@ from tflower.formats.mlir.aliases import Aliases
 from tflower.formats.mlir.scanner import IDENTIFIER, NUMBER, Scanner
 from tflower.ir import ElementType, TensorType
 from tflower.ir import types as t
+from tflower.ir.sizes import LARGEST_SIZE
 from tflower.kernels.checks import HIGHEST_RANK
 
 _SIZE = re.compile(r"(\?|[0-9]+)\s*x")
@@ -26,7 +27,6 @@ _REFERENCED = {
     "resource": t.resource_type(None),
 }
 _REFERENCES = {f"!tf_type.{name}ref": element for name, element in _REFERENCED.items()}
-_LARGEST_SIZE = 2**63 - 1
 
 FunctionType = tuple[list[TensorType], list[TensorType]]
 
@@ -115,7 +115,7 @@ class TypeParser:
             return None
         sizes: list[int | None] = []
         while size := scanner.match(_SIZE):
-            if size[1] != "?" and (len(size[1]) > 19 or int(size[1]) > _LARGEST_SIZE):
+            if size[1] != "?" and (len(size[1]) > 19 or int(size[1]) > LARGEST_SIZE):
                 scanner.fail("this size does not fit in 64 bits", size.start())
             if len(sizes) == HIGHEST_RANK:
                 scanner.fail(f"this rank is above the limit of {HIGHEST_RANK}", start)
@@ -148,8 +148,10 @@ class TypeParser:
             if len(held) == 1 and isinstance(held[0], TensorType):
                 return t.resource_type(held[0])
             return t.foreign_type(f"{name}<{', '.join(map(repr, held))}>")
-        if name == "!quant.uniform" and (quantization := self._quantization()):
-            return t.quantized_type(quantization)
+        if name == "!quant.uniform":
+            with scanner.nested():
+                if quantization := self._quantization():
+                    return t.quantized_type(quantization)
         scanner.advance_to(bracket)
         scanner.skip_brackets()
         return t.foreign_type(scanner.since(start).replace("!tf.", "!tf_type.", 1))

@@ -1,11 +1,12 @@
 """Replacing every call by the body of its function."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 from tflower.dialects import func
 from tflower.errors import Error, quote
 from tflower.ir import Module, Operation, UndeclaredOp, clone_region
-from tflower.ir.graph import replace_all_uses
+from tflower.ir.graph import DEEPEST_NESTING, replace_all_uses
 from tflower.ir.types import UNTYPED
 from tflower.passes.generic.symbols import needed_functions, symbol_tables
 from tflower.rewrite import register_pass, run_passes
@@ -28,7 +29,8 @@ def inline_calls(module: Module, *, default_pipeline: str = "canonicalize") -> N
 def _inline_within(table: Module) -> None:
     kept = dict.fromkeys(needed_functions(table, despite=_inlined_callee))
     calls = _callees_first(list(kept))
-    _check_size(calls)
+    _check_size(calls, kept)
+    _check_nesting(calls)
     uses = Counter(callee for own in calls.values() for callee in own.values())
     # Callers first, so that the ops of a long chain of calls move only once.
     for own in reversed(calls.values()):
@@ -89,12 +91,29 @@ def _callees_first(roots: list[Operation]) -> Calls:
     return done
 
 
-def _check_size(calls: Calls) -> None:
+def _check_size(calls: Calls, kept: Iterable[Operation]) -> None:
     sizes: dict[Operation, int] = {}
     for function, own in calls.items():
-        sizes[function] = len(function.walk()) + sum(sizes[callee] - 1 for callee in own.values())
-        if sizes[function] > MOST_OPS:
-            raise Error(f"with its calls written out, the model has over {MOST_OPS:,} ops")
+        size = len(function.walk()) + sum(sizes[callee] - 1 for callee in own.values())
+        sizes[function] = min(size, MOST_OPS + 1)
+    if sum(sizes[function] for function in kept) > MOST_OPS:
+        raise Error(f"with its calls written out, the model has over {MOST_OPS:,} ops")
+
+
+def _check_nesting(calls: Calls) -> None:
+    depths: dict[Operation, int] = {}
+
+    def depth_of(owner: Operation, own: dict[Operation, Operation]) -> int:
+        inner = [op for region in owner.regions for op in region if op.regions or op in own]
+        return max(
+            (depths[own[op]] if op in own else 1 + depth_of(op, own) for op in inner), default=0
+        )
+
+    for function, own in calls.items():
+        depths[function] = depth_of(function, own)
+        if own and depths[function] > DEEPEST_NESTING:
+            problem = f"branches and loops are nested more than {DEEPEST_NESTING} deep"
+            raise Error(f"with its calls written out, the model's {problem}")
 
 
 def _inline(call: Operation, callee: Operation, take_body: bool) -> None:

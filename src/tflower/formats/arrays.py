@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -11,10 +12,13 @@ from typing import IO, Any, BinaryIO, NamedTuple
 import numpy as np
 
 from tflower.errors import Error, quote, shortened
+from tflower.formats.zips import open_member
 from tflower.ir import Array
 
 _NPY, _ZIP = b"\x93NUMPY", b"PK"
 _ONLY_KEY = "arr_0"
+_LARGEST_EXPANSION = 1 << 30
+_USUAL_COMPRESSION = 16
 _UNSTORABLE = re.compile("[\\0\\ud800-\\udfff]")  # Surrogates stand for bytes that are not UTF-8.
 
 
@@ -35,7 +39,10 @@ class ArrayFile:
 
     def read(self, key: str) -> Array:
         with self._opened(key) as file:
-            return np.lib.format.read_array(file, allow_pickle=False)
+            shape, _, dtype = _header(file)
+            self._check_expansion(key, math.prod(shape) * dtype.itemsize)
+            file.seek(0)
+            return _checked(np.lib.format.read_array(file, allow_pickle=False))
 
     def shape_of(self, key: str) -> tuple[int, ...]:
         with self._opened(key) as file:
@@ -47,11 +54,19 @@ class ArrayFile:
             shape, is_by_column, dtype = _header(file)
             whole = self.read(key) if is_by_column or dtype.hasobject else None
             size = rows * math.prod(shape[1:]) * dtype.itemsize
+            self._check_expansion(key, size)
             for start in range(0, shape[0] - rows + 1, rows):
                 if whole is None:
-                    yield np.frombuffer(file.read(size), dtype).reshape(rows, *shape[1:])
+                    yield _checked(np.frombuffer(file.read(size), dtype).reshape(rows, *shape[1:]))
                 else:
                     yield whole[start : start + rows]
+
+    def _check_expansion(self, key: str, size: int) -> None:
+        stored = self._path.stat().st_size
+        if size > _USUAL_COMPRESSION * stored + _LARGEST_EXPANSION:
+            what = "it" if self.is_npy else f"its array {quote(key)}"
+            problem = f"declares over {_LARGEST_EXPANSION:,} bytes, but the file has {stored:,}"
+            raise Error(f"{what} {problem}; it is damaged, or must be saved without compression")
 
     @contextmanager
     def _opened(self, key: str) -> Iterator[IO[bytes]]:
@@ -62,7 +77,7 @@ class ArrayFile:
             with (
                 _reading(f"its array {quote(key)}"),
                 zipfile.ZipFile(self._path) as archive,
-                archive.open(f"{key}.npy") as member,
+                open_member(archive, archive.getinfo(f"{key}.npy")) as member,
             ):
                 yield member
 
@@ -77,6 +92,17 @@ def _header(file: IO[bytes]) -> _Header:
     if np.lib.format.read_magic(file) == (1, 0):
         return _Header(*np.lib.format.read_array_header_1_0(file))
     return _Header(*np.lib.format.read_array_header_2_0(file))
+
+
+def _checked(array: Array) -> Array:
+    """numpy reads these, though it never writes them and cannot work with them."""
+    if not array.itemsize:
+        raise ValueError("its elements have no size")
+    if array.dtype.kind == "U":
+        codes = array.ravel().view(f"{array.dtype.byteorder}u4")
+        if codes.max(initial=0) > sys.maxunicode:
+            raise ValueError("its text is not Unicode")
+    return array
 
 
 @contextmanager

@@ -57,7 +57,8 @@ class Flatbuffer:
     def spend(self, size: int) -> None:
         self.allowance -= size
         if self.allowance < 0:
-            raise corrupt("its tables refer to the same parts over and over")
+            limit = f"to over {_MOST_REREADING} times its size"
+            raise corrupt(f"its tables refer to the same parts over and over, {limit}")
 
     def follow(self, position: int) -> int:
         return position + int(self.scalar("I", position))

@@ -18,7 +18,7 @@ from tflower.dialects.tfl import quantization, recurrent, stablehlo, state
 from tflower.errors import Error, quote
 from tflower.formats.files import MappedFile
 from tflower.formats.tflite import buffers, notes, options
-from tflower.formats.tflite.flatbuffer import Place, Table, corrupt
+from tflower.formats.tflite.flatbuffer import Flatbuffer, Place, Table, corrupt
 from tflower.formats.tflite.records import SubgraphRecord, TensorRecord, item, uniform
 from tflower.formats.tflite.schema import ABSENT_INDEX, builtins_by_code
 from tflower.ir import (
@@ -36,7 +36,7 @@ from tflower.ir import (
 )
 from tflower.ir.attributes import Dictionary, Symbol
 from tflower.ir.graph import shape_of_type
-from tflower.ir.types import ABSENT, I32, U8, QuantizedType, bits_of
+from tflower.ir.types import ABSENT, I32, STRING, U8, QuantizedType, bits_of
 from tflower.kernels.checks import require
 
 _DEEPEST_NESTING = 32
@@ -53,9 +53,14 @@ class Code(NamedTuple):
 
 class Importer:
     def __init__(
-        self, file: MappedFile, subgraphs: Sequence[SubgraphRecord], codes: Sequence[Code]
+        self,
+        file: MappedFile,
+        flatbuffer: Flatbuffer,
+        subgraphs: Sequence[SubgraphRecord],
+        codes: Sequence[Code],
     ) -> None:
         self.file = file
+        self.flatbuffer = flatbuffer
         self.subgraphs = subgraphs
         self.codes = codes
         self.module = Module()
@@ -99,7 +104,8 @@ class Importer:
             raise Error(f"subgraphs are nested more than {_DEEPEST_NESTING} deep")
         self._allowance -= _extent(self.subgraphs[index])
         if self._allowance < 0:
-            raise Error("with each use of a subgraph written out, the model is too large")
+            problem = f"would have over {_MOST_COPIES} times its ops, which is too large"
+            raise Error(f"with each use of a subgraph written out, the model {problem}")
         self.reached.add(index)
         self._active.append(index)
         _Body(self, index, region, inputs).read(end)
@@ -125,6 +131,8 @@ class Importer:
             return buffers.decoded(dense((), U8), tensor.storage, shape)
         key = tensor.data, TensorType(tensor.storage, shape)
         if key not in self._constants:
+            if tensor.storage is STRING:  # Unlike numbers, they do not stay in the file.
+                self.flatbuffer.spend(tensor.data.size)
             raw = self._buffers.setdefault(tensor.data, buffers.bytes_at(self.file, tensor.data))
             self._constants[key] = buffers.decoded(raw, tensor.storage, shape)
         return self._constants[key]

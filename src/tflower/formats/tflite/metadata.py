@@ -65,12 +65,19 @@ def read_associated_files(file: MappedFile) -> tuple[Dictionary, ...]:
         return ()
     import zipfile  # Slow to import, and seldom needed.
 
+    from tflower.formats.zips import open_member
+
     try:
         with zipfile.ZipFile(file.path) as archive:
             members = archive.infolist()
             if sum(member.file_size for member in members) > file.size + _LARGEST_EXPANSION:
-                raise Error("the files that are packed with the model are too large")
-            return tuple(entry(member.filename, archive.read(member)) for member in members)
+                problem = f"would add over {_LARGEST_EXPANSION:,} bytes to it"
+                raise Error(f"unpacked, the files that are packed with the model {problem}")
+            # One byte more, so that even an empty member's checksum is compared.
+            return tuple(
+                entry(member.filename, open_member(archive, member).read(member.file_size + 1))
+                for member in members
+            )
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError):
         raise corrupt("the files that are packed with the model cannot be unpacked") from None
 

@@ -19,6 +19,7 @@ _MODEL = slots(
 )
 _CODE = slots("deprecated_builtin_code custom_code version builtin_code")
 _BUFFER = slots("data offset size")
+_INDEX_SIZE = 4
 _NAMED_INDEX = slots("name index")
 _SIGNATURE = slots("inputs outputs key deprecated_tag subgraph_index")
 
@@ -35,9 +36,10 @@ def read_tflite(path: Path) -> Module:
         raise Error(f"it has the schema version {version}, not {schema.VERSION}")
     tables = model.tables("buffers", _BUFFER)
     buffers = list(map(_buffer, tables))
+    flatbuffer.spend(sum(place.size for place in set(buffers) if place))  # They may overlap.
     subgraphs = [SubgraphRecord(table, buffers) for table in model.tables("subgraphs", SUBGRAPH)]
     codes = list(map(_code, model.tables("operator_codes", _CODE)))
-    importer = Importer(file, subgraphs, codes)
+    importer = Importer(file, flatbuffer, subgraphs, codes)
     module = importer.module
     module.attrs = {notes.SCHEMA_VERSION: version, notes.DESCRIPTION: model.text("description")}
     _read_entries(importer, model.tables("signature_defs", _SIGNATURE))
@@ -100,6 +102,7 @@ def _read_entry(importer: Importer, index: int, signatures: dict[str, Table]) ->
 
 def _positions(signature: Table, role: str, tensors: Sequence[int]) -> tuple[tuple[str, int], ...]:
     """Each name with its place among `tensors`, which may list a tensor once for each name."""
+    signature.file.spend(_INDEX_SIZE * len(tensors))
     places: dict[int, list[int]] = {}
     for position, tensor in reversed(list(enumerate(tensors))):
         places.setdefault(tensor, []).append(position)

@@ -9,8 +9,8 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from subprocess import PIPE
 from typing import Any, Self, TypeVar
@@ -20,7 +20,17 @@ from tflower.errors import Error, shortened
 _Result = TypeVar("_Result")
 
 _SERVE = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve; serve()"
+_SECONDS_BETWEEN_CHECKS = 0.25
 _FAILED_CHECK = re.compile(r"(?:Check failed|LLVM ERROR|terminate called).*")
+
+
+@contextmanager
+def needing_temporary_space() -> Iterator[None]:
+    try:
+        yield
+    except OSError as problem:
+        advice = "TMPDIR names the folder for them"
+        raise Error(f"cannot write a temporary file: {problem.strerror}; {advice}") from None
 
 
 class Worker:
@@ -31,7 +41,8 @@ class Worker:
 
     def __init__(self, needed: str = __name__) -> None:
         """It imports the `needed` module at once, while the caller does other work."""
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115  (Closed on exit.)
+        with needing_temporary_space():
+            self._log = tempfile.TemporaryFile()  # noqa: SIM115  (Closed on exit.)
         command = [sys.executable, "-c", _SERVE, needed, *sys.path]
         self._process = subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=self._log)
 
@@ -88,7 +99,15 @@ def isolated(failure: str, function: Callable[..., _Result], *arguments: Any) ->
         return answer
 
 
+def _end_with_parent(parent: int) -> None:
+    """A parent that is killed cannot end us, and a model's loop may never end by itself."""
+    while os.getppid() == parent:
+        time.sleep(_SECONDS_BETWEEN_CHECKS)
+    os._exit(1)
+
+
 def serve() -> None:
+    threading.Thread(target=_end_with_parent, args=[os.getppid()], daemon=True).start()
     with os.fdopen(os.dup(sys.stdout.fileno()), "wb") as replies:
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # So that no log gets into a reply.
         import_module(sys.argv[1])

@@ -18,6 +18,7 @@ _EXAMPLES = """passes run in the order given:
   tflower opt - --split-input-file --verify-diagnostics < cases.mlir
 """
 _HIDDEN_SPACE = "\0"
+_STANDARD_INPUT = Path("/dev/stdin")
 _SWITCHES = {
     "--list-passes": "list the passes and their options",
     "--split-input-file": "treat the parts between lines of '// -----' as separate files",
@@ -74,6 +75,7 @@ def normalized(arguments: Sequence[str]) -> list[str]:
 
 def _optimize(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
     from tflower.dialects.tfl.runtime import targeting
+    from tflower.formats.files import would_replace
     from tflower.optimization import Settings, optimize_file
     from tflower.plugins import using_plugins
 
@@ -96,6 +98,10 @@ def _optimize(parser: argparse.ArgumentParser, options: argparse.Namespace) -> N
         source, output = (
             None if name == "-" else Path(name) for name in (options.file, options.output)
         )
+        if output and would_replace(output, [source or _STANDARD_INPUT]):
+            raise Error(f"the output {output} would replace the input")
+        if output and would_replace(output, map(Path, options.plugin)):
+            raise Error(f"the output {output} would replace a plugin")
         optimize_file(source, output, settings, lambda text: print(inert(text), file=sys.stderr))
 
 

@@ -41,7 +41,9 @@ def optimize_file(
     with naming_the_input(name):
         text = session.run(read_source(path) if path else decode_source(name, sys.stdin.buffer))
     if output is None:
-        sys.stdout.buffer.write(text.encode())
+        rest = memoryview(text.encode())
+        while rest:  # Under `python -u`, a write that fills the disk is only short.
+            rest = rest[sys.stdout.buffer.write(rest) :]
     if session.diagnostics:
         raise Diagnosed(session.diagnostics)
     if output:

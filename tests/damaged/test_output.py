@@ -225,3 +225,11 @@ def test_the_output_is_not_the_standard_input():
             b"would replace the input"
             in subprocess.run(command, stdin=text, capture_output=True).stderr
         )
+
+
+def test_printing_to_a_disk_that_fills_up_is_a_failure():
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))"
+    command = [sys.executable, "-u", "-c", f"{limit}; from tflower.cli import run; run()"]
+    with Path("printed").open("w") as file:
+        ended = subprocess.run([*command, "opt", "in.mlir"], stdout=file, stderr=subprocess.PIPE)
+    assert ended.returncode and b"File too large" in ended.stderr

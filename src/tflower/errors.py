@@ -6,6 +6,7 @@ from typing import Any
 _LONGEST_NAME = 160
 _LONGEST_CAUSE = 300
 _MOST_CHOICES = 12
+_MOST_DIAGNOSTICS = 20
 
 
 class Error(Exception):
@@ -28,7 +29,9 @@ class Diagnosed(Error):
         self.diagnostics = diagnostics
 
     def __str__(self) -> str:
-        return "\n".join(map(str, self.diagnostics))
+        hidden = len(self.diagnostics) - _MOST_DIAGNOSTICS
+        more = [f"and {hidden} more"] if hidden > 0 else []
+        return "\n".join([*map(str, self.diagnostics[:_MOST_DIAGNOSTICS]), *more])
 
 
 def quote(name: str) -> str:

@@ -15,7 +15,7 @@ from tflower.formats.tensorflow.paths import find_graph_file
 from tflower.formats.tflite import read_tflite
 from tflower.ir import Module, TensorType
 from tflower.passes.tf_to_tfl.trained_ranges import hint_at_integers
-from tflower.plugins import described_layers
+from tflower.plugins import described_layers, plugin_files
 from tflower.rewrite import run_passes
 
 FORMATS_BY_SUFFIX = {".tflite": "tflite", ".mlir": "stablehlo", ".mlirbc": "stablehlo"}
@@ -61,6 +61,8 @@ def files_of(source: Path) -> Iterable[Path]:
 def refuse_to_replace(source: Path, target: Path) -> None:
     if would_replace(target, files_of(source)):
         raise Error(f"the output {target} would replace one of the model's own files")
+    if would_replace(target, plugin_files.get()):
+        raise Error(f"the output {target} would replace a plugin")
 
 
 def load(

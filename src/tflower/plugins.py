@@ -198,6 +198,7 @@ def _check_parameters(function: Callable[..., Any], pattern: OpDef | OpPattern) 
 PluginSource = Plugin | str | os.PathLike[str]
 
 _in_use: ContextVar[tuple[Plugin, ...]] = ContextVar("plugins", default=())
+plugin_files: ContextVar[tuple[Path, ...]] = ContextVar("plugin_files", default=())
 
 
 @contextmanager
@@ -206,6 +207,7 @@ def using_plugins(sources: Sequence[PluginSource] | PluginSource) -> Iterator[No
     files = {Path(s).resolve(): Path(s) for s in sources if not isinstance(s, Plugin)}
     plugins = [s for s in sources if isinstance(s, Plugin)]
     with _blaming(files), ExitStack() as stack:
+        _extend(stack, plugin_files, (*plugin_files.get(), *files))
         plugins += [plugin for path in files.values() for plugin in _load(path)]
         for plugin in dict.fromkeys(plugins):
             _check_names(plugin)

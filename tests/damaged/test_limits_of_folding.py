@@ -161,3 +161,21 @@ def test_a_loop_of_constants_is_not_run(output, converted_size):
       return %count : tensor<i64>
     }"""
     assert converted_size("in.mlir", text, output) < 5000
+
+
+IMAGE = counting("a", 1, 1024, 1024, 1)
+POOL = node("big", "MaxPool", "a", **window(strides=[1] * 4, ksize=[1, 1024, 1024, 1]))
+TEXT = {"dtype": "DT_STRING", "string_val": [b"a"], "tensor_shape": shape(1 << 29)}
+REFUSED = {
+    "window is too large": summed([*IMAGE, POOL]),
+    "over 8192 channels": summed([*counting("a", 1, 1, 1, 1 << 20), node("big", "LRN", "a")]),
+    "over 2,147,483,648 bytes": summed([splat("big", HUGE, HUGE)]),
+    "over 67,108,864 bytes": graph(
+        node("a", "Const", value={"tensor": TEXT}), node("y", "Identity", "a")
+    ).SerializeToString(),
+}
+
+
+@pytest.mark.parametrize("limit", REFUSED)
+def test_a_constant_past_a_limit_is_refused(limit, refused):
+    assert limit in refused("in.pb", REFUSED[limit])

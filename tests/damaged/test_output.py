@@ -210,7 +210,7 @@ def test_the_output_is_not_inside_the_saved_model(words, alias, refusal):
 
 
 @each_alias
-@pytest.mark.parametrize("output", ["out.mlir"])
+@each_command
 def test_the_output_is_not_a_plugin(output, alias, refusal):
     Path("plugin.py").write_text("from tflower.experimental import Plugin\nplugin = Plugin()\n")
     flags = ["--plugin", "plugin.py", *["--to", "tflite"] * (output == "out.tflite")]
@@ -232,4 +232,4 @@ def test_printing_to_a_disk_that_fills_up_is_a_failure():
     command = [sys.executable, "-u", "-c", f"{limit}; from tflower.cli import run; run()"]
     with Path("printed").open("w") as file:
         ended = subprocess.run([*command, "opt", "in.mlir"], stdout=file, stderr=subprocess.PIPE)
-    assert ended.returncode and b"File too large" in ended.stderr
+    assert ended.stderr == b"tflower: error: cannot write the output: File too large\n"

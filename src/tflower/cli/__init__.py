@@ -40,7 +40,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         options.command(options)
         sys.stdout.flush()
     except BrokenPipeError:  # Its reader, such as `head`, has seen enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_output()
+    except OSError as problem:  # Files are named where they are used, so this is a stream.
+        _drop_output()
+        return _fail(f"error: cannot write the output: {problem.strerror}", REFUSED)
     except Diagnosed as problem:
         return _fail(str(problem), REFUSED, prefix="")
     except Error as problem:
@@ -64,6 +67,11 @@ def run() -> NoReturn:
     status = main()
     gc.freeze()
     sys.exit(status)
+
+
+def _drop_output() -> None:
+    """Else Python would try to write it again as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _fail(message: str, status: int, prefix: str = "tflower: ") -> int:

@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 
 from tflower.ir import Array, Inferred, Value
-from tflower.kernels.checks import of_rank
+from tflower.kernels.checks import of_rank, require
+
+_MOST_CHANNELS = 1 << 13
 
 
 def infer_local_response(x: Value, **_: Any) -> Inferred:
@@ -18,6 +20,7 @@ def l2_normalize(x: Array, least_norm: float) -> Any:
 
 
 def local_response(x: Array, radius: int, bias: float, alpha: float, beta: float) -> Any:
+    require(x.shape[-1] <= _MOST_CHANNELS, f"cannot be evaluated on over {_MOST_CHANNELS} channels")
     channels = np.arange(x.shape[-1])
     neighbours = np.abs(channels[:, None] - channels) <= radius
     return x / (bias + alpha * (np.square(x.astype(float)) @ neighbours)) ** beta

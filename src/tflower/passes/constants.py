@@ -71,6 +71,8 @@ def as_i32(indices: Value) -> Value | Dense | None:
         return indices
     if indices.constant is None:
         return None
+    if not is_small(indices.constant) and indices.constant.splat() is not None:
+        return None  # It may claim any size.
     wide = indices.constant.array()
     narrow = wide.astype(np.int32)
     return dense(narrow) if (narrow == wide).all() else None

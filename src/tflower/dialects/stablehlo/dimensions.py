@@ -8,7 +8,7 @@ from tflower.ir.attributes import Structured
 Axes = tuple[int, ...]
 
 _INTEGER = r"-?[0-9]{1,18}"
-_FIELD = re.compile(rf"(\w+)=({_INTEGER}|\[(?:{_INTEGER}(?:,{_INTEGER})*)?\])(?:,|$)")
+_FIELD = re.compile(rf"\b(\w+)=({_INTEGER}|\[(?:{_INTEGER}(?:,{_INTEGER})*)?\])(?:,|$)")
 _LIST = r"\[([\w,]+)\]"
 _CONVOLUTION = re.compile(rf"#(?:stablehlo|mhlo)\.conv<{_LIST}x{_LIST}->{_LIST}>")
 

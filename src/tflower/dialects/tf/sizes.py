@@ -8,6 +8,7 @@ import numpy as np
 from tflower.dialects import tf
 from tflower.errors import Unsupported
 from tflower.ir import Shape, Value, dense, is_static
+from tflower.ir.dense import SMALL
 from tflower.ir.sizes import product
 from tflower.ir.types import I32, I64
 from tflower.kernels.checks import RANK_ADVICE
@@ -87,7 +88,7 @@ def constant_target(shape: Shape | None) -> list[int] | None:
 
 def clamped_to_i32(position: Value) -> Value:
     """For a position that may lie far outside the tensor, and must not wrap around."""
-    if position.constant is not None:
+    if position.constant is not None and position.constant.size <= SMALL:
         clamped = np.clip(position.constant.array().astype(np.int64), -_FARTHEST, _FARTHEST)
         return tf.DIALECT.make_constant(dense(clamped, I32))
     if position.element is I64:

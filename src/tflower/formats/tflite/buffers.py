@@ -16,6 +16,7 @@ from tflower.ir.dense import SMALL, Stored, derive
 from tflower.ir.types import NARROW_BITS, STRING, U8, bits_of
 
 _WORD = 4
+_MOST_REPEATED_TEXT = 1 << 26
 
 
 class _InBuffer(Stored):
@@ -73,6 +74,11 @@ def encoded(constant: Dense, storage: ElementType) -> Dense:
     elif isinstance(constant, _InBuffer):
         return constant.raw
     if storage is STRING:
+        text = constant.splat()
+        if text is not None and constant.size * (_WORD + len(text)) > _MOST_REPEATED_TEXT:
+            raise Error(
+                f"a constant of one repeated string takes over {_MOST_REPEATED_TEXT:,} bytes"
+            )
         return dense(np.frombuffer(_join_strings(constant.array().ravel().tolist()), np.uint8))
     if storage in NARROW_BITS:
         shape = (byte_count(storage, constant.size),)

@@ -6,14 +6,17 @@ from typing import BinaryIO
 
 import numpy as np
 
+from tflower.errors import Error
 from tflower.formats.tflite import metadata, notes
 from tflower.formats.tflite.tables import ALIGNMENT, Payload, build_tables, byte_count
 from tflower.ir import Array, Module
+from tflower.ir.dense import SMALL
 
 _LENGTH = struct.Struct("<I")
 _FAR_OFFSET = struct.Struct("<Q")
 _LARGEST_FLATBUFFER = 2**31 - 2
 _LARGEST_PIECE = 1 << 26
+_MOST_IN_SPLATS = 1 << 31
 _COLUMNS = 16
 
 
@@ -22,6 +25,7 @@ def write_tflite(module: Module, file: BinaryIO) -> None:
     outside = notes.note(module.attrs, notes.BUFFERS_OUTSIDE, bool, False)
     files = metadata.entries(module.attrs, notes.ASSOCIATED_FILES)
     head, payloads = build_tables(module, outside)
+    _check_splats(payloads)
     starts, end = _places(len(head), payloads, outside)
     if end > _LARGEST_FLATBUFFER and not outside:
         outside = True
@@ -52,6 +56,15 @@ def size_of_tflite(module: Module) -> int:
     if files := metadata.entries(module.attrs, notes.ASSOCIATED_FILES):
         metadata.write_associated_files(files, appended, end)
     return end + appended.tell()
+
+
+def _check_splats(payloads: list[Payload]) -> None:
+    """A few bytes of a model describe one of any size."""
+    size = sum(
+        byte_count(data) for data, _ in payloads if data.size > SMALL and data.splat() is not None
+    )
+    if size > _MOST_IN_SPLATS:
+        raise Error(f"its constants of one repeated value take over {_MOST_IN_SPLATS:,} bytes")
 
 
 def _places(end: int, payloads: list[Payload], outside: bool) -> tuple[list[int], int]:

@@ -1,5 +1,6 @@
 """Building an op in its static form where the sizes are known, and else in its dynamic one."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import reduce
 
@@ -17,6 +18,7 @@ from tflower.passes.stablehlo.sizes import (
     packed,
     scalar,
 )
+from tflower.rewrite.folding import MOST_ELEMENTS
 
 Extents = Sequence[Extent]
 
@@ -66,7 +68,7 @@ def broadcast_together(*values: Value) -> list[Value]:
 
 
 def splat_like(x: Value, number: float) -> Value:
-    if is_static(x.shape):
+    if is_static(x.shape) and math.prod(x.shape) <= MOST_ELEMENTS:
         return scalar(np.broadcast_to(dense(number, x.element).array(), x.shape), x.element)
     return broadcast(scalar(number, x.element), extents_of(x))
 

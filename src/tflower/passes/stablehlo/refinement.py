@@ -53,7 +53,7 @@ def _fit_function(function: Operation, refusals: dict[Operation, str]) -> None:
 def _input_sizes(function: Operation) -> dict[int, Extent]:
     sizes: dict[int, Extent] = {}
     body = function.regions[0]
-    for argument in body.arguments:
+    for argument in filter(lambda value: value.shape, body.arguments):
         for size, extent in zip(argument.shape or (), extents_of(argument), strict=True):
             if isinstance(extent, RunTimeInt) and not isinstance(size, int) and extent.value.op:
                 extent.value.op.location = function.location

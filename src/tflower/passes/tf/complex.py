@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from operator import mul
+from typing import Any
 
 from tflower.dialects import tf
-from tflower.ir import Array, ElementType, Value, dense
+from tflower.ir import Array, Dense, ElementType, Value, dense
 from tflower.ir.types import Kind
 
 Product = Callable[[Value, Value], Value]
@@ -34,7 +35,7 @@ class Parts:
             is_real = imag.constant is not None and imag.constant.splat() == 0
             full_imag = None if is_real else _expanded(imag, real, x)
             return Parts(_expanded(real, imag, x), full_imag)
-        is_real = x.constant is not None and not x.constant.array().imag.any()
+        is_real = x.constant is not None and not _elements_of(x.constant).imag.any()
         return Parts(tf.Real(x), None if is_real else tf.Imag(x))
 
     @staticmethod
@@ -74,3 +75,8 @@ def _expanded(part: Value, other: Value, whole: Value) -> Value:
     expanded = tf.BroadcastTo(part, shape)
     expanded.refine(whole.shape)
     return expanded
+
+
+def _elements_of(constant: Dense) -> Any:
+    """A splat may claim any size."""
+    return constant.array() if constant.splat() is None else constant.splat()

@@ -139,7 +139,8 @@ def _sized_at_run_time(value: Value) -> Value:
 
 
 def _shape_of(value: Value) -> Operand:
-    return value.shape if is_static(value.shape) else tfl.shape(value)
+    fits = is_static(value.shape) and max(value.shape, default=0) < 2**31
+    return value.shape if fits else tfl.shape(value)
 
 
 def _copied_in_the_run(value: Value) -> Value:

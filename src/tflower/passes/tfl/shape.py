@@ -56,6 +56,8 @@ def broadcast_of_no_element_as_reshape(op: Operation, x: Value, shape: Value) ->
 
 @canonical(tfl.transpose(Val.x, Const.order), opaque=True)
 def drop_transpose_in_order(op: Operation, x: Value, order: Dense) -> Replacement:
+    if not is_small(order):
+        return None
     axes = [axis % order.size for axis in order.array().tolist()]
     return if_same_type(op, x) if axes == sorted(axes) else None
 
@@ -63,7 +65,7 @@ def drop_transpose_in_order(op: Operation, x: Value, order: Dense) -> Replacemen
 @canonical(tfl.transpose(Val.x, Const.order))
 def transpose_without_axes_of_one(op: Operation, x: Value, order: Dense) -> Replacement:
     shape = x.shape
-    if not is_static(shape) or len(shape) <= _HIGHEST_COMMON_RANK:
+    if not (is_static(shape) and is_small(order)) or len(shape) <= _HIGHEST_COMMON_RANK:
         return None
     kept = [axis for axis, size in enumerate(shape) if size != 1]
     if not 0 < len(kept) <= _HIGHEST_COMMON_RANK:

@@ -78,7 +78,7 @@ def fold_without_bias(op: Operation, rows: Dense, w: Dense, bias: Value) -> Repl
     """The folder takes an absent operand for one that is not known, so it gets zeros."""
     if bias.element is not ABSENT or len(op.results) > 1:
         return None
-    zeros = np.zeros(w.shape[0], rows.element.dtype)
+    zeros = np.broadcast_to(np.zeros((), rows.element.dtype), w.shape[0])
     folded = fold(op.definition.build([rows, w, zeros], op.attrs), Reader())
     return None if folded is None else tfl.DIALECT.make_constant(folded[0])
 

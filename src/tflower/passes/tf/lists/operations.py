@@ -102,6 +102,8 @@ def _push(held: Held, item: Value) -> Held:
 def _counts_from_zero(indices: Value) -> RunTimeSize | None:
     """Where they end, if they are 0, 1, 2 and so on."""
     if indices.constant is not None:
+        if indices.constant.size > 1 and indices.constant.splat() is not None:
+            return None
         values = indices.constant.array()
         return values.size if np.array_equal(values, np.arange(values.size)) else None
     counting = indices.defined_by(tf.Range)

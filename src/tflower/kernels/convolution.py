@@ -30,8 +30,12 @@ def convolve(x: Array, weights: Array, window: Window) -> Array:
     groups = x.shape[-1] // per_group
     total = np.zeros((*shape[:-1], groups, shape[-1] // groups))
     for tap, view in window.views(x.astype(float), weights.shape[:-2]).items():
-        inputs = view.reshape(*shape[:-1], groups, per_group)
-        total += np.einsum("...gi,igo->...go", inputs, weights[tap].reshape(per_group, groups, -1))
+        filters = weights[tap].reshape(per_group, groups, -1).astype(float)
+        if groups == 1:  # As one product of matrices, it is many times faster.
+            total += (view.reshape(-1, per_group) @ filters[:, 0]).reshape(total.shape)
+        else:
+            inputs = view.reshape(*shape[:-1], groups, per_group)
+            total += np.einsum("...gi,igo->...go", inputs, filters)
     return total.reshape(shape)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tflower.ir import Array, Inferred, InvalidOp, Semantics, Size, Value
+from tflower.ir.dense import SMALL
 from tflower.ir.types import UNTYPED
 from tflower.kernels.checks import FLOATS, as_shape, broadcast, equal_size, require, same_element
 
@@ -94,7 +95,7 @@ def _einsum(*operands: Array, equation: str) -> Any:
     # numpy would broadcast a letter of size 1, which TensorFlow rejects.
     _infer_einsum(*(Value(UNTYPED, operand.shape) for operand in operands), equation=equation)
     plain = without_repeated_outputs(equation)
-    values = np.einsum(plain, *operands)
+    values = np.einsum(plain, *operands, optimize=max(x.size for x in operands) > SMALL)
     if plain == equation:
         return values
     _, output = einsum_labels(equation, [operand.ndim for operand in operands])

@@ -19,6 +19,7 @@ from tflower.kernels.checks import (
     require,
     same_element,
 )
+from tflower.kernels.elementwise import for_elements
 from tflower.kernels.reduction import finite_extreme
 from tflower.kernels.windows import Window
 
@@ -103,7 +104,9 @@ ExtractVolumePatches = declare(
 Dilation2D = declare(
     "Dilation2D",
     "x weights",
-    only_for(REALS, Semantics(_infer_dilation, _dilation)),
+    for_elements(
+        lambda e: e.is_float or e.is_integer, only_for(REALS, Semantics(_infer_dilation, _dilation))
+    ),
     rates=tuple,
     **_WINDOW,
 )

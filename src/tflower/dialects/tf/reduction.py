@@ -3,8 +3,10 @@
 import numpy as np
 
 from tflower.dialects.tf.dialect import declare
+from tflower.dialects.tf.type_checks import with_kinds
 from tflower.ir import Array, ElementType, Inferred, InvalidOp, OpDef, Operation, Semantics, Value
 from tflower.ir.attributes import result_element
+from tflower.ir.graph import MOST_ENTRIES
 from tflower.ir.types import I64
 from tflower.kernels import reduction as k
 from tflower.kernels.checks import FLOATS, only_for
@@ -24,6 +26,8 @@ def _verify(op: Operation) -> None:
     x, axes = op.operands
     if (axes.rank or 0) > 1:
         raise InvalidOp(f"its axes must have rank 0 or 1, but are {axes.type}")
+    if axes.shape and isinstance(axes.shape[0], int) and axes.shape[0] > MOST_ENTRIES:
+        raise InvalidOp(f"it has over {MOST_ENTRIES:,} axes")
     if problem := _stray_axis(x, axes):
         raise InvalidOp(problem)
 
@@ -48,7 +52,7 @@ def _past_nan(semantics: Semantics, worst: float) -> Semantics:
         numbers = np.where(x == x, x, worst) if x.dtype.kind in FLOATS else x
         return semantics.kernel(numbers, axis, **attrs)
 
-    return semantics._replace(kernel=kernel)
+    return with_kinds(semantics._replace(kernel=kernel), "output_type")
 
 
 All = _reduction("All", k.ALL)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tflower.dialects.tf.dialect import DIALECT, declare
-from tflower.dialects.tf.type_checks import with_ranks
+from tflower.dialects.tf.type_checks import with_kinds, with_ranks
 from tflower.ir import (
     UNKNOWN,
     Array,
@@ -171,7 +171,12 @@ Roll = declare(
 ShapeN = declare(
     "ShapeN",
     "values*",
-    Semantics(_infer_shapes, lambda *values, **_: [np.array(x.shape, np.int64) for x in values]),
+    with_kinds(
+        Semantics(
+            _infer_shapes, lambda *values, **_: [np.array(x.shape, np.int64) for x in values]
+        ),
+        "out_type",
+    ),
     out_type=result_element(I32),
 )
 BroadcastArgs = declare("BroadcastArgs", "first second", k.BROADCAST_ARGS)
@@ -191,8 +196,8 @@ Reshape = declare(
     "Reshape", "x shape", with_ranks(k.RESHAPE._replace(verify=_verify_reshape), shape=[0, 1])
 )
 ReverseV2 = declare("ReverseV2", "x axes", k.REVERSE)
-Shape = declare("Shape", "x", k.SHAPE, out_type=result_element(I32))
-Size = declare("Size", "x", k.SIZE, out_type=result_element(I32))
+Shape = declare("Shape", "x", with_kinds(k.SHAPE, "out_type"), out_type=result_element(I32))
+Size = declare("Size", "x", with_kinds(k.SIZE, "out_type"), out_type=result_element(I32))
 Squeeze = declare("Squeeze", "x", k.SQUEEZE, squeeze_dims=())
 Tile = declare("Tile", "x multiples", with_ranks(k.TILE, multiples=[1]))
 Transpose = declare("Transpose", "x perm", with_ranks(k.TRANSPOSE, perm=[1]))

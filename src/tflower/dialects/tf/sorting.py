@@ -1,7 +1,7 @@
 """Ops that rank elements."""
 
 from tflower.dialects.tf.dialect import declare
-from tflower.dialects.tf.type_checks import with_ranks
+from tflower.dialects.tf.type_checks import with_kinds, with_ranks
 from tflower.ir.attributes import result_element
 from tflower.ir.types import I32
 from tflower.kernels import sorting as k
@@ -9,7 +9,7 @@ from tflower.kernels import sorting as k
 TopKV2 = declare(
     "TopKV2",
     "x k",
-    with_ranks(k.TOP_K, k=[0]),
+    with_kinds(with_ranks(k.TOP_K, k=[0]), "index_type"),
     "values indices",
     sorted=True,
     index_type=result_element(I32, index=1),

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tflower.dialects.tf.dialect import declare
+from tflower.dialects.tf.type_checks import with_kinds
 from tflower.interpreter import Interpreter
 from tflower.ir import (
     Array,
@@ -173,7 +174,7 @@ ResourceGatherNd = declare(
 VariableShape = declare(
     "VariableShape",
     "handle",
-    _reading(_infer_shape, lambda x, out_type: x.shape),
+    with_kinds(_reading(_infer_shape, lambda x, out_type: x.shape), "out_type"),
     out_type=result_element(I32),
 )
 VarIsInitializedOp = declare(

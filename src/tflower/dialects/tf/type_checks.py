@@ -112,6 +112,23 @@ def with_ranks(semantics: Semantics, **ranks: Collection[int]) -> Semantics:
     return semantics._replace(verify=verify)
 
 
+def with_kinds(semantics: Semantics, integers: str = "", floats: str = "") -> Semantics:
+    """Also verifies the element types of the operands, and of the attributes, that are named."""
+
+    def verify(op: Operation) -> None:
+        operands = op.definition.named_operands(op.operands)
+        for names, kind in ((integers, "integers"), (floats, "floats")):
+            for name in names.split():
+                element = operands[name].element if name in operands else op.attrs[name]
+                element = without_reference(element)
+                if not (element.is_integer if kind == "integers" else element.is_float):
+                    raise InvalidOp(f"its {name} must be of {kind}, not {element}")
+        if semantics.verify:
+            semantics.verify(op)
+
+    return semantics._replace(verify=verify)
+
+
 def require_alike(values: Sequence[Value], joined_along: Size | None = None) -> None:
     """All have one shape, but for an axis along which they are joined.
 

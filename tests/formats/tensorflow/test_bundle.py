@@ -23,7 +23,7 @@ def test_the_sliced_models_have_tensors_in_parts(name):
 
 
 def test_parts_join_into_one_tensor():
-    joined = Bundle(path_of("tf1_partitioned") / "variables" / "variables").tensor("columns")
+    joined = Bundle(path_of("tf1_partitioned") / "saved_model.pb").tensor("columns")
     assert joined.shape == (200, 5)
     assert joined.array().all()
 

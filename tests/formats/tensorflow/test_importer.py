@@ -190,3 +190,19 @@ def test_names_in_messages_are_inert_and_bounded(refusal):
     (line,) = reported(refusal(graph(X, node("\x1b]0;a\nb" + "c" * 9000, "\u202eOp\r", "x"))))
     assert line.isprintable()
     assert len(line) < 300
+
+
+def test_tables_of_one_name_in_two_containers_are_two(convert):
+    types = {"key_dtype": {"type": "DT_INT32"}, "value_dtype": {"type": "DT_FLOAT"}}
+    parts = [placeholder("x", 1, dtype="DT_INT32"), const("keys", [0], np.int32), const("no", -1)]
+    for name, value in (("a", 10), ("b", 100)):
+        table = f"{name}/table"
+        parts += [
+            node(table, "HashTableV2", shared_name=b"t", container=name.encode(), **types),
+            const(f"{name}/values", [value]),
+            node(f"{name}/fill", "LookupTableImportV2", table, "keys", f"{name}/values"),
+            node(name, "LookupTableFindV2", table, "x", "no"),
+        ]
+    convert(graph(*parts)).check(
+        {"x": np.int32([0])}, {"a": np.float32([10]), "b": np.float32([100])}
+    )

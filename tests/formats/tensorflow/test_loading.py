@@ -6,9 +6,10 @@ import pytest
 from tests.harness import assert_close
 from tests.models import WITH_STATE, calls_of, path_of
 from tflower.dialects import func
-from tflower.formats.tensorflow import Request, read_tensorflow
+from tflower.formats.tensorflow import Request, protos, read_tensorflow
 from tflower.formats.tflite import read_tflite
 from tflower.interpreter import Interpreter
+from tflower.rewrite import observing
 
 
 @pytest.mark.parametrize("name", WITH_STATE)
@@ -65,3 +66,19 @@ def test_a_signature_with_no_outputs_has_its_effects(convert):
     converted.check({"x": one}, {"total": one}, "add")
     converted.check({"x": five}, {}, "reset")
     converted.check({"x": one}, {"total": six}, "add")
+
+
+def test_text_may_spell_out_its_assets_as_tensorflow_1_does(copy_of, convert):
+    binary = copy_of("vocabularies") / "saved_model.pb"
+    model = protos.SavedModel.FromString(binary.read_bytes())
+    binary.unlink()
+    (meta_graph,) = model.meta_graphs
+    items = [f"tensorflow.AssetFileDef] {{ {asset} }}" for asset in meta_graph.asset_file_def]
+    items.append("tensorflow.serving.Signatures] { named_signatures { } }")
+    listed = "".join(f"value {{\n  [type.googleapis.com/{item} }}\n" for item in items)
+    meta_graph.ClearField("asset_file_def")
+    meta_graph.collection_def.pop("saved_model_assets", None)
+    assets = f'collection_def {{ key: "saved_model_assets" value {{ any_list {{ {listed} }} }} }}'
+    binary.with_suffix(".pbtxt").write_text(f"meta_graphs {{\n{meta_graph} {assets} }}", "utf-8")
+    with observing(None):
+        assert convert(binary.parent).content == convert(path_of("vocabularies")).content

@@ -11,7 +11,7 @@ NOT_IN_TENSORBOARD = {
     "TensorSliceProto",
     "Extent",
 }
-OUR_OWN_FIELDS = {"content_offset", "content_size"}
+OUR_OWN_FIELDS = {"content_offset", "content_size", "tensorflow_AssetFileDef"}
 
 
 def matching_messages():
@@ -21,7 +21,7 @@ def matching_messages():
     todo = list(pairs)
     for ours, theirs in todo:
         for field in ours.fields:
-            if field.message_type:
+            if field.message_type and field.name not in OUR_OWN_FIELDS:
                 pair = field.message_type, theirs.fields_by_name[field.name].message_type
                 if pair not in pairs:
                     pairs[pair] = todo.append(pair)

@@ -1,10 +1,14 @@
 import shutil
 
+import numpy as np
 import pytest
 
-from tests.formats.tensorflow.graphs import call, const, function, node
+from tests.formats.tensorflow.graphs import FLOAT, call, callee, const, function, node
 from tests.models import calls_of, path_of
 from tflower.formats.tensorflow import protos
+from tflower.formats.tensorflow.bundle import Bundle
+
+BRANCHES = {"then_branch": callee("bump"), "else_branch": callee("bump")}
 
 
 @pytest.fixture
@@ -142,3 +146,30 @@ def test_another_models_checkpoint_is_refused(name, other, cause, copy_of, refus
     model = copy_of(name)
     shutil.copytree(path_of(other) / "variables", model / "variables", dirs_exist_ok=True)
     assert cause in refusal(model)
+
+
+@pytest.mark.parametrize(
+    "caller, is_written",
+    [
+        (node("run", "bump", "b0"), True),
+        (node("run", "StatefulPartitionedCall", "b0", f=callee("bump")), True),
+        (node("run", "If", "yes", "b0", **BRANCHES), True),
+        (node("run", "If", "yes", "b0", **BRANCHES, _lower_using_switch_merge=True), False),
+        (call("run", "bump", "b0"), False),
+    ],
+)
+def test_a_write_that_nothing_waits_for_runs_as_in_tensorflow(caller, is_written, edited, convert):
+    nodes = [const("new", [7] * 4), node("write", "AssignVariableOp", "v", "new:output:0")]
+    bump = function("bump", "v", nodes, {"y": "new:output:0"})
+
+    def change(model):
+        library = model.meta_graphs[0].graph_def.library
+        library.function.add().ParseFromString(bump.SerializeToString())
+        read = node("after", "ReadVariableOp", "b0", "^run", dtype=FLOAT)
+        add_nodes(model, const("yes", True, bool), caller, read)
+        signature(model).outputs["y"].name = "after:0"
+
+    saved = Bundle(path_of("tf1_resource_variables") / "saved_model.pb").tensor("b0").array()
+    inputs, _ = calls_of("tf1_resource_variables")["serving_default"]
+    expected = np.full(4, 7, np.float32) if is_written else saved
+    convert(edited("tf1_resource_variables", change)).check(inputs, {"y": expected})

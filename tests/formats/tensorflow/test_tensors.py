@@ -71,8 +71,12 @@ def test_strings_keep_their_bytes():
     assert read("DT_STRING", [2]).tolist() == [b"", b""]
 
 
+def test_strings_may_be_packed():
+    assert read("DT_STRING", [3], tensor_content=b"\2\0\1abc").tolist() == [b"ab", b"", b"c"]
+
+
 def test_a_huge_splat_takes_no_memory():
-    splat = read("DT_FLOAT", [2**20, 2**20], float_val=[3])
+    splat = read("DT_FLOAT", [2**13, 2**14], float_val=[3])
     assert (splat.strides, splat[-1, -1]) == ((0, 0), 3)
 
 
@@ -80,7 +84,12 @@ def test_a_huge_splat_takes_no_memory():
     "dtype, sizes, fields, message",
     [
         ("DT_FLOAT", [2], {"tensor_content": bytes(7)}, "cannot have 7 bytes"),
-        ("DT_STRING", [1], {"tensor_content": bytes(8)}, "cannot have 8 bytes"),
+        ("DT_STRING", [1], {"tensor_content": bytes(8)}, "do not fill it"),
+        ("DT_STRING", [9], {"tensor_content": bytes(8)}, "cut short"),
+        ("DT_FLOAT", [2**14, 2**14], {"float_val": [3]}, "limit of 512 MiB"),
+        ("DT_INT32", [2**28], {"int_val": [3, 4]}, "limit of 512 MiB"),
+        ("DT_BOOL", [2**28], {}, "limit of 512 MiB"),
+        ("DT_STRING", [2**20], {"string_val": [bytes(1024)]}, "limit of 512 MiB"),
         ("DT_FLOAT", [2], {"float_val": [1, 2, 3]}, "has 3 values"),
         ("DT_COMPLEX64", [2], {"scomplex_val": [1, 2, 3]}, "half a value"),
         ("DT_FLOAT", [-1], {}, "impossible shape"),

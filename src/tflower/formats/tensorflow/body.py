@@ -11,6 +11,7 @@ from tflower.dialects.tf.state import held_by
 from tflower.errors import Error, quote
 from tflower.formats.tensorflow.attributes import read_attributes
 from tflower.formats.tensorflow.flows import Flows
+from tflower.formats.tensorflow.loose_writes import runs_every_write
 from tflower.formats.tensorflow.nodes import (
     CALL_OPS,
     CASE_OPS,
@@ -128,7 +129,7 @@ class Body(Walk):
 
     def _ordinary(self, node: Message, operands: list[Value], location: Location) -> Operation:
         if location.op_type in self.importer.library:
-            return self.importer.call(location.op_type, operands, location)
+            return self.importer.call(location.op_type, operands, location, runs_every_write=True)
         definition = find_op(f"tf.{location.op_type}")
         if definition is None or definition in _NOT_IMPORTED:
             return self._undeclared(node, operands, location)
@@ -201,7 +202,8 @@ class Body(Walk):
 
     def _table(self, node: Message, operands: list[Value], location: Location) -> Operation:
         op = self._declared(tf.HashTableV2, node, operands, location)
-        op.attrs["shared_name"] = op.attrs["shared_name"] or node.name
+        name, container = op.attrs["shared_name"] or node.name, op.attrs["container"]
+        op.attrs["shared_name"] = f"{container} {name}" if container else name
         is_outermost = self.nodes is self.importer.nodes
         if is_outermost and (contents := self.importer.tables.contents_from_file(node)):
             op.attrs["keys"], op.attrs["values"] = contents
@@ -218,25 +220,38 @@ class Body(Walk):
             return self._undeclared(node, operands, location)
         self._flows.check(node)
         results = as_list_ops(node, operands, self.nodes)
-        for op in detached_ops(value.op for value in results):
+        ops = list(detached_ops(value.op for value in results))
+        for op in ops:
+            if op.definition.semantics.verify:
+                op.definition.semantics.verify(op)
+        for op in ops:
             op.location = location
             self.region.insert(op)
         return tf.IdentityN.build(results, location=location)
 
     def _call(self, node: Message, operands: list[Value], location: Location) -> Operation:
-        return self.importer.call(node.attr["f"].func.name, operands, location)
+        return self.importer.call(
+            node.attr["f"].func.name, operands, location, runs_every_write(node)
+        )
 
     def _calling_region(
-        self, callee: Message, region: Region, arguments: Sequence[Value], location: Location
+        self,
+        node: Message,
+        callee: Message,
+        region: Region,
+        arguments: Sequence[Value],
+        location: Location,
     ) -> Region:
-        call = region.add(self.importer.call(callee.name, arguments, location))
+        call = region.add(
+            self.importer.call(callee.name, arguments, location, runs_every_write(node))
+        )
         region.add(tf.Yield.build(call.results, location=location))
         return region
 
     def _if(self, node: Message, operands: list[Value], location: Location) -> Operation:
         tf.IfRegion.check_form(len(operands[:1]), {})
         branches = [
-            self._calling_region(node.attr[name].func, Region(), operands[1:], location)
+            self._calling_region(node, node.attr[name].func, Region(), operands[1:], location)
             for name in ("then_branch", "else_branch")
         ]
         return tf.IfRegion.build(operands[:1], {}, branches, location)
@@ -246,7 +261,9 @@ class Body(Walk):
         callees = node.attr["branches"].list.func
         if not callees or operands[0].element not in (I32, UNTYPED) or operands[0].rank:
             raise InvalidOp("it needs a branch, and an i32 scalar for its index")
-        branches = [self._calling_region(f, Region(), operands[1:], location) for f in callees]
+        branches = [
+            self._calling_region(node, f, Region(), operands[1:], location) for f in callees
+        ]
         return tf.CaseRegion.build(operands[:1], {}, branches, location)
 
     def _while(self, node: Message, operands: list[Value], location: Location) -> Operation:
@@ -259,7 +276,7 @@ class Body(Walk):
         ]
         parts = {name: Region(types) for name in ("cond", "body")}
         regions = [
-            self._calling_region(node.attr[name].func, region, region.arguments, location)
+            self._calling_region(node, node.attr[name].func, region, region.arguments, location)
             for name, region in parts.items()
         ]
         return tf.WhileRegion.build(operands, {}, regions, location)

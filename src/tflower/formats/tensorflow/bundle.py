@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import math
-from itertools import accumulate, pairwise
 from pathlib import Path
+from typing import Any
 
 import google_crc32c
 import numpy as np
 from google.protobuf.message import DecodeError
 
 from tflower.errors import Error, quote
+from tflower.formats.containment import is_inside
 from tflower.formats.files import MappedFile, from_bytes
 from tflower.formats.tensorflow import protos
 from tflower.formats.tensorflow.bundle_index import masked, read_index, slice_key
@@ -18,23 +19,23 @@ from tflower.formats.tensorflow.protos import Message
 from tflower.formats.tensorflow.tensors import (
     check_byte_count,
     element_type,
+    packed_strings,
     static_shape,
 )
-from tflower.formats.tensorflow.varint import read_varint
-from tflower.ir import Array, Dense, InvalidOp, dense
+from tflower.ir import Array, Dense, InvalidOp
 from tflower.ir.dense import derive
 from tflower.ir.types import STRING
 
 _CHECKSUM_BYTES = 4
+_INDEX = "variables.index"
 
 
 class Bundle:
     """A tensor's checksum is checked when its bytes are first read."""
 
-    def __init__(self, prefix: Path) -> None:
-        self._prefix = prefix
-        self._index_name = f"{prefix.name}.index"
-        self._index = read_index(prefix.with_name(self._index_name))
+    def __init__(self, graph_file: Path) -> None:
+        self._graph_file = graph_file
+        self._index = read_index(self._path(_INDEX))
         self._shards: dict[int, MappedFile] = {}
         header = self._parse(b"", protos.BundleHeaderProto)
         if header.endianness:
@@ -57,13 +58,21 @@ class Bundle:
             return message_type.FromString(self._index[key])
         except (KeyError, DecodeError):
             name = quote(key.decode(errors="replace"))
-            raise Error(f"{self._index_name} has no readable entry {name}") from None
+            raise Error(f"{_INDEX} has no readable entry {name}") from None
 
     def _shard(self, number: int) -> MappedFile:
         if number not in self._shards:
-            name = f"{self._prefix.name}.data-{number:05}-of-{self._shard_count:05}"
-            self._shards[number] = MappedFile(self._prefix.with_name(name))
+            name = f"variables.data-{number:05}-of-{self._shard_count:05}"
+            self._shards[number] = MappedFile(self._path(name))
         return self._shards[number]
+
+    def _path(self, name: str) -> Path:
+        path = self._graph_file.parent / "variables" / name
+        if not is_inside(path, self._graph_file):
+            raise Error(f"{name} is linked from outside the model's folder; copy it there")
+        if path.exists() and not path.is_file():
+            raise Error(f"{name} is not a regular file")
+        return path
 
     def _whole(self, key: str, entry: Message) -> Dense:
         element, shape = element_type(entry.dtype), static_shape(entry.shape)
@@ -89,6 +98,8 @@ class Bundle:
         """A tensor saved in parts, as partitioned variables and size-limited shards are."""
         element, shape = element_type(entry.dtype), static_shape(entry.shape)
         places, parts = [], []
+        if len({part.SerializeToString() for part in entry.slices}) < len(entry.slices):
+            raise InvalidOp("its parts overlap")
         for part in entry.slices:
             extents = [(e.start, e.length if e.HasField("length") else -1) for e in part.extent]
             stored = self._parse(slice_key(key.encode(), extents), protos.BundleEntryProto)
@@ -104,28 +115,22 @@ class Bundle:
             raise InvalidOp("its parts do not make up the whole")
 
         def join(*arrays: Array) -> Array:
-            whole = np.zeros(shape, element.dtype)
+            whole, is_set = np.zeros(shape, element.dtype), np.zeros(shape, bool)
             for place, array in zip(places, arrays, strict=True):
-                whole[tuple(slice(*bounds) for bounds in place)] = array
+                index: tuple[Any, ...] = (*(slice(*bounds) for bounds in place), ...)
+                whole[index], is_set[index] = array, True
+            if not is_set.all():
+                raise Error(f"checkpoint entry {quote(key)}: its parts overlap")
             return whole
 
         return derive(("join", *places), join, parts, element, shape)
 
 
 def _strings(data: bytes, shape: tuple[int, ...], checksum: int) -> Dense:
-    """Their lengths, a checksum of those, and their bytes."""
-    lengths, position = [], 0
-    try:
-        for _ in range(math.prod(shape)):
-            length, position = read_varint(data, position)
-            lengths.append(length)
-    except IndexError:
-        raise InvalidOp("its strings are cut short") from None
-    ends = list(accumulate(lengths, initial=position + _CHECKSUM_BYTES))
-    if ends[-1] != len(data):
-        raise InvalidOp("its strings do not fill it")
-    summed = np.array(lengths, np.uint64).astype("<u4").tobytes() + data[position:]
-    if masked(google_crc32c.value(summed)) != checksum:
+    """A checksum of their lengths follows those. The entry's own takes each length as 4 bytes."""
+    strings = packed_strings(data, shape, _CHECKSUM_BYTES)
+    lengths = np.array([len(string) for string in strings.array().ravel()], np.uint64)
+    rest = data[-_CHECKSUM_BYTES - int(lengths.sum()) :]
+    if masked(google_crc32c.value(lengths.astype("<u4").tobytes() + rest)) != checksum:
         raise InvalidOp("its checksum is wrong")
-    strings = np.array([data[start:end] for start, end in pairwise(ends)], object)
-    return dense(strings.reshape(shape), STRING)
+    return strings

@@ -115,8 +115,9 @@ def _find_outputs(importer: Importer) -> dict[str, Port]:
     body = importer.with_every_input()
     if body.has_routing:
         unused = _without_leftovers(unused, body.find_nesting(list(map(Port, unused))))
+    counts = _result_counts(importer, unused)
     for name in unused:
-        for index in range(_result_count(importer, name)):
+        for index in range(counts.get(name, 1)):
             outputs[f"{name}:{index}" if index else name] = Port(name, index)
     return outputs
 
@@ -136,19 +137,19 @@ def _without_leftovers(unused: list[str], nesting: Nesting) -> list[str]:
     ]
 
 
-def _result_count(importer: Importer, name: str) -> int:
-    kind = importer.nodes[name].op
-    if kind not in _GIVE_LISTS and kind not in importer.library:
-        return 1
-    op = importer.inferred_value(Port(name)).op
-    return len(op.results) if op else 1
+def _result_counts(importer: Importer, names: list[str]) -> dict[str, int]:
+    """Of those that may have several."""
+    kinds = {*_GIVE_LISTS, *importer.library}
+    ports = [Port(name) for name in names if importer.nodes[name].op in kinds]
+    pairs = zip(ports, importer.inferred_values(ports) if ports else (), strict=True)
+    return {port.node: len(value.op.results) for port, value in pairs if value.op}
 
 
 def _declared_type(importer: Importer, port: Port) -> TensorType:
     node = importer.nodes[port.node]
     if node.op in (*PLACEHOLDER_OPS, "PlaceholderWithDefault") and not port.position:
         return importer.placeholder_type(node)
-    value = importer.inferred_value(port)
+    (value,) = importer.inferred_values([port])
     if value.element is not UNTYPED:
         return value.type
     # The point of cutting a graph is often to leave out ops that have no declaration.

@@ -1,5 +1,6 @@
 """Building a module from a GraphDef: its entry functions, and the functions that they call."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
@@ -8,14 +9,17 @@ from tflower.errors import Error, quote
 from tflower.formats.files import MappedFile
 from tflower.formats.tensorflow.body import Body
 from tflower.formats.tensorflow.custom import CustomOps, as_it_is_meant
+from tflower.formats.tensorflow.loose_writes import loose_writes
 from tflower.formats.tensorflow.nodes import PLACEHOLDER_OPS, Port, by_name, parse_port
 from tflower.formats.tensorflow.protos import Message
 from tflower.formats.tensorflow.tables import Loading, Tables, with_plain_tables
 from tflower.formats.tensorflow.tensors import element_type, partial_shape
 from tflower.ir import Dense, InvalidOp, Location, Module, Operation, Region, TensorType, Value
-from tflower.ir.types import UNTYPED
+from tflower.ir.types import UNTYPED, Kind
 
 DEEPEST_CALL = 64
+_MOST_INSTANCES = 4096
+"""Of one function. Calls that multiply, each with types of its own, get here early."""
 
 # Before this version, a placeholder with an empty shape could have any shape.
 _FIRST_VERSION_WITH_SCALAR_PLACEHOLDERS = 22
@@ -42,10 +46,11 @@ class Importer:
         self.nodes = with_plain_tables(nodes, self.library)
         self.custom_ops = custom_ops
         self.file = file
-        self.tables = Tables(self.nodes, self.library, file.path.parent, loading or Loading())
+        self.tables = Tables(self.nodes, self.library, file.path, loading or Loading())
         self.variable = variable
         self.nodes_imported = 0
-        self._imported: dict[tuple[str, tuple[TensorType, ...]], Operation] = {}
+        self._imported: dict[tuple[str, tuple[TensorType, ...], bool], Operation] = {}
+        self._instances: Counter[str] = Counter()
         self._calling: list[str] = []
 
     def add_entry(
@@ -80,12 +85,12 @@ class Importer:
         except InvalidOp as problem:
             raise problem.at(Location(node.name, node.op)) from None
 
-    def inferred_value(self, port: Port) -> Value:
-        """What is known of a tensor when every placeholder is fed. Adds no entry function."""
+    def inferred_values(self, ports: Sequence[Port]) -> list[Value]:
+        """What is known of tensors when every placeholder is fed. Adds no entry function."""
         body = self._whole_graph
         if body.nesting:  # It knows only of what was asked for.
             body = self.with_every_input()
-        return body.results([port])[0]
+        return body.results(ports)
 
     @cached_property
     def _whole_graph(self) -> Body:
@@ -102,19 +107,27 @@ class Importer:
         except Error:
             return Value(UNTYPED, None)
 
-    def call(self, name: str, arguments: Sequence[Value], location: Location) -> Operation:
-        key = name, tuple([argument.type for argument in arguments])
+    def call(
+        self, name: str, arguments: Sequence[Value], location: Location, runs_every_write: bool
+    ) -> Operation:
+        key = name, tuple([argument.type for argument in arguments]), runs_every_write
         if key not in self._imported:
             self._imported[key] = self._import_function(*key)
         return func.build_call(self._imported[key], arguments, location)
 
-    def _import_function(self, name: str, types: tuple[TensorType, ...]) -> Operation:
+    def _import_function(
+        self, name: str, types: tuple[TensorType, ...], runs_every_write: bool
+    ) -> Operation:
         if name not in self.library:
             raise Error(f"function {quote(name)} is not in the model's library")
         if name in self._calling:
             raise Error(f"function {quote(name)} calls itself")
         if len(self._calling) == DEEPEST_CALL:
             raise Error(f"functions are nested more than {DEEPEST_CALL} deep")
+        self._instances[name] += 1
+        if self._instances[name] > _MOST_INSTANCES:
+            problem = f"is called with over {_MOST_INSTANCES:,} different shapes"
+            raise Error(f"function {quote(name)} {problem}")
         function = self.library[name]
         parameters = [Port(argument.name) for argument in function.signature.input_arg]
         outputs = [argument.name for argument in function.signature.output_arg]
@@ -122,8 +135,11 @@ class Importer:
             raise Error(f"function {quote(name)} does not fit its signature or its caller")
         region = Region(types)
         feeds = dict(zip(parameters, region.arguments, strict=True))
-        required = sorted(function.control_ret.values())
-        body = Body(self, by_name(function.node_def), region, feeds, required)
+        nodes, required = by_name(function.node_def), sorted(function.control_ret.values())
+        if runs_every_write:
+            handles = {port.node for port, x in feeds.items() if x.element.kind is Kind.RESOURCE}
+            required += loose_writes(function, nodes, handles)
+        body = Body(self, nodes, region, feeds, required)
         self._calling.append(name)
         results = body.results([parse_port(function.ret[o]) for o in outputs], required)
         self._calling.pop()

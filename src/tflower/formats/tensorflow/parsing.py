@@ -17,6 +17,9 @@ from tflower.formats.tensorflow.varint import encode_varint, read_varint
 # Below this, the two copies that protobuf makes cost less than looking for the tensors.
 _WORTH_SEARCHING = 4 << 20
 _LARGE_FIELD = 1 << 16
+_DEEPEST_MESSAGE = 100
+"""protobuf's own limit."""
+_SPELLED_OUT_ANY = re.compile(r"\n([ \t]*)\[type\.googleapis\.com/([\w.]+)\]")
 _VARINT, _LENGTH_DELIMITED = 0, 2
 _FIXED_SIZES = {1: 8, 5: 4}
 _CONTENT = protos.TensorProto.DESCRIPTOR.fields_by_name["tensor_content"]
@@ -47,9 +50,11 @@ def parse_file(path: Path, message_type: Any) -> tuple[Message, MappedFile]:
         if file.size < _WORTH_SEARCHING:
             return message_type.FromString(path.read_bytes()), file
         with path.open("rb") as raw, mmap.mmap(raw.fileno(), 0, access=mmap.ACCESS_READ) as data:
-            slim = _without_large_tensors(data, 0, len(data), message_type.DESCRIPTOR)
+            slim = _without_large_tensors(data, 0, len(data), message_type.DESCRIPTOR, 0)
         return message_type.FromString(slim), file
-    except (DecodeError, IndexError):
+    except (DecodeError, IndexError) as problem:
+        if "depth" in str(problem).lower():
+            raise _too_deep(path) from None
         raise Error(
             f"{path.name} is truncated or corrupt, or is not a binary {kind} "
             "(one in text needs the suffix .pbtxt)"
@@ -59,14 +64,26 @@ def parse_file(path: Path, message_type: Any) -> tuple[Message, MappedFile]:
 def _parse_text(path: Path, message_type: Any) -> Message:
     try:
         text = path.read_text("utf-8-sig")
+        # TensorFlow 1 spells out what an `Any` holds. As a field, it is skipped if it is unknown.
+        text = _SPELLED_OUT_ANY.sub(lambda any_: f"\n{any_[1]}{any_[2].replace('.', '_')}", text)
         return text_format.Parse(text, message_type(), allow_unknown_field=True)
-    except (text_format.ParseError, UnicodeDecodeError, RecursionError) as problem:
+    except RecursionError:
+        raise _too_deep(path) from None
+    except (text_format.ParseError, UnicodeDecodeError) as problem:
         kind = message_type.DESCRIPTOR.name
         raise Error(f"{path.name} is not a {kind} in UTF-8 text: {quote(str(problem))}") from None
 
 
-def _without_large_tensors(data: mmap.mmap, start: int, end: int, descriptor: Any) -> bytes:
+def _too_deep(path: Path) -> Error:
+    return Error(f"{path.name} has messages that are nested more than {_DEEPEST_MESSAGE} deep")
+
+
+def _without_large_tensors(
+    data: mmap.mmap, start: int, end: int, descriptor: Any, depth: int
+) -> bytes:
     """The message in `data[start:end]`, with the place of each large tensor for its bytes."""
+    if depth > _DEEPEST_MESSAGE:
+        raise DecodeError("the depth is above the limit")
     parts = []
     position = copied = start
     while position < end:
@@ -85,7 +102,7 @@ def _without_large_tensors(data: mmap.mmap, start: int, end: int, descriptor: An
         if field is _CONTENT:
             slim = protos.TensorProto(content_offset=body, content_size=size).SerializeToString()
         elif field is not None and field.message_type is not None:
-            inner = _without_large_tensors(data, body, position, field.message_type)
+            inner = _without_large_tensors(data, body, position, field.message_type, depth + 1)
             slim = encode_varint(tag) + encode_varint(len(inner)) + inner
         else:
             continue

@@ -46,7 +46,7 @@ SCHEMA = {
     "MetaInfoDef": "stripped_op_list:2:OpList tags:4:string*",
     "SaverDef": "restore_op_name:3:string",
     "NodeList": "value:1:string*",
-    "Any": "value:2:bytes",
+    "Any": "value:2:bytes tensorflow_AssetFileDef:1001:AssetFileDef",
     "AnyList": "value:1:Any*",
     "CollectionDef": "node_list:1:NodeList any_list:5:AnyList",
     "AssetFileDef": "tensor_info:1:TensorInfo filename:2:string",

@@ -17,7 +17,7 @@ from tflower.formats.tensorflow.nodes import (
     data_inputs,
     parse_port,
 )
-from tflower.formats.tensorflow.protos import Message, message_class
+from tflower.formats.tensorflow.protos import Message
 from tflower.formats.tensorflow.request import DEFAULT_SIGNATURE, Request
 from tflower.formats.tensorflow.tables import Loading
 from tflower.formats.tensorflow.tensors import element_type, partial_shape
@@ -80,8 +80,13 @@ def _assets(meta_graph: Message) -> dict[str, str]:
     listed = [*meta_graph.asset_file_def]
     for item in meta_graph.collection_def[_ASSETS].any_list.value:
         with suppress(DecodeError):
-            listed.append(message_class("AssetFileDef").FromString(item.value))
-    return {parse_port(asset.tensor_info.name).node: asset.filename for asset in listed}
+            item.tensorflow_AssetFileDef.MergeFromString(item.value)
+            listed.append(item.tensorflow_AssetFileDef)
+    return {
+        parse_port(asset.tensor_info.name).node: asset.filename
+        for asset in listed
+        if asset.filename
+    }
 
 
 def _choose(meta_graph: Message, request: Request) -> Sequence[str]:

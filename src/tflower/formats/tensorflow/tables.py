@@ -1,12 +1,14 @@
 """Finding what fills each hash table. TensorFlow runs that when it loads a model."""
 
 import copy
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from tflower.errors import quote
+from tflower.formats.containment import is_inside
 from tflower.formats.tensorflow.nodes import (
     CALL_OPS,
     Port,
@@ -38,12 +40,12 @@ class Tables:
         self,
         nodes: Mapping[str, Message],
         library: Mapping[str, Message],
-        folder: Path,
+        graph_file: Path,
         loading: Loading,
     ) -> None:
         self._nodes = nodes
         self._library = library
-        self._folder = folder
+        self._graph_file = graph_file
         self._init_ops, self._assets = loading
         self._contents: dict[str, tuple[Dense, Dense]] = {}
 
@@ -111,12 +113,10 @@ class Tables:
             given = Path(texts[0].decode(errors="surrogateescape"))
         else:
             raise InvalidOp("the name of its file is neither an asset nor a constant")
-        try:
-            path = (self._folder / given).resolve()
-            if path.is_relative_to(self._folder.resolve()) and path.is_file():
+        path = self._graph_file.parent / given
+        with suppress(OSError):
+            if is_inside(path, self._graph_file) and path.is_file():
                 return path
-        except (OSError, ValueError, RuntimeError):
-            pass
         raise InvalidOp(f"{quote(str(given))} is not a file inside the model's folder")
 
 
@@ -124,27 +124,32 @@ def with_plain_tables(
     nodes: Mapping[str, Message], library: Mapping[str, Message]
 ) -> Mapping[str, Message]:
     """A model that was loaded and saved again makes each table by a call."""
-    tables = {}
+    tables, sole_node = {}, cache(partial(_sole_node, library))
     for call in (node for node in nodes.values() if node.op in CALL_OPS):
-        if (made := _table_made_by(call, library)) is not None:
+        if (made := _table_made_by(call, sole_node)) is not None:
             tables[call.name] = copy.deepcopy(made)
             tables[call.name].name = call.name
     return {**nodes, **tables} if tables else nodes
 
 
-def _table_made_by(node: Message, library: Mapping[str, Message]) -> Message | None:
+def _table_made_by(node: Message, sole_node: Callable[[str], Message | None]) -> Message | None:
     """If its function, and each that it calls, does nothing else."""
     for _ in range(_MOST_CALLS):
-        if node.input or node.op not in CALL_OPS or node.attr["f"].func.name not in library:
+        if node is None or node.input or node.op not in CALL_OPS:
             break
-        function = library[node.attr["f"].func.name]
-        nodes = by_name(function.node_def)
-        working = [name for name, inner in nodes.items() if inner.op not in ("Identity", "NoOp")]
-        returned = [_before_identities(nodes, source_node(port)) for port in function.ret.values()]
-        if len(working) != 1 or working != returned:
-            break
-        node = nodes[working[0]]
-    return node if node.op == TABLE_OP and not node.input else None
+        node = sole_node(node.attr["f"].func.name)
+    return node if node is not None and node.op == TABLE_OP and not node.input else None
+
+
+def _sole_node(library: Mapping[str, Message], name: str) -> Message | None:
+    """The one node of a function that does any work, if the function returns just its result."""
+    if name not in library or len(library[name].ret) != 1:
+        return None
+    nodes = by_name(library[name].node_def)
+    working = [name for name, inner in nodes.items() if inner.op not in ("Identity", "NoOp")]
+    (returned,) = library[name].ret.values()
+    is_sole = working == [_before_identities(nodes, source_node(returned))]
+    return nodes[working[0]] if is_sole else None
 
 
 def _before_identities(nodes: Mapping[str, Message], name: str) -> str:

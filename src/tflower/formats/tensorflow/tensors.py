@@ -2,11 +2,13 @@
 
 import math
 from functools import cache
+from itertools import accumulate, pairwise
 
 import numpy as np
 
 from tflower.formats.files import MappedFile, from_bytes
 from tflower.formats.tensorflow.protos import DATA_TYPES, REFERENCE_OFFSET, Message
+from tflower.formats.tensorflow.varint import read_varint
 from tflower.ir import Array, Dense, ElementType, InvalidOp, dense, types
 from tflower.ir.dense import derive
 from tflower.kernels.checks import HIGHEST_RANK
@@ -34,6 +36,9 @@ _ELEMENTS = {
 _ELEMENTS |= {f"Q{name}": _ELEMENTS[name] for name in ("INT8", "UINT8", "INT16", "UINT16", "INT32")}
 _VALUE_FIELDS = {element: (field, held) for element, field, held in _ELEMENTS.values()}
 _MOST_ELEMENTS = 1 << 48
+_LARGEST_SIZE = (1 << 31) - 1
+_MOST_REPEATED_BYTES = 1 << 29
+_STRING_OVERHEAD = 64
 
 
 @cache
@@ -48,6 +53,8 @@ def element_type(data_type: int) -> ElementType:
 def partial_shape(shape: Message) -> tuple[int | None, ...] | None:
     if len(shape.dim) > HIGHEST_RANK:
         raise InvalidOp(f"rank {len(shape.dim)} is above the limit of {HIGHEST_RANK}")
+    if (size := max((dim.size for dim in shape.dim), default=0)) > _LARGEST_SIZE:
+        raise InvalidOp(f"a size of {size:,} is above the limit of {_LARGEST_SIZE:,}")
     return None if shape.unknown_rank else tuple(d.size if d.size >= 0 else None for d in shape.dim)
 
 
@@ -63,12 +70,15 @@ def static_shape(shape: Message) -> tuple[int, ...]:
 
 
 def check_byte_count(element: ElementType, shape: tuple[int, ...], count: int) -> None:
-    if element is types.STRING or count != math.prod(shape) * element.dtype.itemsize:
+    if count != math.prod(shape) * element.dtype.itemsize:
         raise InvalidOp(f"a tensor of {element} {list(shape)} cannot have {count} bytes")
 
 
 def read_tensor(tensor: Message, file: MappedFile) -> Dense:
     element, shape = element_type(tensor.dtype), static_shape(tensor.tensor_shape)
+    if element is types.STRING and (tensor.content_size or tensor.tensor_content):
+        content = tensor.tensor_content or file.read(tensor.content_offset, tensor.content_size)
+        return packed_strings(bytes(content), shape)
     if size := tensor.content_size:
         offset = tensor.content_offset
         check_byte_count(element, shape, size)
@@ -77,6 +87,32 @@ def read_tensor(tensor: Message, file: MappedFile) -> Dense:
         check_byte_count(element, shape, len(content))
         return from_bytes(element, shape, object(), lambda: np.frombuffer(content, np.uint8))
     return _from_listed_values(tensor, element, shape)
+
+
+def packed_strings(data: bytes, shape: tuple[int, ...], gap: int = 0) -> Dense:
+    """Their lengths, `gap` other bytes, and their own."""
+    lengths, position = [], 0
+    try:
+        for _ in range(math.prod(shape)):
+            length, position = read_varint(data, position)
+            lengths.append(length)
+    except IndexError:
+        raise InvalidOp("its strings are cut short") from None
+    ends = list(accumulate(lengths, initial=position + gap))
+    if ends[-1] != len(data):
+        raise InvalidOp("its strings do not fill it")
+    strings = np.array([data[start:end] for start, end in pairwise(ends)], object)
+    return dense(strings.reshape(shape), types.STRING)
+
+
+def check_repetition(values: Array, count: int) -> None:
+    """A few bytes can ask for the last of `values` any number of times."""
+    width = max(values.itemsize, 4)  # What is narrower is often cast to f32.
+    if values.dtype == object:
+        width = _STRING_OVERHEAD + sum(map(len, values.ravel()[-1:]))
+    if width * count > _MOST_REPEATED_BYTES:
+        limit = f"the limit of {_MOST_REPEATED_BYTES >> 20} MiB"
+        raise InvalidOp(f"a tensor repeats one value {count:,} times, which is above {limit}")
 
 
 def _from_listed_values(tensor: Message, element: ElementType, shape: tuple[int, ...]) -> Dense:
@@ -91,6 +127,7 @@ def _from_listed_values(tensor: Message, element: ElementType, shape: tuple[int,
         return dense(values[:count].reshape(shape), element)
     if len(values) > count:
         raise InvalidOp(f"a tensor of shape {list(shape)} has {len(values)} values")
+    check_repetition(values, count - len(values))
     if len(values) > 1:
 
         def fill(start: Array) -> Array:

@@ -1,5 +1,6 @@
 """Finding each of a SavedModel's variables in its checkpoint."""
 
+import math
 from collections.abc import Mapping
 from functools import cache, cached_property
 
@@ -17,6 +18,7 @@ from tflower.formats.tensorflow.nodes import (
 )
 from tflower.formats.tensorflow.protos import Message
 from tflower.formats.tensorflow.tensors import (
+    check_repetition,
     element_type,
     partial_shape,
     read_tensor,
@@ -81,6 +83,7 @@ class Variables:
                 case [Dense() as sizes, Dense() as filling] if not filling.shape:
                     shape = static_shape(node.attr["shape"].shape)
                     if sizes.size == len(shape) and tuple(sizes.array().ravel()) == shape:
+                        check_repetition(filling.array(), math.prod(shape))
                         return dense(np.broadcast_to(filling.array(), shape), filling.element)
         raise Error(f"variable {quote(node.name)} is set by the model's initialiser")
 
@@ -92,7 +95,7 @@ class Variables:
 
     @cached_property
     def _bundle(self) -> Bundle:
-        return Bundle(self._file.path.parent / "variables" / "variables")
+        return Bundle(self._file.path)
 
     @cached_property
     def _places(self) -> dict[str, tuple[str, str]]:

@@ -8,7 +8,7 @@ from tests.harness import LiteRT, assert_close, to_bytes
 from tests.harness.xla import XLA
 from tflower import Error
 from tflower.dialects import func
-from tflower.formats.keras import read_keras
+from tflower.formats.keras import hdf5, read_keras
 from tflower.formats.keras.importer import open_saved
 from tflower.formats.keras.kinds import KINDS
 from tflower.formats.keras.reader import Reader
@@ -21,6 +21,12 @@ from tflower.rewrite import observing, run_passes
 
 RECORDINGS = archive.load()
 READ = [name for name, found in RECORDINGS.items() if "refused" not in found.expectations]
+
+
+@pytest.fixture(autouse=True)
+def hdf5_in_this_process(monkeypatch):
+    """These files are sound, and copying a process that holds jax takes longer than a test."""
+    monkeypatch.setattr(hdf5, "forked", lambda _, function: function(lambda _: None))
 
 
 def check(name, got, expected, context):

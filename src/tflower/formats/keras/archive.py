@@ -10,13 +10,16 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tflower.errors import Error, quote, shortened
+from tflower.formats.containment import is_inside
 from tflower.formats.files import MappedFile
-from tflower.formats.keras.hdf5 import MOST_EXPANSION, Hdf5
+from tflower.formats.keras.hdf5_library import MOST_EXPANSION
 from tflower.formats.keras.paths import CONFIG, WEIGHTS
 from tflower.formats.keras.serialization import LARGEST_CONFIG
 
 _LOCAL_HEADER = struct.Struct("<26xHH")
 _CHUNK = 1 << 20
+# Parsed JSON takes up to 30 times its size, so beyond any real size it must not pack too well.
+_LARGEST_WELL_PACKED, _MOST_TEXT_EXPANSION = 1 << 24, 100
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 
@@ -26,15 +29,23 @@ class Folder:
 
     def read(self, name: str) -> bytes | None:
         """A small file, if it is there."""
-        path = self._path / name
-        if ".." in Path(name).parts or not path.is_file():
+        path = self._own(name)
+        if not path.is_file():
             return None
         _check_size(name, path.stat().st_size, LARGEST_CONFIG)
         return path.read_bytes()
 
-    def weights(self) -> Hdf5:
-        file = MappedFile(self._path / WEIGHTS)
-        return Hdf5(file, 0, file.size)
+    def weights(self) -> tuple[MappedFile, int, int]:
+        """The file that holds them, their offset and their size."""
+        if not (path := self._own(WEIGHTS)).is_file():
+            raise Error(f"it has no {WEIGHTS}")
+        file = MappedFile(path)
+        return file, 0, file.size
+
+    def _own(self, name: str) -> Path:
+        if not is_inside(self._path / name, self._path / CONFIG):
+            raise Error(f"its {quote(name)} leads out of the model's folder")
+        return self._path / name
 
 
 class Zip:
@@ -54,11 +65,14 @@ class Zip:
     def read(self, name: str) -> bytes | None:
         if name not in self._entries:
             return None
-        _check_size(name, self._entries[name].file_size, LARGEST_CONFIG)
-        with _reporting_bad_zip():
-            return self._zip.read(self._entries[name])
+        entry = self._entries[name]
+        packed = min(entry.compress_size, self._file.size)
+        limit = max(_LARGEST_WELL_PACKED, _MOST_TEXT_EXPANSION * packed)
+        _check_size(name, entry.file_size, min(limit, LARGEST_CONFIG))
+        with _reporting_bad_zip(), self._zip.open(entry) as member:
+            return member.read(entry.file_size + 1)  # Else it inflates all that it finds.
 
-    def weights(self) -> Hdf5:
+    def weights(self) -> tuple[MappedFile, int, int]:
         if WEIGHTS not in self._entries:
             raise Error(f"it has no {WEIGHTS}")
         entry = self._entries[WEIGHTS]
@@ -75,7 +89,7 @@ class Zip:
                 shutil.copyfileobj(member, unpacked)
                 unpacked.flush()
                 file, start = MappedFile(Path(WEIGHTS), unpacked), 0
-        return Hdf5(file, start, entry.file_size)
+        return file, start, entry.file_size
 
 
 def _check_size(name: str, size: int, limit: int) -> None:

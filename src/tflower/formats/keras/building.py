@@ -1,5 +1,7 @@
 """Short ways to build what many layers need."""
 
+import math
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,9 +15,18 @@ from tflower.ir import ElementType, Value, dense
 from tflower.ir.types import I32, I64
 from tflower.kernels.checks import wrap_axis
 
+_LARGEST_TABLE = 1 << 24
+
 
 def constant(values: Any, element: ElementType | None = None) -> Value:
     return tf.DIALECT.make_constant(dense(values, element))
+
+
+def check_table(*sizes: int) -> None:
+    """Before a table is worked out whose sizes are only numbers in a configuration."""
+    if math.prod(max(abs(operator.index(size)), 1) for size in sizes) > _LARGEST_TABLE:
+        problem = f"it needs a table of the shape {list(sizes)}"
+        raise Unsupported(f"{problem}, which is above the limit of {_LARGEST_TABLE:,} elements")
 
 
 def like(x: Value, number: float) -> Value:

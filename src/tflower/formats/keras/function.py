@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tflower.dialects import tf
-from tflower.errors import Unsupported
+from tflower.errors import Error, Unsupported
 from tflower.formats.keras.building import constant
+from tflower.formats.tensorflow.body import MOST_NODES
 from tflower.ir import ElementType, Location, Operation, Region, Value
 from tflower.ir.graph import detached_ops
 
@@ -25,13 +26,14 @@ class Function:
     elements: dict[Value, ElementType] = field(default_factory=dict)
     """The types that values have in Keras, which for an f32 value may be narrower."""
     is_detached: bool = False
+    _op_count: int = 0
 
     def place(self, ops: Sequence[Operation | None], location: Location) -> None:
         """Put new ops, and those that they need, into the graph."""
         if self.is_detached:
             raise Unsupported("a recurrent cell cannot have state or loops of its own")
         for op in detached_ops(ops):
-            _settle(op, self.region, location)
+            self._settle(op, self.region, location)
 
     @contextmanager
     def detached(self) -> Iterator[None]:
@@ -67,13 +69,19 @@ class Function:
         for op in detached_ops(value.op for value in results):
             is_inside = not inside.isdisjoint(op.operands)
             inside.update(op.results if is_inside else ())
-            _settle(op, region if is_inside else self.region, location)
+            self._settle(op, region if is_inside else self.region, location)
         region.insert(end)
 
-
-def _settle(op: Operation, region: Region, location: Location) -> None:
-    op.location = location
-    region.insert(op)
-    op.definition.check_form(len(op.operands), op.attrs)
-    if op.definition.semantics.verify:
-        op.definition.semantics.verify(op)
+    def _settle(self, op: Operation, region: Region, location: Location) -> None:
+        self._op_count += 1
+        if self._op_count > MOST_NODES:
+            raise Error(f"the model has over {MOST_NODES:,} nodes")
+        op.location = location
+        region.insert(op)
+        op.definition.check_form(len(op.operands), op.attrs)
+        for name, value in op.attrs.items():
+            numbers = value if type(value) is tuple else (value,)
+            if any(type(number) is int and not -(2**63) <= number < 2**63 for number in numbers):
+                raise Unsupported(f"its {name} does not fit in 64 bits")
+        if op.definition.semantics.verify:
+            op.definition.semantics.verify(op)

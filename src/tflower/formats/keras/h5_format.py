@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from tflower.errors import Error
 from tflower.formats.files import MappedFile
-from tflower.formats.keras.hdf5 import Hdf5, Node, find, is_group, members, texts
+from tflower.formats.keras.hdf5 import Hdf5, find, members, texts
+from tflower.formats.keras.hdf5_library import Group, Node
 from tflower.formats.keras.kinds import Slot
 from tflower.formats.keras.saved import WEIGHTS_ONLY, Saved, parse_version, snake_case
 from tflower.formats.keras.serialization import decode
@@ -28,19 +29,18 @@ class _Place(NamedTuple):
 
 def open_h5(path: Path) -> Saved:
     mapped = MappedFile(path)
-    file = Hdf5(mapped, 0, mapped.size)
-    with file.opened() as root:
-        config, weights = texts(root, "model_config"), find(root, "model_weights")
-        if not config:
-            has_weights = _WEIGHTS_ONLY_MEMBERS.intersection(members(root))
-            is_keras = has_weights or texts(root, "layer_names")
-            raise Error(WEIGHTS_ONLY if is_keras else "this HDF5 file holds no Keras model")
-        if not is_group(weights):
-            raise Error("it describes a model, but has no weights")
-        version, backend = (
-            "".join(texts(root, name) or texts(weights, name))
-            for name in ("keras_version", "backend")
-        )
+    file = Hdf5(mapped, 0, mapped.size, lambda name: name == "model_weights")
+    root = file.root
+    config, weights = texts(root, "model_config"), find(root, "model_weights")
+    if not config:
+        has_weights = _WEIGHTS_ONLY_MEMBERS.intersection(members(root))
+        is_keras = has_weights or texts(root, "layer_names")
+        raise Error(WEIGHTS_ONLY if is_keras else "this HDF5 file holds no Keras model")
+    if not isinstance(weights, Group):
+        raise Error("it describes a model, but has no weights")
+    version, backend = (
+        "".join(texts(root, name) or texts(weights, name)) for name in ("keras_version", "backend")
+    )
     model = decode(config[0], "model_config")
     release = parse_version(version or "1")
     is_standalone = release < (2, 4) and not version.endswith("-tf")
@@ -48,14 +48,13 @@ def open_h5(path: Path) -> Saved:
 
 
 def _give_weights(file: Hdf5, generation: int, model: Layer) -> None:
-    with file.opened() as root:
-        weights = find(root, "model_weights")
-        nameless = _nameless_groups(weights, model)
-        for layer in model.used():
-            _give_layer(file, nameless.get(layer) or find(weights, layer.name), layer, generation)
+    weights = find(file.root, "model_weights")
+    nameless = _nameless_groups(weights, model)
+    for layer in model.used():
+        _give_layer(file, nameless.get(layer) or find(weights, layer.name), layer, generation)
 
 
-def _nameless_groups(weights: Node, model: Layer) -> dict[Layer, Node]:
+def _nameless_groups(weights: Node | None, model: Layer) -> dict[Layer, Node | None]:
     """Before 2.2.3, a Sequential inside another is saved without its name, so they go by order."""
     layers = [] if model.wiring else model.children()
     nameless = [x for x in layers if "name" not in x.config and x.has_weights()]
@@ -63,13 +62,12 @@ def _nameless_groups(weights: Node, model: Layer) -> dict[Layer, Node]:
         return {}
     named = {layer.config.get("name") for layer in layers}
     groups = [find(weights, name) for name in texts(weights, "layer_names") if name not in named]
-    groups = [group for group in groups if is_group(group) and texts(group, "weight_names")]
+    groups = [group for group in groups if texts(group, "weight_names")]
     return dict(zip(nameless, groups, strict=True)) if len(groups) == len(nameless) else {}
 
 
 def _give_layer(file: Hdf5, group: Node | None, layer: Layer, generation: int) -> None:
-    names = texts(group, "weight_names") if is_group(group) else []
-    names = [name for name in names if _role(name) not in _RANDOM_STATES]
+    names = [name for name in texts(group, "weight_names") if _role(name) not in _RANDOM_STATES]
     originals = _originals(layer, len(names))
     for place, name in zip(_order(layer, originals, names, generation), names, strict=True):
         place.owner.weights[place.slot.name] = file.tensor(find(group, name), name)

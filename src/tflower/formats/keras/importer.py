@@ -5,6 +5,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from tflower.dialects import func, tf
 from tflower.dialects.tf.casting import cast_to
 from tflower.errors import Error, Unsupported
@@ -43,12 +45,14 @@ def import_model(path: Path, request: Request, described: Sequence[Description])
         raise Error("--inputs and --outputs are for a GraphDef; a Keras model has its own")
     request.chosen_keys([DEFAULT_SIGNATURE])
     saved = open_saved(path)
-    model = Reader(saved.version, described).model(saved.model)
-    saved.give_weights(model)
     token = arithmetic_dialect.set(tf.DIALECT)
     try:
-        with blaming(model.location):
-            return _build(model, saved, request)
+        # A number in a configuration may overflow its tensor's type, as it does in Keras.
+        with np.errstate(all="ignore"):
+            model = Reader(saved.version, described).model(saved.model)
+            with blaming(model.location):
+                saved.give_weights(model)
+                return _build(model, saved, request)
     finally:
         arithmetic_dialect.reset(token)
 

@@ -7,7 +7,8 @@ from functools import partial
 
 from tflower.errors import Error, quote
 from tflower.formats.keras.archive import Folder, Zip
-from tflower.formats.keras.hdf5 import Node, find, is_group, members, texts
+from tflower.formats.keras.hdf5 import Hdf5, find, members, texts
+from tflower.formats.keras.hdf5_library import Node
 from tflower.formats.keras.paths import CONFIG, METADATA
 from tflower.formats.keras.saved import Saved, parse_version, snake_case
 from tflower.formats.keras.serialization import decode
@@ -32,7 +33,7 @@ def _required(archive: Folder | Zip, name: str) -> bytes:
 
 @dataclass
 class _Object:
-    """A saved object, or a list of them. Its groups are opened only if they are needed."""
+    """A saved object, or a list of them. Its groups are listed only if they are needed."""
 
     path: str
     group: Node | None = None
@@ -42,7 +43,7 @@ class _Object:
 
     def inner(self) -> "dict[str, _Object]":
         group, self.group = self.group, None
-        for name in members(group) if is_group(group) else ():
+        for name in members(group):
             holder = self
             for part in name.split("\\"):  # On Windows, some releases wrote such flat names.
                 inner = holder._inner if holder is self else holder.inner()
@@ -54,15 +55,13 @@ class _Object:
     def unread(self) -> str:
         """The path of a layer inside this one whose weights nothing took, if there is one."""
         waiting = [self]
-        seen: set[Node] = set()
         while waiting:
             holder = waiting.pop()
             for name, item in holder.inner().items():
                 if name == "vars":
-                    if is_group(item.group) and members(item.group):
+                    if members(item.group):
                         return holder.path.removeprefix(f"{self.path}/")
-                elif not re.search(_NOT_LAYERS, name) and item.group not in seen:
-                    seen.update(filter(None, [item.group]))
+                elif not re.search(_NOT_LAYERS, name):
                     waiting.append(item)
         return ""
 
@@ -82,7 +81,7 @@ class _Weights:
     def __init__(self, archive: Folder | Zip, version: tuple[int, ...]) -> None:
         self._archive = archive
         self._counts_repeats = version >= (3,)
-        self._file = archive.weights()
+        self._file = Hdf5(*archive.weights(), lambda name: name != "optimizer")
         self._stored: dict[tuple[str, str], list[Layer]] = defaultdict(list)
         self._may_repeat: set[Layer] = set()
 
@@ -90,8 +89,7 @@ class _Weights:
         firsts: dict[tuple[str, str], Layer] = {}
         named = (layer for layer in model.walk() if "name" in layer.config)
         self._may_repeat = {x for x in named if firsts.setdefault(x.key, x) is not x}
-        with self._file.opened() as root:
-            self._give(model, _Object("", root))
+        self._give(model, _Object("", self._file.root))
 
     def _give(self, layer: Layer, saved: _Object) -> None:
         self._stored[layer.key].append(layer)
@@ -141,8 +139,8 @@ class _Weights:
             by_holder.setdefault(slot.name.rpartition("/")[0], []).append(slot.name)
         for holder, names in by_holder.items():
             found = saved.attribute(f"{holder}/vars".lstrip("/"))
-            group = found.group if found and is_group(found.group) else None
-            count = len(group) if group else 0
+            group = found.group if found else None
+            count = len(members(group))
             if found:
                 found.group = None
             if count != len(names):

@@ -10,6 +10,7 @@ from tflower.dialects.tf.casting import cast_to
 from tflower.errors import Unsupported
 from tflower.formats.keras.building import (
     axes_of,
+    check_table,
     clip,
     constant,
     fixed_size,
@@ -125,6 +126,7 @@ def sparsemax(call: Call, x: Value, axis: int = -1) -> Value:
     if call.version < (3, 16):
         raise Unsupported("the Keras that saved it computed a wrong sparsemax")
     logits, count = move_axis(x, axis, -1), fixed_size(x, axis)
+    check_table(count)
     totals = tf.Cumsum(tf.TopKV2(logits, count), -1) - 1
     threshold = tf.Max(totals / constant(range(1, count + 1), x.element), -1, keep_dims=True)
     return move_axis(tf.Relu(logits - threshold), -1, axis)

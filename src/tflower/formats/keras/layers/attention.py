@@ -36,7 +36,7 @@ def _all_of(masks: list[Value]) -> Value | None:
 
 
 def _projections(config: Config) -> str:
-    roles = ["query", "key", *["gate"] * config.get("use_gate", False), "value", "output"]
+    roles = ["query", "key", *["gate"] * bool(config.get("use_gate")), "value", "output"]
     return " ".join(f"{role}_dense/kernel {role}_dense/bias:use_bias" for role in roles)
 
 

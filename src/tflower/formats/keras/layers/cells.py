@@ -130,7 +130,7 @@ def gru(
     use_bias: bool,
     reset_after: bool = False,
 ) -> Step:
-    weights = weights_of(call, units, 3, *[2] * reset_after)
+    weights = weights_of(call, units, 3, *[2] * bool(reset_after))
     return _gru_step(weights, activation, recurrent_activation, reset_after)
 
 

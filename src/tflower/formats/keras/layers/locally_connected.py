@@ -8,7 +8,13 @@ import numpy as np
 
 from tflower.dialects import tf
 from tflower.errors import Unsupported
-from tflower.formats.keras.building import choice, fixed_size, is_channels_first, rank_of
+from tflower.formats.keras.building import (
+    check_table,
+    choice,
+    fixed_size,
+    is_channels_first,
+    rank_of,
+)
 from tflower.formats.keras.calls import Call
 from tflower.formats.keras.kinds import layer
 from tflower.formats.keras.layers.activation import Activation
@@ -18,6 +24,7 @@ from tflower.ir import Array, Value
 def _windows(length: int, size: int, stride: int, padding: str) -> Array:
     """The positions that each window covers along one axis. With padding, some lie outside."""
     is_same = choice(padding, "valid same", "padding") == "same"
+    check_table(length // stride, size)
     starts = np.arange(0, length if is_same else length - size + 1, stride) - is_same * (size // 2)
     return starts[:, None] + np.arange(size)
 

@@ -10,6 +10,7 @@ from tflower.errors import Unsupported
 from tflower.formats.keras.building import (
     channels_as,
     channels_last,
+    check_table,
     constant,
     fixed_size,
     is_channels_first,
@@ -53,6 +54,7 @@ def pool_adaptively(x: Value, is_max: bool, output_size: PerAxis) -> Value:
     if not any(remainders):
         return pool(x, is_max, sizes, sizes, "valid")
     for axis, (length, count) in enumerate(zip(lengths, counts, strict=True), 1):
+        check_table(count, length // count + 2)
         places = np.arange(count)[:, None]
         starts, ends = places * length // count, -(-(places + 1) * length // count)
         covered = starts + np.arange((ends - starts).max())

@@ -1,5 +1,6 @@
 """Running a recurrent cell along a sequence."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from tflower.errors import Unsupported
 from tflower.formats.keras.building import constant, fixed_size, index, move_axis, rank_of, where
 from tflower.formats.keras.calls import Call, source_of
 from tflower.formats.keras.layers.cells import Step
+from tflower.formats.tensorflow.tensors import check_repetition
 from tflower.ir import Value, dense
 from tflower.ir.types import BOOL
 
@@ -112,7 +114,9 @@ def _fixed_sizes(x: Value, start: int = 0) -> list[int]:
 
 def _variables(call: Call, states: Sequence[Value]) -> list[Value]:
     """A file does not hold a layer's state, so it starts as zeros."""
-    zeros = [dense(np.zeros(_fixed_sizes(state), call.element.dtype)) for state in states]
+    zero, shapes = np.zeros((), call.element.dtype), list(map(_fixed_sizes, states))
+    check_repetition(zero, sum(map(math.prod, shapes)))
+    zeros = [dense(np.zeros(shape, zero.dtype)) for shape in shapes]
     return [call.variable(f"state_{place}", initial) for place, initial in enumerate(zeros)]
 
 

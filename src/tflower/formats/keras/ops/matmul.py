@@ -51,7 +51,7 @@ def _matmul(
 def _tensordot(call: Call, x: Value, y: Value, axes: Any = 2) -> Value:
     x, y = _factors(call, x, y)
     if isinstance(axes, int):
-        axes = list(range(-axes, 0)), list(range(axes))
+        axes = range(-axes, 0), range(axes)
     left, right = list(ascii_letters[: rank_of(x)]), list(ascii_letters[26:][: rank_of(y)])
     for ours, theirs in zip(axes_of(x, axes[0]), axes_of(y, axes[1]), strict=True):
         right[theirs] = left[ours]

@@ -8,7 +8,7 @@ from tflower.dialects import tf
 from tflower.dialects.tf.casting import cast_to
 from tflower.dialects.tf.sizes import reshape_to, sizes_of
 from tflower.errors import Unsupported
-from tflower.formats.keras.building import axes_of, fixed_size, rank_of
+from tflower.formats.keras.building import axes_of, check_table, fixed_size, rank_of
 from tflower.formats.keras.calls import Call
 from tflower.formats.keras.layers.reshaping import flatten_samples, repeat
 from tflower.formats.keras.nests import as_list
@@ -124,6 +124,7 @@ def _repeat(_: Call, x: Any, repeats: Any, axis: Any = None) -> Value:
     x, axis = flat_unless(tensor(x), axis)
     counts = vector(repeats)
     if counts.shape != (1,):
+        check_table(fixed_size(x, axis) + sum(known(repeats)))
         places = np.arange(fixed_size(x, axis), dtype=np.int32)
         return tf.GatherV2(x, places.repeat(known(repeats)), axis)
     fixed = counts.ints()

@@ -8,7 +8,14 @@ import numpy as np
 from tflower.dialects import tf
 from tflower.dialects.tf.sizes import as_value, reshape_to, sizes_of
 from tflower.errors import Unsupported
-from tflower.formats.keras.building import choice, constant, fixed_size, like, take_slice
+from tflower.formats.keras.building import (
+    check_table,
+    choice,
+    constant,
+    fixed_size,
+    like,
+    take_slice,
+)
 from tflower.formats.keras.calls import Call
 from tflower.formats.keras.ops.declaring import op, ops
 from tflower.formats.keras.ops.folding import folded
@@ -89,6 +96,7 @@ def _window(call: Call, name: str, length: int) -> Array:
     """TensorFlow makes a window of odd length symmetric, even if it is asked for a period."""
     level = _WINDOW_LEVELS[choice(name, " ".join(_WINDOW_LEVELS), "window")]
     period = length - (length % 2 if call.function.backend == "tensorflow" else 0)
+    check_table(length)
     if length == 1:
         return np.ones(1)
     return np.asarray(level - (1 - level) * np.cos(2 * np.pi * np.arange(length) / period))
@@ -127,6 +135,7 @@ def centered_transform(
     frames = _frames(call, x, fft_length, sequence_stride)
     if window is not None:
         weights = _window(call, window, sequence_length) if isinstance(window, str) else window
+        check_table(fft_length)
         spare = fft_length - sequence_length
         frames = frames * constant(np.pad(weights, [spare // 2, spare - spare // 2]), x.element)
     return _real_transform(call, frames)
@@ -135,6 +144,7 @@ def centered_transform(
 @op("signal.mfccs_from_log_mel_spectrograms")
 def _cepstrum(_: Call, x: Value) -> Value:
     count = fixed_size(x, -1)
+    check_table(count, count)
     cosines = np.cos(np.outer(np.arange(count) + 0.5, np.arange(count)) * np.pi / count)
     return tf.Einsum(
         x, constant(cosines * math.sqrt(2 / count), x.element), equation="...n,nk->...k"

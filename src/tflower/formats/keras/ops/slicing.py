@@ -12,6 +12,7 @@ from tflower.dialects.tf.sizes import (
     sizes_of,
     vector_of,
 )
+from tflower.errors import Unsupported
 from tflower.formats.keras.building import as_indices, index, move_axis, rank_of, take_slice, where
 from tflower.formats.keras.calls import Call
 from tflower.formats.keras.nests import as_list, map_leaves
@@ -28,6 +29,8 @@ from tflower.formats.keras.ops.operands import (
 )
 from tflower.ir import Value
 from tflower.ir.types import BOOL
+
+_MOST_DIFFERENCES = 1024
 
 
 @op("GetItem __operators__.getitem", slice_spec="key")
@@ -134,6 +137,8 @@ def _take_along_axis(_: Call, x: Any, indices: Any, axis: int | None = None) -> 
 @op("Diff")
 def _difference(_: Call, x: Value, n: int = 1, axis: int = -1) -> Value:
     subtract = tf.NotEqual if x.element is BOOL else tf.Sub
+    if n > _MOST_DIFFERENCES:
+        raise Unsupported(f"its n is above the limit of {_MOST_DIFFERENCES:,}")
     for _turn in range(n):
         x = subtract(take_slice(x, axis, slice(1, None)), take_slice(x, axis, slice(-1)))
     return x

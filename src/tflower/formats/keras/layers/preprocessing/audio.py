@@ -9,6 +9,7 @@ from tflower.dialects import tf
 from tflower.dialects.tf.sizes import multiply, reshape_to, sizes_of
 from tflower.formats.keras.building import (
     axes_of,
+    check_table,
     choice,
     concatenate,
     constant,
@@ -62,6 +63,7 @@ def _mel_spectrogram(
     x = as_floats(call, inputs)
     parts = centered_transform(call, x, sequence_length, sequence_stride, fft_length, window)
     power = _power(*parts) if mag_exp == 2 else tf.Pow(_power(*parts), mag_exp / 2)
+    check_table(fft_length // 2, num_mel_bins)
     frequencies = np.linspace(0, sampling_rate / 2, fft_length // 2 + 1)
     y = matmul(
         power, constant(_mel_bands(frequencies, min_freq, max_freq, num_mel_bins), x.element)

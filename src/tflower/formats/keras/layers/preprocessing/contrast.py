@@ -6,6 +6,7 @@ from tflower.dialects import tf
 from tflower.dialects.tf.casting import cast_to
 from tflower.dialects.tf.sizes import as_value, reshape_to, sizes_of, vector_of
 from tflower.formats.keras.building import (
+    check_table,
     clip,
     constant,
     fixed_size,
@@ -67,6 +68,7 @@ def _equalize_tiles(levels: Value, grid: Sequence[int], limit: float) -> Value:
     tile = [
         tf.FloorDiv(as_value(n) + (count - 1), count) for n, count in zip(extent, grid, strict=True)
     ]
+    check_table(channels)
     strides = grid[1] * channels * _LEVELS, channels * _LEVELS
     levels = levels + constant(range(0, channels * _LEVELS, _LEVELS), I32)
 

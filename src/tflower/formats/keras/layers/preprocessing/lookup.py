@@ -7,7 +7,7 @@ import numpy as np
 from tflower.dialects import tf
 from tflower.dialects.tf.casting import cast_to
 from tflower.errors import Unsupported
-from tflower.formats.keras.building import choice, constant, where
+from tflower.formats.keras.building import check_table, choice, constant, where
 from tflower.formats.keras.calls import Call
 from tflower.formats.keras.kinds import Config, layer
 from tflower.formats.keras.layers.preprocessing.encoding import encode
@@ -53,6 +53,7 @@ def _lookup(
     mode = _OLD_MODES.get(output_mode, output_mode)
     kind = STRING if call.layer.class_name == "StringLookup" else element_named(vocabulary_dtype)
     masks = [] if mask_token is None else [mask_token]
+    check_table(num_oov_indices)
     special = masks * (mode == "int") + [oov_token] * num_oov_indices
     listed = _saved_vocabulary(call, kind) if vocabulary is None else vocabulary
     if isinstance(listed, str):
@@ -82,6 +83,7 @@ def _lookup(
     if call.layer.weights:
         factors = call.weight(call.layer.slots[0].name, depth)
     else:
+        check_table(depth)
         padded = [np.mean(idf_weights)] * (0 if has_special else len(special)) + list(idf_weights)
         factors = constant(np.pad(padded, (0, depth - len(padded))), call.element)
     return call.typed(encode(call, found, "count", depth, call.element) * factors, element)

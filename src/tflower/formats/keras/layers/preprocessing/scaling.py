@@ -8,7 +8,7 @@ import numpy as np
 from tflower.dialects import tf
 from tflower.dialects.tf.sizes import ranked_shape
 from tflower.errors import Unsupported
-from tflower.formats.keras.building import axes_of, constant, fixed_size, rank_of
+from tflower.formats.keras.building import axes_of, check_table, constant, fixed_size, rank_of
 from tflower.formats.keras.calls import Call
 from tflower.formats.keras.elements import EPSILON
 from tflower.formats.keras.kinds import layer
@@ -63,6 +63,7 @@ def _normalization(
     def statistic(name: str, given: Any) -> Value:
         values = call.stored(name, *sizes).array() if given is None else np.asarray(given)
         if values.size != math.prod(sizes):
+            check_table(*sizes)
             values = np.broadcast_to(values, sizes)
         return constant(values.reshape(spread if kept else ()), x.element)
 

@@ -25,6 +25,8 @@ WINDOW = {"rates": (1,) * 4, "strides": (1,) * 4, "padding": "SAME"}
         (tf.NonMaxSuppression, [BOXES, Value(I32, (3,)), 2], {}, "scores must be of floats"),
         (tf.NonMaxSuppressionV2, [BOXES, VECTOR, 2, Value(C64, ())], {}, "threshold must be of"),
         (tf.Dilation2D, [Value(C64, (1,) * 4), Value(C64, (1,) * 3)], WINDOW, "not defined for"),
+        (tf.Cast, [Value(STRING, ())], {"DstT": F32}, "cannot cast"),
+        (tf.SparseToDense, [[0], Value(I32, ()), 1, 0], {}, "shape must have rank 1"),
         (tf.Sum, [VECTOR, np.zeros(2000, np.int32)], {}, "over 1,024 axes"),
     ],
 )

@@ -7,10 +7,15 @@ import numpy as np
 
 from tflower.dialects.tf.dialect import DIALECT, declare
 from tflower.dialects.tf.layout import Layout, channel_axis, declare_with_layout
-from tflower.dialects.tf.type_checks import declare_inexact, declare_numeric, declare_real
+from tflower.dialects.tf.type_checks import (
+    declare_inexact,
+    declare_numeric,
+    declare_real,
+    without_reference,
+)
 from tflower.ir import Array, ElementType, Inferred, InvalidOp, Operation, Semantics, Value
 from tflower.ir.attributes import result_element
-from tflower.ir.types import BF16, BOOL, C64, C128, F16, F32, F64, Kind, element_of
+from tflower.ir.types import BF16, BOOL, C64, C128, F16, F32, F64, STRING, Kind, element_of
 from tflower.kernels import elementwise as k
 from tflower.kernels.checks import equal_shape, equal_size, of_rank, require, same_element
 
@@ -92,6 +97,12 @@ def truncated_bits(source: ElementType, target: ElementType) -> int:
     narrows = source.kind is Kind.COMPLEX and (target.is_float or (source, target) == (C128, C64))
     require(not narrows, "truncating casts of complex numbers are not supported")
     return _TRUNCATED_BITS.get((source, target), 0)
+
+
+def _verify_cast(op: Operation) -> None:
+    source, target = without_reference(op.operands[0].element), op.attrs["DstT"]
+    if (source is STRING) != (target is STRING):
+        raise InvalidOp(f"cannot cast {source} to {target}")
 
 
 def _cast(x: Array, DstT: ElementType, Truncate: bool) -> Any:
@@ -183,7 +194,11 @@ Cast = declare(
     "Cast",
     "x",
     Semantics(
-        lambda x, DstT, **_: (DstT, x.shape), _cast, elementwise=True, size_operands=slice(1)
+        lambda x, DstT, **_: (DstT, x.shape),
+        _cast,
+        verify=_verify_cast,
+        elementwise=True,
+        size_operands=slice(1),
     ),
     DstT=result_element(),
     Truncate=False,

@@ -18,7 +18,9 @@ ScatterNd = declare(
     "ScatterNd", "positions updates shape", k.SCATTER_ND, bad_indices_policy=_POLICY
 )
 SparseToDense = declare(
-    "SparseToDense", "positions shape values default", with_ranks(k.SPARSE_TO_DENSE, default=[0])
+    "SparseToDense",
+    "positions shape values default",
+    with_ranks(k.SPARSE_TO_DENSE, shape=[1], default=[0]),
 )
 TensorScatterAdd = _tensor_scatter("TensorScatterAdd", k.TENSOR_SCATTER_ADD)
 TensorScatterSub = _tensor_scatter("TensorScatterSub", k.TENSOR_SCATTER_SUB)

@@ -187,7 +187,7 @@ class Scalars:
             return kernel(*operands, **op.attrs)
         places = [operand.constant.array() for operand in op.operands[1:] if operand.constant]
         if definition in _PICKING and kernel and len(places) == len(operands) - 1:
-            return kernel(operands[0], *places, **op.attrs)
+            return kernel(operands[0], *places, **op.attrs) if operands[0].size else None
         if definition is stablehlo.reduce and len(operands) == 2:
             return _reduced(op, *operands)
         return None

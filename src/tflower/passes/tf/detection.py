@@ -55,7 +55,8 @@ def thresholds_of(op: Operation) -> list[Value]:
     given, dtype = op.operands[3:], op.operands[1].element.dtype
     if dtype == np.float32:
         return [cast_to(x, F32) for x in given]
-    known = [x.constant.array().astype(dtype) for x in given if x.constant is not None]
+    with np.errstate(over="ignore"):
+        known = [x.constant.array().astype(dtype) for x in given if x.constant is not None]
     if len(known) < len(given) or op.definition is tf.NonMaxSuppressionV5:
         raise Unsupported("with scores that are not f32, it must be hard, with constant thresholds")
     threshold, floor = known

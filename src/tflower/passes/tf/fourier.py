@@ -24,6 +24,8 @@ def dft(x: Parts, length: RunTimeSize, count: RunTimeSize, sign: int) -> Parts:
     given = ranked_shape(x.real)[-1]
     if not (isinstance(given, int) and isinstance(length, int) and isinstance(count, int)):
         return _by_blocks(x, length, count, sign)
+    if not length:
+        raise Unsupported("it is a transform of no points")
     if length > _LONGEST:
         raise Unsupported(f"a transform of {length} points needs tables that are too large")
     return _of_known_length(x, given, length, count, sign)

@@ -27,6 +27,8 @@ def _operator(
     def apply(a: RunTimeSize, b: RunTimeSize) -> RunTimeSize:
         if isinstance(a, int) and isinstance(b, int):
             return now(a, b)
+        if any(isinstance(size, int) and abs(size) >= 2**31 for size in (a, b)):
+            raise Unsupported("it needs a size that is over 32 bits")
         return a if b == neutral else later(a, b)
 
     return apply

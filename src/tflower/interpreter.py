@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tflower.ir import InvalidOp, Module, Operation, Region, Value, is_static
+from tflower.ir import InvalidOp, Module, Operation, Region, UndeclaredOp, Value, is_static
 from tflower.ir.declarations import KERNEL_FAILURES
 from tflower.ir.sizes import compatible
 from tflower.ir.types import Kind
@@ -51,7 +51,8 @@ def run_kernel(op: Operation, operands: Sequence[Any]) -> list[Any]:
     """The op's results as arrays of the types that it declares."""
     kernel = op.definition.semantics.kernel
     if kernel is None:
-        raise InvalidOp(f"{op.definition.name} has no reference implementation")
+        why = op.definition.why if isinstance(op.definition, UndeclaredOp) else ""
+        raise InvalidOp(why or f"{op.definition.name} has no reference implementation")
     with np.errstate(all="ignore"):
         computed = kernel(*operands, **op.attrs)
         outputs = computed if isinstance(computed, list) else [computed]

@@ -1,12 +1,14 @@
 """What rounding explains passes, however large. What it cannot explain fails, however small."""
 
 import logging
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import tflower
 from tests.analysis.models import failure, with_rule, write
+from tests.formats.keras import archive
 from tests.harness.building import random, tensor
 from tflower.analysis.judging import judge
 from tflower.experimental import Const, Val, tf
@@ -126,3 +128,11 @@ def test_integers_must_be_exact():
     model = write(lambda x: tf.FloorDiv(x, 4), tensor(20, element=I32))
     wrong = with_rule(tf.FloorDiv, lambda x, y: tf.TruncateDiv(x, y))
     assert "differ beyond rounding" in failure(model, plugins=wrong)
+
+
+@pytest.mark.parametrize("name", ["models.mixed_float16-3", "models.mixed_bfloat16-2"])
+def test_keras_rounds_to_half_precision_where_we_do_not(name):
+    model, (inputs, outputs) = archive.written(name, Path()), archive.load()[name].calls[0]
+    data = {f"in{n}": x for n, x in enumerate(inputs)}
+    tflower.convert(model, "out.tflite", verify={**data, "out0": outputs[0]})
+    assert "expected outputs" in failure(model, verify={**data, "out0": outputs[0] * 1.5})

@@ -1,6 +1,6 @@
 """How far rounding can move each output: found by running the model with noise in its last bits."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 from tflower.analysis.calls import Call, Results, Runner
 from tflower.analysis.evaluation import Evaluator, is_compound
 from tflower.errors import Error
-from tflower.ir import Array, Module, Operation, Value
+from tflower.ir import Array, ElementType, Module, Operation, Value
 from tflower.runtimes.inputs import kind_of
 
 RUNS = 12
@@ -45,13 +45,19 @@ class Spread:
                 yield clean[call][place], results[call][place]
 
 
-def runs_with_noisy_ops(module: Module, calls: Sequence[Call]) -> Runs:
-    """With noise at every op that rounds. Raises NoReference if the module cannot be run."""
+def runs_with_noisy_ops(
+    module: Module, calls: Sequence[Call], halves: Iterable[ElementType] = ()
+) -> Runs:
+    """With noise at every op that rounds, and no less than in any of the types `halves`.
+
+    Raises NoReference if the module cannot be run.
+    """
+    least = max((_NOISE[element.numpy_name] for element in halves), default=0)
     evaluator = Evaluator(module)
     clean = evaluator.run(calls)
     rounding: set[Operation] = set()
     steps = steps_allowed(evaluator.steps)
-    return clean, lambda number: _Noisy(module, steps, number, rounding).run(calls)
+    return clean, lambda number: _Noisy(module, steps, _Noise(number, least), rounding).run(calls)
 
 
 def runs_with_noisy_inputs(runner: Runner, calls: Sequence[Call]) -> Runs:
@@ -70,14 +76,15 @@ def steps_allowed(usual: int) -> int:
 
 
 class _Noise:
-    def __init__(self, number: int) -> None:
+    def __init__(self, number: int, least: float = 0) -> None:
+        self._least = least
         self._random = np.random.default_rng(number // 2)
         self._sign = -1 if number % 2 else 1
 
     def added(self, array: Any) -> Any:
         if not _is_inexact(array):
             return array
-        size = self._sign * _NOISE[array.dtype.name]
+        size = self._sign * max(_NOISE[array.dtype.name], self._least)
         noise = size * (2 * self._random.random(array.shape, np.float32) - 1)
         with np.errstate(all="ignore"):
             noisy = (array + array * noise).astype(array.dtype)
@@ -87,9 +94,9 @@ class _Noise:
 class _Noisy(Evaluator):
     """Noise on an op's operands shows where its terms cancel. Ops that are exact get none."""
 
-    def __init__(self, module: Module, steps: int, number: int, rounding: set[Operation]) -> None:
+    def __init__(self, module: Module, steps: int, noise: _Noise, rounding: set[Operation]) -> None:
         super().__init__(module, steps)
-        self._noise = _Noise(number)
+        self._noise = noise
         self._rounding = rounding
 
     def compute(self, op: Operation) -> None:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from tflower.analysis.blame import Blame
@@ -134,6 +135,8 @@ class Verifier:
                 "the original", calls, wanted, spread_for(self._source, original, calls)
             )
         spread = model.spread if model else spread_for(self._source, runner, calls)
+        if model and self._source.halves:  # Keras has rounded far more than we do.
+            spread = Spread(partial(runs_with_noisy_ops, self._source, calls, self._source.halves))
         expected = Standard(_EXPECTED, calls, [call.expected for call in calls], spread)
         return [expected, model] if model else [expected]
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from tflower.ir.declarations import InvalidOp
 from tflower.ir.graph import Operation, Region, Value, detached_ops, fresh_like
+from tflower.ir.types import ElementType
 from tflower.ir.verifier import verify_body
 
 
@@ -14,17 +15,19 @@ class Module:
     """Functions that may call each other, and that share weights and variables.
 
     `aliases` holds the definitions that locations and verbatim attributes from a text refer to.
+    `halves` are the types in which its source computes where it has f32. No file has them.
     """
 
     def __init__(self, body: Region | None = None, attrs: Mapping[str, Any] | None = None) -> None:
         self.body = body or Region()
         self.attrs = dict(attrs or {})
         self.aliases: dict[str, str] = {}
+        self.halves: frozenset[ElementType] = frozenset()
 
     def clone(self) -> Module:
         """An independent copy. Constants are immutable, so it shares their data."""
         copy = Module(clone_region(self.body), self.attrs)
-        copy.aliases = dict(self.aliases)
+        copy.aliases, copy.halves = dict(self.aliases), self.halves
         return copy
 
     def verify(self, refine: bool = False) -> None:

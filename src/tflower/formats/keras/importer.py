@@ -12,7 +12,7 @@ from tflower.dialects.tf.casting import cast_to
 from tflower.errors import Error, Unsupported
 from tflower.formats.keras import layers, ops  # noqa: F401  (declares the kinds)
 from tflower.formats.keras.archive import Folder, Zip
-from tflower.formats.keras.calls import Call, apply
+from tflower.formats.keras.calls import HALVES, Call, apply
 from tflower.formats.keras.function import Function
 from tflower.formats.keras.h5_format import open_h5
 from tflower.formats.keras.inputs import declared_inputs, keys_of
@@ -77,6 +77,7 @@ def _build(model: Layer, saved: Saved, request: Request) -> Module:
         function.place([results[-1].op], Location(name, "Cast"))
     region.add(func.return_.build(results, location=Location(DEFAULT_SIGNATURE)))
     module, names = Module(), {"input_names": input_names, "output_names": output_names}
+    module.halves = frozenset(HALVES).intersection(function.elements.values())
     func.define(module, DEFAULT_SIGNATURE, region, signatures=(DEFAULT_SIGNATURE,), **names)
     return module
 

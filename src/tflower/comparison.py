@@ -1,5 +1,6 @@
 """One comparison of two models: their outputs, ops and sizes."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -7,11 +8,13 @@ from pathlib import Path
 from tflower import pipelines
 from tflower.analysis.calls import Call, Results, Runner, entries_of
 from tflower.analysis.evaluation import NoReference, on_reference
-from tflower.analysis.pairing import Pair, as_first, paired
+from tflower.analysis.judging import Finding
+from tflower.analysis.pairing import Entries, Pair, as_first, paired
 from tflower.analysis.planning import accepted_by, calls_for, inlined
-from tflower.analysis.randomness import random_outputs
+from tflower.analysis.randomness import random_results
 from tflower.analysis.runners import LITERT, XLA, Runtimes
-from tflower.analysis.standards import Standard, all_of, described, label, spread_for, worst_of
+from tflower.analysis.standards import Output, Standard, all_of, spread_for
+from tflower.analysis.summary import by_output, described, is_compared, label, summary
 from tflower.analysis.telling import unlogged, warn
 from tflower.dialects import func, tfl
 from tflower.errors import Error, inert, quote
@@ -42,7 +45,6 @@ class _Model:
             self.module = read_as_declared(path, self._request)
             self.entries = entries_of(self.module)
             self.size = sum(file.stat().st_size for file in files_of(path))
-            self.flat = inlined(self.module)
         self.runtime = (
             LITERT
             if own_suffix(path) == ".tflite"
@@ -85,8 +87,8 @@ class _Model:
 
 def compare(
     first: Path, second: Path, request: Request, data: str | None, max_error: float | None
-) -> tuple[list[str], bool]:
-    """The lines to show, and whether the outputs are the same."""
+) -> tuple[list[str], str | None]:
+    """The lines to show, and why the outputs do not count as the same, if they do not."""
     if max_error is not None and not 0 < max_error < 1:
         raise Error("--max-error must be a number between 0 and 1, such as 0.02 for 2%")
     with Runtimes() as runtimes:
@@ -107,36 +109,48 @@ def compare(
             entries[key] = entry._replace(inputs={**entry.inputs, **shaped})
         with naming_the_input(first):
             calls = calls_for(a.module, entries, data, has_order=not is_saved_model(first))
+        with runtimes.setting_the_pace():
             if own_suffix(first) == ".tflite":
-                calls = accepted_by(runtimes.litert(first), calls)
-        wanted, results = a.run(calls), as_first(Runner("B", b.run), pairs).run(calls)
-        theirs = random_outputs(b.flat)
-        random = random_outputs(a.flat) | {
-            (key, place)
-            for key, pair in pairs.items()
-            for place, other in enumerate(pair.outputs)
-            if (pair.second.key, other) in theirs
-        }
+                with naming_the_input(first):
+                    calls = accepted_by(runtimes.litert(first), calls)
+            wanted = all_of(a.run(calls))
+        results = as_first(Runner("B", b.run), pairs).run(calls)
         spread = spread_for(a.module, Runner("A", a.run), calls)
-        standard = Standard("A", calls, all_of(wanted), spread, random)
-        findings = {output: m.finding for output, m in worst_of(standard.measure(results)).items()}
-    errors = standard.errors(results, is_data_only=False)
-    is_same = not any(
-        finding.is_fault and not (max_error and finding.is_measured and errors[output] <= max_error)
-        for output, finding in findings.items()
-    )
+        standard = Standard("A", calls, wanted, spread, random_results(inlined(a.module), calls))
+        findings = by_output(standard.measure(results))
+    for output, error in standard.errors_on_data(results).items() if max_error else ():
+        findings[output] = [_pooled(finding, error) for finding in findings[output]]
+    problem = _problem(findings, calls, entries, max_error)
     lines = [
         *(f"{letter}: {m.path}, on {m.runtime}" for letter, m in (("A", a), ("B", b))),
         "",
         *_table(a, b),
         "",
         f"B against A, in {described(calls, entries)}:",
-        *(
-            f"  {label(output, entries)}: {finding._replace(error=errors.get(output, 0))}"
-            for output, finding in findings.items()
-        ),
+        *(f"  {label(output, entries)}: {summary(found)}" for output, found in findings.items()),
     ]
-    return list(map(inert, lines)), is_same
+    return list(map(inert, lines)), problem
+
+
+def _pooled(finding: Finding, error: float) -> Finding:
+    """A bound holds over all samples together, as it does for quantization."""
+    return finding._replace(error=error) if math.isfinite(finding.error) else finding
+
+
+def _problem(
+    findings: Mapping[Output, Sequence[Finding]],
+    calls: Sequence[Call],
+    entries: Entries,
+    max_error: float | None,
+) -> str | None:
+    faults = [finding for found in findings.values() for finding in found if finding.is_fault]
+    if faults and max_error is None:
+        return "the outputs differ by more than rounding"
+    if any(not fault.has_error or fault.error > (max_error or 0) for fault in faults):
+        advice = "; a quantized model needs typical inputs, with --input" * calls[0].is_made_up
+        return f"the outputs differ by more than --max-error{advice}"
+    compared = (is_compared(o, found, calls, entries[o[0]]) for o, found in findings.items())
+    return "no output could be compared" if findings and not any(compared) else None
 
 
 def _pairs(a: _Model, b: _Model, request: Request) -> Mapping[str | None, Pair]:

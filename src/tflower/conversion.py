@@ -19,6 +19,7 @@ from tflower.quantization.options import Options, checked_options
 from tflower.rewrite.conversion import Unconverted
 
 if TYPE_CHECKING:
+    from tflower.analysis.verifying import Check
     from tflower.quantization.report import Report
 
 _FORMATS = ("tflite", "stablehlo", "tfl", "tf")
@@ -130,18 +131,18 @@ def convert(
     ):
         refuse_to_replace(source, target)
         module = lowered(for_integers=bool(options and options.bits))
-        checking: AbstractContextManager[Callable[[Path, Module], None] | None] = nullcontext()
+        checking: AbstractContextManager[Check | None] = nullcontext()
         if verify is not False and verify is not None:
             from tflower.analysis.verifying import verifying
 
-            checking = verifying(source, request, verify, form, lowered, options, fuse_rnn)
+            checking = verifying(source, request, verify, form, module, lowered, options, fuse_rnn)
         with checking as check:
             module, report = finish(module)
             with write_atomically(target) as file:
                 _writer(form)(module, file)
                 if check:
                     file.flush()
-                    check(Path(file.name), module)
+                    check(Path(file.name), module, report)
         return report
 
 

@@ -45,6 +45,17 @@ def test_ids_span_their_table(element):
         assert 450 < ids.max() < 500
 
 
+def test_some_ids_are_padding_and_some_the_last():
+    calls = made_up(lambda ids: tf.Gather(random(9000, 1), ids), tensor(None, 20, element=I32))
+    assert not calls[0][0][0][:, -1].any()
+    assert any(8999 in inputs[0] for inputs, _ in calls)
+
+
+def test_a_mask_of_floats_is_zeros_and_ones():
+    ([mask], _), *_ = made_up(lambda x: tf.Sub(1.0, tf.ExpandDims(x, 1)) * -1e9, tensor(None, 8))
+    assert (set(mask.flat), set(mask[:, 0])) == ({0, 1}, {1})
+
+
 def test_indices_that_are_computed():
     calls = made_up(lambda i: tf.GatherNd(random(3, 9), i * 2), tensor(30, 2, element=I32))
     assert all(inputs[0].any() for inputs, _ in calls)

@@ -9,9 +9,9 @@ import pytest
 import tflower
 from tests.analysis.models import failure, with_rule, write
 from tests.formats.keras import archive
-from tests.harness.building import random, tensor
+from tests.harness.building import outside, random, tensor
 from tflower.analysis.judging import judge
-from tflower.experimental import Const, Val, tf
+from tflower.experimental import Const, Val, dense, tf
 from tflower.ir.types import I32
 
 
@@ -48,9 +48,28 @@ def test_a_comparison_at_the_edge(said):
 
 
 def test_a_shape_at_the_edge(said):
-    model = write(lambda x, y: tf.Where(tf.Greater(scaled_twice(x), y)), X, X)
+    model = write(lambda x, y: (tf.Where(tf.Greater(scaled_twice(x), y)), x), X, X)
     tflower.convert(model, "out.tflite", verify={"in0": X, "in1": ROUNDED}, plugins=REASSOCIATING)
     assert "warning: output 'out0' against the reference interpreter: not compared" in said()
+    assert "verified 1 of 2 outputs" in said()
+
+
+def test_a_shape_at_the_edge_excuses_no_values_of_the_right_shape():
+    def picked(x, y):
+        return tf.Exp(tf.GatherNd(x, tf.Where(tf.Greater(tf.Sin(x), y))))
+
+    limits = np.float32([np.sin(X[0]) - 1e-6, *[0] * 499])
+    wrong = with_rule(tf.Exp, lambda x: -x)
+    assert "beyond rounding" in failure(
+        write(picked, X, X), verify={"in0": X, "in1": limits}, plugins=wrong
+    )
+
+
+def test_a_subnormal_number_that_is_flushed_on_the_way():
+    model = write(lambda x: x * tf.Sigmoid(x), tensor(1))
+    tflower.convert(
+        model, "out.tflite", verify={"in0": np.float32([-87.6]), "out0": np.float32([0])}
+    )
 
 
 def test_ties_that_rounding_breaks_all_over():
@@ -136,3 +155,39 @@ def test_keras_rounds_to_half_precision_where_we_do_not(name):
     data = {f"in{n}": x for n, x in enumerate(inputs)}
     tflower.convert(model, "out.tflite", verify={**data, "out0": outputs[0]})
     assert "expected outputs" in failure(model, verify={**data, "out0": outputs[0] * 1.5})
+
+
+def test_a_model_that_is_all_random_cannot_be_verified():
+    model = write(lambda x: x + tf.RandomUniform([4], dtype=x.element), random(4))
+    assert "could compare no output" in failure(model)
+
+
+def test_randomness_that_a_flag_turns_off():
+    def dropout(x, is_training):
+        return tf.Tanh(tf.SelectV2(is_training, x * tf.RandomUniform([4], dtype=x.element), x))
+
+    model = write(dropout, random(4), np.array(True))
+    tflower.convert(model, "out.tflite", verify=True)
+    assert "beyond rounding" in failure(model, plugins=with_rule(tf.Tanh, lambda x: tf.Exp(x)))
+
+
+def test_randomness_that_passes_through_a_variable(said):
+    def delayed(x):
+        handle = tf.VarHandleOp(shared_name="v", initial_value=dense(X[:4]))
+        last = outside(tf.ReadVariableOp(handle, dtype=x.element))
+        handle.op.parent.add(
+            tf.AssignVariableOp.build([handle, tf.RandomUniform([4], dtype=x.element)])
+        )
+        return last, x
+
+    tflower.convert(write(delayed, random(4)), "out.tflite", verify=True)
+    assert "random numbers; in other calls, error 0" in said()
+
+
+@pytest.mark.parametrize(
+    "body", [lambda x: tf.Where(tf.Greater(tf.Tanh(x), 2.0)), lambda x: tf.Log(-tf.Square(x) - 1.0)]
+)
+def test_outputs_with_nothing_in_them_verify_nothing(body, said):
+    assert "could compare no output" in failure(write(body, tensor(5)))
+    tflower.convert("model.mlir", "out.tflite", verify={"in0": X[:5]})
+    assert "warning: output 'out0' against the reference interpreter: it has no elements" in said()

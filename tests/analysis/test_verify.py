@@ -12,6 +12,9 @@ from tests.harness.building import random, tensor
 from tests.models import FOLDER, NAMES, WITH_STATE, calls_of, path_of
 from tflower.cli import main
 from tflower.experimental import Plugin, tf
+from tflower.formats.tensorflow import Request
+from tflower.loading import load
+from tflower.quantization import driver
 
 X = np.float32(np.arange(12).reshape(2, 6) / 9)
 
@@ -119,12 +122,22 @@ def test_data_on_which_the_model_itself_fails():
     assert "fails on the data" in failure(model, verify={"in0": np.int32([6])})
 
 
+def write_twice():
+    path = Path(write(tf.Neg, X))
+    path.write_text(path.read_text().replace("tf.Neg", "tf.Twice"))
+    return path
+
+
+def twice_twice():
+    """Two samples, so that no call is added."""
+    return {"in0": np.stack([X, X]), "out0": np.stack([2 * X, 2 * X])}
+
+
 def test_an_op_without_a_reference_needs_expected_outputs():
     plugin = Plugin()
     Twice = plugin.op("tf.Twice", "x")
     plugin.rule(Twice)(lambda x: x + x)
-    write(tf.Neg, X)
-    Path("model.mlir").write_text(Path("model.mlir").read_text().replace("tf.Neg", "tf.Twice"))
+    write_twice()
     assert "cannot compute tf.Twice; give data" in failure(plugins=[plugin])
     tflower.convert("model.mlir", "out.tflite", verify={"in0": X, "out0": 2 * X}, plugins=[plugin])
     assert "expected outputs" in failure(verify={"in0": X, "out0": 3 * X}, plugins=[plugin])
@@ -148,7 +161,7 @@ def test_quantization_is_measured_and_the_float_model_verified(capsys):
 def test_a_quantized_model_that_is_far_off_on_the_data():
     model = write(lambda x: tf.MatMul(x, WEIGHTS), tensor(None, 6))
     message = failure(model, verify={"in0": 100 * X}, quantize="int8", calibration=random(50, 6))
-    assert "quantized output 'out0' has an error of" in message
+    assert "quantized output 'out0': error " in message
 
 
 def test_fused_layers_keep_state_that_their_source_lacks():
@@ -169,3 +182,75 @@ def test_made_up_inputs_that_a_quantized_original_refuses_are_left_out(capsys):
     tflower.convert("model.mlir", "first.tflite")
     assert verify(model="first.tflite") == 0
     assert "in 2 calls" in capsys.readouterr().out
+
+
+def test_expected_outputs_count_for_more_than_the_reference(caplog):
+    plugin = Plugin()
+    Twice = plugin.op("tf.Twice", "x", kernel=lambda x: 3 * x)
+    plugin.rule(Twice)(lambda x: x + x)
+    tflower.convert(write_twice(), "out.tflite", verify=twice_twice(), plugins=[plugin])
+    assert "the expected outputs differ as much" in caplog.text
+
+
+def test_a_file_does_not_excuse_itself():
+    plugin = Plugin()
+    plugin.rule(plugin.op("tf.Twice", "x"))(lambda x: tf.Sin(x * 1e7) * 3.0)
+    assert "expected outputs" in failure(write_twice(), verify=twice_twice(), plugins=[plugin])
+
+
+def test_custom_ops_are_refused():
+    Path("model.mlir").write_text(
+        """func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {
+          %y = "tf.Strange"(%x) : (tensor<2xf32>) -> tensor<2xf32>
+          return %y : tensor<2xf32>
+        }"""
+    )
+    assert "cannot run a custom op" in failure(allow_custom_ops=True)
+
+
+def spoiling(spoil):
+    plugin = Plugin()
+    plugin.module_pass("spoil", after="tfl-optimize")(spoil)
+    return [plugin]
+
+
+def test_a_file_with_other_names():
+    def rename(module):
+        module.body.first.attrs["output_names"] = ("a", "b")
+
+    assert "its names are not the model's" in failure(write_layers(), plugins=spoiling(rename))
+
+
+@pytest.mark.parametrize("options", [{"fuse_rnn": True}, {"verify": "first call"}])
+def test_lost_state_shows_in_a_second_call(options):
+    def forget(module):
+        for op in module.body.first.walk():
+            if op.definition.short_name == "assign_variable":
+                op.erase()
+
+    if "verify" in options:
+        inputs, _ = next(iter(calls_of("tf1_streaming", "in_turn.npz").values()))
+        options = {"verify": inputs}
+    assert "pass spoil" in failure(FOLDER / "tf1_streaming", plugins=spoiling(forget), **options)
+
+
+def test_a_quantized_file_of_another_shape(monkeypatch):
+    def quantize_wrongly(module, options, bench):
+        _, report = quantize(module, options, bench)
+        return load(
+            Path(write(lambda x: x, tensor(None, 6), path=other)), Request(), "tflite"
+        ), report
+
+    quantize, other = driver.quantize, Path("other.mlir")
+    other.touch()
+    monkeypatch.setattr(driver, "quantize", quantize_wrongly)
+    model = write(lambda x: tf.MatMul(x, WEIGHTS), tensor(None, 6))
+    assert "quantized output 'out0': its shape is [3, 6]" in failure(model, quantize="float16")
+
+
+def test_a_quantized_model_that_is_far_off_on_its_calibration_data():
+    samples = np.float32([[1e4, 1, 2]] * 8) + random(8, 3)
+    model = write(
+        lambda x: tf.Sin(tf.MatMul(x, np.eye(3, dtype=np.float32) + 1e-3)), tensor(None, 3)
+    )
+    assert "on the calibration data" in failure(model, quantize="int8", calibration=samples)

@@ -12,6 +12,7 @@ from tests.harness.building import random, tensor
 from tests.models import FOLDER
 from tflower.cli import main
 from tflower.dialects import tf
+from tflower.ir import Region
 
 
 @pytest.fixture
@@ -140,3 +141,37 @@ def test_refusals(diff, words, cause):
     write(tf.Neg, tensor(2, 6), path="sole.mlir")
     status, text = diff(write_layers(), *words)
     assert (status, cause in text) == (1, True), text
+
+
+def test_a_bound_holds_in_each_made_up_call(diff):
+    write(lambda x: tf.Relu(x), tensor(50), path="a.mlir")
+    write(lambda x: tf.Relu(x + 1.0), tensor(50), path="b.mlir")
+    status, text = diff("a.mlir", "b.mlir", "--max-error", "5%")
+    assert (status, "with --input" in text) == (1, True)
+
+
+def test_no_bound_excuses_a_number_for_infinity(diff):
+    write(lambda x: x + np.float32([0, -np.inf]), tensor(2), path="a.mlir")
+    write(lambda x: x + np.float32([0, 5]), tensor(2), path="b.mlir")
+    np.save("x.npy", random(2))
+    assert diff("a.mlir", "b.mlir", "--max-error", "5%", "--input", "x.npy")[0] == 1
+
+
+def test_models_that_are_all_random_are_not_the_same(diff):
+    model = write(lambda x: x * tf.RandomUniform([3], dtype=x.element), tensor(3))
+    status, text = diff(model, model)
+    assert (status, "no output could be compared" in text) == (1, True)
+
+
+def test_a_loop_that_never_ends(diff, monkeypatch):
+    def endless(x):
+        condition, body = Region([x.type]), Region([x.type])
+        condition.add(tf.Yield.build([tf.Less(tf.Sin(condition.arguments[0]), 2.0)]))
+        body.add(tf.Yield.build([tf.Cos(body.arguments[0])]))
+        return tf.WhileRegion.build([x], regions=[condition, body]).result
+
+    monkeypatch.setattr("tflower.analysis.runners._LEAST_PATIENCE", 1)
+    monkeypatch.setattr("tflower.analysis.runners._SLOWEST", 0)
+    tflower.convert(write(endless, tensor()), "b.tflite")
+    status, text = diff(write(tf.Cos, tensor()), "b.tflite")
+    assert (status, "has not ended" in text) == (1, True)

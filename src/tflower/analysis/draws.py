@@ -68,6 +68,24 @@ def whole(low: int, high: int) -> Draw:
     return lambda random, shape: random.integers(low, high, shape)
 
 
+def ids(count: int, is_padded: bool) -> Draw:
+    """Some are the first and the last. With `is_padded`, each row ends in zeros."""
+
+    def draw(random: np.random.Generator, shape: Shape) -> Any:
+        ends = random.choice([0, count - 1], shape)
+        values = np.where(random.random(shape) < 0.15, ends, random.integers(0, count, shape))
+        return values * mask(random, shape) if is_padded else values
+
+    return draw
+
+
+def mask(random: np.random.Generator, shape: Shape) -> Any:
+    """Rows that start with ones, and end in some zeros if they have room."""
+    length = shape[-1] if shape else 1
+    kept = random.integers((length + 1) // 2, max(length, 2), (*shape[:-1], 1))
+    return (np.arange(length) < kept).reshape(shape)
+
+
 def mostly_among(choices: Sequence[Any], other: Draw) -> Draw:
     return lambda random, shape: np.where(
         random.random(shape) < 0.8,

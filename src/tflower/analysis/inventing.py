@@ -14,7 +14,13 @@ import numpy as np
 from tflower.analysis import draws
 from tflower.analysis.calls import Call, function_for
 from tflower.analysis.probing import Obstacle, Probe
-from tflower.analysis.uses import index_bound, inputs_behind, keys_for, sizes_to_transpose_to
+from tflower.analysis.uses import (
+    index_bound,
+    inputs_behind,
+    is_mask,
+    keys_for,
+    sizes_to_transpose_to,
+)
 from tflower.errors import Error
 from tflower.ir import Array, Module, TensorType
 from tflower.runtimes.entry import Entry
@@ -27,6 +33,7 @@ _FIRST_SIZES, _OTHER_SIZES = (3, 1), (8, 4)
 _LADDER = (16, 32, 64, 96, 128, 224, 256, 512, 1024, 4096, 16000, 2, 4, 6, 12, 1)
 _MOST_ELEMENTS = 1 << 22
 _MOST_FORGIVEN = 3
+_OVERTIME = 6
 
 
 class _Effort(NamedTuple):
@@ -100,7 +107,9 @@ class _Inventor:
             if keys := keys_for(argument, self._probe.module):
                 draw = draws.mostly_among(keys, draw)
             elif bound := index_bound(argument):
-                draw = draws.whole(0, bound)
+                draw = draws.ids(bound, is_padded=not turn % 2)
+            elif is_mask(argument) and turn != 1:
+                draw = draws.mask
             yield _Plan(shape, draw)
 
     def _call(self, plans: Sequence[_Plan], turn: int) -> Call:
@@ -137,7 +146,8 @@ class _Inventor:
         """Plans that get further, and whether they get to the end."""
         effort, start = _ON_FAILURE if obstacle.problem else _ON_ODDITY, self._probe.work
         for tries, changes in enumerate(self._changes(obstacle, plans)):
-            is_spent = tries >= effort.fewest and self._probe.work - start > effort.work
+            work = self._probe.work - start
+            is_spent = work > effort.work * (1 if tries >= effort.fewest else _OVERTIME)
             if is_spent or tries >= effort.most:
                 break
             changed = [changes.get(place, plan) for place, plan in enumerate(plans)]

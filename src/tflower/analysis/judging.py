@@ -1,5 +1,7 @@
 """Whether an output differs from what it should be by more than rounding."""
 
+import enum
+import math
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -21,27 +23,44 @@ _STRAGGLERS = 0.25
 _NOTICEABLE = 1e-2
 
 
+class Verdict(enum.IntEnum):
+    """Of several calls, the greatest is reported."""
+
+    VACUOUS = enum.auto()
+    AGREES = enum.auto()
+    DOUBTFUL = enum.auto()
+    NOT_COMPARED = enum.auto()
+    DIFFERS = enum.auto()
+    UNLIKE = enum.auto()
+
+
 class Finding(NamedTuple):
     """`error` is relative RMS or, for other types than floats, the share that differ."""
 
-    error: float
+    verdict: Verdict
+    error: float = 0.0
     remark: str = ""
-    is_fault: bool = False
-    is_measured: bool = True
+
+    @property
+    def is_fault(self) -> bool:
+        return self.verdict >= Verdict.DIFFERS
+
+    @property
+    def has_error(self) -> bool:
+        return self.verdict in (Verdict.AGREES, Verdict.DOUBTFUL, Verdict.DIFFERS)
 
     def __str__(self) -> str:
-        # The error leaves out what should be infinite or NaN, so beside a fault it may be 0.
-        is_shown = self.is_measured and bool(self.error or not self.is_fault)
-        return "; ".join(filter(None, [f"error {self.error:.2g}" * is_shown, self.remark]))
+        return "; ".join(filter(None, [f"error {self.error:.2g}" * self.has_error, self.remark]))
 
 
-_UNSTEADY = Finding(0.0, "not compared, since rounding decides its shape", is_measured=False)
+_UNSTEADY = Finding(Verdict.NOT_COMPARED, remark="not compared, since rounding decides its shape")
+_VACUOUS = Finding(Verdict.VACUOUS, remark="it has no elements, or only NaN")
 
 
 def judge(expected: Array, got: Array, variants: Iterable[tuple[Array, Array]]) -> Finding:
     """`variants` pair the output without noise and with. They are taken only as needed."""
     expected, got = _comparable(expected), _comparable(got)
-    if fault := unlike_in_type(expected, got):
+    if fault := _unlike_in_type(expected, got):
         return fault
     if expected.shape != got.shape:
         if any(clean.shape != noisy.shape for clean, noisy in variants):
@@ -51,10 +70,13 @@ def judge(expected: Array, got: Array, variants: Iterable[tuple[Array, Array]]) 
     error = error_of([(expected, got)]) if distances.any() else 0.0
     is_off = distances > allowed
     if not is_off.any():
-        return Finding(error)
-    is_steady, at_first, furthest = True, np.count_nonzero(is_off), 0.0
+        is_vacuous = not got.size or (is_float(got) and np.isnan(_widened(got)).all())
+        return _VACUOUS if is_vacuous else Finding(Verdict.AGREES, error)
+    if is_float(got) and np.isinf(distances).any():
+        error = math.inf
+    has_kept_shape, at_first, furthest = set(), np.count_nonzero(is_off), 0.0
     for clean, noisy in variants:
-        is_steady &= clean.shape == noisy.shape
+        has_kept_shape.add(clean.shape == noisy.shape)
         if clean.shape == noisy.shape == got.shape:
             moved = _distances(_comparable(clean), _comparable(noisy))
             is_off &= distances > allowed + _MARGIN * moved
@@ -64,9 +86,9 @@ def judge(expected: Array, got: Array, variants: Iterable[tuple[Array, Array]]) 
     # Where rounding decides much of an output, a few runs cannot show every element moving.
     if np.count_nonzero(is_off) <= _STRAGGLERS * at_first and distances[is_off].max() <= furthest:
         return _explained(distances, error, is_float(got))
-    if not is_steady:
+    if has_kept_shape == {False}:
         return _UNSTEADY
-    return Finding(error, _worst(expected, got, np.where(is_off, distances, 0)), is_fault=True)
+    return Finding(Verdict.DIFFERS, error, _worst(expected, got, np.where(is_off, distances, 0)))
 
 
 def error_of(pairs: Iterable[tuple[Array, Array]]) -> float:
@@ -74,7 +96,7 @@ def error_of(pairs: Iterable[tuple[Array, Array]]) -> float:
     return relative_error([(_widened(_comparable(a)), _widened(_comparable(b))) for a, b in pairs])
 
 
-def unlike_in_type(expected: Array, got: Array) -> Finding | None:
+def _unlike_in_type(expected: Array, got: Array) -> Finding | None:
     wanted, found = (_comparable(x).dtype.name.replace("object", "string") for x in (expected, got))
     return None if wanted == found else _unlike("type", found, wanted)
 
@@ -83,7 +105,7 @@ def unlike_in_form(expected: Array, got: Array, declared: TensorType) -> Finding
     """In type, or in a size that the model fixes."""
     if not compatible(got.shape, shape_of_type(declared)):
         return _unlike("shape", list(got.shape), list(expected.shape))
-    return unlike_in_type(expected, got)
+    return _unlike_in_type(expected, got)
 
 
 def is_plainly_close(expected: Array, got: Array) -> bool:
@@ -128,16 +150,19 @@ def _plain_tolerance(expected: Array) -> Any:
 
 
 def _unlike(what: str, found: object, wanted: object) -> Finding:
-    return Finding(1.0, f"its {what} is {found}, not {wanted}", is_fault=True, is_measured=False)
+    return Finding(Verdict.UNLIKE, remark=f"its {what} is {found}, not {wanted}")
 
 
 def _explained(distances: Array, error: float, is_continuous: bool) -> Finding:
+    verdict = Verdict.DOUBTFUL if error > _NOTICEABLE else Verdict.AGREES
     if not is_continuous:
         count = f"{np.count_nonzero(distances):,} of {distances.size:,}"
-        return Finding(error, f"{count} differ, where rounding decides")
-    if error > _NOTICEABLE:
-        return Finding(error, "rounding alone moves it that far here, so a fault could hide")
-    return Finding(error, "rounding, which the model magnifies")
+        return Finding(verdict, error, f"{count} differ, where rounding decides")
+    if verdict is Verdict.DOUBTFUL:
+        return Finding(
+            verdict, error, "rounding alone moves it that far here, so a fault could hide"
+        )
+    return Finding(verdict, error, "rounding, which the model magnifies")
 
 
 def _worst(expected: Array, got: Array, distances: Array) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from tflower.analysis.calls import Call, function_for
 from tflower.analysis.evaluation import REFERENCE, NoReference
-from tflower.analysis.randomness import random_outputs
+from tflower.analysis.randomness import random_results
 from tflower.analysis.rounding import Spread, runs_with_noisy_ops
 from tflower.analysis.runners import Runtimes
 from tflower.analysis.standards import Standard, all_of
@@ -26,7 +26,7 @@ def first_wrong_op(
         if not function_for(start, key).regions[0].yielded:
             return False
         made = runs_with_noisy_ops(start, calls)
-        wanted, random = all_of(made[0]), random_outputs(start)
+        wanted, random = all_of(made[0]), random_results(start, calls)
         standard = Standard(REFERENCE, calls, wanted, Spread(lambda: made), random)
         try:
             return not standard.accepts(runtimes.of_module(start.clone(), runtime).run(calls))

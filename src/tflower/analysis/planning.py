@@ -7,8 +7,9 @@ from tflower.analysis.calls import Call, Runner
 from tflower.analysis.data import Data, calls_from
 from tflower.analysis.evaluation import is_compound
 from tflower.analysis.inventing import made_up_calls
+from tflower.analysis.probing import Probe
 from tflower.errors import Error
-from tflower.ir import Effect, Module, Operation
+from tflower.ir import Effect, Module
 from tflower.rewrite import observing, run_passes
 from tflower.runtimes.entry import Entry
 
@@ -29,8 +30,8 @@ def calls_for(
     """
     given = [] if data is None else calls_from(data, module, entries, has_order)
     calls, others = list(given), []
-    if len(given) == 1 and not any(map(_writes, module.body.walk())):
-        calls.append(Call(given[0].key, given[0].inputs))  # It must leave nothing behind.
+    if len(given) == 1 and _takes_twice(module, given[0]):
+        calls.append(Call(given[0].key, given[0].inputs))  # It shows what the first left behind.
     for key in [key for key in entries if all(call.key != key for call in given)]:
         alike = [
             Call(key, c.inputs) for c in given if _edges(entries[c.key]) == _edges(entries[key])
@@ -63,5 +64,14 @@ def _edges(entry: Entry) -> object:
     return list(entry.inputs.items()), list(entry.outputs.items())
 
 
-def _writes(op: Operation) -> bool:
-    return not is_compound(op) and bool(op.definition.semantics.effects & Effect.WRITES)
+def has_state(module: Module) -> bool:
+    ops = (op for op in module.body.walk() if not is_compound(op))
+    return any(op.definition.semantics.effects & Effect.WRITES for op in ops)
+
+
+def _takes_twice(module: Module, call: Call) -> bool:
+    """A cache may be full after the first."""
+    if not has_state(module):
+        return True
+    probe = Probe(module)
+    return not any(probe.attempt(call, is_strict=False) for _ in range(2))

@@ -88,6 +88,11 @@ class _Noise:
         noise = size * (2 * self._random.random(array.shape, np.float32) - 1)
         with np.errstate(all="ignore"):
             noisy = (array + array * noise).astype(array.dtype)
+        if self._sign < 0 and array.dtype.name in ("float32", "float64"):
+            # Some kernels flush subnormal numbers.
+            noisy = np.where(np.abs(noisy) < np.finfo(array.dtype).tiny, 0, noisy).astype(
+                array.dtype
+            )
         return np.where(np.isfinite(noisy), noisy, array)
 
 

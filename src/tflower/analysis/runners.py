@@ -1,7 +1,8 @@
 """Running written files on their real runtimes, each of which stays loaded in one worker."""
 
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -18,12 +19,12 @@ from tflower.runtimes import litert_session, xla
 from tflower.runtimes.entry import Entry
 
 LITERT, PLAIN_LITERT, XLA = "LiteRT", "LiteRT without XNNPACK", "XLA"
+_LEAST_PATIENCE, _SLOWEST = 120, 100
 
 
 class Runtimes:
     def __init__(self) -> None:
-        self.patience: float | None = None
-        """The seconds after which a run is taken for endless."""
+        self._patience: float | None = None
         self._resources = ExitStack()
         self._worker: Worker | None = None
 
@@ -32,6 +33,13 @@ class Runtimes:
 
     def __exit__(self, *_: object) -> None:
         self._resources.close()
+
+    @contextmanager
+    def setting_the_pace(self) -> Iterator[None]:
+        """Later runs are taken for endless if they take far longer than this block."""
+        start = time.monotonic()
+        yield
+        self._patience = _LEAST_PATIENCE + _SLOWEST * (time.monotonic() - start)
 
     def litert(self, path: Path, name: str = LITERT) -> Runner:
         entries = entries_of(read_tflite(path))
@@ -74,7 +82,7 @@ class Runtimes:
         # A worker that has failed may have crashed.
         worker, self._worker = self._worker or self._resources.enter_context(Worker()), None
         worker.start(*work)
-        results: Results = worker.finish(f"{name} cannot run it", self.patience)
+        results: Results = worker.finish(f"{name} cannot run it", self._patience)
         self._worker = worker
         return results
 

@@ -1,20 +1,19 @@
 """What a model should give for some calls, and how far another's results are from that."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple
 
 from tflower.analysis.calls import Call, Results, Runner
 from tflower.analysis.evaluation import NoReference
-from tflower.analysis.judging import Finding, error_of, judge, unlike_in_type
+from tflower.analysis.judging import Finding, Verdict, error_of, judge, unlike_in_form
 from tflower.analysis.rounding import Runs, Spread, runs_with_noisy_inputs, runs_with_noisy_ops
-from tflower.errors import quote
-from tflower.ir import Array, Module
-from tflower.runtimes.entry import Entry
+from tflower.ir import Array, Module, TensorType
 
 Output = tuple[str | None, int]
 """A signature's key, and a position among its outputs."""
 
-_RANDOM = Finding(0.0, "not compared, since it depends on random numbers", is_measured=False)
+_RANDOM = Finding(Verdict.NOT_COMPARED, remark="not compared, since it depends on random numbers")
 
 
 class Measure(NamedTuple):
@@ -24,31 +23,37 @@ class Measure(NamedTuple):
 
 
 class Standard(NamedTuple):
-    """`wanted` has, for each call, some of its outputs by position."""
+    """`wanted` has, for each call, some of its outputs by position.
+
+    `random` has the declared types of those that depend on random numbers, by call and position.
+    """
 
     name: str
     calls: Sequence[Call]
     wanted: Sequence[Mapping[int, Array]]
     spread: Spread
-    random: Collection[Output] = ()
+    random: Mapping[tuple[int, int], TensorType] = MappingProxyType({})
+    may_doubt: bool = True
+    """Whether rounding may explain an error that is large enough to hide a fault."""
 
     def measure(self, results: Results) -> Iterator[Measure]:
         """`results` may end early."""
         for number, outputs in enumerate(results):
             for place, expected in self.wanted[number].items():
-                output, got = (self.calls[number].key, place), outputs[place]
-                if output in self.random:
-                    finding = unlike_in_type(expected, got) or _RANDOM
+                if declared := self.random.get((number, place)):
+                    finding = unlike_in_form(expected, outputs[place], declared) or _RANDOM
                 else:
-                    finding = judge(expected, got, self.spread.variants(number, place))
-                yield Measure(number, output, finding)
+                    finding = judge(expected, outputs[place], self.spread.variants(number, place))
+                if finding.verdict is Verdict.DOUBTFUL and not self.may_doubt:
+                    finding = Finding(Verdict.DIFFERS, finding.error)
+                yield Measure(number, (self.calls[number].key, place), finding)
 
-    def errors(self, results: Results, is_data_only: bool) -> dict[Output, float]:
-        """Over all calls together, and with no regard to rounding."""
+    def errors_on_data(self, results: Results) -> dict[Output, float]:
+        """Over all calls that are not made up, and with no regard to rounding."""
         pairs: dict[Output, list[tuple[Array, Array]]] = {}
-        for call, wanted, outputs in zip(self.calls, self.wanted, results, strict=True):
-            for place, expected in () if is_data_only and call.is_made_up else wanted.items():
-                if (call.key, place) not in self.random:
+        for number, (call, outputs) in enumerate(zip(self.calls, results, strict=True)):
+            for place, expected in () if call.is_made_up else self.wanted[number].items():
+                if (number, place) not in self.random:
                     pairs.setdefault((call.key, place), []).append((expected, outputs[place]))
         return {output: error_of(several) for output, several in pairs.items()}
 
@@ -76,43 +81,3 @@ def spread_for(module: Module, runner: Runner, calls: Sequence[Call]) -> Spread:
             return runs_with_noisy_inputs(runner, calls)
 
     return Spread(make)
-
-
-def worst_of(measures: Iterable[Measure]) -> dict[Output, Measure]:
-    def badness(measure: Measure) -> tuple[bool, bool, float]:
-        return measure.finding.is_fault, not measure.finding.is_measured, measure.finding.error
-
-    worst: dict[Output, Measure] = {}
-    for measure in measures:
-        worst[measure.output] = max(worst.get(measure.output, measure), measure, key=badness)
-    return worst
-
-
-def summary(measures: Sequence[Measure]) -> str:
-    """Of one output: the worst call, and the others too if that needs a remark and they do not."""
-    (worst,) = worst_of(measures).values()
-    plain = [measure.finding.error for measure in measures if not measure.finding.remark]
-    if not (plain and worst.finding.remark):
-        return str(worst.finding)
-    return f"{worst.finding}; in other calls, error {max(plain):.2g}"
-
-
-def label(output: Output, entries: Mapping[str | None, Entry]) -> str:
-    key, place = output
-    name = quote(list(entries[key].outputs)[place])
-    return f"output {name}" + (f" of {quote(key or '')}" if len(entries) > 1 else "")
-
-
-def described(calls: Sequence[Call], entries: Mapping[str | None, Entry]) -> str:
-    given = sum(not call.is_made_up for call in calls)
-    parts = [f"{given} call{'s' * (given > 1)} with the data"] * bool(given)
-    if made_up := [call for call in calls if call.is_made_up]:
-        sizes = {
-            str(list(array.shape)): None
-            for call in made_up
-            for tensor, array in zip(entries[call.key].inputs.values(), call.inputs, strict=True)
-            if tensor.shape != array.shape
-        }
-        shown = f", of the shapes {', '.join(list(sizes)[:8])}" * bool(sizes)
-        parts.append(f"{len(made_up)} calls with made-up inputs{shown}")
-    return " and ".join(parts)

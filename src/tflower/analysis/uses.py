@@ -5,7 +5,7 @@ from itertools import starmap
 from typing import Any
 
 from tflower.ir import Array, Dense, Module, Operation, Value
-from tflower.ir.types import STRING
+from tflower.ir.types import BOOL, STRING
 
 _INDEX_OPERANDS = ("positions", "lookup", "indices")
 _MOST_KEYS = 1000
@@ -30,6 +30,16 @@ def inputs_behind(op: Operation, arguments: Sequence[Value]) -> list[int]:
 def index_bound(argument: Value) -> int | None:
     """If its elements pick rows, as ids do, the fewest rows that there are to pick from."""
     return min(filter(None, starmap(_rows_picked_by, _uses(argument))), default=None)
+
+
+def is_mask(argument: Value) -> bool:
+    """Whether it is taken from 1."""
+    for value, user in _uses(argument):
+        if user.definition.short_name in ("Sub", "sub", "subtract") and user.operands[1] is value:
+            minuend = user.operands[0].constant
+            if minuend is not None and minuend.splat() == 1:
+                return True
+    return False
 
 
 def keys_for(argument: Value, module: Module) -> list[Any]:
@@ -86,7 +96,8 @@ def _hands_on(value: Value, user: Operation) -> bool:
     if len(user.results) != 1 or user.operands[0] is not value or semantics.contents:
         return False
     if semantics.elementwise:
-        return len(user.operands) == 1 and user.result.element.is_integer
+        is_cast = user.result.element is not value.element and user.result.element is not BOOL
+        return len(user.operands) == 1 and (is_cast or value.element.is_integer)
     if any(_operand(user, name) is value for name in _INDEX_OPERANDS):
         return False
     others = user.operands[1:]

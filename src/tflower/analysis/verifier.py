@@ -1,38 +1,28 @@
 """Checking a converted file against its source, before it takes the output's place."""
 
-import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 from tflower.analysis.blame import Blame
-from tflower.analysis.calls import Call, Runner, entries_of
-from tflower.analysis.evaluation import REFERENCE, NoReference, on_reference
-from tflower.analysis.judging import unlike_in_form
-from tflower.analysis.pairing import as_first, paired
-from tflower.analysis.randomness import random_outputs
+from tflower.analysis.calls import Call, Results, Runner, entries_of
+from tflower.analysis.evaluation import REFERENCE, NoReference
+from tflower.analysis.judging import Finding, Verdict, unlike_in_form
+from tflower.analysis.planning import accepted_by, inlined
+from tflower.analysis.randomness import random_results
 from tflower.analysis.rounding import Spread, runs_with_noisy_ops
 from tflower.analysis.runners import LITERT, PLAIN_LITERT, Runtimes
-from tflower.analysis.standards import (
-    Measure,
-    Standard,
-    all_of,
-    described,
-    label,
-    spread_for,
-    summary,
-    worst_of,
-)
+from tflower.analysis.standards import Measure, Output, Standard, all_of, spread_for
+from tflower.analysis.summary import by_output, described, is_compared, label, summary
 from tflower.analysis.telling import inform, unlogged, warn
+from tflower.analysis.written import runners_for
 from tflower.errors import Error
-from tflower.formats.tflite import read_tflite
-from tflower.ir import Module
-from tflower.quantization.report import ALARMING_ERROR, percent
+from tflower.ir import Module, TensorType
+from tflower.quantization.report import percent
 
 _EXPECTED = "the expected outputs"
 _MOST_FAULTS = 5
-_LEAST_PATIENCE, _SLOWEST = 120, 100
-"""A runtime gets so many seconds, and so many times as long as the source took."""
 
 
 class Verifier:
@@ -51,58 +41,66 @@ class Verifier:
     ) -> None:
         self._source, self._original, self._runtimes = source, original, runtimes
         self._entries = entries_of(source)
-        self._calls = calls
-        self._sessions = [[call] for call in self._calls] if keeps_state else [self._calls]
-        start = time.monotonic()
-        self._references = [None if original else self._reference(c) for c in self._sessions]
-        if not original:
-            runtimes.patience = _LEAST_PATIENCE + _SLOWEST * (time.monotonic() - start)
+        with runtimes.setting_the_pace():
+            self._calls = accepted_by(runtimes.litert(original), calls) if original else calls
+            self._sessions = [[call] for call in self._calls] if keeps_state else [self._calls]
+            self._references = [None if original else self._reference(c) for c in self._sessions]
+        flat = inlined(source)
+        self._random = [random_results(flat, session) for session in self._sessions]
 
     def check(self, form: str, convert: Callable[[], Module], path: Path, module: Module) -> None:
         """Raise Error unless the file is right. It holds `module`, which `convert` gives anew."""
-        runners, random = self._runners(path, form, module), random_outputs(module)
+        runners = runners_for(path, form, module, self._entries, self._runtimes)
         measures: dict[str, list[Measure]] = {}
-        for runner in runners:
-            for session in range(len(self._sessions)):
-                standards = [s._replace(random=random) for s in self._standards(session, runner)]
-                for name, found in self._measure(runner, standards, convert):
-                    measures.setdefault(name, []).extend(found)
+        for runner, session in product(runners, range(len(self._sessions))):
+            for name, found in self._measure(runner, self._standards(session, runner), convert):
+                measures.setdefault(name, []).extend(found)
+        compared = set()
         for name, found in measures.items():
-            for output, (_, _, finding) in worst_of(found).items():
-                own = [measure for measure in found if measure.output == output]
-                line = f"{label(output, self._entries)} against {name}: {summary(own)}"
-                if finding.is_measured:
+            for output, findings in by_output(found).items():
+                line = f"{label(output, self._entries)} against {name}: {summary(findings)}"
+                if max(findings).verdict is Verdict.AGREES:
                     inform(line)
                 else:
                     warn(f"warning: {line}")
+                if is_compared(output, findings, self._calls, self._entries[output[0]]):
+                    compared.add(output)
+        calls, count = (
+            described(self._calls, self._entries),
+            sum(len(e.outputs) for e in self._entries.values()),
+        )
+        if count and not compared:
+            raise Error(f"--verify could compare no output, in {calls}; other data may help")
+        part = f" {len(compared)} of {count} outputs" * (len(compared) < count)
         on = f"{LITERT}, with and without XNNPACK" if len(runners) > 1 else runners[0].name
-        inform(f"verified on {on}, in {described(self._calls, self._entries)}")
+        inform(f"verified{part} on {on}, in {calls}")
 
-    def check_quantized(self, form: str, limit: float | None, path: Path, module: Module) -> None:
+    def check_quantized(self, form: str, limit: float, path: Path, module: Module) -> None:
         """Its error is no fault, unless it is above the limit on the user's own data."""
-        runner, limit = self._runners(path, form, module)[0], limit or ALARMING_ERROR
-        errors: dict[str, float] = {}
-        for session, calls in enumerate(self._sessions):
-            standard = self._standards(session, runner)[-1]._replace(random=random_outputs(module))
-            results = runner.run(calls)
-            for call, wanted, outputs in zip(calls, standard.wanted, results, strict=True):
-                for place, expected in wanted.items():
-                    name = label((call.key, place), self._entries)
-                    declared = list(self._entries[call.key].outputs.values())[place]
-                    if fault := unlike_in_form(expected, outputs[place], declared):
-                        raise Error(f"--verify: quantized {name}: {fault.remark}")
-            for output, error in standard.errors(results, is_data_only=True).items():
-                name = label(output, self._entries)
-                errors[name] = max(error, errors.get(name, 0))
-                tensor = list(self._entries[output[0]].outputs.values())[output[1]]
-                if error > limit and tensor.element.is_float:
-                    problem = (
-                        f"has an error of {percent(error)} on the data, above {percent(limit)}"
-                    )
-                    raise Error(f"--verify: quantized {name} {problem}; see --max-error")
-        for name, error in errors.items():
-            inform(f"quantized {name}: error {percent(error)} on the data")
-        inform(f"the quantized file runs on {runner.name}; the checks above are of the float model")
+        runners = runners_for(path, form, module, self._entries, self._runtimes)
+        errors: dict[Output, float] = {}
+        for runner, session in product(runners, range(len(self._sessions))):
+            standard = self._standards(session, runner)[-1]
+            results = runner.run(standard.calls)
+            self._check_forms(standard, results)
+            for output, error in standard.errors_on_data(results).items():
+                errors[output] = max(error, errors.get(output, 0))
+        for output, error in errors.items():
+            line = f"quantized {label(output, self._entries)}: error {percent(error)} on the data"
+            if error > limit and self._type_of(output).element.is_float:
+                raise Error(f"--verify: {line}, above {percent(limit)}; see --max-error")
+            inform(line)
+        inform("the quantized file runs; what is verified is the float model that it was made from")
+
+    def _check_forms(self, standard: Standard, results: Results) -> None:
+        for call, wanted, outputs in zip(standard.calls, standard.wanted, results, strict=True):
+            for place, expected in wanted.items():
+                output = call.key, place
+                if fault := unlike_in_form(expected, outputs[place], self._type_of(output)):
+                    raise Error(f"--verify: quantized {label(output, self._entries)}: {fault}")
+
+    def _type_of(self, output: Output) -> TensorType:
+        return list(self._entries[output[0]].outputs.values())[output[1]]
 
     def _reference(self, calls: Sequence[Call]) -> Standard | None:
         try:
@@ -127,45 +125,17 @@ class Verifier:
         if self._original:
             name = PLAIN_LITERT if runner.name == PLAIN_LITERT else LITERT
             original = self._runtimes.litert(self._original, name)
-            try:
-                wanted = all_of(original.run(calls))
-            except Error as problem:
-                raise Error(f"--verify: as for the original file, {problem}") from None
+            wanted = all_of(original.run(calls))
             model = Standard(
                 "the original", calls, wanted, spread_for(self._source, original, calls)
             )
         spread = model.spread if model else spread_for(self._source, runner, calls)
         if model and self._source.halves:  # Keras has rounded far more than we do.
             spread = Spread(partial(runs_with_noisy_ops, self._source, calls, self._source.halves))
-        expected = Standard(_EXPECTED, calls, [call.expected for call in calls], spread)
-        return [expected, model] if model else [expected]
-
-    def _runners(self, path: Path, form: str, module: Module) -> list[Runner]:
-        """They run what the file holds, not `module`."""
-        try:
-            return self._open(path, form, module)
-        except Error as problem:
-            raise Error(f"--verify: the written file is faulty: {problem}") from None
-
-    def _open(self, path: Path, form: str, module: Module) -> list[Runner]:
-        if form in ("stablehlo", "portable"):
-            runners = [self._runtimes.xla(path, form == "portable")]
-        elif form == "tflite":
-            module = read_tflite(path)
-            runners = [self._runtimes.litert(path, name) for name in (LITERT, PLAIN_LITERT)]
-        else:
-            from tflower.formats.mlir import read_mlir
-
-            module = read_mlir(path)
-            if form == "tf":
-                runners = [on_reference(module)]
-            else:
-                runners = [self._runtimes.of_module(module, LITERT)]
-        notes: list[str] = []
-        pairs = paired(self._entries, entries_of(module), notes.append)
-        if notes:
-            raise Error(f"its names are not the model's; {notes[0].removeprefix('note: ')}")
-        return [as_first(runner, pairs) for runner in runners]
+        # Without a model to go by, the noise is run through the very file that is in question.
+        wanted = [call.expected for call in calls]
+        standards = Standard(_EXPECTED, calls, wanted, spread, may_doubt=bool(model)), model
+        return [each._replace(random=self._random[session]) for each in standards if each]
 
     def _measure(
         self, runner: Runner, standards: Sequence[Standard], convert: Callable[[], Module]
@@ -183,8 +153,8 @@ class Verifier:
             if faults := [measure for measure in measures if measure.finding.is_fault]:
                 lines = [
                     f"{label(output, self._entries)} on {runner.name}, "
-                    f"against {standard.name}: {measure.finding}"
-                    for output, measure in list(worst_of(faults).items())[:_MOST_FAULTS]
+                    f"against {standard.name}: {max(findings)}"
+                    for output, findings in list(by_output(faults).items())[:_MOST_FAULTS]
                 ]
                 raise self._mismatch(lines, standard.narrowed_to(faults[0]), runner, convert)
             settled |= {measure[:2] for measure in measures}
@@ -205,4 +175,4 @@ def _overruled(measure: Measure) -> Measure:
     if not measure.finding.is_fault:
         return measure
     remark = "the expected outputs differ as much, and they count"
-    return measure._replace(finding=measure.finding._replace(remark=remark, is_fault=False))
+    return measure._replace(finding=Finding(Verdict.DOUBTFUL, measure.finding.error, remark))

@@ -57,10 +57,9 @@ def _diff(options: argparse.Namespace) -> None:
     shapes = input_shapes(options)
     request = make_request(options.signature, options.inputs, options.outputs, shapes)
     with using_plugins(options.plugin), printing_results(True):
-        lines, is_same = compare(
+        lines, problem = compare(
             options.first, options.second, request, options.input, options.max_error
         )
     print(*lines, sep="\n", flush=True)
-    if not is_same:
-        bound = "rounding" if options.max_error is None else "--max-error"
-        raise Error(f"the outputs differ by more than {bound}")
+    if problem:
+        raise Error(problem)

@@ -97,9 +97,17 @@ COSTLY = {
         node("big", "MatMul", "a", "a"),
     ],
     "product": [*counting("a", 1024, 1024, dtype=np.int32), node("big", "MatMul", "a", "a")],
+    "einsum": [
+        splat("a", 2048, 2048, dtype="DT_INT32"),
+        node("big", "Einsum", "a", "a", equation=b"ij,jk->ik", N=2),
+    ],
+    "pool": [
+        *counting("a", 1, 1024, 1024, 1),
+        node("big", "MaxPool", "a", **window(strides=[1] * 4, ksize=[1, 64, 64, 1])),
+    ],
     "convolution": [
         *counting("a", 1, 1024, 1024, 1),
-        *counting("b", 512, 512, 1, 1),
+        *counting("b", 64, 64, 1, 1),
         node("big", "Conv2D", "a", "b", **window(strides=[1, 1, 1, 1])),
     ],
 }
@@ -119,8 +127,8 @@ def file_of(request, tmp_path):
 @each_output
 @pytest.mark.parametrize("name", COSTLY)
 def test_a_costly_constant_is_left_for_run_time(name, output, file_of, converted_size):
-    """The file still has more than a folded sum, and at most a few operands of 2^20 elements."""
-    assert 600 < converted_size(*file_of(COSTLY[name]), output) < 20 << 20
+    """The file still has more than a folded sum, and at most a few operands of 2^22 elements, in hex."""
+    assert 600 < converted_size(*file_of(COSTLY[name]), output) < 80 << 20
 
 
 @pytest.mark.parametrize(
@@ -163,12 +171,16 @@ def test_a_loop_of_constants_is_not_run(output, converted_size):
     assert converted_size("in.mlir", text, output) < 5000
 
 
-IMAGE = counting("a", 1, 1024, 1024, 1)
-POOL = node("big", "MaxPool", "a", **window(strides=[1] * 4, ksize=[1, 1024, 1024, 1]))
-TEXT = {"dtype": "DT_STRING", "string_val": [b"a"], "tensor_shape": shape(1 << 29)}
+def padded(name, first):
+    tensor = {"dtype": "DT_FLOAT", "tensor_shape": shape(1 << 27), "float_val": [first, 2.5]}
+    return [node(name, "Const", value={"tensor": tensor}), node(f"y{name}", "AddV2", "x", name)]
+
+
+TEXT = {"dtype": "DT_STRING", "string_val": [b"a" * 100], "tensor_shape": shape(1 << 20)}
 REFUSED = {
-    "window is too large": summed([*IMAGE, POOL]),
-    "over 8192 channels": summed([*counting("a", 1, 1, 1, 1 << 20), node("big", "LRN", "a")]),
+    "repeated values": graph(
+        placeholder("x"), *(part for n in range(5) for part in padded(f"c{n}", n))
+    ).SerializeToString(),
     "over 2,147,483,648 bytes": summed([splat("big", HUGE, HUGE)]),
     "over 67,108,864 bytes": graph(
         node("a", "Const", value={"tensor": TEXT}), node("y", "Identity", "a")
@@ -179,3 +191,26 @@ REFUSED = {
 @pytest.mark.parametrize("limit", REFUSED)
 def test_a_constant_past_a_limit_is_refused(limit, refused):
     assert limit in refused("in.pb", REFUSED[limit])
+
+
+def test_a_table_of_positions_is_folded(converted_size):
+    """Its halves are joined, and then a few rows are multiplied by weights."""
+    nodes = [
+        *counting("angles", 4096, 256),
+        *(node(name.lower(), name, "angles") for name in ("Sin", "Cos")),
+        *(ints("one", 1), node("table", "ConcatV2", "sin", "cos", "one", N=2)),
+        *(
+            ints("at", [0, 0]),
+            ints("size", [512, 512]),
+            node("rows", "Slice", "table", "at", "size"),
+        ),
+        const("weights", np.random.default_rng(0).random((512, 64))),
+        node("big", "MatMul", "rows", "weights"),
+    ]
+    assert converted_size("in.pb", summed(nodes)) < 1000
+
+
+def test_a_part_of_a_huge_cache_of_zeros(converted_size):
+    bounds = ints("at", [0, 0]), ints("size", [2, 2])
+    nodes = [splat("cache", HUGE, HUGE), *bounds, node("big", "Slice", "cache", "at", "size")]
+    assert converted_size("in.pb", summed(nodes)) < 2000

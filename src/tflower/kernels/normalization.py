@@ -5,9 +5,7 @@ from typing import Any
 import numpy as np
 
 from tflower.ir import Array, Inferred, Value
-from tflower.kernels.checks import of_rank, require
-
-_MOST_CHANNELS = 1 << 13
+from tflower.kernels.checks import of_rank
 
 
 def infer_local_response(x: Value, **_: Any) -> Inferred:
@@ -20,7 +18,9 @@ def l2_normalize(x: Array, least_norm: float) -> Any:
 
 
 def local_response(x: Array, radius: int, bias: float, alpha: float, beta: float) -> Any:
-    require(x.shape[-1] <= _MOST_CHANNELS, f"cannot be evaluated on over {_MOST_CHANNELS} channels")
-    channels = np.arange(x.shape[-1])
-    neighbours = np.abs(channels[:, None] - channels) <= radius
-    return x / (bias + alpha * (np.square(x.astype(float)) @ neighbours)) ** beta
+    squares = np.square(x.astype(float))
+    sums = squares.copy()
+    for distance in range(1, min(radius, x.shape[-1] - 1) + 1):
+        sums[..., distance:] += squares[..., :-distance]
+        sums[..., :-distance] += squares[..., distance:]
+    return x / (bias + alpha * sums) ** beta

@@ -12,8 +12,6 @@ Borders = tuple[tuple[int, int], ...]
 
 _MOST_GROWTH = 256
 _SMALL_INPUT = 1024
-_MOST_USUAL_TAPS = 1 << 12
-_MOST_WORK = 1 << 32
 
 
 class Window(NamedTuple):
@@ -52,10 +50,6 @@ class Window(NamedTuple):
     def views(self, x: Array, taps: tuple[int, ...], fill: Any = 0) -> dict[Any, Array]:
         """For each tap, the input elements that it meets, in the shape of the output."""
         counts = self.output_sizes(x.shape[1:-1], taps)
-        if math.prod(taps) > _MOST_USUAL_TAPS:
-            outputs = x.shape[0] * math.prod(counts) * x.shape[-1]
-            if math.prod(taps) * (outputs + _SMALL_INPUT) > _MOST_WORK:
-                raise InvalidOp("its window is too large to evaluate")
         padded = self.pad(x, taps, fill)
         return {tap: padded[self.places(tap, counts)] for tap in np.ndindex(taps)}
 

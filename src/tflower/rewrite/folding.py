@@ -22,7 +22,19 @@ MOST_ELEMENTS = 1 << 31
 """The most that a fold reads. A splat can claim any size in a few bytes."""
 
 _MOST_MADE_UP = 1 << 24
-_MOST_PAIRS = 1 << 32
+_MOST_GROWN = 1 << 22
+_MOST_STEPS = 1 << 28
+_STEPS_OF_A_TAP = 1 << 10
+_SPEED_OF_BLAS = 32
+_WINDOW_SIZES = (
+    "ksize",
+    "ksizes",
+    "window_dimensions",
+    "filter_height",
+    "filter_width",
+    "depth_radius",
+    "radius",
+)
 _DEEPEST_CHAIN = 128
 _MOST_TEXT = 1 << 24
 
@@ -84,18 +96,31 @@ def fold(op: Operation, read: Reader, for_file: bool = True) -> list[Dense] | No
 
 def _is_costly(op: Operation, sources: list[Dense], taken: int, given: int) -> bool:
     """Whether the work is out of proportion to the numbers that the model holds."""
-    if _maps_splats(op, sources):
+    is_slice = op.definition.operand_names[1:2] == ["begin"] and given <= _MOST_GROWN
+    if _maps_splats(op, sources) or (is_slice and sources[0].splat() is not None):
         return False
     # Each read of a deferred constant runs its whole chain.
     if taken > MOST_ELEMENTS or any(source.depth >= _DEEPEST_CHAIN for source in sources):
         return True
-    sizes, due = sorted(source.size for source in sources), MOST_REUSE * held_by(sources)
-    if given > max(sizes[-1], due + MOST_GROWTH) or taken > due + _MOST_MADE_UP:
+    largest, due = max(source.size for source in sources), MOST_REUSE * held_by(sources)
+    if given > max(largest, due + _MOST_GROWN) or taken > due + _MOST_MADE_UP:
         return True
-    if taken <= due or op.definition.semantics.elementwise or op.definition.variadic is not None:
+    is_join = op.definition.variadic is not None and given >= sum(s.size for s in sources)
+    if taken <= due or op.definition.semantics.elementwise or is_join:
         return False
-    # As in a convolution, each element of one operand may meet each of another.
-    return math.prod(sizes[-2:]) > _MOST_PAIRS
+    return _steps(op, sources, given) > _MOST_STEPS
+
+
+def _steps(op: Operation, sources: list[Dense], given: int) -> float:
+    """A guess that is right for products of matrices, convolutions and pools."""
+    window = math.prod(np.prod(op.attrs.get(name, 1), dtype=float) for name in _WINDOW_SIZES)
+    if len(sources) < 2 or window > 1:
+        return float(window * (given + _STEPS_OF_A_TAP))
+    smaller, larger = sorted(sources, key=lambda source: source.size)[-2:]
+    steps = math.sqrt(smaller.size * larger.size * given)
+    if len(smaller.shape) > 3 and is_static(shape := op.result.shape) and shape:
+        return max(steps, given * smaller.size / max(shape[-1], 1))  # Each meets a whole filter.
+    return steps / _SPEED_OF_BLAS if op.result.element.is_float else steps
 
 
 def _makes_long_text(op: Operation, sources: list[Dense], size: int) -> bool:

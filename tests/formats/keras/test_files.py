@@ -16,6 +16,8 @@ from tflower import Error
 from tflower.cli import main
 from tflower.dialects import func
 from tflower.formats.keras import read_keras
+from tflower.formats.keras.archive import Zip
+from tflower.formats.keras.forking import forked
 from tflower.formats.tensorflow import Request
 
 MODEL = "models.sequential-3"
@@ -331,3 +333,14 @@ def test_a_zip_of_another_method(zipped):
     with zipfile.ZipFile(zipped, "a", zipfile.ZIP_BZIP2) as file:
         file.writestr("notes.txt", "")
     assert_refused(zipped, "another method than Deflate")
+
+
+def test_a_forked_reader_does_not_move_our_place_in_unpacked_weights(tmp_path):
+    content = np.random.default_rng(0).bytes(1 << 20)
+    with zipfile.ZipFile(path := tmp_path / "model.keras", "w", zipfile.ZIP_DEFLATED) as file:
+        file.writestr("config.json", "{}")
+        file.writestr("model.weights.h5", content)
+    weights, _, _ = Zip(path).weights()
+    weights.read(0, 8)
+    forked("reading", lambda _: weights.read(1 << 19, 8))
+    assert weights.read(8, 60_000).tobytes() == content[8:60_008]

@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO, cast
 
 from tflower.errors import Error, quote, shortened
 from tflower.formats.containment import is_inside
@@ -15,12 +16,12 @@ from tflower.formats.files import MappedFile
 from tflower.formats.keras.hdf5_library import MOST_EXPANSION
 from tflower.formats.keras.paths import CONFIG, WEIGHTS
 from tflower.formats.keras.serialization import LARGEST_CONFIG
+from tflower.formats.zips import METHODS
 
 _LOCAL_HEADER = struct.Struct("<26xHH")
 _CHUNK = 1 << 20
 # Parsed JSON takes up to 30 times its size, so beyond any real size it must not pack too well.
 _LARGEST_WELL_PACKED, _MOST_TEXT_EXPANSION = 1 << 24, 100
-_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 
 class Folder:
@@ -54,7 +55,7 @@ class Zip:
         with _reporting_bad_zip():
             self._zip = zipfile.ZipFile(path)
         entries = {entry.filename.replace("\\", "/"): entry for entry in self._zip.infolist()}
-        if any(entry.compress_type not in _METHODS for entry in entries.values()):
+        if any(entry.compress_type not in METHODS for entry in entries.values()):
             raise Error("this zip is compressed with another method than Deflate; unzip it")
         configs = [name for name in entries if name.rpartition("/")[2] == CONFIG]
         if not configs:
@@ -85,10 +86,13 @@ class Zip:
                 start = entry.header_offset + len(header) + sum(_LOCAL_HEADER.unpack(header))
                 file = self._file
             else:
-                unpacked = tempfile.TemporaryFile()  # noqa: SIM115  (MappedFile closes it)
-                shutil.copyfileobj(member, unpacked)
-                unpacked.flush()
-                file, start = MappedFile(Path(WEIGHTS), unpacked), 0
+                from tflower.isolation import needing_temporary_space  # Seldom needed.
+
+                with needing_temporary_space():
+                    unpacked = tempfile.TemporaryFile()  # noqa: SIM115  (MappedFile closes it)
+                    shutil.copyfileobj(member, unpacked)
+                    # Unbuffered, since a forked reader moves the position that it shares with us.
+                    file, start = MappedFile(Path(WEIGHTS), cast(BinaryIO, unpacked.detach())), 0
         return file, start, entry.file_size
 
 

@@ -28,7 +28,8 @@ def forked(failure: str, function: Callable[[Allow], _Result]) -> _Result:
     reading, writing = os.pipe()
     with os.fdopen(reading, "rb") as replies:
         with os.fdopen(writing, "wb"), warnings.catch_warnings():
-            # Python and jax warn of other threads' locks, but the copy takes none of theirs.
+            # Python and jax warn of other threads' locks. The copy takes only h5py's, which since
+            # 3.14 is held across a fork.
             warnings.simplefilter("ignore")
             if not (child := os.fork()):
                 _reply(function, writing)

@@ -127,7 +127,8 @@ def _from_listed_values(tensor: Message, element: ElementType, shape: tuple[int,
         return dense(values[:count].reshape(shape), element)
     if len(values) > count:
         raise InvalidOp(f"a tensor of shape {list(shape)} has {len(values)} values")
-    check_repetition(values, count - len(values))
+    if len(values) > 1 or element is types.STRING:  # A splat of numbers takes no room.
+        check_repetition(values, count - len(values))
     if len(values) > 1:
 
         def fill(start: Array) -> Array:

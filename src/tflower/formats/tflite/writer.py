@@ -10,13 +10,13 @@ from tflower.errors import Error
 from tflower.formats.tflite import metadata, notes
 from tflower.formats.tflite.tables import ALIGNMENT, Payload, build_tables, byte_count
 from tflower.ir import Array, Module
-from tflower.ir.dense import SMALL
+from tflower.ir.dense import SMALL, held_by
 
 _LENGTH = struct.Struct("<I")
 _FAR_OFFSET = struct.Struct("<Q")
 _LARGEST_FLATBUFFER = 2**31 - 2
 _LARGEST_PIECE = 1 << 26
-_MOST_IN_SPLATS = 1 << 31
+_MOST_MADE_UP, _LEAST_GROWTH = 1 << 31, 64
 _COLUMNS = 16
 
 
@@ -25,7 +25,7 @@ def write_tflite(module: Module, file: BinaryIO) -> None:
     outside = notes.note(module.attrs, notes.BUFFERS_OUTSIDE, bool, False)
     files = metadata.entries(module.attrs, notes.ASSOCIATED_FILES)
     head, payloads = build_tables(module, outside)
-    _check_splats(payloads)
+    _check_made_up(payloads)
     starts, end = _places(len(head), payloads, outside)
     if end > _LARGEST_FLATBUFFER and not outside:
         outside = True
@@ -58,13 +58,12 @@ def size_of_tflite(module: Module) -> int:
     return end + appended.tell()
 
 
-def _check_splats(payloads: list[Payload]) -> None:
-    """A few bytes of a model describe one of any size."""
-    size = sum(
-        byte_count(data) for data, _ in payloads if data.size > SMALL and data.splat() is not None
-    )
-    if size > _MOST_IN_SPLATS:
-        raise Error(f"its constants of one repeated value take over {_MOST_IN_SPLATS:,} bytes")
+def _check_made_up(payloads: list[Payload]) -> None:
+    """A few bytes of a model describe a splat, or a padded constant, of any size."""
+    large = (data for data, _ in payloads if data.size > SMALL)
+    size = sum(byte_count(data) for data in large if data.size > _LEAST_GROWTH * held_by([data]))
+    if size > _MOST_MADE_UP:
+        raise Error(f"its constants of repeated values take over {_MOST_MADE_UP:,} bytes")
 
 
 def _places(end: int, payloads: list[Payload], outside: bool) -> tuple[list[int], int]:

@@ -1,0 +1,81 @@
+"""Each runtime makes, of a case and its imported module, a function from inputs to outputs."""
+
+from functools import partial
+
+import numpy as np
+from ai_edge_litert.interpreter import Interpreter, OpResolverType
+
+from tests.harness import to_bytes
+from tflower.formats.mlir import print_module
+from tflower.pipelines import TO_STABLEHLO, TO_TFLITE
+from tflower.rewrite import run_passes
+
+_KERNELS = {
+    "xnnpack": OpResolverType.AUTO,
+    "builtin": OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES,
+}
+
+
+def litert(case, module):
+    run_passes(module, TO_TFLITE)
+    module.verify()
+    content = to_bytes(module)
+    return {
+        name: partial(_run_litert, content, kernels, case) for name, kernels in _KERNELS.items()
+    }
+
+
+def _run_litert(content, kernels, case):
+    """One interpreter takes all calls, so its tensors are resized between them."""
+    interpreter = Interpreter(model_content=content, experimental_op_resolver_type=kernels)
+    details = interpreter.get_input_details()
+    for call in case.calls:
+        feeds = [
+            (tensor["index"], array) for tensor, array in zip(details, call.values(), strict=True)
+        ]
+        for index, array in feeds:
+            interpreter.resize_tensor_input(index, array.shape, strict=True)
+        interpreter.allocate_tensors()
+        for index, array in feeds:
+            interpreter.set_tensor(index, array)
+        interpreter.invoke()
+        yield [
+            np.empty(x["shape"], x["dtype"])
+            if 0 in x["shape"]
+            else interpreter.get_tensor(x["index"])
+            for x in interpreter.get_output_details()
+        ]
+
+
+def xla(case, module):
+    run_passes(module, TO_STABLEHLO)
+    module.verify()
+    return {"xla": partial(_run_xla, print_module(module), case)}
+
+
+def _run_xla(text, case):
+    from tests.harness.xla import XLA
+
+    program = XLA(text)
+    return [program(*call.values()) for call in case.calls]
+
+
+def tensorflow(case, module):
+    return {"tensorflow": partial(_run_tensorflow, case)}
+
+
+def _run_tensorflow(case):
+    import tensorflow.compat.v1 as tf
+
+    config = tf.ConfigProto(inter_op_parallelism_threads=1, intra_op_parallelism_threads=1)
+    config.graph_options.rewrite_options.disable_meta_optimizer = True
+    config.graph_options.optimizer_options.opt_level = tf.OptimizerOptions.L0
+    with tf.Graph().as_default(), tf.Session(config=config) as session:
+        tf.import_graph_def(tf.GraphDef.FromString(case.graph), name="")
+        outputs = [name if ":" in name else f"{name}:0" for name in case.outputs]
+        for call in case.calls:
+            feeds = {f"{name}:0": array for name, array in call.items()}
+            yield list(map(np.asarray, session.run(outputs, feeds)))
+
+
+RUNTIMES = {"litert": litert, "xla": xla, "tensorflow": tensorflow}

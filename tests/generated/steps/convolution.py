@@ -1,0 +1,197 @@
+"""Ops that slide a window over an image, in either layout."""
+
+from tests.generated.drawing import as_float, as_rank, has_elements, step, times, vector
+from tests.generated.graph import ops, require
+from tests.generated.steps.layers import after_layer, before_layer
+
+
+def _in_layout(layout, spatial, other=1):
+    return (other, other, *spatial) if layout.startswith("NC") else (other, *spatial, other)
+
+
+def _spatial_axes(x, layout):
+    return range(2, x.rank) if layout.startswith("NC") else range(1, x.rank - 1)
+
+
+def _channels(x, layout):
+    channels = x.shape[layout.index("C")]
+    require(channels)
+    return channels
+
+
+def _image(draw, x, rank=4):
+    """With its layout, which is that of the layer before it, as a rule."""
+    layouts = ("NHWC", "NCHW") if rank == 4 else ("NDHWC", "NCDHW")
+    used = [y.node.attrs["data_format"] for y in draw.pool if "data_format" in y.node.attrs]
+    is_first = used[-1].startswith("NC") != draw.chance(10) if used else draw.chance(25)
+    return as_rank(draw, as_float(x), rank), layouts[is_first]
+
+
+def _window(draw, x, layout, reach, strides, may_be_explicit):
+    """The image, perhaps padded as SAME would or nearly so, and the attributes for its borders."""
+    kind, axes = draw.between(0, 4), _spatial_axes(x, layout)
+    if kind < 2:
+        fits = all(x.least(axis) >= length for axis, length in zip(axes, reach, strict=True))
+        return x, {"padding": "VALID" if fits and kind else "SAME"}
+    borders = []
+    for axis, length, stride in zip(axes, reach, strides, strict=True):
+        total = max(length - 1 - (x.sizes[axis][0] - 1) % stride, 0)
+        border = [total // 2, total - total // 2]
+        if draw.chance(15):
+            border = draw.pick([border[::-1], [length // 2] * 2, [total, 0], [0, total + 1]])
+        require(x.least(axis) + sum(border) >= length)
+        borders.append(border)
+    borders = _in_layout(layout, borders, [0, 0])
+    if kind == 2 and may_be_explicit:
+        flat = tuple(amount for border in borders for amount in border)
+        return x, {"padding": "EXPLICIT", "explicit_paddings": flat}
+    match draw.between(0, 9):
+        case 8:
+            padded = ops.PadV2(x, borders, draw.pick([0.0, 1.0]))
+        case 9:
+            padded = ops.MirrorPad(x, borders, mode="SYMMETRIC")
+        case _:
+            padded = ops.Pad(x, draw.indices(borders))
+    return draw.keep(padded), {"padding": "SAME" if draw.chance(8) else "VALID"}
+
+
+def _convolve(draw, op, x, layout, inputs, outputs):
+    count = x.rank - 2
+    taps = [draw.pick([3, 1, 2, 3, 1, 4]) for _ in range(count)]
+    strides, dilations = ([draw.pick([1, 1, 2, 1, 2, 3]) for _ in taps] for _ in range(2))
+    if op == "DepthwiseConv2dNative":
+        strides = strides[:1] * count
+    if draw.chance(25):
+        strides = [1] * count
+    else:
+        dilations = [1] * count
+    reach = [(n - 1) * dilation + 1 for n, dilation in zip(taps, dilations, strict=True)]
+    x, attrs = _window(draw, x, layout, reach, strides, may_be_explicit=count == 2)
+    result = ops(
+        op,
+        x,
+        draw.weights(*taps, inputs, outputs),
+        strides=_in_layout(layout, strides),
+        dilations=_in_layout(layout, dilations),
+        data_format=layout,
+        is_valid=has_elements,
+        **attrs,
+    )
+    return after_layer(draw, result, layout)
+
+
+@step(8)
+def convolution(draw, x):
+    x, layout = _image(draw, x)
+    x = before_layer(draw, x)
+    channels = _channels(x, layout)
+    groups = draw.pick([n for n in (1, 2, channels) if channels % n == 0]) if draw.chance(25) else 1
+    return _convolve(draw, "Conv2D", x, layout, channels // groups, groups * draw.between(1, 4))
+
+
+@step(4)
+def depthwise(draw, x):
+    x, layout = _image(draw, x)
+    x, multiplier = before_layer(draw, x), draw.pick([1, 1, 2, 3])
+    return _convolve(draw, "DepthwiseConv2dNative", x, layout, _channels(x, layout), multiplier)
+
+
+@step(1)
+def convolution_3d(draw, x):
+    x, layout = _image(draw, x, 5)
+    x = before_layer(draw, x)
+    return _convolve(draw, "Conv3D", x, layout, _channels(x, layout), draw.between(1, 3))
+
+
+@step(2)
+def transposed_convolution(draw, x):
+    x, layout = _image(draw, x, draw.pick([4, 4, 4, 5]))
+    padding, outputs = draw.pick("SAME VALID"), draw.between(1, 4)
+    sizes, taps, strides = draw.sizes_of(x), [], []
+    sizes[layout.index("C")] = outputs
+    for axis in _spatial_axes(x, layout):
+        taps.append(draw.between(1, 4))
+        strides.append(draw.between(1, 3))
+        extra = (taps[-1] - 1) * (padding == "VALID") - draw.between(0, strides[-1] - 1)
+        whole = times(sizes[axis], strides[-1])
+        sizes[axis] = whole + extra if isinstance(whole, int) else ops.AddV2(whole, extra)
+    result = ops(
+        "Conv2DBackpropInput" if x.rank == 4 else "Conv3DBackpropInputV2",
+        vector(sizes),
+        draw.weights(*taps, outputs, _channels(x, layout)),
+        x,
+        strides=_in_layout(layout, strides),
+        padding=padding,
+        data_format=layout,
+        is_valid=has_elements,
+    )
+    return after_layer(draw, result, layout)
+
+
+@step(1)
+def dilated_by_blocks(draw, x):
+    x = as_rank(draw, as_float(x), draw.pick([4, 4, 3]))
+    channels, count = _channels(x, "NHWC" if x.rank == 4 else "NWC"), x.rank - 2
+    rates, taps = ([draw.between(1, 3) for _ in range(count)] for _ in range(2))
+    pads, crops = [], []
+    for size, rate, length in zip(x.shape[1:], rates, taps, strict=False):
+        require(size)
+        total = (length - 1) * rate
+        spare = -(size + total) % rate
+        pads.append([total // 2, total - total // 2 + spare])
+        crops.append([draw.between(0, 1), 0] if draw.chance(15) else [0, spare])
+    blocks = draw.keep(ops.SpaceToBatchND(x, rates, pads))
+    result = ops(
+        draw.pick("Conv2D DepthwiseConv2dNative"),
+        blocks if count == 2 else ops.ExpandDims(blocks, 1),
+        draw.weights(*[1, *taps][-2:], channels, 2),
+        strides=(1, 1, 1, 1),
+        padding="SAME" if draw.chance(10) else "VALID",
+        is_valid=has_elements,
+    )
+    result = result if count == 2 else ops.Squeeze(result, squeeze_dims=(1,))
+    rates = rates[::-1] if draw.chance(10) else rates
+    return after_layer(draw, ops.BatchToSpaceND(draw.keep(result), rates, crops))
+
+
+@step(4)
+def pool(draw, x):
+    x, layout = _image(draw, x, draw.pick([4, 4, 4, 4, 5]))
+    op = draw.pick("MaxPool AvgPool") + "3D" * (x.rank == 5)
+    taps = [draw.pick([2, 3, 1, 2, 3, 5, 7]) for _ in range(x.rank - 2)]
+    strides = [draw.between(1, min(length + 1, 3)) for length in taps]
+    x, attrs = _window(draw, x, layout, taps, strides, may_be_explicit=op == "MaxPool")
+    window = {"ksize": _in_layout(layout, taps), "strides": _in_layout(layout, strides)}
+    result = ops(op, x, data_format=layout, is_valid=has_elements, **window, **attrs)
+    return after_layer(draw, result, layout) if draw.chance(50) else result
+
+
+@step(1)
+def resize(draw, x):
+    x = as_rank(draw, as_float(x), 4)
+    sizes = [
+        times(draw.size_of(x, axis), draw.between(1, 3)) if draw.chance(50) else draw.between(1, 7)
+        for axis in (1, 2)
+    ]
+    attrs = draw.pick([{}, {"half_pixel_centers": True}, {"align_corners": True}])
+    op = draw.pick("ResizeBilinear ResizeNearestNeighbor")
+    return ops(op, x, vector(sizes), is_valid=has_elements, **attrs)
+
+
+@step(1)
+def blocks(draw, x):
+    x = as_rank(draw, x, 4)
+    if draw.chance(50):
+        return ops.SpaceToDepth(ops.Tile(x, [1, 2, 2, 1]), block_size=2)
+    x = x if x.shape[3] in (4, 8) else ops.ConcatV2(x, *(draw.twin(x) for _ in range(3)), 3)
+    return ops.DepthToSpace(x, block_size=2)
+
+
+@step(1)
+def patches(draw, x):
+    window = {name: (1, draw.between(1, 3), draw.between(1, 2), 1) for name in ("ksizes", "rates")}
+    x = as_rank(draw, as_float(x), 4)
+    strides = (1, draw.between(1, 2), draw.between(1, 2), 1)
+    return ops.ExtractImagePatches(
+        x, strides=strides, padding="SAME", is_valid=has_elements, **window
+    )

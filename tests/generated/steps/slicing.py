@@ -1,0 +1,113 @@
+import numpy as np
+
+from tests.generated.drawing import F32, I32, as_number, as_type, cast, step, vector
+from tests.generated.graph import constant, ops, require
+
+
+def _strided(draw, x):
+    """The bounds and masks of a subscript such as `x[1:, None, ..., -1]`."""
+    require(x.rank)
+    rows, masks, axis = [], {}, 0
+
+    def mark(name):
+        masks[f"{name}_mask"] = masks.get(f"{name}_mask", 0) | 1 << len(rows)
+
+    while axis < x.rank and not (rows and draw.chance(15)):
+        size, kind, row = x.least(axis), draw.between(0, 9), (0, 0, 1)
+        if kind == 9:
+            mark("new_axis")
+        elif kind == 8 and "ellipsis_mask" not in masks:
+            mark("ellipsis")
+            axis = draw.between(axis, x.rank)
+        elif kind == 7 and size:
+            mark("shrink_axis")
+            at = draw.between(-size, size - 1)
+            row, axis = (at, at + 1, 1), axis + 1
+        else:
+            pace = draw.pick([1, 1, 1, 2, -1, -2])
+            bounds = [draw.pick([0, 1, -size, -2]), draw.pick([size, -1, 2, size + 3])]
+            row, axis = (*bounds[:: 1 if pace > 0 else -1], pace), axis + 1
+            for name in ("begin", "end"):
+                if draw.chance(60):
+                    mark(name)
+        rows.append(row)
+    dtype = draw.indices(0).dtype
+    return [constant(column, dtype) for column in zip(*rows, strict=True)], masks
+
+
+@step(5)
+def strided_slice(draw, x):
+    bounds, masks = _strided(draw, x)
+    return ops.StridedSlice(x, *bounds, **masks)
+
+
+@step(1)
+def update_slice(draw, x):
+    bounds, masks = _strided(draw, x)
+    update = draw.twin(ops.StridedSlice(x, *bounds, **masks))
+    return ops.TensorStridedSliceUpdate(x, *bounds, update, **masks)
+
+
+@step(2)
+def plain_slice(draw, x):
+    require(x.rank)
+    starts, sizes = [], []
+    for axis in range(x.rank):
+        size = x.least(axis)
+        starts.append(draw.between(0, size - 1) if size and draw.chance(35) else 0)
+        sizes.append(draw.between(min(size, 1), size - starts[-1]) if draw.chance(50) else -1)
+    if sizes[0] > 0 and draw.chance(30):
+        starts[0] = cast(draw.positions([], x.least(0) - sizes[0] + 1), I32)
+    return ops.Slice(x, vector(starts), sizes)
+
+
+@step(3)
+def gather(draw, x):
+    axis = draw.axis(x.rank)
+    count, kind = x.least(axis), draw.between(0, 4)
+    if kind == 0:
+        return ops.GatherV2(x, draw.order(count) if draw.chance(40) else list(range(count)), axis)
+    batch = draw.between(0, axis % x.rank) if kind == 1 else 0
+    leading = [
+        size if fixed is None else fixed for size, fixed in zip(x.sizes, x.shape, strict=True)
+    ]
+    shape = [*leading[:batch], *(draw.size() for _ in range(draw.between(0, 2)))]
+    return ops.GatherV2(x, draw.positions(shape, count), axis, batch_dims=batch)
+
+
+def _coordinates(draw, x):
+    depth = draw.between(1, x.rank)
+    count = min(x.least(axis) for axis in range(depth))
+    return draw.positions([*(draw.size() for _ in range(draw.between(1, 2))), depth], count)
+
+
+@step(1)
+def gather_nd(draw, x):
+    return ops.GatherNd(x, _coordinates(draw, x))
+
+
+@step(1)
+def scatter(draw, x):
+    x = as_type(x, F32, I32)
+    places = _coordinates(draw, x)
+    updates = draw.twin(ops.GatherNd(x, places))
+    if draw.chance(25):
+        return ops.ScatterNd(places, updates, ops.Shape(x, out_type=places.dtype))
+    return ops("TensorScatter" + draw.pick("Add Update Max"), x, places, updates)
+
+
+@step(1)
+def one_hot(draw, x):
+    require(x.rank < 4)
+    labels, dtype = ops.Abs(as_type(x, I32)), draw.pick([F32, I32])
+    on, off = (draw.constant([], dtype) for _ in range(2))
+    return ops.OneHot(labels, draw.between(1, 4), on, off, axis=draw.between(-1, x.rank))
+
+
+@step(1)
+def bands(draw, x):
+    require(x.rank > 1 and x.always(np.size))
+    x, reach = as_number(x), min(x.least(-1), x.least(-2))
+    if draw.chance(40):
+        return ops.MatrixDiagPartV3(x, draw.between(1 - reach, reach - 1), 0.0)
+    return ops.MatrixBandPart(x, draw.between(-1, reach), draw.between(-1, reach))

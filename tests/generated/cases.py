@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 import tests.generated.steps  # noqa: F401  (registers them)
-from tests.generated.drawing import BOOL, F32, I32, I64, STEPS, Draw
+from tests.generated.drawing import BOOL, F32, I32, I64, INTEGERS, STEPS, Draw
 from tests.generated.graph import CALLS, nodes_for
 from tests.generated.graph_def import to_graph_def
 
@@ -47,7 +47,10 @@ def generate(random, steps=STEPS):
     """`random` is a `random.Random`: one that is seeded, or one that Hypothesis steers."""
     draw = Draw(random)
     x = _first_input(draw)
-    ends, wanted = [], draw.between(2, 6)
+    ends, wanted = [], draw.pick([2, 3, 4, 5, 6, 4, 5, 9])
+    if draw.chance(50):  # A few kinds of steps meet each other more often than all kinds do.
+        kinds = list(dict.fromkeys(steps))
+        steps = [draw.pick(draw.pick([steps, kinds])) for _ in range(draw.between(2, 6))]
     for _ in range(_TRIES):
         if ends and draw.chance(15):
             x = draw.pick(y for y in draw.pool if y.node.op != "Const")
@@ -66,9 +69,13 @@ def generate(random, steps=STEPS):
 
 def _first_input(draw):
     sizes = [draw.size() for _ in range(draw.pick([4, 2, 3, 4, 4, 1, 2, 3, 4, 5, 4, 0]))]
+    if draw.chance(6):
+        sizes = [draw.pick([2, 1, 2, 3]) for _ in range(draw.between(5, 7))]
+    elif sizes and draw.chance(8):  # Longer than a kernel's vectors, and than its tiles.
+        sizes[draw.pick([-1, -1, len(sizes) // 2])] = draw.pick([16, 17, 33, 70])
     if len(sizes) > 3 and draw.chance(50):
         sizes[0] = draw.pick([1, 2])
     for place, size in enumerate(draw.dynamic_sizes if sizes else ()):
         if not place or draw.chance(35):
             sizes[draw.between(0, len(sizes) - 1) if place or draw.chance(30) else 0] = size
-    return draw.input(sizes, draw.pick([*[F32] * 12, I32, I32, I64, BOOL]))
+    return draw.input(sizes, draw.pick([*[F32] * 24, I32, I32, I32, I64, BOOL, *INTEGERS]))

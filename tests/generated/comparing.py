@@ -9,9 +9,11 @@ import numpy as np
 from tflower import Error
 from tflower.dialects import func
 from tflower.interpreter import Interpreter
+from tflower.ir.types import F16
 
 _CLOSE = 2e-6
-_NOISE = 3e-7
+_NOISE = 2.5
+"""In units of rounding."""
 _TRIALS = 24
 _MARGIN = 6
 
@@ -25,12 +27,12 @@ _EXACT = set(
     ZerosLike""".split()
 )
 _RELATIVE = set(
-    """Cumprod Div DivNoNan Exp LRN LeakyRelu Mul MulNoNan Pow Prod RealDiv Reciprocal Rsqrt Softmax
-    Softsign Sqrt Square SquaredDifference""".split()
+    """Cast Cumprod Div DivNoNan Exp LRN LeakyRelu Mul MulNoNan Pow Prod RealDiv Reciprocal Rsqrt
+    Softmax Softsign Sqrt Square SquaredDifference""".split()
 )
 _SUMS = set(
     """Add AddN AddV2 AvgPool AvgPool3D BatchMatMulV2 BiasAdd Conv2D Conv2DBackpropInput Conv3D
-    Conv3DBackpropInputV2 Cumsum DepthwiseConv2dNative Einsum MatMul Mean ResizeBilinear ScatterNd
+    Conv3DBackpropInputV2 Cumsum DepthwiseConv2dNative Einsum MatMul Mean ScatterNd
     Sum TensorScatterAdd UnsortedSegmentSum""".split()
 )
 
@@ -42,14 +44,16 @@ class _Noisy(Interpreter):
 
     def run_op(self, op):
         super().run_op(op)
-        if op.regions or op.definition.short_name in _EXACT:
+        name = op.definition.short_name
+        if op.regions or (name in _EXACT and not (name == "Cast" and op.result.element is F16)):
             return
         for result in op.results:
             if result.element.is_float:
                 array = self.values[result]
                 # Errors of one sign add up in a long sum, and those of both part equal values.
                 signs = self.numbers.uniform(-1, 1, array.shape if self.trial % 3 else ())
-                error = _NOISE * (signs + np.sign(signs)) / 2 * self._magnitude(op, array)
+                noise = _NOISE * np.finfo(array.dtype).eps.item()
+                error = noise * (signs + np.sign(signs)) / 2 * self._magnitude(op, array)
                 self.values[result] = np.asarray(array + error, array.dtype)
 
     def _magnitude(self, op, result):
@@ -60,6 +64,8 @@ class _Noisy(Interpreter):
         terms = [abs(self.values[x]) if x.element.is_float else self.values[x] for x in op.operands]
         if name == "Sub":
             return terms[0] + terms[1]
+        if name == "ResizeBilinear":  # The places of its samples round too.
+            return terms[0].max() * max(terms[0].shape[1:3])
         if name in _SUMS:
             return op.definition.semantics.kernel(*terms, **op.attrs)
         if name == "FusedBatchNormV3":

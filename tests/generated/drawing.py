@@ -6,6 +6,7 @@ from tests.generated.graph import CALLS, Tensor, Unfit, constant, ops, require, 
 from tests.generated.graph_def import Shape
 
 F32, I32, I64, BOOL = map(np.dtype, (np.float32, np.int32, np.int64, bool))
+INTEGERS = (I32, I64, *map(np.dtype, (np.int8, np.uint8, np.int16, np.uint16, np.uint32)))
 
 STEPS = []
 """Each is a function of a `Draw` and a tensor, and is listed as often as its weight says."""
@@ -33,9 +34,9 @@ class Draw:
         self.pool = []
         self.depth = 0
         """Of control flow. A function can have no inputs of its own."""
-        self.has_empty_axes = self.chance(4)
+        self.has_empty_axes = self.chance(6)
         self.dynamic_sizes = []
-        if self.chance(35):
+        if self.chance(40):
             self.dynamic_sizes = [self.pick(_DYNAMIC_SIZES), self.pick(_OTHER_DYNAMIC_SIZES)]
 
     def between(self, low, high):
@@ -79,7 +80,8 @@ class Draw:
             return np.asarray(self.numbers.random(shape) < 0.5)
         if dtype.kind in "iu":
             reach = 120 if dtype.itemsize < 4 else 9
-            return np.asarray(self.numbers.integers(-reach, reach + 1, shape)).astype(dtype)
+            lowest = 0 if dtype == np.uint32 else -reach
+            return np.asarray(self.numbers.integers(lowest, reach + 1, shape)).astype(dtype)
         return np.asarray(2 * self.numbers.standard_normal(shape), dtype)
 
     def constant(self, shape, dtype=F32):
@@ -108,9 +110,9 @@ class Draw:
         shape = [size[0] if len(set(size)) == 1 else None for size in sizes]
         if self.depth:
             return self.constant(shape, dtype)
-        if self.dynamic_sizes and shape and self.chance(10):
-            shape[self.between(0, len(shape) - 1)] = None
-        require(np.prod([max(size) for size in sizes]) < 2**16)
+        if self.dynamic_sizes and self.chance(15):
+            shape = [None if self.chance(50) else size for size in shape]
+        require(np.prod([max(size) for size in sizes]) < 2**17)
         arrays = [self.values([size[call] for size in sizes], dtype) for call in range(CALLS)]
         if dtype.kind == "f" and self.chance(15):
             arrays = [np.asarray(np.round(array * 2) / 2 + 0, dtype) for array in arrays]
@@ -160,7 +162,11 @@ class Draw:
         if kind < 8 and known:
             return self.pick(known)
         if kind < 9:
-            return self.input(self.broadcast_sizes(x), dtype)
+            sizes = self.broadcast_sizes(x)
+            if sizes and self.dynamic_sizes and self.chance(30):  # It is repeated in one call only.
+                axis = self.between(0, len(sizes) - 1)
+                sizes[axis] = self.pick([(sizes[axis][0], 1), (1, sizes[axis][1])])
+            return self.input(sizes, dtype)
         if self.chance(50):
             return ops.Fill(ops.Shape(x), self.constant([], dtype))
         small = self.input(self.broadcast_sizes(x, may_grow=False), dtype)

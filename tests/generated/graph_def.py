@@ -7,7 +7,7 @@ from tests.generated.signatures import port_in_function
 from tflower.formats.tensorflow.protos import DATA_TYPES, GraphDef
 
 _PRODUCER = 1000
-_TYPE_NAMES = {"float16": "HALF", "float32": "FLOAT", "float64": "DOUBLE"}
+_TYPE_NAMES = {"float16": "HALF", "float32": "FLOAT", "object": "VARIANT"}
 _FIELDS = {bool: "b", int: "i", float: "f"}
 
 

@@ -23,7 +23,10 @@ from tflower.isolation import Worker
 
 _SECONDS_FOR_A_GRAPH = 120
 _GRAPHS_FOR_A_WORKER = 500  # jax keeps what it has compiled.
-_QUICK_COMPILATION = "--xla_backend_optimization_level=0 --xla_cpu_use_fusion_emitters=false"
+_QUICK_COMPILATION = (
+    "--xla_backend_optimization_level=0 --xla_llvm_disable_expensive_passes=true "
+    "--xla_cpu_use_fusion_emitters=false --xla_cpu_parallel_codegen_split_count=1"
+)
 
 
 def distinct_cases(seed, count):

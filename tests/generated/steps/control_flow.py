@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from tests.generated.drawing import BOOL, I32, STEPS, as_number, cast, step
+from tests.generated.drawing import BOOL, F32, I32, STEPS, as_type, cast, step
 from tests.generated.graph import Function, apply, constant, ops, require, source
+from tests.generated.graph_def import Shape
 
 _DEEPEST = 2
 _TRIES = 6
@@ -51,7 +52,7 @@ def _flag(draw, x):
             return ops.Greater(ops.Size(x), draw.pick([x.arrays[0].size - 1, 1]))
         case 2:
             return draw.input([], BOOL)
-    return ops.Greater(ops.Sum(cast(as_number(x), np.dtype("f4")), list(range(x.rank))), 0.3)
+    return ops.Greater(ops.Sum(as_type(x, F32), list(range(x.rank))), 0.3)
 
 
 @step(2)
@@ -82,28 +83,90 @@ def loop(draw, x):
     turns = cast(draw.positions([], 4), I32)
     if x.rank and draw.chance(25):
         turns = ops.Minimum(ops.GatherV2(ops.Shape(x), 0, 0), 3)
-    counters = [constant(0, I32), constant(draw.between(0, 1), I32)]
-    initial = [*counters, turns, *_carried(draw, x)]
+    initial = [constant(0, I32), turns, constant(draw.between(0, 1), I32), *_carried(draw, x)]
 
-    def turn(count, other_count, limit, *given):
+    def turn(count, limit, other_count, *given):
         values = [_changed(draw, y) for y in given]
         if values[0].dtype != BOOL and draw.chance(40):
             values[0] = ops.AddV2(values[0], cast(other_count, values[0].dtype))
         if len({(y.dtype, *y.sizes) for y in given}) == 1 and draw.chance(40):
             values.reverse()
-        return [ops.AddV2(count, 1), ops.AddV2(other_count, draw.between(1, 2)), limit, *values]
+        return [ops.AddV2(count, 1), limit, ops.AddV2(other_count, draw.between(1, 2)), *values]
 
-    condition = _function(draw, initial, lambda count, _, limit, *__: [ops.Less(count, limit)])
+    _, _, count, *results = _while(draw, initial, turn)
+    draw.keep(count)
+    return _one_of(draw, results)
+
+
+def _while(draw, initial, turn, **attrs):
+    """The first value counts up to the second."""
+    condition = _function(draw, initial, lambda count, limit, *_: [ops.Less(count, limit)])
     body = _function(draw, initial, turn)
 
     def run(*arrays):
         shapes = [array.shape for array in arrays]
         while condition(*arrays)[0]:
             arrays = body(*arrays)
-            require([array.shape for array in arrays] == shapes)
+            require(attrs or [array.shape for array in arrays] == shapes)
         return list(arrays)
 
-    attrs = {"T": tuple(y.dtype for y in initial), "cond": condition, "body": body}
-    _, count, _, *results = apply("StatelessWhile", initial, attrs, run)
-    draw.keep(count)
-    return _one_of(draw, results)
+    types = tuple(x.dtype for x in initial)
+    return apply(
+        "StatelessWhile", initial, {"T": types, "cond": condition, "body": body, **attrs}, run
+    )
+
+
+def _list_op(op, compute, *operands, **attrs):
+    """A list is a dictionary by place, in an array of no axes."""
+
+    def run(*arrays):
+        return [np.asarray(compute(*(array[()] for array in arrays)))]
+
+    return apply(op, operands, attrs, run)[0]
+
+
+@step(2)
+def scan(draw, x):
+    """A recurrent layer: a loop that reads rows from one list, and writes its states to another."""
+    require(x.rank and x.always(np.size) and x.least(0) < 9 and not draw.depth)
+    x = as_type(x, F32, I32)
+    length = ops.GatherV2(ops.Shape(x), 0, 0)
+    state = draw.twin(ops.GatherV2(x, 0, 0))
+    row_shape = constant([-1 if size is None else size for size in state.shape], I32)
+    typed = {"element_dtype": x.dtype}
+    rows = _list_op("TensorListFromTensor", lambda array, _: dict(enumerate(array)), x, row_shape)
+    empty = _list_op("TensorListReserve", lambda *_: {}, row_shape, length, **typed)
+
+    def turn(count, limit, rows, states, state):
+        draw.pool = [count, state]
+        row = _list_op(
+            "TensorListGetItem", lambda items, i, _: items[i], rows, count, row_shape, **typed
+        )
+        mixed = ops(draw.pick("AddV2 Maximum Sub"), _changed(draw, state), draw.keep(row))
+        state = _changed(draw, mixed)
+        states = _list_op(
+            "TensorListSetItem", lambda items, i, item: items | {i: item}, states, count, state
+        )
+        return [ops.AddV2(count, 1), limit, rows, states, state]
+
+    *_, states, last = _while(draw, [constant(0, I32), length, rows, empty, state], turn)
+    draw.keep(last)
+    return _list_op(
+        "TensorListStack", lambda items, _: [*items.values()], states, row_shape, **typed
+    )
+
+
+@step(1)
+def growing_loop(draw, x):
+    """StableHLO cannot have it."""
+    require(x.rank and not draw.depth and draw.chance(50))
+    axis = draw.between(0, x.rank - 1)
+
+    def turn(count, limit, whole):
+        last = ops.GatherV2(whole, [0], axis)
+        return [ops.AddV2(count, 1), limit, ops.ConcatV2(whole, _changed(draw, last), axis)]
+
+    require(x.least(axis))
+    loose = Shape(None if place == axis else size for place, size in enumerate(x.shape))
+    initial = [constant(0, I32), cast(draw.positions([], 4), I32), x]
+    return _while(draw, initial, turn, output_shapes=(Shape(), Shape(), loose))[-1]

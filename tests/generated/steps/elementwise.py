@@ -1,9 +1,18 @@
 import numpy as np
 
-from tests.generated.drawing import BOOL, F32, I32, I64, as_float, as_number, as_type, cast, step
+from tests.generated.drawing import (
+    BOOL,
+    F32,
+    I32,
+    I64,
+    INTEGERS,
+    as_float,
+    as_number,
+    as_type,
+    cast,
+    step,
+)
 from tests.generated.graph import ops, require
-
-INTEGERS = (I32, I64, *map(np.dtype, (np.int8, np.uint8, np.int16)))
 
 
 @step(10)
@@ -128,3 +137,12 @@ def select(draw, x):
 @step(1)
 def identity(draw, x):
     return ops(draw.pick("Identity StopGradient Identity ZerosLike OnesLike"), x)
+
+
+@step(1)
+def in_half_precision(draw, x):
+    x = cast(as_float(x), np.dtype(np.float16))
+    for _ in range(draw.between(0, 2)):
+        op = draw.pick("AddV2 Mul Sub Maximum Relu Tanh")
+        x = ops(op, x) if op in ("Relu", "Tanh") else draw.either_way(op, x, draw.operand_for(x))
+    return cast(x, F32)

@@ -68,3 +68,17 @@ def einsum(draw, x):
     y = draw.input([sizes[n] for n in second]) if None in shape else draw.weights(*shape)
     equation = "{},{}->{}".format(*map("".join, (first, second, kept)))
     return after_layer(draw, ops.Einsum(x, y, equation=equation))
+
+
+@step(1)
+def large_layer(draw, x):
+    """Its weights are folded lazily, and on a CPU, XLA gets another form of it."""
+    require(not draw.depth and draw.chance(30))
+    if draw.chance(50):
+        rows = draw.input([draw.pick([16, 17, *draw.dynamic_sizes]), 256])
+        return after_layer(draw, ops.MatMul(before_layer(draw, rows), draw.weights(256, 260)))
+    image, outputs = draw.pick([([1, 20, 21, 32], 33), ([2, 12, 12, 66], 20)])
+    window = {"strides": (1, 1, 1, 1), "padding": draw.pick("SAME VALID")}
+    window["dilations"] = (1, draw.between(1, 2), 1, 1)
+    weights = draw.weights(3, 3, image[-1], outputs)
+    return after_layer(draw, ops.Conv2D(draw.input(image), weights, **window))

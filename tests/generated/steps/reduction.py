@@ -1,4 +1,4 @@
-from tests.generated.drawing import BOOL, F32, I32, I64, as_type, has_elements, step
+from tests.generated.drawing import BOOL, F32, I32, I64, INTEGERS, as_type, has_elements, step
 from tests.generated.graph import ops, require
 
 
@@ -8,7 +8,7 @@ def reduce(draw, x):
     axes = [axis - x.rank * draw.chance(30) for axis in draw.order(x.rank)[:count]]
     op = draw.pick("All Any" if x.dtype == BOOL else "Sum Mean Max Min Sum Mean Prod")
     if op not in ("All", "Any", "Max", "Min"):
-        x = as_type(x, F32, I32, I64)
+        x = as_type(x, F32, *(INTEGERS if op == "Sum" else (I32, I64)))
     over = draw.indices(axes[0] if len(axes) == 1 and draw.chance(30) else axes)
     is_valid = (lambda array, _: array.size) if op in ("Max", "Min", "Mean") else None
     keep_dims = draw.chance(45)

@@ -1,6 +1,6 @@
 import numpy as np
 
-from tests.generated.drawing import F32, I32, as_number, as_type, cast, step, vector
+from tests.generated.drawing import BOOL, F32, I32, as_number, as_type, cast, step, vector
 from tests.generated.graph import constant, ops, require
 
 
@@ -111,3 +111,35 @@ def bands(draw, x):
     if draw.chance(40):
         return ops.MatrixDiagPartV3(x, draw.between(1 - reach, reach - 1), 0.0)
     return ops.MatrixBandPart(x, draw.between(-1, reach), draw.between(-1, reach))
+
+
+@step(1)
+def mask(draw, x):
+    """The data decide a size, so StableHLO cannot have it."""
+    require(x.rank and not draw.depth and draw.chance(50))
+    found = ops.Where(draw.input(x.sizes[:1], BOOL))
+    return ops.GatherV2(x, ops.Squeeze(found, squeeze_dims=(1,)), 0)
+
+
+@step(1)
+def pick_at_run_time(draw, x):
+    """`x[:, i]`, or a part that is as long as another tensor."""
+    axis = draw.between(0, x.rank - 1)
+    skipped, zeros, ones = (1 << axis) - 1, [0] * axis, [1] * (axis + 1)
+    masks = {"begin_mask": skipped, "end_mask": skipped}
+    if draw.chance(50):
+        start = ops.Sub(cast(draw.positions([], 2 * x.least(axis)), I32), x.least(axis))
+        end, masks["shrink_axis_mask"] = ops.AddV2(start, 1), 1 << axis
+    else:
+        other = draw.pick(y for y in draw.pool if y.rank)
+        size = ops.GatherV2(ops.Shape(other), draw.between(0, other.rank - 1), 0)
+        start, end = draw.pick([(0, size), (ops.Neg(size), 99), (1, size), (size, -1)])
+    return ops.StridedSlice(x, vector([*zeros, start]), vector([*zeros, end]), ones, **masks)
+
+
+@step(1)
+def reverse_sequence(draw, x):
+    require(x.rank > 1 and x.always(np.size))
+    batch, axis, *_ = draw.order(x.rank)
+    lengths = draw.positions([x.shape[batch] or x.sizes[batch]], x.least(axis) + 1)
+    return ops.ReverseSequence(x, lengths, batch_dim=batch, seq_dim=axis)

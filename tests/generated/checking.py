@@ -47,7 +47,8 @@ def check(case, runtimes):
 
 
 def _stopped(runtime, problem):
-    if isinstance(problem, Error):
+    # The driver's own check on a rule ends in an Error too, since the rule may be a plugin's.
+    if isinstance(problem, Error) and "rule tflower." not in str(problem):
         return Finding("refusal", runtime, " ".join(str(problem).split()))
     return Finding("internal error", runtime, repr(problem))
 

@@ -159,7 +159,7 @@ def scan(draw, x):
 @step(1)
 def growing_loop(draw, x):
     """StableHLO cannot have it."""
-    require(x.rank and not draw.depth and draw.chance(50))
+    require(x.rank and not draw.depth and draw.chance(20))
     axis = draw.between(0, x.rank - 1)
 
     def turn(count, limit, whole):

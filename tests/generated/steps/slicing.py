@@ -116,7 +116,7 @@ def bands(draw, x):
 @step(1)
 def mask(draw, x):
     """The data decide a size, so StableHLO cannot have it."""
-    require(x.rank and not draw.depth and draw.chance(50))
+    require(x.rank and not draw.depth and draw.chance(20))
     found = ops.Where(draw.input(x.sizes[:1], BOOL))
     return ops.GatherV2(x, ops.Squeeze(found, squeeze_dims=(1,)), 0)
 

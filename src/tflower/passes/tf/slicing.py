@@ -14,9 +14,11 @@ def use_gather_v2(params: Value, positions: Value) -> Replacement:
 
 
 @rules(tf.GatherV2)
-def drop_gather_of_everything(params: Value, positions: Value, axis: Value) -> Replacement:
+def drop_gather_of_everything(
+    params: Value, positions: Value, axis: Value, batch_dims: int
+) -> Replacement:
     at, picked = axis.ints(), positions.ints()
-    if at is None or picked is None or positions.rank != 1 or params.shape is None:
+    if at is None or picked is None or positions.rank != 1 or params.shape is None or batch_dims:
         return None
     return (
         params if params.shape[at[0]] == len(picked) and picked == (*range(len(picked)),) else None

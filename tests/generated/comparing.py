@@ -18,22 +18,29 @@ _TRIALS = 24
 _MARGIN = 6
 
 _EXACT = set(
-    """Abs BatchToSpaceND BroadcastTo Cast Ceil ClipByValue ConcatV2 Const DepthToSpace ExpandDims
-    ExtractImagePatches Fill Floor FloorDiv GatherNd GatherV2 Identity MatrixBandPart
-    MatrixDiagPartV3 Max MaxPool MaxPool3D Maximum Min Minimum MirrorPad Neg OneHot OnesLike Pack
-    Pad PadV2 Relu Relu6 Reshape ResizeNearestNeighbor ReverseV2 Roll Round Select SelectV2 Sign
-    Slice SpaceToBatchND SpaceToDepth Split SplitV Squeeze StopGradient StridedSlice
-    TensorScatterMax TensorScatterUpdate TensorStridedSliceUpdate Tile TopKV2 Transpose Unpack
-    ZerosLike""".split()
+    """Abs BatchToSpaceND Bitcast BroadcastTo Cast Ceil ClipByValue ConcatV2 Const DepthToSpace
+    ExpandDims ExtractImagePatches Fill Floor FloorDiv GatherNd GatherV2 Identity MatrixBandPart
+    MatrixDiagPartV3 MatrixDiagV3 MatrixSetDiagV3 Max MaxPool MaxPool3D Maximum Min Minimum
+    MirrorPad Neg OneHot OnesLike Pack Pad PadV2 Relu Relu6 Reshape ResizeNearestNeighbor
+    ReverseV2 Rint Roll Round SegmentMax Select SelectV2 Sign Slice SpaceToBatchND SpaceToDepth
+    Split SplitV Squeeze StopGradient StridedSlice TensorScatterMax TensorScatterMin
+    TensorScatterUpdate TensorStridedSliceUpdate Tile TopKV2 Transpose Unpack UnsortedSegmentMax
+    UnsortedSegmentMin ZerosLike""".split()
 )
 _RELATIVE = set(
-    """Cast Cumprod Div DivNoNan Exp LRN LeakyRelu Mul MulNoNan Pow Prod RealDiv Reciprocal Rsqrt
-    Softmax Softsign Sqrt Square SquaredDifference""".split()
+    """Cast Cumprod Div DivNoNan EuclideanNorm Exp LRN LeakyRelu Mul MulNoNan Pow Prod RealDiv
+    Reciprocal Rsqrt Softsign Sqrt Square SquaredDifference UnsortedSegmentProd Xdivy""".split()
 )
 _SUMS = set(
     """Add AddN AddV2 AvgPool AvgPool3D BatchMatMulV2 BiasAdd Conv2D Conv2DBackpropInput Conv3D
-    Conv3DBackpropInputV2 Cumsum DepthwiseConv2dNative Einsum MatMul Mean ScatterNd
-    Sum TensorScatterAdd UnsortedSegmentSum""".split()
+    Conv3DBackpropInputV2 Cumsum DepthwiseConv2dNative DepthwiseConv2dNativeBackpropInput
+    Dilation2D Einsum MatMul Mean ScatterNd SegmentMean SegmentSum Sum TensorScatterAdd
+    UnsortedSegmentSum""".split()
+)
+_SAMPLING = {"CropAndResize", "ResizeArea", "ResizeBicubic", "ResizeBilinear"}
+_SUBTRACTING = set(
+    """CumulativeLogsumexp FloorMod LogSoftmax SparseSoftmaxCrossEntropyWithLogits
+    TensorScatterSub""".split()
 )
 
 
@@ -64,7 +71,9 @@ class _Noisy(Interpreter):
         terms = [abs(self.values[x]) if x.element.is_float else self.values[x] for x in op.operands]
         if name == "Sub":
             return terms[0] + terms[1]
-        if name == "ResizeBilinear":  # The places of its samples round too.
+        if name == "Softmax":
+            return abs(result) * (terms[0] + 1)
+        if name in _SAMPLING:  # The places of its samples round too.
             return terms[0].max() * max(terms[0].shape[1:3])
         if name in _SUMS:
             return op.definition.semantics.kernel(*terms, **op.attrs)
@@ -72,7 +81,7 @@ class _Noisy(Interpreter):
             x, scale, offset, mean, variance = terms
             gain = scale.max(initial=0) / np.sqrt(variance.min(initial=1) + op.attrs["epsilon"])
             return abs(result) + offset.max(initial=0) + (x.max() + mean.max(initial=0)) * gain
-        return abs(result) + 1
+        return abs(result) + 1 + (terms[0].max(initial=0) if name in _SUBTRACTING else 0)
 
 
 class Reference:

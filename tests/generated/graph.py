@@ -14,7 +14,7 @@ from tflower.ir.types import element_of
 
 CALLS = 2
 _MOST_ELEMENTS = 20_000
-_HIGHEST_RANK = 7
+_HIGHEST_RANK = 8
 # Infinity, NaN and subnormal numbers are among the known differences of the runtimes.
 _SMALLEST, _LARGEST = 1e-18, 1e5
 

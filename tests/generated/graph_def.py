@@ -45,7 +45,7 @@ def _write_function(graph, function):
         if node.compute:
             name = f"{node.op}_{number}"
             _write_node(graph, message.node_def.add(name=name), node, ports)
-            for place, x in enumerate(node.results[:3] if "Norm" in node.op else node.results):
+            for place, x in enumerate(node.results[:3] if "BatchNorm" in node.op else node.results):
                 ports[x] = f"{name}:{port_in_function(node.op, place)}"
     for place, x in enumerate(function.results):
         message.signature.output_arg.add(name=f"result_{place}", type=_data_type(x.dtype))

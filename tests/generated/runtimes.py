@@ -6,8 +6,11 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 from tests.harness import to_bytes
+from tflower.dialects.tfl.runtime import targeting
+from tflower.formats.files import temporary_file
 from tflower.formats.mlir import print_module
-from tflower.pipelines import TO_STABLEHLO, TO_TFLITE
+from tflower.formats.tflite import read_tflite, write_tflite
+from tflower.pipelines import REOPTIMIZE, TO_STABLEHLO, TO_TFLITE
 from tflower.rewrite import run_passes
 
 _KERNELS = {
@@ -16,13 +19,30 @@ _KERNELS = {
 }
 
 
-def litert(case, module):
-    run_passes(module, TO_TFLITE)
+_OLDER_RELEASES = ("2.3", "2.7", "2.11", "2.14")
+
+
+def litert(case, module, passes=TO_TFLITE):
+    run_passes(module, passes)
     module.verify()
     content = to_bytes(module)
     return {
         name: partial(_run_litert, content, kernels, case) for name, kernels in _KERNELS.items()
     }
+
+
+def older_litert(case, module):
+    """The forms for an older release, which are run on the current one."""
+    with targeting(_OLDER_RELEASES[int(case.name, 16) % len(_OLDER_RELEASES)]):
+        return {f"older {name}": run for name, run in litert(case, module).items()}
+
+
+def reoptimized(case, module):
+    """The `.tflite` file, converted once more."""
+    run_passes(module, TO_TFLITE)
+    with temporary_file(partial(write_tflite, module)) as path:
+        runs = litert(case, read_tflite(path), REOPTIMIZE)
+    return {f"reoptimized {name}": run for name, run in runs.items()}
 
 
 def _run_litert(content, kernels, case):
@@ -78,4 +98,10 @@ def _run_tensorflow(case):
             yield list(map(np.asarray, session.run(outputs, feeds)))
 
 
-RUNTIMES = {"litert": litert, "xla": xla, "tensorflow": tensorflow}
+RUNTIMES = {
+    "litert": litert,
+    "older-litert": older_litert,
+    "reoptimized": reoptimized,
+    "xla": xla,
+    "tensorflow": tensorflow,
+}

@@ -1,7 +1,17 @@
 """Ops that slide a window over an image, in either layout."""
 
-from tests.generated.drawing import as_float, as_rank, has_elements, step, times, vector
-from tests.generated.graph import ops, require
+from tests.generated.drawing import (
+    I32,
+    INTEGERS,
+    as_float,
+    as_rank,
+    cast,
+    has_elements,
+    step,
+    times,
+    vector,
+)
+from tests.generated.graph import constant, ops, require
 from tests.generated.steps.layers import after_layer, before_layer
 
 
@@ -100,30 +110,47 @@ def depthwise(draw, x):
 def convolution_3d(draw, x):
     x, layout = _image(draw, x, 5)
     x = before_layer(draw, x)
-    return _convolve(draw, "Conv3D", x, layout, _channels(x, layout), draw.between(1, 3))
+    channels = _channels(x, layout)
+    groups = 2 if channels % 2 == 0 and draw.chance(20) else 1
+    return _convolve(draw, "Conv3D", x, layout, channels // groups, groups * draw.between(1, 3))
 
 
 @step(2)
 def transposed_convolution(draw, x):
     x, layout = _image(draw, x, draw.pick([4, 4, 4, 5]))
-    padding, outputs = draw.pick("SAME VALID"), draw.between(1, 4)
-    sizes, taps, strides = draw.sizes_of(x), [], []
-    sizes[layout.index("C")] = outputs
-    for axis in _spatial_axes(x, layout):
-        taps.append(draw.between(1, 4))
-        strides.append(draw.between(1, 3))
-        extra = (taps[-1] - 1) * (padding == "VALID") - draw.between(0, strides[-1] - 1)
-        whole = times(sizes[axis], strides[-1])
+    op = "Conv2DBackpropInput" if x.rank == 4 else "Conv3DBackpropInputV2"
+    channels, count = _channels(x, layout), x.rank - 2
+    taps, strides = ([draw.between(1, most) for _ in range(count)] for most in (4, 3))
+    attrs, dilations = {"padding": draw.pick("SAME VALID")}, [1] * count
+    borders, filters = [(0, 0)] * count, [draw.between(1, 4), channels]
+    match draw.between(0, 7) * (x.rank == 4):
+        case 5:
+            strides, dilations = dilations, strides
+        case 6:
+            borders = [(draw.between(0, n - 1), draw.between(0, n // 2)) for n in taps]
+            flat = tuple(n for border in _in_layout(layout, borders, (0, 0)) for n in border)
+            attrs = {"padding": "EXPLICIT", "explicit_paddings": flat}
+        case 7:
+            op, filters = "DepthwiseConv2dNativeBackpropInput", [channels, 1]
+            strides = strides[:1] * 2
+    sizes = draw.sizes_of(x)
+    sizes[layout.index("C")] = filters[0]
+    for place, axis in enumerate(_spatial_axes(x, layout)):
+        overhang = (taps[place] - 1) * dilations[place] * (attrs["padding"] != "SAME")
+        extra = overhang - sum(borders[place]) - draw.between(0, strides[place] - 1)
+        whole = times(sizes[axis], strides[place])
+        require(x.least(axis) * strides[place] + extra > 0)
         sizes[axis] = whole + extra if isinstance(whole, int) else ops.AddV2(whole, extra)
     result = ops(
-        "Conv2DBackpropInput" if x.rank == 4 else "Conv3DBackpropInputV2",
+        op,
         vector(sizes),
-        draw.weights(*taps, outputs, _channels(x, layout)),
+        draw.weights(*taps, *filters),
         x,
         strides=_in_layout(layout, strides),
-        padding=padding,
+        dilations=_in_layout(layout, dilations),
         data_format=layout,
         is_valid=has_elements,
+        **attrs,
     )
     return after_layer(draw, result, layout)
 
@@ -160,6 +187,8 @@ def pool(draw, x):
     op = draw.pick("MaxPool AvgPool") + "3D" * (x.rank == 5)
     taps = [draw.pick([2, 3, 1, 2, 3, 5, 7]) for _ in range(x.rank - 2)]
     strides = [draw.between(1, min(length + 1, 3)) for length in taps]
+    if op == "MaxPool" and layout == "NHWC" and draw.chance(15):
+        x = cast(x, draw.pick(INTEGERS[:5]))
     x, attrs = _window(draw, x, layout, taps, strides, may_be_explicit=op == "MaxPool")
     window = {"ksize": _in_layout(layout, taps), "strides": _in_layout(layout, strides)}
     result = ops(op, x, data_format=layout, is_valid=has_elements, **window, **attrs)
@@ -174,7 +203,7 @@ def resize(draw, x):
         for axis in (1, 2)
     ]
     attrs = draw.pick([{}, {"half_pixel_centers": True}, {"align_corners": True}])
-    op = draw.pick("ResizeBilinear ResizeNearestNeighbor")
+    op = draw.pick(["ResizeBilinear", "ResizeNearestNeighbor"] * 2 + ["ResizeBicubic"])
     return ops(op, x, vector(sizes), is_valid=has_elements, **attrs)
 
 
@@ -195,3 +224,16 @@ def patches(draw, x):
     return ops.ExtractImagePatches(
         x, strides=strides, padding="SAME", is_valid=has_elements, **window
     )
+
+
+@step(1)
+def crop_or_dilate(draw, x):
+    x = as_rank(draw, as_float(x), 4)
+    if draw.chance(50):
+        window = {"strides": (1, draw.between(1, 2), 1, 1), "rates": (1, 1, draw.between(1, 2), 1)}
+        weights = draw.weights(draw.between(1, 3), draw.between(1, 3), _channels(x, "NHWC"))
+        return ops.Dilation2D(x, weights, padding="SAME", is_valid=has_elements, **window)
+    count, sizes = draw.between(1, 3), [draw.between(1, 3), draw.between(1, 3)]
+    boxes = constant(draw.numbers.uniform(-0.1, 1.1, (count, 4)), x.dtype)
+    images = cast(draw.positions([count], x.least(0)), I32)
+    return ops.CropAndResize(x, boxes, images, sizes, is_valid=has_elements)

@@ -95,6 +95,7 @@ def integer_binary(draw, x):
 
 @step(3)
 def casts(draw, x):
+    x = cast(x, draw.pick(INTEGERS)) if draw.chance(20) else x
     first = x.dtype
     x = cast(x, draw.pick([F32, I32, F32, BOOL, *INTEGERS]))
     return cast(draw.keep(x), first) if draw.chance(35) else x
@@ -146,3 +147,29 @@ def in_half_precision(draw, x):
         op = draw.pick("AddV2 Mul Sub Maximum Relu Tanh")
         x = ops(op, x) if op in ("Relu", "Tanh") else draw.either_way(op, x, draw.operand_for(x))
     return cast(x, F32)
+
+
+@step(1)
+def trigonometry(draw, x):
+    x, op = as_float(x), draw.pick("Acos Asin Asinh Tan Atan2 IsFinite Rint Xdivy")
+    if op in ("Atan2", "Xdivy"):
+        return ops(op, x, ops.AddV2(ops.Abs(draw.operand_for(x)), 0.5))
+    return ops(op, x if op in ("Asinh", "Rint") else ops.Mul(ops.Sin(x), 0.9))
+
+
+@step(1)
+def bits(draw, x):
+    x = x if x.dtype in INTEGERS else cast(x, draw.pick(INTEGERS))
+    op = draw.pick("Invert PopulationCount Bitcast Bitcast")
+    if op != "Bitcast":
+        return ops(op, x)
+    parts = draw.keep(ops.Bitcast(x, type=draw.pick(INTEGERS)))
+    return ops.Bitcast(parts, type=draw.pick([x.dtype, *INTEGERS]))
+
+
+@step(1)
+def fake_quantize(draw, x):
+    low, high = draw.pick([(-6.0, 6.0), (0.0, 6.0), (-1.0, 3.5)])
+    # After an op that rounds, the comparison knows of the edges between the levels.
+    near = ops.Mul(as_float(x), 0.7)
+    return ops.FakeQuantWithMinMaxArgs(near, min=low, max=high, narrow_range=draw.chance(30))

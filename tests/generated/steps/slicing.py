@@ -93,7 +93,7 @@ def scatter(draw, x):
     updates = draw.twin(ops.GatherNd(x, places))
     if draw.chance(25):
         return ops.ScatterNd(places, updates, ops.Shape(x, out_type=places.dtype))
-    return ops("TensorScatter" + draw.pick("Add Update Max"), x, places, updates)
+    return ops("TensorScatter" + draw.pick("Add Update Max Update Sub Min"), x, places, updates)
 
 
 @step(1)
@@ -108,8 +108,16 @@ def one_hot(draw, x):
 def bands(draw, x):
     require(x.rank > 1 and x.always(np.size))
     x, reach = as_number(x), min(x.least(-1), x.least(-2))
-    if draw.chance(40):
-        return ops.MatrixDiagPartV3(x, draw.between(1 - reach, reach - 1), 0.0)
+    if draw.chance(60):
+        k = sorted(draw.between(1 - reach, reach - 1) for _ in range(draw.between(1, 2)))
+        align = draw.pick("RIGHT_LEFT LEFT_RIGHT")
+        part = draw.keep(ops.MatrixDiagPartV3(x, k, constant(0, x.dtype), align=align))
+        match draw.between(0, 2):
+            case 1:
+                return ops.MatrixSetDiagV3(x, draw.twin(part), k, align=align)
+            case 2:
+                return ops.MatrixDiagV3(part, k, -1, -1, constant(2, x.dtype), align=align)
+        return part
     return ops.MatrixBandPart(x, draw.between(-1, reach), draw.between(-1, reach))
 
 

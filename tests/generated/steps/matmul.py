@@ -1,11 +1,13 @@
+import numpy as np
+
 from tests.generated.drawing import F32, I32, as_float, as_rank, as_type, step, times, vector
 from tests.generated.graph import ops, require
 from tests.generated.steps.layers import after_layer, before_layer
 
 
-def _is_empty_only_by_type(x):
+def _is_empty_only_by_type(draw, x):
     """A matrix size that is 0 only at run time is a known failure of XNNPACK."""
-    return all(max(sizes) == 0 or min(sizes) > 0 for sizes in x.sizes)
+    return x.always(np.size) or not (draw.dynamic_sizes or None in x.shape)
 
 
 def _matrices(draw, batch, rows, columns, dtype, is_transposed):
@@ -16,7 +18,7 @@ def _matrices(draw, batch, rows, columns, dtype, is_transposed):
 
 @step(7)
 def dense(draw, x):
-    require(x.rank and _is_empty_only_by_type(x))
+    require(x.rank and _is_empty_only_by_type(draw, x))
     x = before_layer(draw, as_float(x))
     if x.rank > 2 and draw.chance(30):
         x = draw.keep(ops.Transpose(x, [0, *(1 + axis for axis in draw.order(x.rank - 1))]))
@@ -36,7 +38,7 @@ def dense(draw, x):
 @step(4)
 def batch_matmul(draw, x):
     x = as_rank(draw, as_type(x, F32, I32), max(x.rank, 2))
-    require(_is_empty_only_by_type(x))
+    require(_is_empty_only_by_type(draw, x))
     swap = [*range(x.rank - 2), x.rank - 1, x.rank - 2]
     if draw.chance(25):
         x = draw.keep(ops.Transpose(x, swap))
@@ -53,7 +55,7 @@ def batch_matmul(draw, x):
 
 @step(2)
 def einsum(draw, x):
-    require(0 < x.rank < 6 and _is_empty_only_by_type(x))
+    require(0 < x.rank < 6 and _is_empty_only_by_type(draw, x))
     x = as_float(x)
     sizes = dict(zip("abcde", x.sizes, strict=False))
     first = list(sizes)

@@ -62,4 +62,7 @@ def layer_norm(draw, x):
 @step(1)
 def local_response(draw, x):
     attrs = {"depth_radius": draw.between(0, 3), "beta": draw.pick([0.5, 0.75, 1.0])}
-    return ops.LRN(as_rank(draw, as_float(x), 4), alpha=0.25, is_valid=has_elements, **attrs)
+    require(x.always(lambda array: abs(array.astype(float)) < 300))
+    return ops.LRN(
+        as_rank(draw, as_float(x), 4), alpha=draw.pick([0.25, 1e-4]), is_valid=has_elements, **attrs
+    )

@@ -118,7 +118,8 @@ def shape_arithmetic(draw, x):
         case 2:
             return ops.Fill(vector([count, 2]), draw.constant([], x.dtype))
         case 3:
-            return ops.Tile(x, vector([count if n == axis else 1 for n in range(x.rank)]))
+            multiples = vector([count if n == axis else 1 for n in range(x.rank)])
+            return ops.Tile(x, multiples, is_valid=lambda _, counts: counts.min() >= 0)
         case 4:
             bounds = [vector([count]), [0]][:: draw.pick([1, -1])]
             mask = "end_mask" if bounds[1] == [0] else "begin_mask"

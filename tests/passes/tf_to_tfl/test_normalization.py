@@ -1,6 +1,7 @@
+import numpy as np
 import pytest
 
-from tests.harness import random, tensor
+from tests.harness import check_conversion, random, tensor
 from tests.passes.tf_to_tfl.lowering import builtins, refusal
 from tflower.dialects import tf
 
@@ -35,5 +36,12 @@ def test_the_last_reserve_space_is_refused():
     assert "last reserve space is used" in refusal(lambda x: normalized(x)[5], IMAGE)
 
 
-def test_local_response():
-    assert builtins(lambda x: tf.LRN(x, depth_radius=1), IMAGE) == "LOCAL_RESPONSE_NORMALIZATION"
+@pytest.mark.parametrize("attrs", [{"depth_radius": 1, "alpha": 1e-4}, {"depth_radius": 2}])
+def test_local_response(attrs):
+    assert builtins(lambda x: tf.LRN(x, **attrs), IMAGE) == "LOCAL_RESPONSE_NORMALIZATION"
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 1, 6), (None,) * 4])
+def test_one_large_channel_leaves_the_local_response_of_others_alone(shape):
+    image = np.float32([[[[30001, 0.3, 0.7, 0.2, 0.9, 0.4]]]])
+    check_conversion(lambda x: tf.LRN(x, depth_radius=1), tensor(*shape), calls=[[image]])

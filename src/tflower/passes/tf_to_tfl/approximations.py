@@ -3,7 +3,9 @@
 import numpy as np
 
 from tflower.dialects import tf, tfl
+from tflower.dialects.tf.sizes import multiply, reshape_to, sizes_of
 from tflower.ir import Dense, Operation, Value
+from tflower.ir.dense import SMALL
 from tflower.ir.types import F32
 from tflower.kernels.resizing import bilinear
 from tflower.passes.constants import is_small
@@ -28,6 +30,7 @@ _BOUNDED_DOMAIN = Rounding(
 _SATURATED = 200
 _HUGE = 1e20
 _MOST_SOURCES = 32
+_HARMLESS_ALPHA = 1e-3
 
 
 @legalize(tf.Sqrt)
@@ -65,6 +68,25 @@ def clamp_masked_logits(x: Value) -> Replacement:
     # A minimum and a maximum might drop NaN.
     is_far = tf.Greater(tf.Abs(x), _SATURATED)
     return tfl.logistic(tf.SelectV2(is_far, tf.Sign(x) * _SATURATED, x))
+
+
+@legalize(tf.LRN)
+def sum_each_window_of_channels(
+    x: Value, depth_radius: int, bias: float, alpha: float, beta: float
+) -> Replacement:
+    """The builtin keeps a running sum, so the rounding of one large square stays in all after it.
+
+    Beside the bias, that is lost for the small `alpha` of the usual image models.
+    """
+    if x.element is not F32 or x.rank != 4 or alpha <= bias * _HARMLESS_ALPHA:
+        return None
+    *rows, width, channels = sizes = sizes_of(x)
+    if depth_radius + 1 >= (channels if isinstance(channels, int) else SMALL):
+        return None  # No square leaves the window.
+    squares = reshape_to(tf.Square(x), [multiply(rows), width, channels, 1])
+    window = np.full((1, 2 * depth_radius + 1, 1, 1), alpha, np.float32)
+    sums = tf.Conv2D(squares, window, strides=(1, 1, 1, 1), padding="SAME")
+    return x * tf.Pow(reshape_to(sums + bias, sizes), -beta)
 
 
 def _has_huge_source(x: Value) -> bool:

@@ -1,11 +1,14 @@
 """Each runtime makes, of a case and its imported module, a function from inputs to outputs."""
 
+import os
+import re
 from functools import partial
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 from tests.harness import to_bytes
+from tflower import Error
 from tflower.dialects.tfl.runtime import targeting
 from tflower.formats.files import temporary_file
 from tflower.formats.mlir import print_module
@@ -81,12 +84,18 @@ def _run_xla(text, case):
 
 
 def tensorflow(case, module):
-    return {"tensorflow": partial(_run_tensorflow, case)}
-
-
-def _run_tensorflow(case):
+    """It refuses what it has no kernel for on a CPU. Only oneDNN's take channels first."""
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     import tensorflow.compat.v1 as tf
 
+    try:
+        results = list(_run_tensorflow(tf, case))
+    except (tf.OpError, ValueError) as problem:
+        raise Error(re.sub(r"(?s).*Node: '\w+'|\[\[.*", "", str(problem))) from None
+    return {"tensorflow": lambda: results}
+
+
+def _run_tensorflow(tf, case):
     config = tf.ConfigProto(inter_op_parallelism_threads=1, intra_op_parallelism_threads=1)
     config.graph_options.rewrite_options.disable_meta_optimizer = True
     config.graph_options.optimizer_options.opt_level = tf.OptimizerOptions.L0

@@ -35,7 +35,7 @@ def split(draw, x):
         sizes = draw.indices(_shuffled(draw, [first, rest]))
         parts = ops.results("SplitV", x, sizes, axis, num_split=2)
     parts = [draw.keep(part) for part in parts]
-    if draw.chance(50):
+    if len(parts) == 1 or draw.chance(50):
         return draw.pick(parts)
     if draw.chance(50):
         parts[0] = draw.attempt(scale_or_shift, parts[0])

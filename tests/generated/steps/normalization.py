@@ -15,7 +15,7 @@ def _per_channel(draw, x, layout):
 def bias_add(draw, x, layout=None):
     require(x.rank > 1)
     x, layout = as_float(x), layout or draw.pick("NHWC NHWC NCHW")
-    layout = "NCHW" if layout.startswith("NC") else "NHWC"
+    layout = "NCHW" if layout.startswith("NC") and x.rank > 2 else "NHWC"
     return ops.BiasAdd(x, _per_channel(draw, x, layout), data_format=layout)
 
 

@@ -24,6 +24,7 @@ def reduce(draw, x):
 
 @step(1)
 def arg_extreme(draw, x):
+    require(x.rank < 8)
     op, dtype = draw.pick("ArgMax ArgMin"), draw.pick([I64, I32])
     x, axis = as_type(x, F32, *INTEGERS), draw.axis(x.rank)
     return ops(op, x, axis, output_type=dtype, is_valid=has_elements)

@@ -47,7 +47,7 @@ def generate(random, steps=STEPS):
     """`random` is a `random.Random`: one that is seeded, or one that Hypothesis steers."""
     draw = Draw(random)
     x = _first_input(draw)
-    ends, wanted = [], draw.pick([2, 3, 4, 5, 6, 4, 5, 9])
+    ends, wanted = [], draw.pick([2, 3, 4, 5, 3, 4, 2, 8])
     if draw.chance(50):  # A few kinds of steps meet each other more often than all kinds do.
         kinds = list(dict.fromkeys(steps))
         steps = [draw.pick(draw.pick([steps, kinds])) for _ in range(draw.between(2, 6))]

@@ -22,7 +22,7 @@ from tflower import Error
 from tflower.isolation import Worker
 
 _SECONDS_FOR_A_GRAPH = 120
-_GRAPHS_FOR_A_WORKER = 500  # jax keeps what it has compiled.
+_GRAPHS_FOR_A_WORKER = 1000  # An MLIR context keeps every constant that it has seen.
 _QUICK_COMPILATION = (
     "--xla_backend_optimization_level=0 --xla_llvm_disable_expensive_passes=true "
     "--xla_cpu_use_fusion_emitters=false --xla_cpu_parallel_codegen_split_count=1"

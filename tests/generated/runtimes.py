@@ -71,16 +71,11 @@ def _run_litert(content, kernels, case):
 
 
 def xla(case, module):
+    from tests.generated.xla import run_on_xla  # TensorFlow's environment has no jax.
+
     run_passes(module, TO_STABLEHLO)
     module.verify()
-    return {"xla": partial(_run_xla, print_module(module), case)}
-
-
-def _run_xla(text, case):
-    from tests.harness.xla import XLA
-
-    program = XLA(text)
-    return [program(*call.values()) for call in case.calls]
+    return {"xla": partial(run_on_xla, print_module(module), case.calls)}
 
 
 def tensorflow(case, module):

@@ -151,3 +151,11 @@ def reverse_sequence(draw, x):
     batch, axis, *_ = draw.order(x.rank)
     lengths = draw.positions([x.shape[batch] or x.sizes[batch]], x.least(axis) + 1)
     return ops.ReverseSequence(x, lengths, batch_dim=batch, seq_dim=axis)
+
+
+@step(1)
+def sometimes_empty(draw, x):
+    axes = [axis for axis, size in enumerate(x.shape) if size is None]
+    axis = draw.pick(axes)
+    starts = [x.least(axis) * (place == axis) for place in range(x.rank)]
+    return ops.Slice(x, starts, [-1] * x.rank)

@@ -5,6 +5,7 @@ import math
 from tflower.dialects import stablehlo
 from tflower.ir import Module, Operation, Value
 from tflower.ir.graph import replace_operand
+from tflower.ir.types import bits_of
 from tflower.passes.rounding import Rounding
 from tflower.passes.stablehlo.sizes import scalar
 
@@ -15,11 +16,24 @@ ROUNDING = Rounding(
 
 
 def add_barriers(module: Module) -> None:
-    for op in module.body.walk():
+    ops = module.body.walk()
+    _keep_bitcasts_apart([op for op in ops if op.definition is stablehlo.bitcast_convert])
+    for op in ops:
         if op.definition is stablehlo.divide:
             _protect_quotient(op)
         elif op.definition is stablehlo.while_:
             _protect_counters(op)
+
+
+def _keep_bitcasts_apart(bitcasts: list[Operation]) -> None:
+    """XLA makes one of two that meet. Through a third width, it then rejects its own shapes."""
+    widths = {op: {bits_of(x.element) for x in (*op.operands, op.result)} for op in bitcasts}
+    resizing = [op for op in bitcasts if len(widths[op]) > 1]
+    if len({width for op in resizing for width in widths[op]}) < 3:
+        return
+    for op in resizing:
+        if not op.operands[0].defined_by(stablehlo.optimization_barrier):
+            replace_operand(op, 0, stablehlo.optimization_barrier(op.operands[0]))
 
 
 def _protect_quotient(op: Operation) -> None:

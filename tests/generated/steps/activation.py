@@ -98,6 +98,7 @@ def softmax(draw, x):
     require(x.rank)
     order = draw.order(x.rank) if draw.chance(40) else None
     x = as_float(x) if order is None else draw.keep(ops.Transpose(as_float(x), order))
+    require(x.least(-1) or not draw.dynamic_sizes)  # LiteRT's kernels are known to crash on that.
     x = ops(draw.pick("Softmax LogSoftmax"), x)
     if order is None:
         return ops.Log(x) if draw.chance(15) else x

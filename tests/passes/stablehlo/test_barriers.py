@@ -5,7 +5,7 @@ from tests.harness import check_conversion, tensor
 from tests.harness.regions import branch, loop
 from tests.harness.xla import exported
 from tflower.dialects import tf
-from tflower.ir.types import I32
+from tflower.ir.types import I8, I32, U16
 
 MULTIPLES = np.float32([41, 82, -41, 164])
 
@@ -51,3 +51,10 @@ def test_a_counter_may_double(step, is_hidden):
         return loop(lambda i, _: tf.Less(i, 50), lambda i, y: [step(i), y * 2], np.int32(1), x)
 
     assert ("xor" in exported(body, tensor(2))) == is_hidden
+
+
+def test_bitcasts_through_a_third_width_stay_apart():
+    def body(x):
+        return tf.Bitcast(tf.Bitcast(x, type=U16), type=I8)
+
+    assert "optimization_barrier" in exported(body, np.int32([1, -70000, 258]))

@@ -55,7 +55,7 @@ def fit_refinement(module: Module) -> None:
 
 @register_pass("stablehlo-add-barriers")
 def add_barriers(module: Module) -> None:
-    """Keep XLA from inverting a divisor before rounding, and from analysing odd loop counters."""
+    """Hide rounded quotients, chains of bitcasts and odd loop counters from XLA's optimiser."""
     barriers.add_barriers(module)
 
 

@@ -9,7 +9,7 @@ from tflower.errors import Error, quote
 from tflower.ir import Module, Operation
 from tflower.ir.types import BF16
 from tflower.passes.tfl import broadcasting, convolution, elementwise, loose_shapes, older_forms
-from tflower.passes.tfl.empty_batches import add_spare_images
+from tflower.passes.tfl.empty_batches import add_spare_images, add_spare_logits
 from tflower.passes.tfl.target import LITERT, rejection
 from tflower.rewrite import Target, register_pass, require_legal
 from tflower.rewrite.greedy import Rewriter
@@ -52,6 +52,7 @@ def fit_runtime(module: Module, *, min_runtime_version: str = "") -> None:
     """Replace the `tfl` ops that the runtime would refuse by forms that it runs, where it can."""
     with _for_runtime(min_runtime_version):
         add_spare_images(module)
+        add_spare_logits(module)
         _Fitter(module).run(module)
 
 

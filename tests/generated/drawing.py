@@ -38,6 +38,8 @@ class Draw:
         self.dynamic_sizes = []
         if self.chance(40):
             self.dynamic_sizes = [self.pick(_DYNAMIC_SIZES), self.pick(_OTHER_DYNAMIC_SIZES)]
+        self.hides_sizes = bool(self.dynamic_sizes) and self.chance(35)
+        """Whether inputs may leave sizes dynamic that are the same in each call."""
 
     def between(self, low, high):
         require(low <= high)
@@ -110,7 +112,7 @@ class Draw:
         shape = [size[0] if len(set(size)) == 1 else None for size in sizes]
         if self.depth:
             return self.constant(shape, dtype)
-        if self.dynamic_sizes and self.chance(15):
+        if self.hides_sizes and self.chance(45):
             shape = [None if self.chance(50) else size for size in shape]
         require(np.prod([max(size) for size in sizes]) < 2**17)
         arrays = [self.values([size[call] for size in sizes], dtype) for call in range(CALLS)]

@@ -29,6 +29,13 @@ def _channels(x, layout):
     return channels
 
 
+def _groups(draw, channels):
+    """A dynamic number of channels is known to be taken for one group."""
+    if draw.hides_sizes or not draw.chance(25):
+        return 1
+    return draw.pick([n for n in (1, 2, channels) if channels % n == 0])
+
+
 def _image(draw, x, rank=4):
     """With its layout, which is that of the layer before it, as a rule."""
     layouts = ("NHWC", "NCHW") if rank == 4 else ("NDHWC", "NCDHW")
@@ -95,7 +102,7 @@ def convolution(draw, x):
     x, layout = _image(draw, x)
     x = before_layer(draw, x)
     channels = _channels(x, layout)
-    groups = draw.pick([n for n in (1, 2, channels) if channels % n == 0]) if draw.chance(25) else 1
+    groups = _groups(draw, channels)
     return _convolve(draw, "Conv2D", x, layout, channels // groups, groups * draw.between(1, 4))
 
 
@@ -111,7 +118,7 @@ def convolution_3d(draw, x):
     x, layout = _image(draw, x, 5)
     x = before_layer(draw, x)
     channels = _channels(x, layout)
-    groups = 2 if channels % 2 == 0 and draw.chance(20) else 1
+    groups = _groups(draw, channels)
     return _convolve(draw, "Conv3D", x, layout, channels // groups, groups * draw.between(1, 3))
 
 

@@ -131,3 +131,24 @@ def test_preparing_alone_puts_the_channels_of_volumes_last():
     run_passes(module, ["tfl-prepare-tf"])
     formats = {op.attrs.get("data_format") for op in module.body.walk()}
     assert formats == {None, "NHWC", "NDHWC"}
+
+
+@pytest.mark.parametrize(("channels", "multiplier"), [(4833, 1), (2, 2417)])
+def test_too_many_channels_for_the_depthwise_kernel_go_in_groups(channels, multiplier):
+    weights = random(2, 2, channels, multiplier)
+
+    def body(x):
+        return tf.Relu(tf.DepthwiseConv2dNative(x, weights, **WINDOW))
+
+    assert builtins(body, tensor(None, 3, 3, channels)) == "CONV_2D"
+
+
+@pytest.mark.parametrize(
+    ("op", "builtin"), [(tf.Conv2D, "CONV_2D"), (tf.DepthwiseConv2dNative, "DEPTHWISE_CONV_2D")]
+)
+def test_a_border_too_wide_for_the_kernels_is_added_first(op, builtin):
+    def body(x):
+        window = {"strides": (1, 1, 1, 1), "dilations": (1, 1, 2**14, 1), "padding": "SAME"}
+        return op(x, random(1, 5, 2, 1), **window)
+
+    assert builtins(body, tensor(1, 1, 17000, 2)) == f"PAD {builtin}"

@@ -4,6 +4,7 @@ import numpy as np
 
 from tflower.dialects import tf, tfl
 from tflower.dialects.tf.sizes import RunTimeSize, multiply, reshape_to, sizes_of, vector_of
+from tflower.dialects.tfl.convolution import MOST_DEPTHWISE_CHANNELS, is_too_wide
 from tflower.ir import Dense, Operation, Value, dense, is_static
 from tflower.ir.sizes import differ
 from tflower.kernels.checks import of_rank
@@ -32,6 +33,15 @@ def pad_before_convolving(op: Operation, x: Value, weights: Value) -> Replacemen
     if borders is None:
         return None
     return op.rebuild(tf.Pad(x, borders), weights, padding="VALID", explicit_paddings=())
+
+
+@prepare(tf.Conv2D, tf.DepthwiseConv2dNative)
+def pad_for_a_wide_window(op: Operation, x: Value, weights: Value) -> Replacement:
+    window, taps = window_for(op), of_rank(weights, 4, "filter")[:2]
+    if not (is_static(taps) and is_too_wide(window, taps)):
+        return None
+    borders = [sweep.border for sweep in sweeps(window, sizes_of(x), taps)]
+    return op.rebuild(with_borders(x, borders), weights, padding="VALID")
 
 
 @prepare(tf.Conv2D)
@@ -128,6 +138,8 @@ def lower_depthwise_conv(op: Operation, x: Value, weights: Value) -> Replacement
     outputs = multiply([channels, multiplier])
     flat = reshape_to(weights, [1, height, width, outputs])
     bias, attrs = _zero_bias(weights, outputs), window_attributes(window_for(op))
+    if isinstance(outputs, int) and outputs > MOST_DEPTHWISE_CHANNELS:
+        return tfl.conv_2d(x, _rearranged(flat, (3, 1, 2, 0)), bias, **attrs)
     return tfl.depthwise_conv_2d(x, flat, bias, depth_multiplier=multiplier, **attrs)
 
 

@@ -10,6 +10,7 @@ WINDOW = {"strides": (1, 1, 1, 1), "padding": "SAME"}
 
 
 def head(x):
+    x = tf.MirrorPad(x, [[0, 0], [1, 1], [1, 1], [0, 0]], mode="REFLECT")
     x = tf.Relu(tf.Conv2D(x, random(3, 3, 2, 4), **WINDOW))
     x = tf.DepthwiseConv2dNative(x, random(3, 3, 4, 1), **WINDOW)
     return tf.SpaceToDepth(tf.AvgPool(x, ksize=(1, 2, 2, 1), **WINDOW), block_size=2)

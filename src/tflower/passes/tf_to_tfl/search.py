@@ -14,6 +14,8 @@ legalize = RuleSet(tf.DIALECT)
 
 @legalize(tf.Where)
 def lower_where(condition: Value) -> Replacement:
+    if condition.rank == 0:  # The kernel takes no scalar.
+        return tf.Slice(tf.Where(tf.Reshape(condition, [1])), [0, 0], [-1, 0])
     is_taken = tfl.where.takes(condition.element)
     return tfl.where(condition if is_taken else tf.Cast(condition, DstT=BOOL))
 

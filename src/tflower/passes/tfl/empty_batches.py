@@ -1,7 +1,7 @@
 """Keeping empty tensors from kernels, as in a detector whose first stage has found nothing.
 
-For an empty batch, XNNPACK leaves the other sizes of an image unset. For empty rows, a softmax
-crashes.
+For an empty batch, XNNPACK leaves the other sizes of an image unset. A reflected border fails
+on one, and a softmax crashes on empty rows.
 """
 
 from collections.abc import Container
@@ -21,6 +21,7 @@ _NEEDING_AN_IMAGE = (
     tfl.depth_to_space,
     tfl.depthwise_conv_2d,
     tfl.max_pool_2d,
+    tfl.mirror_pad,
     tfl.resize_bilinear,
     tfl.space_to_depth,
 )
@@ -32,6 +33,8 @@ def add_spare_images(module: Module) -> None:
     with_spare: dict[Value, Value] = {}
     for op in _on_found_sizes(module, _NEEDING_AN_IMAGE, axis=0):
         x, *others = op.operands
+        if op.definition is tfl.mirror_pad and not _keeps_the_batch(op):
+            continue
         longer = op.rebuild(with_spare.get(x) or tfl.pad(x, _ONE_MORE), *others)
         result = tfl.strided_slice(longer, [0] * 4, [-1, 0, 0, 0], [1] * 4, end_mask=0b1110)
         result.refine(op.result.shape)
@@ -42,6 +45,10 @@ def add_spare_images(module: Module) -> None:
     for result in with_spare:
         if result.op and not result.users:
             result.op.erase()
+
+
+def _keeps_the_batch(pad: Operation) -> bool:
+    return pad.result.rank == len(_ONE_MORE) and (pad.operands[1].ints() or ())[:2] == (0, 0)
 
 
 def add_spare_logits(module: Module) -> None:

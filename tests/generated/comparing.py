@@ -61,7 +61,8 @@ class _Noisy(Interpreter):
                 signs = self.numbers.uniform(-1, 1, array.shape if self.trial % 3 else ())
                 noise = _NOISE * np.finfo(array.dtype).eps.item()
                 error = noise * (signs + np.sign(signs)) / 2 * self._magnitude(op, array)
-                self.values[result] = np.asarray(array + error, array.dtype)
+                is_lost = (abs(array) < abs(error)) & (self.trial % 4 == 0)
+                self.values[result] = np.where(is_lost, 0, array + error).astype(array.dtype)
 
     def _magnitude(self, op, result):
         """That at which the op rounds: of its result, of the terms of its sums, or of anything."""

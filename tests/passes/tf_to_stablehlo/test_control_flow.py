@@ -73,6 +73,19 @@ def test_a_loop_value_may_not_change_its_shape(size):
     assert "changes its shape" in reason
 
 
+@pytest.mark.parametrize("rows", [3, None])
+def test_a_growing_loop_is_refused_though_a_dynamic_size_suits_no_trial(rows):
+    def step(turn, y):
+        return turn + 1, tf.ConcatV2(y, tf.MatMul(y, random(5, 5)), 0)
+
+    def body(x):
+        types = COUNT, tensor(None, None)
+        regions = [region(lambda turn, _: [tf.Less(turn, 2)], types), region(step, types)]
+        return tf.Shape(tf.WhileRegion.build([count(0), x], {}, regions).results[1])
+
+    assert "changes its shape" in refusal(body, tensor(rows, None))
+
+
 @pytest.mark.parametrize("size", [2, None])
 def test_a_loop_value_may_pass_through_other_shapes(size):
     def shifted(value, x):

@@ -53,7 +53,7 @@ def generate(random, steps=STEPS):
         steps = [draw.pick(draw.pick([steps, kinds])) for _ in range(draw.between(2, 6))]
     for _ in range(_TRIES):
         if ends and draw.chance(15):
-            x = draw.pick(y for y in draw.pool if y.node.op != "Const")
+            x = draw.pick([x, *(y for y in draw.pool if y.node.op != "Const")])
         if (result := draw.attempt(draw.pick(steps), x)) is not x:
             ends.append(result)
             x = result if result.always(np.size) or draw.chance(60) else x
@@ -78,4 +78,6 @@ def _first_input(draw):
     for place, size in enumerate(draw.dynamic_sizes if sizes else ()):
         if not place or draw.chance(35):
             sizes[draw.between(0, len(sizes) - 1) if place or draw.chance(30) else 0] = size
+    if not draw.dynamic_sizes and draw.chance(8):  # Then ops are folded, until one has an input.
+        return draw.keep(draw.constant(sizes, draw.pick([F32, F32, I32])))
     return draw.input(sizes, draw.pick([*[F32] * 24, I32, I32, I32, I64, BOOL, *INTEGERS]))

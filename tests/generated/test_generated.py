@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from tests.generated import run
 from tests.generated.cases import Case, generate
 from tests.generated.checking import check
 from tests.generated.comparing import Reference
+from tests.generated.graph import ops
 from tests.generated.steps import activation, convolution, elementwise, matmul
 from tests.harness import build
 from tflower import Error
@@ -23,13 +25,17 @@ from tflower.passes.tfl import activation as tfl_activation
 from tflower.plugins import using_plugins
 
 CASES = st.randoms(use_true_random=False).map(generate)
+DOCUMENTED = re.compile("depends on data|from turn to turn|is not static|needs runtime")
 
 
 def problems(case, runtime):
-    return [finding for finding in check(case, [runtime])[0] if finding.detail]
+    found = [finding for finding in check(case, [runtime])[0] if finding.detail]
+    return [x for x in found if not (x.kind == "refusal" and DOCUMENTED.search(x.detail))]
 
 
-@pytest.mark.parametrize(("runtime", "count"), [("litert", 250), ("xla", 50)])
+@pytest.mark.parametrize(
+    ("runtime", "count"), [("litert", 200), ("older-litert", 30), ("reoptimized", 30), ("xla", 50)]
+)
 def test_generated_graphs_give_the_reference_values(runtime, count, tmp_path):
     @settings(max_examples=count, suppress_health_check=list(HealthCheck))
     @given(CASES)
@@ -58,7 +64,7 @@ def with_rule(pattern, function):
 
 def test_finds_a_rule_that_loses_a_broadcast(monkeypatch):
     monkeypatch.setattr(tfl_activation, "keeps_shape", lambda *_: True)
-    assert first_problem("litert", activation.clamp) in ("wrong value", "internal error")
+    assert first_problem("litert", activation.clamp) == "internal error"
 
 
 def test_finds_a_near_miss_that_is_taken_for_gelu(monkeypatch):
@@ -67,8 +73,11 @@ def test_finds_a_near_miss_that_is_taken_for_gelu(monkeypatch):
 
 
 def test_finds_weights_that_are_off_by_one_part_in_20000(monkeypatch):
+    def divided_product(draw, x):
+        return ops.RealDiv(matmul.dense(draw, x), 3.0)
+
     monkeypatch.setattr(stablehlo_weights, "reciprocal", lambda x: np.float32(1.00005) / x)
-    assert first_problem("xla", matmul.dense) == "wrong value"
+    assert first_problem("xla", divided_product) == "wrong value"
 
 
 def test_finds_a_rule_that_takes_any_border_for_same():

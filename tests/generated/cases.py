@@ -80,4 +80,6 @@ def _first_input(draw):
             sizes[draw.between(0, len(sizes) - 1) if place or draw.chance(30) else 0] = size
     if not draw.dynamic_sizes and draw.chance(8):  # Then ops are folded, until one has an input.
         return draw.keep(draw.constant(sizes, draw.pick([F32, F32, I32])))
+    if draw.has_wide_integers:
+        return draw.input(sizes, draw.pick([I32, I64, *INTEGERS]))
     return draw.input(sizes, draw.pick([*[F32] * 24, I32, I32, I32, I64, BOOL, *INTEGERS]))

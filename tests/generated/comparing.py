@@ -135,4 +135,6 @@ class Reference:
 def _distance(got, expected):
     with np.errstate(all="ignore"):
         distance = abs(got.astype(float) - expected.astype(float))
+    if expected.dtype.kind != "f":  # A float holds only the high bits of a long integer.
+        return np.maximum(distance, got != expected)
     return np.where(np.isnan(distance), np.inf, distance)

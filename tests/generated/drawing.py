@@ -6,7 +6,11 @@ from tests.generated.graph import CALLS, Tensor, Unfit, constant, ops, require, 
 from tests.generated.graph_def import Shape
 
 F32, I32, I64, BOOL = map(np.dtype, (np.float32, np.int32, np.int64, bool))
-INTEGERS = (I32, I64, *map(np.dtype, (np.int8, np.uint8, np.int16, np.uint16, np.uint32)))
+INTEGERS = (
+    I32,
+    I64,
+    *map(np.dtype, (np.int8, np.uint8, np.int16, np.uint16, np.uint32, np.uint64)),
+)
 
 STEPS = []
 """Each is a function of a `Draw` and a tensor, and is listed as often as its weight says."""
@@ -35,6 +39,7 @@ class Draw:
         self.depth = 0
         """Of control flow. A function can have no inputs of its own."""
         self.has_empty_axes = self.chance(6)
+        self.has_wide_integers = self.chance(15)
         self.dynamic_sizes = []
         if self.chance(40):
             self.dynamic_sizes = [self.pick(_DYNAMIC_SIZES), self.pick(_OTHER_DYNAMIC_SIZES)]
@@ -80,9 +85,14 @@ class Draw:
     def values(self, shape, dtype):
         if dtype == BOOL:
             return np.asarray(self.numbers.random(shape) < 0.5)
+        if dtype.kind in "iu" and self.has_wide_integers and self.chance(60):
+            limits = np.iinfo(dtype)
+            wide = self.numbers.integers(limits.min, limits.max, shape, dtype, endpoint=True)
+            shifts = self.numbers.integers(0, limits.bits, shape, dtype)
+            return np.asarray(wide >> shifts * (shifts % 2), dtype)
         if dtype.kind in "iu":
             reach = 120 if dtype.itemsize < 4 else 9
-            lowest = 0 if dtype == np.uint32 else -reach
+            lowest = 0 if dtype in (np.uint32, np.uint64) else -reach
             return np.asarray(self.numbers.integers(lowest, reach + 1, shape)).astype(dtype)
         return np.asarray(2 * self.numbers.standard_normal(shape), dtype)
 

@@ -121,7 +121,7 @@ def apply(op, operands, attrs, compute):
 def _is_moderate(array):
     if array.size > _MOST_ELEMENTS or array.ndim > _HIGHEST_RANK:
         return False
-    if array.dtype.kind == "b":
+    if array.dtype.kind != "f":
         return True
     magnitudes = np.abs(array[array != 0].astype(float))
     return bool(((magnitudes >= _SMALLEST) & (magnitudes <= _LARGEST)).all())

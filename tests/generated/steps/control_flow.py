@@ -5,6 +5,9 @@ import numpy as np
 from tests.generated.drawing import BOOL, F32, I32, STEPS, as_type, cast, step
 from tests.generated.graph import Function, apply, constant, ops, require, source
 from tests.generated.graph_def import Shape
+from tests.generated.steps.joining import concatenate
+from tests.generated.steps.shape import pad, tile
+from tests.generated.steps.slicing import plain_slice
 
 _DEEPEST = 2
 _TRIES = 6
@@ -170,3 +173,21 @@ def growing_loop(draw, x):
     loose = Shape(None if place == axis else size for place, size in enumerate(x.shape))
     initial = [constant(0, I32), cast(draw.positions([], 4), I32), x]
     return _while(draw, initial, turn, output_shapes=(Shape(), Shape(), loose))[-1]
+
+
+@step(1)
+def uneven_branches(draw, x):
+    """Sizes choose the branch, or data do. StableHLO cannot have either."""
+    require(x.rank and not draw.depth and draw.chance(20))
+
+    def resized(given):
+        y = draw.attempt(draw.pick([concatenate, pad, plain_slice, tile]), _changed(draw, given))
+        return [y]
+
+    first, second = (_function(draw, [x], resized) for _ in range(2))
+    attrs = {"Tin": (x.dtype,), "Tout": (x.dtype,), "then_branch": first, "else_branch": second}
+
+    def run(is_first, array):
+        return (second(array), first(array))[int(is_first)]
+
+    return apply("StatelessIf", [_flag(draw, x), x], attrs, run)[0]

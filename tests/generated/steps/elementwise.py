@@ -14,6 +14,8 @@ from tests.generated.drawing import (
 )
 from tests.generated.graph import ops, require
 
+SIGNED = [dtype for dtype in INTEGERS if dtype.kind == "i"]
+
 
 @step(10)
 def arithmetic(draw, x):
@@ -47,7 +49,7 @@ def power(draw, x):
     x = as_type(x, F32, I32)
     exponent = draw.pick([2, 1, 3, 0, 0.5, -1] if x.dtype == F32 else [2, 1, 3, 0])
     if x.dtype == I32:
-        require(x.always(lambda array: abs(array) < 40))
+        require(x.always(lambda array: abs(array.astype(float)) < 40))
     return ops.Pow(x, draw.constant_for(x, exponent))
 
 
@@ -55,7 +57,7 @@ def power(draw, x):
 def unary(draw, x):
     op = draw.pick("Neg Abs Square Exp Sin Cos Erf Floor Ceil Round Sign Expm1 Atan Reciprocal")
     keeps_integers = op in ("Neg", "Abs", "Square", "Sign")
-    x = ops(op, as_type(x, F32, I32, I64) if keeps_integers else as_float(x))
+    x = ops(op, as_type(x, F32, *SIGNED) if keeps_integers else as_float(x))
     return ops(op, draw.keep(x)) if draw.chance(15) else x
 
 

@@ -1,6 +1,6 @@
 import numpy as np
 
-from tests.generated.drawing import BOOL, F32, I32, as_number, as_type, cast, step, vector
+from tests.generated.drawing import BOOL, F32, I32, I64, as_number, as_type, cast, step, vector
 from tests.generated.graph import constant, ops, require
 
 
@@ -98,8 +98,8 @@ def scatter(draw, x):
 
 @step(1)
 def one_hot(draw, x):
-    require(x.rank < 4)
-    labels, dtype = ops.Abs(as_type(x, I32)), draw.pick([F32, I32])
+    require(x.rank < 5)
+    labels, dtype = as_type(x, I32, I64), draw.pick([F32, I32])
     on, off = (draw.constant([], dtype) for _ in range(2))
     return ops.OneHot(labels, draw.between(1, 4), on, off, axis=draw.between(-1, x.rank))
 

@@ -16,6 +16,7 @@ _NOISE = 2.5
 """In units of rounding."""
 _TRIALS = 24
 _MARGIN = 6
+_LONG_SUM = 50
 
 _EXACT = set(
     """Abs BatchToSpaceND Bitcast BroadcastTo Cast Ceil ClipByValue ConcatV2 Const DepthToSpace
@@ -34,7 +35,7 @@ _RELATIVE = set(
 _SUMS = set(
     """Add AddN AddV2 AvgPool AvgPool3D BatchMatMulV2 BiasAdd Conv2D Conv2DBackpropInput Conv3D
     Conv3DBackpropInputV2 Cumsum DepthwiseConv2dNative DepthwiseConv2dNativeBackpropInput
-    Dilation2D Einsum MatMul Mean ScatterNd SegmentMean SegmentSum Sum TensorScatterAdd
+    Dilation2D Einsum MatMul ScatterNd SegmentMean SegmentSum TensorScatterAdd
     UnsortedSegmentSum""".split()
 )
 _SAMPLING = {"CropAndResize", "ResizeArea", "ResizeBicubic", "ResizeBilinear"}
@@ -76,11 +77,15 @@ class _Noisy(Interpreter):
             return abs(result) * (terms[0] + 1)
         if name in _SAMPLING:  # The places of its samples round too.
             return terms[0].max() * max(terms[0].shape[1:3])
+        if name in ("Sum", "Mean"):  # LiteRT adds in order, so equal terms all round one way.
+            length = terms[0].size / max(result.size, 1)
+            return op.definition.semantics.kernel(*terms, **op.attrs) * (1 + length / _LONG_SUM)
         if name in _SUMS:
             return op.definition.semantics.kernel(*terms, **op.attrs)
         if name == "FusedBatchNormV3":
             x, scale, offset, mean, variance = terms
             gain = scale.max(initial=0) / np.sqrt(variance.min(initial=1) + op.attrs["epsilon"])
+            gain *= 1 + op.attrs["is_training"] * x.size / scale.size / _LONG_SUM
             return abs(result) + offset.max(initial=0) + (x.max() + mean.max(initial=0)) * gain
         return abs(result) + 1 + (terms[0].max(initial=0) if name in _SUBTRACTING else 0)
 

@@ -230,7 +230,8 @@ def cast(x, dtype):
     def fits(array):
         if array.dtype.kind != "f" or dtype.kind not in "iu":
             return True
-        return ((array >= np.iinfo(dtype).min) & (array < np.iinfo(dtype).max)).all()
+        wide, limits = array.astype(float), np.iinfo(dtype)
+        return ((wide >= limits.min) & (wide < limits.max)).all()
 
     return ops.Cast(x, DstT=dtype, is_valid=fits)
 

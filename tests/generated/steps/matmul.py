@@ -10,6 +10,10 @@ def _is_empty_only_by_type(draw, x):
     return x.always(np.size) or not (draw.dynamic_sizes or None in x.shape)
 
 
+def _width(draw):
+    return max(draw.size(), int(draw.hides_sizes))
+
+
 def _matrices(draw, batch, rows, columns, dtype, is_transposed):
     sizes = [*batch, *((columns, rows) if is_transposed else (rows, columns))]
     shape = [size[0] if len(set(size)) == 1 else None for size in sizes]
@@ -22,7 +26,7 @@ def dense(draw, x):
     x = before_layer(draw, as_float(x))
     if x.rank > 2 and draw.chance(30):
         x = draw.keep(ops.Transpose(x, [0, *(1 + axis for axis in draw.order(x.rank - 1))]))
-    sizes, units = draw.sizes_of(x), draw.size()
+    sizes, units = draw.sizes_of(x), _width(draw)
     cut = draw.pick([x.rank - 1, x.rank - 1, 1])
     flat = [-1 if draw.chance(50) else times(*sizes[:cut]), times(*sizes[cut:])]
     rows = x if x.rank == 2 else draw.keep(ops.Reshape(x, vector(flat)))
@@ -42,7 +46,7 @@ def batch_matmul(draw, x):
     swap = [*range(x.rank - 2), x.rank - 1, x.rank - 2]
     if draw.chance(25):
         x = draw.keep(ops.Transpose(x, swap))
-    adj_x, adj_y, units = draw.chance(25), draw.chance(35), draw.size()
+    adj_x, adj_y, units = draw.chance(25), draw.chance(35), _width(draw)
     batch = [size if draw.chance(60) else (1, 1) for size in x.sizes[:-2]]
     batch = draw.pick([[], batch, batch[1:], [(2, 2), *batch], [(1, 1), *batch]])
     y = _matrices(draw, batch, x.sizes[-1 - adj_x], (units, units), x.dtype, adj_y)
@@ -61,7 +65,7 @@ def einsum(draw, x):
     first = list(sizes)
     second = [letter for letter in first if draw.chance(50)]
     for letter in "yz"[: draw.between(0, 2)]:
-        sizes[letter] = (draw.size(),) * 2
+        sizes[letter] = (_width(draw),) * 2
         second.append(letter)
     second = [second[place] for place in draw.order(len(second))]
     kept = [n for n in sizes if draw.chance(30 if n in first and n in second else 92)]

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.harness import random, tensor
+from tests.harness import check_conversion, random, tensor
 from tests.passes.tf_to_tfl.lowering import builtins
 from tflower.dialects import tf
 
@@ -38,3 +38,11 @@ def test_blocks_along_other_axes_than_an_images_are_transposed():
 def test_square_patches_side_by_side_are_one_op():
     tiles = {"ksizes": (1, 2, 2, 1), "strides": (1, 2, 2, 1), "rates": (1,) * 4, "padding": "VALID"}
     assert builtins(lambda x: tf.ExtractImagePatches(x, **tiles), IMAGE) == "SPACE_TO_DEPTH"
+
+
+@pytest.mark.parametrize("op", [tf.DepthToSpace, tf.SpaceToDepth], ids=str)
+def test_blocks_of_an_empty_image_of_dynamic_size(op):
+    def body(x):
+        return tf.Shape(op(x, block_size=2))
+
+    check_conversion(body, tensor(1, None, 0, None), calls=[[random(1, 4, 0, 8)]])

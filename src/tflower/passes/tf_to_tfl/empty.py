@@ -5,7 +5,7 @@ import numpy as np
 from tflower.dialects import tf, tfl
 from tflower.dialects.tf.sizes import RunTimeSize, sizes_of, vector_of
 from tflower.ir import Array, Operation, Size, Value, dense, one_of
-from tflower.ir.types import STRING
+from tflower.ir.types import I32, STRING
 from tflower.kernels.creation import zero_of
 from tflower.rewrite import Replacement, RuleSet
 
@@ -45,6 +45,16 @@ def fill_empty_results(op: Operation) -> Replacement:
         return None  # The casts around such a fill would have empty results in turn.
     filled = [_filled(op, result, zero_of(result.element.dtype)) for result in op.results]
     return None if None in filled else filled
+
+
+@prepare(one_of(tf.DepthToSpace, tf.SpaceToDepth)(data_format="NHWC"))
+def move_no_blocks(op: Operation, x: Value, block_size: int) -> Replacement:
+    if x.rank != 4 or not _is_empty(x):
+        return None
+    blocks = dense([1, block_size, block_size, 1], I32)
+    depth = dense([1, 1, 1, block_size**2], I32)
+    more, fewer = (blocks, depth) if op.definition is tf.DepthToSpace else (depth, blocks)
+    return tf.Reshape(x, tf.FloorDiv(tf.Mul(tf.Shape(x), more), fewer))
 
 
 @prepare(one_of(*tf.REDUCTIONS)())

@@ -64,7 +64,7 @@ def written(*items):
         (lambda x: stacked(written(written(x))), "lists of lists"),
         (lambda x: stacked(written()), "no item yet"),
         (lambda x: tf.Shape(written(x)), "cannot take a list"),
-        (lambda x: stacked(tf.TensorListReserve([2], tf.Sum(x, [0]))), "a length or an index"),
+        (lambda x: stacked(tf.TensorListReserve([2], tf.Sum(x, [0]))), "must be of integers"),
         (stacked, "first input must be a list"),
         (lambda x: stacked(tf.TensorListFromTensor(written(x), OPEN)), "must be a tensor"),
         (lambda x: stacked(tf.TensorListFromTensor(tf.Sum(x, [0]), OPEN)), "scalar has no rows"),

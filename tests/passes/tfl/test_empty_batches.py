@@ -42,14 +42,3 @@ def test_the_batch_of_an_input_gets_no_spare_image():
         return head(tf.GatherV2(x, tf.Reshape(tf.Where(rows), [-1]), 1))
 
     assert "PAD" not in check_conversion(body, tensor(None, 4, 4, 2), np.ones(4, bool)).ops
-
-
-@pytest.mark.parametrize("passes", [TO_TFLITE, (*TO_TFLITE, *REOPTIMIZE)], ids=["once", "twice"])
-@pytest.mark.parametrize("softmax", [tf.Softmax, tf.LogSoftmax], ids=str)
-def test_a_softmax_may_be_of_no_logits(softmax, passes):
-    def body(x, mask):
-        y = softmax(tf.GatherV2(x, tf.Reshape(tf.Where(mask), [-1]), 1))
-        return tf.Shape(y), tf.Sum(tf.Square(y), [1])
-
-    calls = [[random(2, 3), np.array(mask, bool)] for mask in ([1, 1, 0], [0, 0, 0], [0, 1, 0])]
-    assert check_conversion(body, *calls[0], calls=calls, passes=passes).ops.count("PADV2") == 1

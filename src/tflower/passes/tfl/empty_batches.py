@@ -1,7 +1,7 @@
-"""Keeping empty tensors from kernels, as in a detector whose first stage has found nothing.
+"""Keeping an empty batch from XNNPACK, which then leaves the other sizes of an image unset.
 
-For an empty batch, XNNPACK leaves the other sizes of an image unset. A reflected border fails
-on one, and a softmax crashes on empty rows.
+That is the second stage of a detector when the first has found nothing. A reflected border fails
+on it too.
 """
 
 from collections.abc import Container
@@ -31,7 +31,7 @@ _ONE_MORE = np.array([[0, 1], [0, 0], [0, 0], [0, 0]], np.int32)
 def add_spare_images(module: Module) -> None:
     """Where the data decide the batch size, ops on images get one more, which is then dropped."""
     with_spare: dict[Value, Value] = {}
-    for op in _on_found_sizes(module, _NEEDING_AN_IMAGE, axis=0):
+    for op in on_found_sizes(module, _NEEDING_AN_IMAGE, axis=0):
         x, *others = op.operands
         if op.definition is tfl.mirror_pad and not _keeps_the_batch(op):
             continue
@@ -51,24 +51,8 @@ def _keeps_the_batch(pad: Operation) -> bool:
     return pad.result.rank == len(_ONE_MORE) and (pad.operands[1].ints() or ())[:2] == (0, 0)
 
 
-def add_spare_logits(module: Module) -> None:
-    """Where the data decide the length of a softmax, it gets one more logit, of no weight."""
-    for op in _on_found_sizes(module, (tfl.softmax, tfl.log_softmax), axis=-1):
-        (x,) = op.operands
-        others = (x.rank or 0) - 1
-        if op.attrs.get("beta", 1) <= 0:
-            continue
-        border = np.array([[0, 0]] * others + [[0, 1]], np.int32)
-        longer = op.rebuild(tfl.padv2(x, border, np.array(-np.inf, np.float32)))
-        bounds = [0] * (others + 1), [0] * others + [-1], [1] * (others + 1)
-        result = tfl.strided_slice(longer, *bounds, end_mask=(1 << others) - 1)
-        result.refine(op.result.shape)
-        insert_before(op, [result])
-        op.result.replace_uses(result)
-        op.erase()
-
-
-def _on_found_sizes(module: Module, kinds: Container[OpDef], axis: int) -> list[Operation]:
+def on_found_sizes(module: Module, kinds: Container[OpDef], axis: int) -> list[Operation]:
+    """The ops whose first operand has a size along `axis` that the data may decide."""
     inputs = [x for entry in func.entries(module) for x in entry.regions[0].arguments]
     given = {size for x in inputs for size in x.shape or ()}
     ops = module.body.walk()
@@ -76,17 +60,9 @@ def _on_found_sizes(module: Module, kinds: Container[OpDef], axis: int) -> list[
 
     def needs_spare(x: Value) -> bool:
         size = x.shape[axis] if x.shape else 1
-        if _is_padded(x, axis):
-            return False
         return x in found and x.element is F32 and not (isinstance(size, int) or size in given)
 
     return [op for op in ops if op.definition in kinds and needs_spare(op.operands[0])]
-
-
-def _is_padded(x: Value, axis: int) -> bool:
-    pad = x.defined_by(tfl.padv2)
-    amounts = pad and pad.operands[1].ints()
-    return bool(amounts and amounts[2 * axis] + amounts[2 * axis + 1])
 
 
 def found_by_counting(ops: list[Operation]) -> set[Value]:

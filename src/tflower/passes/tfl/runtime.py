@@ -9,7 +9,8 @@ from tflower.errors import Error, quote
 from tflower.ir import Module, Operation
 from tflower.ir.types import BF16
 from tflower.passes.tfl import broadcasting, convolution, elementwise, loose_shapes, older_forms
-from tflower.passes.tfl.empty_batches import add_spare_images, add_spare_logits
+from tflower.passes.tfl.empty_batches import add_spare_images
+from tflower.passes.tfl.empty_rows import add_spare_logits
 from tflower.passes.tfl.target import LITERT, rejection
 from tflower.rewrite import Target, register_pass, require_legal
 from tflower.rewrite.greedy import Rewriter

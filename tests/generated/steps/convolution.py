@@ -219,8 +219,8 @@ def resize(draw, x):
 @step(1)
 def blocks(draw, x):
     x = as_rank(draw, x, 4)
-    require(x.always(np.size) or not draw.hides_sizes)
-    require(x.least(0) or x.shape[0] == 0)  # XNNPACK is known to mishandle a batch of 0.
+    # XNNPACK is known to fail on an image that is empty only at run time.
+    require(x.always(np.size) or (0 in x.shape and not draw.hides_sizes))
     if draw.chance(50):
         return ops.SpaceToDepth(ops.Tile(x, [1, 2, 2, 1]), block_size=2)
     x = x if x.shape[3] in (4, 8) else ops.ConcatV2(x, *(draw.twin(x) for _ in range(3)), 3)

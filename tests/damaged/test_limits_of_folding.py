@@ -127,7 +127,7 @@ def file_of(request, tmp_path):
 @each_output
 @pytest.mark.parametrize("name", COSTLY)
 def test_a_costly_constant_is_left_for_run_time(name, output, file_of, converted_size):
-    """The file still has more than a folded sum, and at most a few operands of 2^22 elements, in hex."""
+    """The file has more than a folded sum, and at most a few operands of 2^22 elements."""
     assert 600 < converted_size(*file_of(COSTLY[name]), output) < 80 << 20
 
 

@@ -86,6 +86,18 @@ def test_a_growing_loop_is_refused_though_a_dynamic_size_suits_no_trial(rows):
     assert "changes its shape" in refusal(body, tensor(rows, None))
 
 
+def test_the_size_of_a_loop_that_shrinks_only_at_untried_sizes():
+    def step(turn, y):
+        return turn + 1, tf.StridedSlice(y, [0], [1000], [1])
+
+    def body(x):
+        types = COUNT, tensor(None)
+        regions = [region(lambda turn, _: [tf.Less(turn, 2)], types), region(step, types)]
+        return tf.Shape(tf.Neg(tf.WhileRegion.build([count(0), x], {}, regions).results[1]))
+
+    assert "only sizes are taken from it" in refusal(body, tensor(None))
+
+
 @pytest.mark.parametrize("size", [2, None])
 def test_a_loop_value_may_pass_through_other_shapes(size):
     def shifted(value, x):

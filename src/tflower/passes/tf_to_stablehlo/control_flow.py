@@ -54,14 +54,32 @@ def lower_loop(op: Operation, initial: list[Value]) -> Replacement:
     _require_ranked_numbers(body.arguments + body.yielded)
     if not op.results or not _keeps_shapes(body, initial):
         raise Unsupported("a value changes its shape from turn to turn, and XLA's loops cannot")
+    if not _provably_keeps_shapes(body) and not _elements_are_used(op):
+        # Its sizes would fold to the first turn's, and no loop be left for XLA to check.
+        raise Unsupported("only sizes are taken from it, and they may change; try --input-shape")
     regions = [_returning(condition, is_condition=True), _returning(body)]
     return stablehlo.while_.build(initial, {}, regions).results
 
 
+def _elements_are_used(loop: Operation) -> bool:
+    pending, seen = [loop], {loop}
+    while pending:
+        for user in (user for result in pending.pop().results for user in result.users):
+            if user.definition.semantics.is_terminator:
+                return True
+            if user not in seen and not user.definition.semantics.contents:
+                seen.add(user)
+                pending.append(user)
+    return False
+
+
+def _provably_keeps_shapes(body: Region) -> bool:
+    return all(a.shape == b.shape for a, b in zip(body.arguments, body.yielded, strict=True))
+
+
 def _keeps_shapes(body: Region, initial: list[Value]) -> bool:
     """What cannot be told here, XLA tells when it compiles the loop for the sizes it is given."""
-    pairs = list(zip(body.arguments, body.yielded, strict=True))
-    if all(argument.shape == value.shape for argument, value in pairs):
+    if _provably_keeps_shapes(body):
         return True
     # A body that always gives one shape is right for the inputs that have it.
     settled = [

@@ -16,12 +16,13 @@ FRONT_END = (
     "cse",
     "plugin-rules",
 )
+_LEGALIZE_FOR_LITERT = "tfl-legalize-tf=require-all"
 _LOWER = (
     "tfl-fuse-rnn",
     "tf-lower-lists",
     "tf-use-nhwc",
     "tfl-prepare-tf",
-    "tfl-legalize-tf=require-all",
+    _LEGALIZE_FOR_LITERT,
     "cse",
 )
 _OPTIMIZE = ("tfl-optimize", "plugin-rules", "cse")
@@ -92,7 +93,8 @@ def with_custom_ops(pipeline: Sequence[str]) -> list[str]:
 
 def for_integers(pipeline: Sequence[str]) -> list[str]:
     """Recurrent layers are fused only on request, since they would then stay in float."""
-    steps = [step for step in pipeline if step != "tfl-fuse-rnn"]
+    options = {_LEGALIZE_FOR_LITERT: " for-integers", "tfl-fit-runtime": "=for-integers"}
+    steps = [step + options.get(step, "") for step in pipeline if step != "tfl-fuse-rnn"]
     if "tfl-prepare-tf" in steps:
         steps.insert(steps.index("tfl-prepare-tf") + 1, "tfl-mark-trained-ranges")
     return steps

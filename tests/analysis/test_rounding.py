@@ -10,6 +10,7 @@ import tflower
 from tests.analysis.models import failure, with_rule, write
 from tests.formats.keras import archive
 from tests.harness.building import outside, random, tensor
+from tests.harness.regions import region
 from tflower.analysis.judging import judge
 from tflower.experimental import Const, Val, dense, tf
 from tflower.ir.types import I32
@@ -164,11 +165,18 @@ def test_a_model_that_is_all_random_cannot_be_verified():
 
 def test_randomness_that_a_flag_turns_off():
     def dropout(x, is_training):
-        return tf.Tanh(tf.SelectV2(is_training, x * tf.RandomUniform([4], dtype=x.element), x))
+        on = region(lambda: [x * tf.RandomUniform([4], dtype=x.element)], [])
+        return tf.Tanh(tf.IfRegion.build([is_training], {}, [on, region(lambda: [x], [])]).result)
 
     model = write(dropout, random(4), np.array(True))
     tflower.convert(model, "out.tflite", verify=True)
     assert "beyond rounding" in failure(model, plugins=with_rule(tf.Tanh, lambda x: tf.Exp(x)))
+
+
+def test_a_draw_that_nearly_always_comes_out_the_same(said):
+    model = write(lambda x: (tf.Multinomial(x, 1), x), tensor(1, 2))
+    tflower.convert(model, "out.tflite", verify={"in0": np.float32([[6, 0]])})
+    assert "verified 1 of 2 outputs" in said()
 
 
 def test_randomness_that_passes_through_a_variable(said):

@@ -25,12 +25,23 @@ from tflower.passes.tfl import activation as tfl_activation
 from tflower.plugins import using_plugins
 
 CASES = st.randoms(use_true_random=False).map(generate)
-DOCUMENTED = re.compile("depends on data|from turn to turn|is not static|needs runtime")
+DOCUMENTED = {
+    "xla": "depends on data|from turn to turn|is not static|only sizes are taken",
+    "older-litert": "needs runtime",
+}
+
+
+def findings(case, runtime):
+    return [finding for finding in check(case, [runtime])[0] if finding.detail]
+
+
+def is_documented(finding):
+    phrases = DOCUMENTED.get(finding.runtime)
+    return finding.kind == "refusal" and phrases and re.search(phrases, finding.detail)
 
 
 def problems(case, runtime):
-    found = [finding for finding in check(case, [runtime])[0] if finding.detail]
-    return [x for x in found if not (x.kind == "refusal" and DOCUMENTED.search(x.detail))]
+    return [finding for finding in findings(case, runtime) if not is_documented(finding)]
 
 
 @pytest.mark.parametrize(
@@ -40,11 +51,15 @@ def test_generated_graphs_give_the_reference_values(runtime, count, tmp_path):
     @settings(max_examples=count, suppress_health_check=list(HealthCheck))
     @given(CASES)
     def agrees(case):
-        if found := problems(case, runtime):
+        found = findings(case, runtime)
+        is_compared.append(not found)
+        if not all(map(is_documented, found)):
             note(f"python -m tests.generated.run {case.save(tmp_path)}")
-        assert not found
+            pytest.fail("\n".join(map(str, found)))
 
+    is_compared = []
     agrees()
+    assert np.mean(is_compared) > 0.6
 
 
 def first_problem(runtime, *steps):

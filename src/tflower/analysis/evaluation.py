@@ -59,6 +59,10 @@ class Evaluator(Interpreter):
         else:
             self.compute(op)
 
+    def can_compute(self, op: Operation) -> bool:
+        is_opaque = any(value.element.is_opaque for value in (*op.operands, *op.results))
+        return bool(_has_reference(op)) and not is_opaque
+
     def compute(self, op: Operation) -> None:
         super().run_op(op)
 
@@ -67,8 +71,7 @@ class Evaluator(Interpreter):
             return None
         operands = (self.values[operand] for operand in op.operands)
         unknown = next((x for x in operands if isinstance(x, Unknown)), None)
-        is_opaque = any(value.element.is_opaque for value in (*op.operands, *op.results))
-        if unknown is None and (is_opaque or not _has_reference(op)):
+        if unknown is None and not self.can_compute(op):
             unknown = Unknown(op)
         if op.definition.is_stateful and op.definition.semantics.interpret:
             if self._unknown_state is not None:

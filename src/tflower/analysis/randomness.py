@@ -1,23 +1,32 @@
 """Which outputs depend on numbers that are drawn anew in each run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 
-import numpy as np
-
-from tflower.analysis.calls import Call, Results, entries_of, function_for
-from tflower.analysis.evaluation import Evaluator
-from tflower.dialects import func
+from tflower import pipelines
+from tflower.analysis.calls import Call, entries_of, function_for
+from tflower.analysis.evaluation import Evaluator, Unknown
+from tflower.analysis.telling import unlogged
+from tflower.dialects import func, tf
 from tflower.errors import Error
 from tflower.ir import Effect, Module, Operation, TensorType, Value, effects_of
+from tflower.rewrite import observing, run_passes
 
-_RUNS = 12
+
+class _Drawless(Evaluator):
+    def can_compute(self, op: Operation) -> bool:
+        return not _is_draw(op) and super().can_compute(op)
 
 
 def random_results(module: Module, calls: Sequence[Call]) -> dict[tuple[int, int], TensorType]:
     """The types of such outputs, by call and position. The module's calls must be inlined.
 
-    Those that other seeds leave as they are do not count, as when a flag turns dropout off.
+    Dropout that keeps everything does not count, nor a draw in a branch that is not taken.
     """
+    if any(_is_draw(op) and op.definition.dialect is tf.DIALECT for op in module.body.walk()):
+        module = module.clone()
+        with unlogged(), observing(None):
+            run_passes(module, pipelines.FRONT_END)
     suspects = _reached_by_draws(module)
     types = {
         (number, place): value.type
@@ -25,23 +34,14 @@ def random_results(module: Module, calls: Sequence[Call]) -> dict[tuple[int, int
         for place, value in enumerate(function_for(module, call.key).regions[0].yielded)
         if (call.key, place) in suspects
     }
-    steady = set(types)
-    try:
-        first = _with_seed(module, 1, calls) if steady else ()
-        for seed in range(2, _RUNS + 1):
-            if steady and (other := _with_seed(module, seed, calls)):
-                steady = {(n, p) for n, p in steady if np.array_equal(first[n][p], other[n][p])}
-    except Error:
-        return types
-    return {result: tensor for result, tensor in types.items() if result not in steady}
-
-
-def _with_seed(module: Module, seed: int, calls: Sequence[Call]) -> Results:
-    module = module.clone()
-    for number, op in enumerate(module.body.walk()):
-        if "seed2" in op.attrs:
-            op.attrs |= {"seed": seed, "seed2": number}
-    return Evaluator(module).run(calls)
+    evaluator = _Drawless(module)
+    with suppress(Error):  # A draw decides a branch, or the like. All that follows is in doubt.
+        for number, call in enumerate(calls if types else ()):
+            outputs = evaluator.call(function_for(module, call.key), call.inputs)
+            for place, output in enumerate(outputs):
+                if not isinstance(output, Unknown):
+                    types.pop((number, place), None)
+    return types
 
 
 def _reached_by_draws(module: Module) -> set[tuple[str | None, int]]:
@@ -52,7 +52,7 @@ def _reached_by_draws(module: Module) -> set[tuple[str | None, int]]:
         for op in (op for body in bodies for op in body):
             effects = effects_of(op)
             reads = is_state_tainted and effects & Effect.READS
-            if reads or any(_draws(op)) or not tainted.isdisjoint(op.inputs()):
+            if reads or any(map(_is_draw, (op, *op.walk()))) or not tainted.isdisjoint(op.inputs()):
                 tainted.update(op.results)
                 is_state_tainted |= bool(effects & Effect.WRITES)
         if not is_state_tainted:
@@ -65,5 +65,5 @@ def _reached_by_draws(module: Module) -> set[tuple[str | None, int]]:
     }
 
 
-def _draws(op: Operation) -> Iterator[bool]:
-    return ("seed2" in inner.attrs for inner in (op, *op.walk()))
+def _is_draw(op: Operation) -> bool:
+    return "seed2" in op.attrs

@@ -325,7 +325,7 @@ class OpDef:
         element = None
         if not isinstance(literal, np.ndarray):
             typed = [sibling.element for sibling in siblings if isinstance(sibling, Value)]
-            default = F32 if isinstance(literal, float) else I32
+            default = F32 if isinstance(literal, float | np.floating) else I32
             element = typed[-1] if typed and self.semantics.elementwise else default
         return self.dialect.make_constant(dense(literal, element))
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from tests.harness import check_conversion, random, tensor
+from tests.harness.quantizing import quantized
 from tests.passes.tf_to_tfl.lowering import builtins, refusal
 from tflower.dialects import tf
 
@@ -42,6 +43,14 @@ def test_local_response(attrs):
 
 
 @pytest.mark.parametrize("shape", [(1, 1, 1, 6), (None,) * 4])
-def test_one_large_channel_leaves_the_local_response_of_others_alone(shape):
+@pytest.mark.parametrize("beta", [0.5, 0.75, 1.0])
+def test_one_large_channel_leaves_the_local_response_of_others_alone(shape, beta):
     image = np.float32([[[[30001, 0.3, 0.7, 0.2, 0.9, 0.4]]]])
-    check_conversion(lambda x: tf.LRN(x, depth_radius=1), tensor(*shape), calls=[[image]])
+    check_conversion(
+        lambda x: tf.LRN(x, depth_radius=1, beta=beta), tensor(*shape), calls=[[image]]
+    )
+
+
+def test_a_local_response_is_not_taken_apart_for_integers():
+    result = quantized(tf.LRN, tensor(1, 2, 2, 20), samples=[[random(1, 2, 2, 20)]])
+    assert [layer.kind for layer in result.report.layers] == ["LOCAL_RESPONSE_NORMALIZATION"]

@@ -122,7 +122,7 @@ def prepare(module: Module) -> None:
 
 
 @register_pass("tfl-legalize-tf")
-def legalize(module: Module, *, require_all: bool = False) -> None:
+def legalize(module: Module, *, require_all: bool = False, for_integers: bool = False) -> None:
     """Replace `tf` ops by `tfl` ops. With require-all, any op that stays is an error."""
     # What a text already has in `tfl` is its author's choice; the runtime's own checks follow.
     given = {op for op in module.body.walk() if op.definition.dialect is tfl.DIALECT}
@@ -136,4 +136,5 @@ def legalize(module: Module, *, require_all: bool = False) -> None:
     target = LITERT._replace(objection=objection)
     add_initializer(module)
     with warning_of_draws(module):
-        apply_conversion(module, LEGALIZE, target, partial=not require_all)
+        rules = LEGALIZE if for_integers else approximations.for_floats + LEGALIZE
+        apply_conversion(module, rules, target, partial=not require_all)

@@ -14,6 +14,8 @@ from tflower.passes.tf.toolkit import TF_OPS
 from tflower.rewrite import Replacement, RuleSet
 
 legalize = RuleSet(tf.DIALECT)
+for_floats = RuleSet(tf.DIALECT)
+"""In integers, these would lose more than they mend."""
 
 LAYERS = {
     *(tf.Conv2D, tf.Conv3D, tf.DepthwiseConv2dNative, tf.MatMul, tf.BatchMatMulV2),
@@ -31,6 +33,7 @@ _SATURATED = 200
 _HUGE = 1e20
 _MOST_SOURCES = 32
 _HARMLESS_ALPHA = 1e-3
+_WIDEST_BAND = 512
 
 
 @legalize(tf.Sqrt)
@@ -70,7 +73,7 @@ def clamp_masked_logits(x: Value) -> Replacement:
     return tfl.logistic(tf.SelectV2(is_far, tf.Sign(x) * _SATURATED, x))
 
 
-@legalize(tf.LRN)
+@for_floats(tf.LRN)
 def sum_each_window_of_channels(
     x: Value, depth_radius: int, bias: float, alpha: float, beta: float
 ) -> Replacement:
@@ -78,15 +81,31 @@ def sum_each_window_of_channels(
 
     Beside the bias, that is lost for the small `alpha` of the usual image models.
     """
-    if x.element is not F32 or x.rank != 4 or alpha <= bias * _HARMLESS_ALPHA:
+    if (
+        x.element is not F32
+        or x.rank != 4
+        or np.float32(alpha) <= np.float32(bias * _HARMLESS_ALPHA)
+    ):
         return None
     *rows, width, channels = sizes = sizes_of(x)
     if depth_radius + 1 >= (channels if isinstance(channels, int) else SMALL):
         return None  # No square leaves the window.
-    squares = reshape_to(tf.Square(x), [multiply(rows), width, channels, 1])
-    window = np.full((1, 2 * depth_radius + 1, 1, 1), alpha, np.float32)
-    sums = tf.Conv2D(squares, window, strides=(1, 1, 1, 1), padding="SAME")
-    return x * tf.Pow(reshape_to(sums + bias, sizes), -beta)
+    window = {"strides": (1, 1, 1, 1), "padding": "SAME"}
+    if isinstance(channels, int) and channels <= _WIDEST_BAND:  # XNNPACK is far faster at this.
+        places = np.arange(channels)
+        band = np.float32(alpha) * (np.abs(places[:, None] - places) <= depth_radius)
+        sums = tf.Conv2D(tf.Square(x), band[None, None], **window)
+    else:
+        squares = reshape_to(tf.Square(x), [multiply(rows), width, channels, 1])
+        taps = np.full((1, 2 * depth_radius + 1, 1, 1), alpha, np.float32)
+        sums = reshape_to(tf.Conv2D(squares, taps, **window), sizes)
+    return x * _inverse_power(sums + bias, beta)
+
+
+def _inverse_power(x: Value, exponent: float) -> Value:
+    """POW is slow."""
+    root = tf.Rsqrt(x)
+    return {0.5: root, 0.75: root * tf.Sqrt(root)}.get(exponent) or tf.Pow(x, -exponent)
 
 
 def _has_huge_source(x: Value) -> bool:

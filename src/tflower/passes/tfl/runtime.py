@@ -49,11 +49,14 @@ def _for_runtime(version: str) -> AbstractContextManager[None]:
 
 
 @register_pass("tfl-fit-runtime")
-def fit_runtime(module: Module, *, min_runtime_version: str = "") -> None:
+def fit_runtime(
+    module: Module, *, min_runtime_version: str = "", for_integers: bool = False
+) -> None:
     """Replace the `tfl` ops that the runtime would refuse by forms that it runs, where it can."""
     with _for_runtime(min_runtime_version):
         add_spare_images(module)
-        add_spare_logits(module)
+        if not for_integers:  # Calibration must not see their -inf.
+            add_spare_logits(module)
         _Fitter(module).run(module)
 
 

@@ -96,12 +96,14 @@ def fold(op: Operation, read: Reader, for_file: bool = True) -> list[Dense] | No
 
 def _is_costly(op: Operation, sources: list[Dense], taken: int, given: int) -> bool:
     """Whether the work is out of proportion to the numbers that the model holds."""
-    is_slice = op.definition.operand_names[1:2] == ["begin"] and given <= _MOST_GROWN
-    if _maps_splats(op, sources) or (is_slice and sources[0].splat() is not None):
+    if _maps_splats(op, sources):
         return False
     # Each read of a deferred constant runs its whole chain.
     if taken > MOST_ELEMENTS or any(source.depth >= _DEEPEST_CHAIN for source in sources):
         return True
+    is_slice = op.definition.operand_names[1:2] == ["begin"] and given <= _MOST_GROWN
+    if is_slice and sources[0].splat() is not None:
+        return False
     largest, due = max(source.size for source in sources), MOST_REUSE * held_by(sources)
     if given > max(largest, due + _MOST_GROWN) or taken > due + _MOST_MADE_UP:
         return True

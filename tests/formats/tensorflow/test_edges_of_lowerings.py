@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import tflower
-from tests.formats.tensorflow.graphs import const, graph, node, placeholder
+from tests.formats.tensorflow.graphs import const, graph, node, placeholder, shape
 from tests.recorded import archive
 from tflower.formats.tensorflow import protos
 from tflower.rewrite import observing
@@ -41,3 +41,15 @@ def test_sizes_from_an_empty_tensor(tmp_path):
     (tmp_path / "graph.pb").write_bytes(model.SerializeToString())
     with observing(None), pytest.raises(tflower.Error):
         tflower.convert(tmp_path / "graph.pb", tmp_path / "out.mlir", outputs=["out0"])
+
+
+def test_a_slice_update_with_far_too_many_strides(refusal):
+    splat = {"dtype": "DT_INT32", "tensor_shape": shape(2**31 - 1)}
+    nodes = (
+        placeholder("x", 9),
+        const("at", [0], np.int32),
+        node("by", "Const", value={"tensor": splat}),
+    )
+    update = node("y", "TensorStridedSliceUpdate", "x", "at", "at", "by", "x")
+    with observing(None):
+        assert "its stride is not a constant" in refusal(graph(*nodes, update))

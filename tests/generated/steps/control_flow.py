@@ -182,7 +182,7 @@ def uneven_branches(draw, x):
 
     def resized(given):
         y = draw.attempt(draw.pick([concatenate, pad, plain_slice, tile]), _changed(draw, given))
-        return [y]
+        return [y if y.dtype == given.dtype else given]
 
     first, second = (_function(draw, [x], resized) for _ in range(2))
     attrs = {"Tin": (x.dtype,), "Tout": (x.dtype,), "then_branch": first, "else_branch": second}

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from tests.harness import check_conversion, tensor
+from tests.harness import check_conversion, random, tensor
 from tests.harness.regions import branch, loop
 from tests.harness.xla import exported
 from tflower.dialects import tf
-from tflower.ir.types import I8, I32, U16
+from tflower.ir.types import F32, I8, I32, U8, U16
 
 MULTIPLES = np.float32([41, 82, -41, 164])
 
@@ -58,3 +58,15 @@ def test_bitcasts_through_a_third_width_stay_apart():
         return tf.Bitcast(tf.Bitcast(x, type=U16), type=I8)
 
     assert "optimization_barrier" in exported(body, np.int32([1, -70000, 258]))
+
+
+@pytest.mark.parametrize(("source", "byte"), [(U8, I8), (I8, U8), (F32, U8), (F32, I8)])
+@pytest.mark.parametrize("reduce", [tf.Sum, tf.Max], ids=str)
+def test_a_cast_to_bytes_is_not_lost_before_a_large_reduction(source, byte, reduce):
+    def body(x):
+        return reduce(tf.Cast(tf.Reshape(tf.Cast(x, DstT=byte), [-1, 40]), DstT=F32), 1)
+
+    low, high = (
+        (0, 100) if source is F32 else (np.iinfo(source.dtype).min, np.iinfo(source.dtype).max)
+    )
+    exported(body, random(3000, 20, 2, dtype=source.dtype, low=low, high=high))

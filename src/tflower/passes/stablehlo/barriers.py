@@ -5,7 +5,7 @@ import math
 from tflower.dialects import stablehlo
 from tflower.ir import Module, Operation, Value
 from tflower.ir.graph import replace_operand
-from tflower.ir.types import bits_of
+from tflower.ir.types import I8, U8, bits_of
 from tflower.passes.rounding import Rounding
 from tflower.passes.stablehlo.sizes import scalar
 
@@ -21,6 +21,8 @@ def add_barriers(module: Module) -> None:
     for op in ops:
         if op.definition is stablehlo.divide:
             _protect_quotient(op)
+        elif op.definition is stablehlo.convert:
+            _protect_bytes(op)
         elif op.definition is stablehlo.while_:
             _protect_counters(op)
 
@@ -34,6 +36,12 @@ def _keep_bitcasts_apart(bitcasts: list[Operation]) -> None:
     for op in resizing:
         if not op.operands[0].defined_by(stablehlo.optimization_barrier):
             replace_operand(op, 0, stablehlo.optimization_barrier(op.operands[0]))
+
+
+def _protect_bytes(op: Operation) -> None:
+    """In a large reduction on a CPU, XLA skips a conversion between signed and unsigned bytes."""
+    if {op.operands[0].element, op.result.element} == {I8, U8}:
+        op.definition = stablehlo.bitcast_convert
 
 
 def _protect_quotient(op: Operation) -> None:

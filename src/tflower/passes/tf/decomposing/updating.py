@@ -45,7 +45,8 @@ class _Span(NamedTuple):
 def _span(op: Operation, step: SliceStep, size: Value) -> _Span:
     if step.position is None:
         return _Span(as_value(0), size, 1)
-    given = (op.operands[3].entries() or ())[step.position]
+    strides = op.operands[3].entries()
+    given = strides[step.position] if strides else None
     if not isinstance(given, int):
         raise Unsupported("its stride is not a constant")
     stride = max(-_LONGEST_STRIDE, min(given, _LONGEST_STRIDE))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tflower import pipelines
 from tflower.analysis.calls import Call, Results, Runner, entries_of
-from tflower.analysis.evaluation import NoReference, on_reference
+from tflower.analysis.evaluation import REFERENCE, NoReference, on_reference
 from tflower.analysis.judging import Finding
 from tflower.analysis.pairing import Entries, Pair, as_first, paired
 from tflower.analysis.planning import accepted_by, calls_for, inlined
@@ -45,13 +45,7 @@ class _Model:
             self.module = read_as_declared(path, self._request)
             self.entries = entries_of(self.module)
             self.size = sum(file.stat().st_size for file in files_of(path))
-        self.runtime = (
-            LITERT
-            if own_suffix(path) == ".tflite"
-            else XLA
-            if own_suffix(path) == ".mlirbc"
-            else ""
-        )
+        self.runtime = {".tflite": LITERT, ".mlirbc": XLA}.get(own_suffix(path), REFERENCE)
 
     def run(self, calls: Sequence[Call]) -> Results:
         """As `tflower run` does, but on a real runtime what the reference interpreter cannot."""
@@ -61,7 +55,6 @@ class _Model:
             if own_suffix(self.path) == ".mlirbc":
                 return self._runtimes.xla(self.path, is_portable=True).run(calls)
             try:
-                self.runtime = on_reference(self.module).name
                 return on_reference(self.module).run(calls)
             except NoReference:
                 is_xla = "stablehlo" in dialects_of(self.module)
@@ -93,20 +86,12 @@ def compare(
         raise Error("--max-error must be a number between 0 and 1, such as 0.02 for 2%")
     with Runtimes() as runtimes:
         a, b = (_Model(path, request, runtimes) for path in (first, second))
-        if (request.inputs, request.outputs) != (None, None) and not any(
-            map(is_graph_def, (first, second))
-        ):
+        names_tensors = request.inputs is not None or request.outputs is not None
+        if names_tensors and not (is_graph_def(first) or is_graph_def(second)):
             raise Error("--inputs and --outputs are for a GraphDef; here use --signature")
         pairs = _pairs(a, b, request)
-        entries = {key: pair.common() for key, pair in pairs.items()}
+        entries = {key: _shaped(pair.common(), request) for key, pair in pairs.items()}
         request.check_shape_names({name for entry in entries.values() for name in entry.inputs})
-        for key, entry in entries.items():
-            shaped = {
-                n: request.input_type(n, t)
-                for n, t in entry.inputs.items()
-                if n in request.input_shapes
-            }
-            entries[key] = entry._replace(inputs={**entry.inputs, **shaped})
         with naming_the_input(first):
             calls = calls_for(a.module, entries, data, has_order=not is_saved_model(first))
         with runtimes.setting_the_pace():
@@ -130,6 +115,14 @@ def compare(
         *(f"  {label(output, entries)}: {summary(found)}" for output, found in findings.items()),
     ]
     return list(map(inert, lines)), problem
+
+
+def _shaped(entry: Entry, request: Request) -> Entry:
+    inputs = {
+        name: request.input_type(name, tensor) if name in request.input_shapes else tensor
+        for name, tensor in entry.inputs.items()
+    }
+    return entry._replace(inputs=inputs)
 
 
 def _pooled(finding: Finding, error: float) -> Finding:

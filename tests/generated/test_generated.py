@@ -27,7 +27,9 @@ from tflower.plugins import using_plugins
 CASES = st.randoms(use_true_random=False).map(generate)
 DOCUMENTED = {
     "xla": "depends on data|from turn to turn|is not static|only sizes are taken",
-    "older-litert": "needs runtime",
+    "litert": "is not static",
+    "reoptimized": "is not static",
+    "older-litert": "is not static|needs runtime",
 }
 
 

@@ -6,16 +6,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from tflower import pipelines
-from tflower.analysis.calls import Call, Results, Runner, entries_of
+from tflower.analysis.calls import Call, Entries, Results, Runner, entries_of
 from tflower.analysis.evaluation import REFERENCE, NoReference, on_reference
 from tflower.analysis.judging import Finding
-from tflower.analysis.pairing import Entries, Pair, as_first, paired
-from tflower.analysis.planning import accepted_by, calls_for, inlined
+from tflower.analysis.pairing import Pair, as_first, paired
+from tflower.analysis.planning import accepted_by, calls_for
 from tflower.analysis.randomness import random_results
 from tflower.analysis.runners import LITERT, XLA, Runtimes
 from tflower.analysis.standards import Output, Standard, all_of, spread_for
 from tflower.analysis.summary import by_output, described, is_compared, label, summary
-from tflower.analysis.telling import unlogged, warn
 from tflower.dialects import func, tfl
 from tflower.errors import Error, inert, quote
 from tflower.formats.files import naming_the_input
@@ -31,6 +30,7 @@ from tflower.loading import (
 )
 from tflower.rewrite import run_passes
 from tflower.runtimes.entry import Entry
+from tflower.telling import unlogged, warn
 
 
 class _Model:
@@ -101,7 +101,7 @@ def compare(
             wanted = all_of(a.run(calls))
         results = as_first(Runner("B", b.run), pairs).run(calls)
         spread = spread_for(a.module, Runner("A", a.run), calls)
-        standard = Standard("A", calls, wanted, spread, random_results(inlined(a.module), calls))
+        standard = Standard("A", calls, wanted, spread, random_results(a.module, calls))
         findings = by_output(standard.measure(results))
     for output, error in standard.errors_on_data(results).items() if max_error else ():
         findings[output] = [_pooled(finding, error) for finding in findings[output]]

@@ -19,6 +19,7 @@ from tflower.plugins import described_layers, plugin_files
 from tflower.rewrite import run_passes
 
 FORMATS_BY_SUFFIX = {".tflite": "tflite", ".mlir": "stablehlo", ".mlirbc": "stablehlo"}
+LITERT_DIALECTS = {"tfl", "func", "arith"}
 _FROM_TENSORFLOW = {
     "tflite": pipelines.TO_TFLITE,
     "tfl": pipelines.TO_TFLITE,
@@ -155,7 +156,7 @@ def _passes_for(dialects: set[str], suffix: str, request: Request, to: str | Non
     if suffix == ".tflite":
         narrowing = pipelines.NARROW if request.input_shapes or request.signature else ()
         return (*narrowing, *(pipelines.REOPTIMIZE if to == "tflite" else ()))
-    if to in ("tflite", "tfl") and dialects <= {"tfl", "func", "arith"}:
+    if to in ("tflite", "tfl") and dialects <= LITERT_DIALECTS:
         return pipelines.ASSEMBLE
     if to is None and "tf" not in dialects:
         return pipelines.NARROW

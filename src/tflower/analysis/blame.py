@@ -18,10 +18,9 @@ from tflower.analysis.traces import first_changed_node
 from tflower.errors import Error, quote
 from tflower.ir import Location, Module, Operation, Value
 from tflower.ir.module import clone_region
+from tflower.loading import LITERT_DIALECTS, dialects_of
 from tflower.rewrite import Observer, observing
 from tflower.rewrite.greedy import FOLD
-
-_LITERTS = {"tfl", "func", "arith"}
 
 
 class _Enough(BaseException):
@@ -98,7 +97,7 @@ class Blame:
                 results = evaluator.run(calls)
                 self._most_steps = min(self._most_steps, steps_allowed(evaluator.steps))
             except NoReference:
-                if not {op.definition.dialect.name for op in module.body.walk()} <= _LITERTS:
+                if not dialects_of(module) <= LITERT_DIALECTS:
                     return None
                 results = self._runtimes.of_module(module.clone(), LITERT).run(calls)
         except Error:

@@ -19,6 +19,7 @@ class Call(NamedTuple):
     is_made_up: bool = False
 
 
+Entries = Mapping[str | None, Entry]
 Results = Sequence[Sequence[Array]]
 """The outputs of each call."""
 

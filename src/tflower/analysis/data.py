@@ -10,20 +10,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tflower.analysis.calls import Call, Results
+from tflower.analysis.calls import Call, Entries, Results
 from tflower.analysis.evaluation import Evaluator
 from tflower.analysis.judging import error_of
 from tflower.analysis.samples import calls_of
-from tflower.analysis.telling import warn
 from tflower.errors import Error, Located, quote
 from tflower.formats.arrays import ArrayFile
 from tflower.formats.files import naming_the_input
 from tflower.formats.tensorflow.request import DEFAULT_SIGNATURE
 from tflower.ir import Array, Module
 from tflower.runtimes.entry import Entry
+from tflower.telling import warn
 
 Data = str | os.PathLike[str] | Mapping[str, Any]
-_Entries = Mapping[str | None, Entry]
 
 _MOST_ORDERS = 120
 _RECOGNISABLE = 0.05
@@ -38,7 +37,7 @@ class _Reading(NamedTuple):
     first: Call
 
 
-def calls_from(data: Data, module: Module, entries: _Entries, has_order: bool) -> list[Call]:
+def calls_from(data: Data, module: Module, entries: Entries, has_order: bool) -> list[Call]:
     """Without `has_order`, as in a SavedModel, tensors have names but no positions of their own."""
     try:
         with naming_the_input("the data" if isinstance(data, Mapping) else os.fspath(data)):
@@ -68,7 +67,7 @@ def _read(data: Data) -> tuple[dict[str, Array], bool]:
 
 
 def _by_signature(
-    arrays: Mapping[str, Array], entries: _Entries
+    arrays: Mapping[str, Array], entries: Entries
 ) -> dict[str | None, dict[str, Array]]:
     """Those whose names start with no key and slash are under None."""
     names = {name for entry in entries.values() for name in (*entry.inputs, *entry.outputs)}
@@ -80,7 +79,7 @@ def _by_signature(
     return groups or {None: {}}
 
 
-def _default_first(entries: _Entries) -> list[Entry]:
+def _default_first(entries: Entries) -> list[Entry]:
     return sorted(entries.values(), key=lambda entry: entry.key != DEFAULT_SIGNATURE)
 
 

@@ -95,14 +95,8 @@ class _Inventor:
 
     def _usual_plans(self, turn: int) -> Iterator[_Plan]:
         for tensor, argument in zip(self._types, self._arguments, strict=True):
-            shape = tuple(
-                size
-                if size is not None
-                else _OTHER_SIZES[turn % 2] + axis
-                if axis
-                else _FIRST_SIZES[turn % 2]
-                for axis, size in enumerate(tensor.shape or ())
-            )
+            declared = enumerate(tensor.shape or ())
+            shape = tuple(_usual_size(axis, turn) if n is None else n for axis, n in declared)
             draw = draws.usual(tensor.element, turn)
             if keys := keys_for(argument, self._probe.module):
                 draw = draws.mostly_among(keys, draw)
@@ -225,6 +219,10 @@ class _Inventor:
         return _Plan(
             shape, choices[int(random.integers(len(choices)))] if is_redrawn else plan.draw
         )
+
+
+def _usual_size(axis: int, turn: int) -> int:
+    return _OTHER_SIZES[turn % 2] + axis if axis else _FIRST_SIZES[turn % 2]
 
 
 def _may_vary(tensor: TensorType, axis: int, random: np.random.Generator) -> bool:

@@ -4,11 +4,10 @@ from bisect import bisect_left
 from collections.abc import Sequence
 
 from tflower.analysis.calls import Call, function_for
-from tflower.analysis.evaluation import REFERENCE, NoReference
+from tflower.analysis.evaluation import NoReference
 from tflower.analysis.randomness import random_results
-from tflower.analysis.rounding import Spread, runs_with_noisy_ops
 from tflower.analysis.runners import Runtimes
-from tflower.analysis.standards import Standard, all_of
+from tflower.analysis.standards import of_reference
 from tflower.errors import Error
 from tflower.ir import Module, Operation
 from tflower.ir.attributes import List
@@ -25,9 +24,7 @@ def first_wrong_op(
         start = _start_of(module, key, place + 1)
         if not function_for(start, key).regions[0].yielded:
             return False
-        made = runs_with_noisy_ops(start, calls)
-        wanted, random = all_of(made[0]), random_results(start, calls)
-        standard = Standard(REFERENCE, calls, wanted, Spread(lambda: made), random)
+        standard = of_reference(start, calls)._replace(random=random_results(start, calls))
         try:
             return not standard.accepts(runtimes.of_module(start.clone(), runtime).run(calls))
         except Error:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from tflower.analysis.calls import Call, Results, Runner
+from tflower.analysis.calls import Call, Entries, Results, Runner
 from tflower.errors import Error, quote, quote_all
 from tflower.formats.tensorflow.request import DEFAULT_SIGNATURE
 from tflower.ir import TensorType
@@ -14,7 +14,6 @@ from tflower.ir.types import F32, ElementType, QuantizedType
 from tflower.runtimes.entry import Entry
 from tflower.runtimes.inputs import describe, listed
 
-Entries = Mapping[str | None, Entry]
 _NUMBERED = re.compile(r"(?:output|Identity|(?:Stateful)?PartitionedCall)(?:[_:](\d+))?")
 """How TensorFlow names outputs that have no names. A file may list them in any order."""
 

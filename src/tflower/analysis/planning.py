@@ -1,9 +1,9 @@
 """Choosing the calls on which a model is checked."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from tflower import pipelines
-from tflower.analysis.calls import Call, Runner
+from tflower.analysis.calls import Call, Entries, Runner
 from tflower.analysis.data import Data, calls_from
 from tflower.analysis.evaluation import is_compound
 from tflower.analysis.inventing import made_up_calls
@@ -21,9 +21,7 @@ def inlined(module: Module) -> Module:
     return copy
 
 
-def calls_for(
-    module: Module, entries: Mapping[str | None, Entry], data: Data | None, has_order: bool
-) -> list[Call]:
+def calls_for(module: Module, entries: Entries, data: Data | None, has_order: bool) -> list[Call]:
     """Those of the data, and made-up ones for the signatures that it says nothing of.
 
     A signature with the same inputs and outputs as one that the data has gets the same inputs.

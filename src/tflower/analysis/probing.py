@@ -9,6 +9,7 @@ import numpy as np
 from tflower.analysis.calls import Call, function_for
 from tflower.analysis.evaluation import Evaluator, NoReference, is_compound
 from tflower.analysis.judging import is_float
+from tflower.analysis.uses import with_owners
 from tflower.errors import Error
 from tflower.ir import Array, InvalidOp, Module, Operation, Value, dense
 
@@ -96,8 +97,7 @@ class Probe(Evaluator):
 
     def _stop(self, op: Operation, problem: str | None) -> _Stop:
         if self.steps > self.most_steps:  # The loop is at fault, not the op that it has come to.
-            while op.parent and op.parent.owner and "sym_name" not in op.parent.owner.attrs:
-                op = op.parent.owner
+            op = with_owners(op)[-1]
             self._done -= set(op.walk())
         progress = len(self._done), problem is None
         is_empty = not all(array.size for array in self._arrays(op.results))

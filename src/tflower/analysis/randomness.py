@@ -6,11 +6,12 @@ from contextlib import suppress
 from tflower import pipelines
 from tflower.analysis.calls import Call, entries_of, function_for
 from tflower.analysis.evaluation import Evaluator, Unknown
-from tflower.analysis.telling import unlogged
+from tflower.analysis.planning import inlined
 from tflower.dialects import func, tf
 from tflower.errors import Error
 from tflower.ir import Effect, Module, Operation, TensorType, Value, effects_of
 from tflower.rewrite import observing, run_passes
+from tflower.telling import unlogged
 
 
 class _Drawless(Evaluator):
@@ -19,12 +20,14 @@ class _Drawless(Evaluator):
 
 
 def random_results(module: Module, calls: Sequence[Call]) -> dict[tuple[int, int], TensorType]:
-    """The types of such outputs, by call and position. The module's calls must be inlined.
+    """The types of such outputs, by call and position.
 
     Dropout that keeps everything does not count, nor a draw in a branch that is not taken.
     """
+    if not any(map(_is_draw, module.body.walk())):
+        return {}
+    module = inlined(module)
     if any(_is_draw(op) and op.definition.dialect is tf.DIALECT for op in module.body.walk()):
-        module = module.clone()
         with unlogged(), observing(None):
             run_passes(module, pipelines.FRONT_END)
     suspects = _reached_by_draws(module)

@@ -10,7 +10,6 @@ from tflower.analysis.calls import Call, Results, Runner
 from tflower.analysis.evaluation import Evaluator, is_compound
 from tflower.errors import Error
 from tflower.ir import Array, ElementType, Module, Operation, Value
-from tflower.runtimes.inputs import kind_of
 
 RUNS = 12
 """They come in pairs with opposite noise, so that a close decision is pushed both ways."""
@@ -135,5 +134,4 @@ class _Noisy(Evaluator):
 
 
 def _is_inexact(array: Any) -> bool:
-    is_array = isinstance(array, np.ndarray)
-    return is_array and kind_of(array.dtype) in "fc" and array.dtype.name in _NOISE
+    return isinstance(array, np.ndarray) and array.dtype.name in _NOISE

@@ -78,7 +78,7 @@ def _input(name: str, tensor: TensorType, array: Array) -> Array:
         if array.dtype.kind == "f":
             return inputs.fitted(name, tensor._replace(element=F32), array, F32.dtype)
         return real_values(inputs.fitted(name, tensor, array, element.dtype), element)
-    return inputs.fitted(name, tensor, _as_bytes(array), element.dtype)
+    return inputs.fitted(name, tensor, inputs.with_text_as_bytes(array), element.dtype)
 
 
 def _output(name: str, tensor: TensorType, array: Array, number: int, count: int) -> Array:
@@ -95,12 +95,3 @@ def _output(name: str, tensor: TensorType, array: Array, number: int, count: int
         found = "strings" if array.dtype.kind in "SUO" else array.dtype.name
         wanted = inputs.describe(tensor)
         raise Error(f"output {quote(name)} is {wanted}, which its {found} do not fit") from None
-
-
-def _as_bytes(array: Array) -> Array:
-    """From Python, strings may come as objects."""
-    is_text = array.dtype.hasobject and all(isinstance(x, str | bytes) for x in array.flat)
-    if not is_text:
-        return array
-    encoded = [x.encode() if isinstance(x, str) else x for x in array.flat]
-    return np.array(encoded, bytes).reshape(array.shape)

@@ -5,7 +5,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from tflower.analysis.calls import Call, Results, Runner
-from tflower.analysis.evaluation import NoReference
+from tflower.analysis.evaluation import REFERENCE, NoReference
 from tflower.analysis.judging import Finding, Verdict, error_of, judge, unlike_in_form
 from tflower.analysis.rounding import Runs, Spread, runs_with_noisy_inputs, runs_with_noisy_ops
 from tflower.ir import Array, Module, TensorType
@@ -37,7 +37,6 @@ class Standard(NamedTuple):
     """Whether rounding may explain an error that is large enough to hide a fault."""
 
     def measure(self, results: Results) -> Iterator[Measure]:
-        """`results` may end early."""
         for number, outputs in enumerate(results):
             for place, expected in self.wanted[number].items():
                 if declared := self.random.get((number, place)):
@@ -69,6 +68,12 @@ class Standard(NamedTuple):
 
 def all_of(results: Results) -> list[Mapping[int, Array]]:
     return [dict(enumerate(outputs)) for outputs in results]
+
+
+def of_reference(module: Module, calls: Sequence[Call]) -> Standard:
+    """Raises NoReference if the reference interpreter cannot run the module."""
+    runs = runs_with_noisy_ops(module, calls)
+    return Standard(REFERENCE, calls, all_of(runs[0]), Spread(lambda: runs))
 
 
 def spread_for(module: Module, runner: Runner, calls: Sequence[Call]) -> Spread:

@@ -1,8 +1,8 @@
 """Putting what was measured into words."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
-from tflower.analysis.calls import Call
+from tflower.analysis.calls import Call, Entries
 from tflower.analysis.judging import Finding, Verdict
 from tflower.analysis.standards import Measure, Output
 from tflower.errors import quote
@@ -36,13 +36,13 @@ def is_compared(
     return max(findings).verdict is Verdict.VACUOUS and (is_always_empty or has_data)
 
 
-def label(output: Output, entries: Mapping[str | None, Entry]) -> str:
+def label(output: Output, entries: Entries) -> str:
     key, place = output
     name = quote(list(entries[key].outputs)[place])
     return f"output {name}" + (f" of {quote(key or '')}" if len(entries) > 1 else "")
 
 
-def described(calls: Sequence[Call], entries: Mapping[str | None, Entry]) -> str:
+def described(calls: Sequence[Call], entries: Entries) -> str:
     given = sum(not call.is_made_up for call in calls)
     parts = [f"{given} call{'s' * (given > 1)} with the data"] * bool(given)
     if made_up := [call for call in calls if call.is_made_up]:

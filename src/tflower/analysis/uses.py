@@ -12,19 +12,24 @@ _MOST_KEYS = 1000
 _FURTHEST = 64
 
 
+def with_owners(op: Operation) -> list[Operation]:
+    """`op`, and the loops and branches around it, from the inside out."""
+    ops = [op]
+    while op.parent and op.parent.owner and "sym_name" not in op.parent.owner.attrs:
+        ops.append(op := op.parent.owner)
+    return ops
+
+
 def inputs_behind(op: Operation, arguments: Sequence[Value]) -> list[int]:
     """The positions of the entry's `arguments` on which it depends whether and how `op` runs."""
     seen: set[Value] = set()
-    pending, is_stateful = list(op.inputs()), op.definition.is_stateful
-    while op.parent and op.parent.owner and "sym_name" not in op.parent.owner.attrs:
-        op = op.parent.owner
-        pending += op.inputs()
+    pending = [value for each in with_owners(op) for value in each.inputs()]
     while pending:
         if (value := pending.pop()) not in seen:
             seen.add(value)
             pending += value.op.inputs() if value.op else ()
     found = [place for place, argument in enumerate(arguments) if argument in seen]
-    return found or list(range(len(arguments) * is_stateful))
+    return found or list(range(len(arguments) * op.definition.is_stateful))
 
 
 def index_bound(argument: Value) -> int | None:

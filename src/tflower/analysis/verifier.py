@@ -7,19 +7,19 @@ from pathlib import Path
 
 from tflower.analysis.blame import Blame
 from tflower.analysis.calls import Call, Results, Runner, entries_of
-from tflower.analysis.evaluation import REFERENCE, NoReference
+from tflower.analysis.evaluation import NoReference
 from tflower.analysis.judging import Finding, Verdict, unlike_in_form
-from tflower.analysis.planning import accepted_by, inlined
+from tflower.analysis.planning import accepted_by
 from tflower.analysis.randomness import random_results
 from tflower.analysis.rounding import Spread, runs_with_noisy_ops
 from tflower.analysis.runners import LITERT, PLAIN_LITERT, Runtimes
-from tflower.analysis.standards import Measure, Output, Standard, all_of, spread_for
+from tflower.analysis.standards import Measure, Output, Standard, all_of, of_reference, spread_for
 from tflower.analysis.summary import by_output, described, is_compared, label, summary
-from tflower.analysis.telling import inform, unlogged, warn
 from tflower.analysis.written import runners_for
 from tflower.errors import Error
 from tflower.ir import Module, TensorType
 from tflower.quantization.report import percent
+from tflower.telling import inform, unlogged, warn
 
 _EXPECTED = "the expected outputs"
 _MOST_FAULTS = 5
@@ -45,8 +45,7 @@ class Verifier:
             self._calls = accepted_by(runtimes.litert(original), calls) if original else calls
             self._sessions = [[call] for call in self._calls] if keeps_state else [self._calls]
             self._references = [None if original else self._reference(c) for c in self._sessions]
-        flat = inlined(source)
-        self._random = [random_results(flat, session) for session in self._sessions]
+        self._random = [random_results(source, session) for session in self._sessions]
 
     def check(self, form: str, convert: Callable[[], Module], path: Path, module: Module) -> None:
         """Raise Error unless the file is right. It holds `module`, which `convert` gives anew."""
@@ -65,10 +64,8 @@ class Verifier:
                     warn(f"warning: {line}")
                 if is_compared(output, findings, self._calls, self._entries[output[0]]):
                     compared.add(output)
-        calls, count = (
-            described(self._calls, self._entries),
-            sum(len(e.outputs) for e in self._entries.values()),
-        )
+        calls = described(self._calls, self._entries)
+        count = sum(len(entry.outputs) for entry in self._entries.values())
         if count and not compared:
             raise Error(f"--verify could compare no output, in {calls}; other data may help")
         part = f" {len(compared)} of {count} outputs" * (len(compared) < count)
@@ -104,7 +101,7 @@ class Verifier:
 
     def _reference(self, calls: Sequence[Call]) -> Standard | None:
         try:
-            made = runs_with_noisy_ops(self._source, calls)
+            return of_reference(self._source, calls)
         except NoReference as problem:
             checked = {(call.key, place) for call in self._calls for place in call.expected}
             if not checked:
@@ -117,7 +114,6 @@ class Verifier:
             return None
         except Error as problem:
             raise Error(f"--verify: the model itself fails on the data: {problem}") from None
-        return Standard(REFERENCE, calls, all_of(made[0]), Spread(lambda: made))
 
     def _standards(self, session: int, runner: Runner) -> list[Standard]:
         """The weightier one comes first."""

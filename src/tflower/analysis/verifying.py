@@ -10,7 +10,6 @@ from tflower.analysis.calls import entries_of
 from tflower.analysis.data import Data
 from tflower.analysis.planning import calls_for, has_state
 from tflower.analysis.runners import Runtimes
-from tflower.analysis.telling import unlogged, warn
 from tflower.analysis.verifier import Verifier
 from tflower.dialects import func, tfl
 from tflower.errors import Error, quote
@@ -24,6 +23,7 @@ from tflower.loading import is_saved_model, own_suffix, read
 from tflower.quantization.options import Options
 from tflower.quantization.report import ALARMING_ERROR, Report, percent
 from tflower.quantization.reporting import names_of_outputs
+from tflower.telling import unlogged, warn
 
 _KNOWN_TO_LITERT = "TFLite_Detection_PostProcess"
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from tflower.analysis.calls import Runner, entries_of
+from tflower.analysis.calls import Entries, Runner, entries_of
 from tflower.analysis.evaluation import on_reference
-from tflower.analysis.pairing import Entries, as_first, paired
+from tflower.analysis.pairing import as_first, paired
 from tflower.analysis.runners import LITERT, PLAIN_LITERT, Runtimes
 from tflower.errors import Error
 from tflower.formats.tflite import read_tflite

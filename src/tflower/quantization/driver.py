@@ -1,10 +1,9 @@
 """From a float module to a quantized one, and its report."""
 
-import logging
 import math
 
 from tflower import pipelines
-from tflower.errors import Error, inert, quote
+from tflower.errors import Error, quote
 from tflower.formats.tflite.precision import forget_precision
 from tflower.formats.tflite.writer import size_of_tflite
 from tflower.ir import Module
@@ -28,6 +27,7 @@ from tflower.quantization.search import meet_error
 from tflower.quantization.variants import Variant, Variants
 from tflower.quantization.wiping import wiped_out
 from tflower.rewrite import run_passes
+from tflower.telling import warn
 
 _LISTED = 8
 
@@ -52,7 +52,7 @@ def quantize(module: Module, options: Options, bench: Bench | None) -> tuple[Mod
         _require_what_was_asked(variant, options)
         remarks = ["the error of the outputs is not measured; for that, give --calibration"]
     else:
-        samples = Samples(options.calibration, callees_of(module), _tell)
+        samples = Samples(options.calibration, callees_of(module), warn)
         calibration = calibrate(graph, samples, bench)
         doubts = list(doubts_about(calibration, graph))
         if options.max_error is not None:
@@ -78,7 +78,7 @@ def quantize(module: Module, options: Options, bench: Bench | None) -> tuple[Mod
     warnings = [*doubts, *wiped_out(variant, knowledge, options), *_alarms(errors, options)]
     warnings += ["nothing could be quantized"] * (not variant.forms and not options.keep_float)
     for warning in warnings:
-        _tell(f"warning: {warning}")
+        warn(f"warning: {warning}")
     layers = list(layers_of(variant, fit))
     run_passes(variant.module, pipelines.FINISH)
     sizes = size_before, size_of_tflite(variant.module)
@@ -109,7 +109,3 @@ def _how_wrong(error: float) -> str:
     if math.isinf(error):
         return "NaN or infinite where the float model's is not"
     return f"far from the float model's, by {error:.0%}"
-
-
-def _tell(text: str) -> None:
-    logging.getLogger("tflower").warning("%s", inert(text))

@@ -19,6 +19,7 @@ from tflower.quantization.cutting import Cut, Shape, agreeing_cuts, takes_batche
 from tflower.quantization.progress import erase_progress
 from tflower.runtimes import inputs
 from tflower.runtimes.entry import entry_for
+from tflower.runtimes.inputs import with_text_as_bytes
 
 
 class Callee(NamedTuple):
@@ -74,8 +75,7 @@ def _as_array(given: Any) -> Array:
         return array
     if strays := {type(x).__name__ for x in array.flat if not isinstance(x, bytes | str)}:
         raise TypeError(f"it holds objects of type {', '.join(sorted(strays))}")
-    encoded = [each.encode() if isinstance(each, str) else each for each in array.flat]
-    return np.array(encoded, bytes).reshape(array.shape)
+    return with_text_as_bytes(array)
 
 
 _Arrays = ArrayFile | _InMemory

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from tflower.errors import inert
 from tflower.ir import Module, Operation, Value
 
 
@@ -21,9 +20,9 @@ class Observer:
         """Called when both `op` and its replacements are in the IR, before its uses move."""
 
     def on_warning(self, op: Operation, message: str) -> None:
-        import logging  # Slow to import, and seldom needed.
+        from tflower import telling  # Slow to import, and seldom needed.
 
-        logging.getLogger("tflower").warning("%s", inert(op.location.warning(message)))
+        telling.warn(op.location.warning(message))
 
 
 current_observer: ContextVar[Observer | None] = ContextVar("current_observer", default=None)

@@ -82,6 +82,15 @@ def kind_of(dtype: np.dtype[Any]) -> str:
     return "f" if "float" in dtype.name else dtype.kind.replace("u", "i")
 
 
+def with_text_as_bytes(array: Array) -> Array:
+    """From Python, strings may come as objects."""
+    is_text = array.dtype.hasobject and all(isinstance(x, str | bytes) for x in array.flat)
+    if not is_text:
+        return array
+    encoded = [x.encode() if isinstance(x, str) else x for x in array.flat]
+    return np.array(encoded, bytes).reshape(array.shape)
+
+
 def fitted(name: str, tensor: TensorType, array: Array, dtype: np.dtype[Any]) -> Array:
     """`array` as `dtype`, in which the runtime takes the elements of `tensor`."""
     check_shape(name, tensor, array)

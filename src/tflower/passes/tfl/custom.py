@@ -5,7 +5,7 @@ from collections import Counter
 from tflower.dialects import func, tf, tfl
 from tflower.dialects.tfl.custom import custom, custom_tf
 from tflower.dialects.tfl.tensor_types import TENSOR_TYPES
-from tflower.errors import inert, quote
+from tflower.errors import quote
 from tflower.ir import Module, Operation, Region, UndeclaredOp
 from tflower.ir.attributes import symbols_of
 from tflower.ir.graph import fresh_like
@@ -21,8 +21,7 @@ _DATAFLOW = {"Enter", "Exit", "LoopCond", "Merge", "NextIteration", "Switch"}
 @register_pass("tfl-make-custom-ops")
 def make_custom_ops(module: Module) -> None:
     """Replace the `tf` ops that cannot be lowered for LiteRT by custom ops of the same names."""
-    import logging  # Both are slow to import, and seldom needed.
-
+    from tflower import telling  # Both are slow to import, and seldom needed.
     from tflower.passes.tfl.custom_options import options_of
 
     names: Counter[str] = Counter()
@@ -35,7 +34,7 @@ def make_custom_ops(module: Module) -> None:
     if names:
         listed = ", ".join(f"{quote(name)[1:-1]} ({n})" for name, n in sorted(names.items()))
         message = f"warning: these are written as custom ops, which need kernels to run: {listed}"
-        logging.getLogger("tflower").warning("%s", inert(message))
+        telling.warn(message)
 
 
 def _left_by_lowering(module: Module) -> list[Operation]:

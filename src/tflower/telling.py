@@ -1,4 +1,4 @@
-"""What the checks say, through the logger."""
+"""What the library says, through its logger. `logging` is slow to import, and so is this."""
 
 import logging
 from collections.abc import Iterator

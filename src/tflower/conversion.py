@@ -64,8 +64,9 @@ def convert(
         input_shapes: Shapes by input name. None or -1 leaves a size dynamic.
         min_runtime_version: The oldest TensorFlow Lite release that must run the result, such as
             "2.14". By default, current LiteRT.
-        tune_for: For StableHLO: "cpu", the default for a TensorFlow model, or "accelerator",
-            which keeps convolutions whole. Without it, StableHLO is not optimised again.
+        tune_for: "cpu", the default for a TensorFlow model, or "accelerator", which keeps
+            convolutions whole. Without it, a `.tflite` file is not tuned, and StableHLO is not
+            optimised again.
         allow_custom_ops: For LiteRT: write an op that cannot be converted as a custom op.
         fuse_rnn: For LiteRT: use its fused sequence ops for recurrent layers.
         plugins: Python files to run, or `tflower.experimental.Plugin` objects.
@@ -96,11 +97,15 @@ def convert(
     for flag, is_given in for_litert.items():
         if is_given and to == "stablehlo":
             raise Error(f"{flag} is about LiteRT, and means nothing for StableHLO")
-    if tune_for is not None and (to != "stablehlo" or tune_for not in _DEVICES):
-        raise Error(f"--tune-for is for StableHLO, and takes one of {quote_all(_DEVICES)}")
+    if tune_for is not None and (to == "tf" or tune_for not in _DEVICES):
+        raise Error(
+            f"--tune-for is for LiteRT and StableHLO, and takes one of {quote_all(_DEVICES)}"
+        )
     options = checked_options(quantize, calibration, io_type, keep_float, max_error, integer_only)
     if options and to == "tf":
         raise Error("--quantize gives LiteRT's ops; for their text, use --to tfl")
+    if options and options.mode != "float16":
+        tune_for = "accelerator"  # The forms for XNNPACK's float kernels would round more often.
     for role, data in (("calibration", calibration), ("verification", verify)):
         if isinstance(data, str | os.PathLike) and would_replace(target, [Path(data)]):
             raise Error(f"the output {target} would replace the {role} data")

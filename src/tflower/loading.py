@@ -155,7 +155,7 @@ def _passes_for(dialects: set[str], suffix: str, request: Request, to: str | Non
         raise Error("StableHLO converts only to StableHLO; write a .mlir or .mlirbc file")
     if suffix == ".tflite":
         narrowing = pipelines.NARROW if request.input_shapes or request.signature else ()
-        return (*narrowing, *(pipelines.REOPTIMIZE if to == "tflite" else ()))
+        return (*narrowing, *(pipelines.TFLITE_TO_TFLITE if to == "tflite" else ()))
     if to in ("tflite", "tfl") and dialects <= LITERT_DIALECTS:
         return pipelines.ASSEMBLE
     if to is None and "tf" not in dialects:

@@ -25,7 +25,16 @@ _LOWER = (
     _LEGALIZE_FOR_LITERT,
     "cse",
 )
-_OPTIMIZE = ("tfl-optimize", "plugin-rules", "cse")
+_TUNE_FOR_XNNPACK = "tfl-tune-for-cpu"
+_OPTIMIZE = (
+    "tfl-optimize=streamline",
+    "plugin-rules",
+    "loop-invariant-code-motion",
+    "tfl-hoist-projections",
+    "tfl-keep-unit-axes",
+    "tfl-narrow",
+)
+_OPTIMIZE_AND_TUNE = (*_OPTIMIZE, _TUNE_FOR_XNNPACK, "cse")
 # These work around faults of LiteRT, and any optimisation after them would undo that.
 FINISH = (
     "tfl-fit-runtime",
@@ -34,24 +43,25 @@ FINISH = (
     "tfl-runtime-verify",
 )
 
-TO_TFLITE = (*FRONT_END, *_LOWER, *_OPTIMIZE, *FINISH, "tfl-require-builtins")
+TO_TFLITE = (*FRONT_END, *_LOWER, *_OPTIMIZE_AND_TUNE, *FINISH, "tfl-require-builtins")
 
 # Importers give regions and precise types. Text may have neither.
 _FROM_TEXT = ("tf-functional-control-flow-to-regions", _INLINE, "tf-shape-inference")
 INLINE = _FROM_TEXT[:2]
 """Changes no op that computes."""
 TEXT_TO_TF = (*_FROM_TEXT, *FRONT_END)
-TEXT_TO_TFLITE = (*TEXT_TO_TF, *_LOWER, *_OPTIMIZE, *FINISH)
+TEXT_TO_TFLITE = (*TEXT_TO_TF, *_LOWER, *_OPTIMIZE_AND_TUNE, *FINISH)
 ASSEMBLE = (*_FROM_TEXT, "plugin-rules", *FINISH)
 """For text that is all `tfl`: its ops are written as they are."""
 
-_SIMPLIFY, _TUNE_FOR_CPU = "stablehlo-optimize", "stablehlo-tune-for-cpu"
-LEFT_OUT_FOR = {"cpu": (), "accelerator": (_TUNE_FOR_CPU,), None: (_SIMPLIFY, _TUNE_FOR_CPU)}
-"""By the device that StableHLO is tuned for. With none, its floats are not reassociated."""
+_SIMPLIFY, _TUNE_FOR_XLA = "stablehlo-optimize", "stablehlo-tune-for-cpu"
+_TUNING = (_TUNE_FOR_XLA, _TUNE_FOR_XNNPACK)
+LEFT_OUT_FOR = {"cpu": (), "accelerator": _TUNING, None: (_SIMPLIFY, *_TUNING)}
+"""By the device that the model is tuned for. With none, StableHLO's floats are not reassociated."""
 _EXPORT = (
     "stablehlo-unfuse-batch-norm",  # XLA's own variance cancels.
     _SIMPLIFY,
-    _TUNE_FOR_CPU,
+    _TUNE_FOR_XLA,
     "stablehlo-fit-refinement",
     "cse",
     "stablehlo-add-barriers",
@@ -69,7 +79,8 @@ TEXT_TO_STABLEHLO = (*_FROM_TEXT, *TO_STABLEHLO)
 
 NARROW = ("symbol-dce", "tf-shape-inference")
 """After a signature or input shapes are chosen in a `.tflite` file."""
-REOPTIMIZE = (*_OPTIMIZE, *FINISH)
+REOPTIMIZE = (*_OPTIMIZE, "cse", *FINISH)
+TFLITE_TO_TFLITE = (*_OPTIMIZE_AND_TUNE, *FINISH)
 
 
 def with_plugin_passes(pipeline: Sequence[str]) -> list[str]:
@@ -93,8 +104,9 @@ def with_custom_ops(pipeline: Sequence[str]) -> list[str]:
 
 def for_integers(pipeline: Sequence[str]) -> list[str]:
     """Recurrent layers are fused only on request, since they would then stay in float."""
+    left_out = ("tfl-fuse-rnn", _TUNE_FOR_XNNPACK)
     options = {_LEGALIZE_FOR_LITERT: " for-integers", "tfl-fit-runtime": "=for-integers"}
-    steps = [step + options.get(step, "") for step in pipeline if step != "tfl-fuse-rnn"]
+    steps = [step + options.get(step, "") for step in pipeline if step not in left_out]
     if "tfl-prepare-tf" in steps:
         steps.insert(steps.index("tfl-prepare-tf") + 1, "tfl-mark-trained-ranges")
     return steps

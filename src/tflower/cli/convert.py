@@ -64,7 +64,7 @@ def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -
         "--tune-for",
         choices=["cpu", "accelerator"],
         type=str.lower,
-        help="where StableHLO will run; accelerator keeps convolutions whole (default: cpu)",
+        help="where the model will run; accelerator keeps convolutions whole (default: cpu)",
     )
     add(
         "--allow-custom-ops",

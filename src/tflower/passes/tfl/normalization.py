@@ -1,14 +1,18 @@
-"""Recognising normalisations that LiteRT has one op for."""
+"""Recognising normalisations, and arranging them so that their constants fold."""
 
 import numpy as np
 
 from tflower.dialects import tfl
 from tflower.dialects.tfl.normalization import LEAST_NORM
-from tflower.ir import Const, Dense, Val, Value
+from tflower.ir import Const, Dense, Operation, Val, Value, one_of
+from tflower.ir.types import F32
+from tflower.passes.constants import is_ordinary, per_channel
 from tflower.passes.tfl.activation import PLAIN
+from tflower.passes.tfl.factors import feeds_only_layers
 from tflower.rewrite import Replacement, RuleSet
 
 rules = RuleSet(tfl.DIALECT)
+streamlining = RuleSet(tfl.DIALECT)
 
 _SQUARED_NORM = tfl.sum_(tfl.square(Val.x).once(), Const.axes, keep_dims=True).once()
 
@@ -20,3 +24,30 @@ def use_l2_normalization(x: Value, axes: Dense, least: Dense) -> Replacement:
         return None
     is_default = least.size == 1 and least.splat() == np.float32(LEAST_NORM**2)
     return tfl.l2_normalization(x) if is_default and len(least.shape) <= x.rank else None
+
+
+_SHIFTED = tfl.sub(Const.offset, tfl.mul(Val.centre, Val.scale, **PLAIN).once(), **PLAIN)
+
+
+@streamlining(
+    tfl.add(tfl.mul(Val.values, Val.scale, **PLAIN).once(), _SHIFTED.once().named("shift"))
+)
+def centre_before_scaling(
+    op: Operation, shift: Operation, values: Value, centre: Value, scale: Value, offset: Dense
+) -> Replacement:
+    """x * s + (b - m * s) = (x - m) * s + b. The first pays only where the shift is small."""
+    if op.result.element is not F32 or not shift.result.has_shape_of(values):
+        return None
+    return op.rebuild((values - centre) * scale, offset)
+
+
+@streamlining(
+    tfl.mul(
+        Val.centred, tfl.mul(one_of(tfl.rsqrt)().named("root"), Const.k, **PLAIN).once(), **PLAIN
+    )
+)
+def scale_last(op: Operation, centred: Value, root: Operation, k: Dense) -> Replacement:
+    """x * (r * k) = (x * r) * k, where the next layers can take k."""
+    if per_channel(k, centred.shape) is None or not feeds_only_layers(op.result):
+        return None
+    return centred * root.result * k if is_ordinary(k.bound()) else None

@@ -33,9 +33,11 @@ _LAYERS: dict[OpDef, int] = {
 """For each, how many axes of its weights follow that of the outputs."""
 _ROUNDING = Rounding((tfl.floor, tfl.ceil, tfl.round_), (*_LAYERS, tfl.batch_matmul))
 _LINEAR = one_of(*_LAYERS)
-_SOLE_LINEAR = _LINEAR(**PLAIN).once().named("linear")
-_SHIFT = one_of(tfl.add, tfl.sub)
-_SCALE = one_of(tfl.mul, tfl.div)
+SOLE_LINEAR = _LINEAR(**PLAIN).once().named("linear")
+SHIFT = one_of(tfl.add, tfl.sub)
+SCALE = one_of(tfl.mul, tfl.div)
+SCALING_INPUTS = (tfl.conv_2d, tfl.depthwise_conv_2d, tfl.conv_3d, tfl.fully_connected)
+"""The layers whose weights can take over a factor of their input."""
 _LARGEST_OFFSET = 16
 _MOST_COPIES = 8
 
@@ -57,15 +59,44 @@ def _bias(linear: Operation) -> Array | None:
     return bias.constant.array().ravel()
 
 
-def _activation_of(op: Operation) -> dict[str, str]:
+def activation_of(op: Operation) -> dict[str, str]:
     return {name: op.attrs[name] for name in PLAIN}
 
 
-def _factors(scale: Operation, k: Dense, scaled: Value) -> Array | None:
-    factors = per_channel(k, scaled.shape)
-    if factors is None or scale.definition is tfl.mul:
-        return factors
-    return None if _ROUNDING.follows(scale.result) else reciprocal(factors)
+def factors_of(scale: Operation, numbers: Array | None) -> Array | None:
+    """What a product with these, or a division by them, multiplies by."""
+    if numbers is None or scale.definition is tfl.mul:
+        return numbers
+    return None if _ROUNDING.follows(scale.result) else reciprocal(numbers)
+
+
+def with_shifted_outputs(
+    linear: Operation, shift: Operation, k: Dense, activation: dict[str, str]
+) -> Value | None:
+    """linear(x, w, b) + k = linear(x, w, b + k), for k that varies by channel only."""
+    terms, bias = per_channel(k, linear.result.shape), _bias(linear)
+    if terms is None or bias is None:
+        return None
+    with np.errstate(all="ignore"):
+        total = bias + terms if shift.definition is tfl.add else bias - terms
+    if not np.isfinite(total).all():
+        return None
+    return linear.rebuild(*linear.operands[:-1], total, **activation)
+
+
+def with_scaled_outputs(
+    linear: Operation, factors: Array | None, activation: dict[str, str]
+) -> Value | None:
+    """linear(x, w, b) * k = linear(x, w * k, b * k), for k that varies by channel only."""
+    first, weights, *middle, given_bias = linear.operands
+    bias = _bias(linear)
+    if factors is None or bias is None or weights.constant is None or _is_widely_shared(weights):
+        return None
+    if not (scales_safely(weights.constant, factors) and scales_safely(dense(bias), factors)):
+        return None
+    along = factors.reshape(-1, *[1] * _LAYERS[linear.definition])
+    new_bias = given_bias if given_bias.element is ABSENT else bias * factors
+    return linear.rebuild(first, weights.constant.scaled(along), *middle, new_bias, **activation)
 
 
 @canonical(tfl.fully_connected(Val.x, Val.weights, Const.k))
@@ -83,45 +114,27 @@ def fold_without_bias(op: Operation, rows: Dense, w: Dense, bias: Value) -> Repl
     return None if folded is None else tfl.DIALECT.make_constant(folded[0])
 
 
-@rules(_SHIFT(_SOLE_LINEAR, Const.k))
+@rules(SHIFT(SOLE_LINEAR, Const.k))
 def fold_term_into_bias(op: Operation, linear: Operation, k: Dense) -> Replacement:
-    """linear(x, w, b) + k = linear(x, w, b + k), for k that varies by channel only."""
-    terms, bias = per_channel(k, linear.result.shape), _bias(linear)
-    if terms is None or bias is None:
-        return None
-    with np.errstate(all="ignore"):
-        total = bias + terms if op.definition is tfl.add else bias - terms
-    if not np.isfinite(total).all():
-        return None
-    return linear.rebuild(*linear.operands[:-1], total, **_activation_of(op))
+    return with_shifted_outputs(linear, op, k, activation_of(op))
 
 
-@rules(_SCALE(_SOLE_LINEAR, Const.k))
+@rules(SCALE(SOLE_LINEAR, Const.k))
 def fold_factor_into_weights(op: Operation, linear: Operation, k: Dense) -> Replacement:
-    """linear(x, w, b) * k = linear(x, w * k, b * k), for k that varies by channel only."""
-    first, weights, *middle, given_bias = linear.operands
-    factors, bias = _factors(op, k, linear.result), _bias(linear)
-    if factors is None or bias is None or weights.constant is None or _is_widely_shared(weights):
-        return None
-    if not (scales_safely(weights.constant, factors) and scales_safely(dense(bias), factors)):
-        return None
-    along = factors.reshape(-1, *[1] * _LAYERS[linear.definition])
-    new_bias = given_bias if given_bias.element is ABSENT else bias * factors
-    return linear.rebuild(
-        first, weights.constant.scaled(along), *middle, new_bias, **_activation_of(op)
-    )
+    factors = factors_of(op, per_channel(k, linear.result.shape))
+    return with_scaled_outputs(linear, factors, activation_of(op))
 
 
 @rules(
-    one_of(tfl.conv_2d, tfl.depthwise_conv_2d, tfl.conv_3d, tfl.fully_connected)(
-        _SCALE(Val.source, Const.k, **PLAIN).once().named("scale"), Const.w, Val.bias
+    one_of(*SCALING_INPUTS)(
+        SCALE(Val.source, Const.k, **PLAIN).once().named("scale"), Const.w, Val.bias
     )
 )
 def fold_input_factor_into_weights(
     op: Operation, scale: Operation, source: Value, k: Dense, w: Dense, bias: Value
 ) -> Replacement:
     """linear(x * k, w, b) = linear(x, w * k, b), for k that varies by channel only."""
-    factors = _factors(scale, k, source) if LITERT.accepts(op) else None
+    factors = factors_of(scale, per_channel(k, source.shape)) if LITERT.accepts(op) else None
     inputs_axis = -2 if op.definition is tfl.conv_3d else -1
     if factors is None or len(factors) != w.shape[inputs_axis] or _is_widely_shared(op.operands[1]):
         return None
@@ -158,7 +171,7 @@ def fold_input_term_into_bias(op: Operation, product: Operation, k: Dense, w: De
 
 @rules(
     one_of(tfl.add, tfl.sub, tfl.mul, tfl.div)(
-        tfl.reshape(_SOLE_LINEAR, Val.shape).once().named("reshape"), Const.k
+        tfl.reshape(SOLE_LINEAR, Val.shape).once().named("reshape"), Const.k
     )
 )
 def apply_constant_before_reshape(

@@ -1,0 +1,75 @@
+"""Taking the projection of a recurrent layer's input out of its loop.
+
+One product with the whole sequence reads the weights once, where a loop reads them in every turn.
+"""
+
+from tflower.dialects import tfl
+from tflower.ir import Module, Operation, Size, Value
+from tflower.ir.declarations import mutable_values
+from tflower.ir.graph import insert_before
+from tflower.ir.types import ABSENT, F32
+from tflower.passes.tfl.positions import works_on_rows
+from tflower.passes.tfl.sizes import supposed_count
+from tflower.passes.tfl.target import LITERT
+from tflower.rewrite import register_pass
+
+_MOST_ELEMENTS = 1 << 24
+_HIGHEST_RANK = 4
+
+
+@register_pass("tfl-hoist-projections")
+def hoist_projections(module: Module) -> None:
+    """Apply a dense layer to a whole sequence, where a loop applies it to each step in turn."""
+    for loop in module.body.walk():
+        if loop.definition is tfl.while_ and (turns := _turns_of(loop)) is not None:
+            _hoist_from(loop, turns)
+
+
+def _turns_of(loop: Operation) -> Size | None:
+    """For a loop that counts from 0 up to a size."""
+    condition, body = loop.regions
+    test = condition.yielded[0].defined_by(tfl.less)
+    if test is None or test.operands[0] not in condition.arguments:
+        return None
+    place = condition.arguments.index(test.operands[0])
+    step, limit = body.yielded[place].defined_by(tfl.add), test.operands[1].entries()
+    if step is None or loop.operands[place].ints() != (0,) or not limit or len(limit) > 1:
+        return None
+    others = [x.ints() for x in step.operands if x is not body.arguments[place]]
+    return limit[0] if others == [(1,)] else None
+
+
+def _hoist_from(loop: Operation, turns: Size) -> None:
+    body = loop.regions[1]
+    varying = {*body.arguments, *(x for op in body for x in op.results)}
+    varying |= mutable_values(loop.walk())
+    for layer in body:
+        read = layer.definition is tfl.fully_connected and layer.operands[0].defined_by(tfl.gather)
+        if not read or read.parent is not body or not _has_fixed_weights(layer):
+            continue
+        sequence, index = read.operands
+        if sequence in varying or sequence.constant is not None or index.shape != ():
+            continue
+        shape = sequence.shape or ()
+        if read.attrs["axis"] != 0 or not 2 < len(shape) <= _HIGHEST_RANK or shape[0] != turns:
+            continue
+        constants = [x.constant for x in layer.operands[1:]]
+        whole = layer.rebuild(sequence, *constants, keep_num_dims=True)
+        if supposed_count(whole.shape) <= _MOST_ELEMENTS and whole.op and LITERT.accepts(whole.op):
+            insert_before(loop, [whole], layer.location)
+            _replace(layer, read.rebuild(whole, index))
+            if not read.result.users:
+                read.erase()
+
+
+def _has_fixed_weights(layer: Operation) -> bool:
+    bias = layer.operands[2]
+    is_fixed = bias.constant is not None or bias.element is ABSENT
+    is_float = layer.result.element is layer.operands[1].element is F32
+    return is_fixed and is_float and works_on_rows(layer)
+
+
+def _replace(op: Operation, value: Value) -> None:
+    insert_before(op, [value])
+    op.result.replace_uses(value)
+    op.erase()

@@ -46,3 +46,56 @@ def test_one_axis():
         return tf.BatchToSpaceND(tf.Squeeze(convolved, squeeze_dims=(1,)), [2], [[0, 0]])
 
     assert builtins(body, tensor(None, 6, 2)) == "RESHAPE CONV_2D RESHAPE"
+
+
+def _with_borders_from_the_run(x, convolve, base, surplus=0):
+    """As TensorFlow works them out for a rate of 3."""
+    count = len(base)
+    sizes = tf.StridedSlice(tf.Shape(x), [1], [1 + count], [1])
+    extra = tf.FloorMod(tf.Sub(3, tf.FloorMod(sizes + [sum(pair) for pair in base], 3)), 3)
+    ends = extra + [after for _, after in base]
+
+    def pairs(firsts, seconds):
+        picked = (
+            tf.StridedSlice(seconds, [i], [i + 1], [1], shrink_axis_mask=1) for i in range(count)
+        )
+        return tf.Pack(*map(tf.Pack, firsts, picked))
+
+    spread = tf.SpaceToBatchND(x, [3] * count, pairs([before for before, _ in base], ends))
+    return tf.BatchToSpaceND(
+        convolve(spread), [3] * count, pairs([0] * count, extra * (1 - surplus))
+    )
+
+
+def _plain(x, height=3):
+    return tf.Conv2D(x, random(height, 3, 2, 4), strides=(1, 1, 1, 1), padding="VALID")
+
+
+def test_borders_that_follow_from_dynamic_sizes_are_recognised():
+    converted = check_conversion(
+        lambda x: _with_borders_from_the_run(x, _plain, [(3, 3), (3, 3)]),
+        tensor(None, None, None, 2),
+        calls=[[random(2, 7, 8, 2)], [random(1, 3, 1, 2)]],
+    )
+    assert converted.ops == ["CONV_2D"]
+
+
+def test_a_causal_border_of_a_dynamic_length_is_recognised():
+    def convolve(x):
+        return tf.Squeeze(_plain(tf.ExpandDims(x, -3), 1), squeeze_dims=(-3,))
+
+    converted = check_conversion(
+        lambda x: _with_borders_from_the_run(x, convolve, [(6, 0)]),
+        tensor(None, None, 2),
+        calls=[[random(2, length, 2)] for length in (7, 8, 9)],
+    )
+    assert converted.ops == ["EXPAND_DIMS", "PAD", "CONV_2D", "SQUEEZE"]
+
+
+def test_a_border_that_is_not_cropped_again_stays():
+    converted = check_conversion(
+        lambda x: _with_borders_from_the_run(x, _plain, [(3, 3), (3, 3)], surplus=1),
+        tensor(None, None, None, 2),
+        calls=[[random(2, 7, 8, 2)]],
+    )
+    assert "SPACE_TO_BATCH_ND" in converted.ops

@@ -16,6 +16,7 @@ from tflower.rewrite import Replacement, RuleSet
 
 canonical = RuleSet(tfl.DIALECT)
 repairs = RuleSet(tfl.DIALECT)
+streamlining = RuleSet(tfl.DIALECT)
 _shortening = RuleSet(tfl.DIALECT)
 
 # The right operand with which each op gives its left one, but for the sign of a zero.
@@ -38,6 +39,17 @@ def drop_neutral_operand(op: Operation, other: Value, k: Dense) -> Replacement:
         return None
     is_neutral = only_number(k) == _NEUTRAL[op.definition]
     return other if is_neutral and keeps_shape(other, k) else None
+
+
+@streamlining(
+    one_of(tfl.add, tfl.mul)(
+        Val.other, tfl.reshape(tfl.fill(Val.sizes, Const.k), Val.shape), **PLAIN
+    )
+)
+def drop_neutral_filling(op: Operation, other: Value, k: Dense) -> Replacement:
+    """As above, for a constant whose size the run decides."""
+    is_neutral = only_number(k) == _NEUTRAL[op.definition]
+    return other if is_neutral and other.has_shape_of(op.result) else None
 
 
 @canonical(tfl.mul(Val.other, Const.k, **PLAIN))

@@ -8,6 +8,7 @@ from tflower.ir import Module, Operation, Size, Value
 from tflower.ir.declarations import mutable_values
 from tflower.ir.graph import insert_before
 from tflower.ir.types import ABSENT, F32
+from tflower.passes.tfl.counting import counter_of
 from tflower.passes.tfl.positions import works_on_rows
 from tflower.passes.tfl.sizes import supposed_count
 from tflower.passes.tfl.target import LITERT
@@ -21,22 +22,8 @@ _HIGHEST_RANK = 4
 def hoist_projections(module: Module) -> None:
     """Apply a dense layer to a whole sequence, where a loop applies it to each step in turn."""
     for loop in module.body.walk():
-        if loop.definition is tfl.while_ and (turns := _turns_of(loop)) is not None:
-            _hoist_from(loop, turns)
-
-
-def _turns_of(loop: Operation) -> Size | None:
-    """For a loop that counts from 0 up to a size."""
-    condition, body = loop.regions
-    test = condition.yielded[0].defined_by(tfl.less)
-    if test is None or test.operands[0] not in condition.arguments:
-        return None
-    place = condition.arguments.index(test.operands[0])
-    step, limit = body.yielded[place].defined_by(tfl.add), test.operands[1].entries()
-    if step is None or loop.operands[place].ints() != (0,) or not limit or len(limit) > 1:
-        return None
-    others = [x.ints() for x in step.operands if x is not body.arguments[place]]
-    return limit[0] if others == [(1,)] else None
+        if loop.definition is tfl.while_ and (counter := counter_of(loop)):
+            _hoist_from(loop, counter.turns)
 
 
 def _hoist_from(loop: Operation, turns: Size) -> None:

@@ -56,8 +56,14 @@ def _data_of(op: Operation) -> list[Value] | None:
     return data if data and fits and LITERT.accepts(op) else None
 
 
+def _may_fuse(op: Operation) -> bool:
+    """Such as a bias or an activation, which could then join the layer before it."""
+    varying = [x for x in op.operands if x.constant is None]
+    return op.definition.semantics.elementwise and len(varying) == 1 and varying[0].has_one_use
+
+
 class _Lifting:
-    """Of all ops on a way from a reshape that drops the axis to one that adds it again."""
+    """Of the ops that follow reshapes which drop the axis, up to those that add it again."""
 
     def __init__(self, axis: int, dropping: list[Operation]) -> None:
         self.axis = axis
@@ -66,7 +72,7 @@ class _Lifting:
 
     def run(self, ops: list[Operation]) -> bool:
         between = self._between(ops)
-        if not between or self._reshapes_saved(between) <= 0:
+        if not between or self._reshapes_saved(between) < 0:
             return False
         for op, data in between.items():
             self.high[op.result] = result = self._lift(op, [self._with_axis(x) for x in data])
@@ -94,7 +100,8 @@ class _Lifting:
                 onward[op] = data
                 reached.add(op.result)
         for op in reversed(list(onward)):
-            if not any(user in onward or self._adds_axis(user) for user in op.result.users):
+            leads_on = any(user in onward or self._adds_axis(user) for user in op.result.users)
+            if not (leads_on or _may_fuse(op)):
                 del onward[op]
         return onward
 

@@ -43,11 +43,3 @@ def repeat_a_short_constant(op: Operation, rows: Value, k: Dense) -> Replacement
     if not isinstance(width, int) or not _SHORT_RUN < width * k.size <= _LONGEST_RUN:
         return None
     return op.rebuild(rows, np.tile(values, (width, 1))) if rows.element is F32 else None
-
-
-@rules(tfl.add_n)
-def add_two_at_a_time(op: Operation) -> Replacement:
-    """XNNPACK does not take the op, and LiteRT's own kernel clears and sums a scratch buffer."""
-    if op.result.element is not F32 or not is_large(op.result):
-        return None
-    return sum(op.operands[1:], op.operands[0])

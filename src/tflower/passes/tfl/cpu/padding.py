@@ -1,4 +1,4 @@
-"""Reflecting an image's border by whole pixels."""
+"""Adding and removing the borders of images."""
 
 import numpy as np
 
@@ -10,6 +10,14 @@ from tflower.rewrite import Replacement, RuleSet
 rules = RuleSet(tfl.DIALECT)
 
 _MOST_INDICES = 1 << 12
+
+
+def cropped(image: Value, margins: list[int]) -> Value:
+    if not any(margins):
+        return image
+    stops = [0, *(-margin for margin in margins), 0]
+    whole = sum(1 << axis for axis, stop in enumerate(stops) if not stop)
+    return tfl.strided_slice(image, [0, *margins, 0], stops, [1] * 4, end_mask=whole)
 
 
 @rules(tfl.mirror_pad)

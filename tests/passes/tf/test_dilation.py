@@ -1,6 +1,6 @@
 import pytest
 
-from tests.harness import random, tensor
+from tests.harness import check_conversion, random, tensor
 from tests.passes.tf_to_tfl.lowering import builtins
 from tflower.dialects import tf
 

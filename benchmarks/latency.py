@@ -66,9 +66,9 @@ def _inputs_in_order(interpreter: Interpreter, case: Case) -> list[dict[str, Any
     return interpreter.get_input_details()
 
 
-def ready_to_run(file: Path, case: Case) -> Interpreter:
+def ready_to_run(file: Path, case: Case, **options: Any) -> Interpreter:
     """With the case's inputs set. Exits unless it gives the case's outputs."""
-    interpreter = Interpreter(str(file), num_threads=1)
+    interpreter = Interpreter(str(file), num_threads=1, **options)
     with np.load(case.folder / "io.npz") as data:
         inputs = _inputs_in_order(interpreter, case)
         feeds = {detail["index"]: data[f"in{place}"] for place, detail in enumerate(inputs)}

@@ -6,8 +6,10 @@ import sys
 import pytest
 
 import tflower
-from tests.harness import LiteRT
+from tests.harness import LiteRT, build, random, tensor
 from tests.models import FOLDER, NAMES, calls_of, path_of
+from tflower.dialects import tf
+from tflower.formats.mlir import print_module
 
 STATELESS = [name for name in NAMES if name != "written_variable"]
 
@@ -137,3 +139,18 @@ def test_the_package_offers_little():
     assert tflower.__all__ == ["Error", "convert", "to_jax"]
     assert not hasattr(tflower, "run")
     assert not hasattr(tflower, "read_tensorflow")
+
+
+def test_only_a_float_model_for_a_cpu_has_its_wide_window_split(convert, tmp_path):
+    def body(x):
+        return tf.DepthwiseConv2dNative(x, random(7, 7, 32, 1), strides=(1,) * 4, padding="SAME")
+
+    def windows(model, **options):
+        return convert(model, **options).ops.count("DEPTHWISE_CONV_2D")
+
+    source, whole = tmp_path / "in.mlir", tmp_path / "whole.tflite"
+    source.write_text(print_module(build(body, tensor(1, 8, 8, 32))))
+    tflower.convert(source, whole, tune_for="accelerator")
+    assert windows(source) == windows(source, quantize="float16") == 3
+    assert windows(whole, tune_for="cpu") == 3
+    assert windows(whole) == windows(source, quantize="weight-only-int8") == 1

@@ -161,8 +161,8 @@ def test_only_a_model_for_a_cpu_loses_its_depthwise_convolution(convert_text, tm
     whole = convert_text(source, tune_for="accelerator")
     assert "convolution" in whole and "convolution" in convert_text(whole)
     assert "convolution" not in convert_text(source) + convert_text(whole, tune_for="cpu")
-    with pytest.raises(tflower.Error, match="--tune-for is for StableHLO"):
-        tflower.convert(tmp_path / "in.mlir", tmp_path / "out.tflite", tune_for="cpu")
+    with pytest.raises(tflower.Error, match="--tune-for is for LiteRT and StableHLO"):
+        tflower.convert(tmp_path / "in.mlir", tmp_path / "out.mlir", to="tf", tune_for="cpu")
 
 
 def one_op(op, kind="tensor<2xf32>", attributes=""):

@@ -180,12 +180,17 @@ def _saving(op: Operation, cut: _Cut) -> int:
     return positions * supposed_count(op.operands[1].shape)
 
 
+def _is_last(x: Value, axis: int, place: int, step: int) -> bool:
+    size = (x.shape or ())[axis]
+    return step > 1 and isinstance(size, int) and place + step >= size
+
+
 def _sliced(x: Value, cut: _Cut) -> Value:
     rank = x.rank or 0
     starts, stops, steps, whole = [0] * rank, [0] * rank, [1] * rank, set(range(rank))
     for axis, start, length, step in cut:
         starts[axis], stops[axis], steps[axis] = start, start + (length - 1) * step + 1, step
-        if stops[axis]:
+        if stops[axis] and not _is_last(x, axis, stops[axis] - 1, step):
             whole.remove(rank + axis)
     part = tfl.strided_slice(x, starts, stops, steps, end_mask=sum(1 << axis for axis in whole))
     part.refine(_cut_shape(x.shape, cut))

@@ -18,7 +18,7 @@ from tflower.errors import Diagnosed, Error, Located
 from tflower.ir import Array, Dense, ElementType, dense
 from tflower.ir.dense import SMALL, Stored
 
-_WORTH_MAPPING = 1 << 16
+_WORTH_MAPPING = 1 << 18
 
 
 class MappedFile:
@@ -40,9 +40,11 @@ class MappedFile:
     def read(self, offset: int, size: int) -> Array:
         """The bytes, read-only."""
         self.check(offset, size)
-        if size < _WORTH_MAPPING:
-            self._file.seek(offset)
-            return np.frombuffer(self._file.read(size), np.uint8)
+        if not size:
+            return np.frombuffer(b"", np.uint8)
+        if size < _WORTH_MAPPING and hasattr(os, "pread"):
+            # Threads and forks share the file's position, so that is not used.
+            return np.frombuffer(os.pread(self._file.fileno(), size, offset), np.uint8)
         lead = offset % mmap.ALLOCATIONGRANULARITY
         pages = mmap.mmap(
             self._file.fileno(), lead + size, access=mmap.ACCESS_READ, offset=offset - lead

@@ -5,20 +5,60 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, TypeAlias
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tflower.errors import Error
+from tflower.ir.copying import contiguous
+from tflower.ir.spilling import FEWEST_BYTES, Spilled, keep
+from tflower.ir.spilling import Array as Array
 from tflower.ir.types import STRING, ElementType, element_of
 
-Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
-
 SMALL = 1 << 14
-"""Constants of up to this many elements are computed at once and kept in memory."""
+"""Constants of up to this many elements are computed at once."""
 MOST_REUSE = 4
 """A computation may have this many elements for each that the model holds, as in `w * abs(w)`."""
 _MOST_MADE_UP = 1 << 27
+_COMPARED_AT_ONCE = 1 << 16
+_MOST_INLINED_PARTS = 64
+_NOT_FOUND_YET = object()
+
+
+# The recipes that a reader can see through. A name tells equal tuples apart.
+class Reshape(NamedTuple):
+    sizes: tuple[int, ...]
+    name: str = "reshape"
+
+    def apply(self, x: Array) -> Array:
+        keeps_axes = [n for n in x.shape if n != 1] == [n for n in self.sizes if n != 1]
+        return (x if keeps_axes or not any(x.strides) else contiguous(x)).reshape(self.sizes)
+
+
+class Transpose(NamedTuple):
+    axes: tuple[int, ...]
+    name: str = "transpose"
+
+    def apply(self, x: Array) -> Array:
+        return x.transpose(self.axes)
+
+
+class Scale(NamedTuple):
+    name: str = "scale"
+
+    def apply(self, x: Array, factors: Array) -> Array:
+        product: Array = x * factors
+        return product
+
+
+class Concatenate(NamedTuple):
+    axis: int
+    count_of_parts: int
+    name: str = "concatenate"
+
+    def apply(self, *parts: Array) -> Array:
+        return np.concatenate(parts, self.axis)
 
 
 class Dense:
@@ -50,24 +90,22 @@ class Dense:
 
     def reshape(self, shape: Sequence[int]) -> Dense:
         sizes = tuple(shape)
-        return self._rearranged(("reshape", sizes), lambda x: x.reshape(sizes), sizes)
+        return self._rearranged(Reshape(sizes), sizes)
 
     def transpose(self, permutation: Sequence[int]) -> Dense:
         axes = tuple(permutation)
         shape = tuple(self.shape[axis] for axis in axes)
-        return self._rearranged(("transpose", axes), lambda x: x.transpose(axes), shape)
+        return self._rearranged(Transpose(axes), shape)
 
     def scaled(self, factors: Array) -> Dense:
         """The product with `factors`, which broadcast to this tensor's shape."""
         sources = [self, dense(factors, self.element)]
-        return derive("scale", np.multiply, sources, self.element, self.shape, math.prod)
+        return derive(Scale(), Scale().apply, sources, self.element, self.shape, math.prod)
 
-    def _rearranged(
-        self, recipe: Hashable, move: Callable[[Array], Array], shape: tuple[int, ...]
-    ) -> Dense:
+    def _rearranged(self, move: Reshape | Transpose, shape: tuple[int, ...]) -> Dense:
         if self.size > SMALL and self.splat() is not None:
-            return InMemory(move(self.array()), self.element)
-        return derive(recipe, move, [self], self.element, shape, _first)
+            return InMemory(move.apply(self.array()), self.element)
+        return derive(move, move.apply, [self], self.element, shape, _first)
 
     def _find_bound(self) -> float:
         values = _compact(self.array())
@@ -77,7 +115,12 @@ class Dense:
         raise NotImplementedError
 
     def _same_elements(self, other: Dense) -> bool:
-        return _identity(self.array()) == _identity(other.array())
+        ours, theirs = _compact(self.array()), _compact(other.array())
+        if max(ours.size, theirs.size) <= _COMPARED_AT_ONCE:
+            return _identity(ours) == _identity(theirs)
+        ours, theirs = ours.reshape(-1), theirs.reshape(-1)
+        pieces = (slice(n, n + _COMPARED_AT_ONCE) for n in range(0, self.size, _COMPARED_AT_ONCE))
+        return all(_identity(ours[piece]) == _identity(theirs[piece]) for piece in pieces)
 
     def __hash__(self) -> int:
         if self._hash is None:
@@ -94,28 +137,33 @@ class Dense:
 
 
 class InMemory(Dense):
-    """An array, which for a splat is a broadcast view of one element."""
+    """An array, which for a splat is a broadcast view of one element. It may have been spilled."""
 
-    __slots__ = ("_array",)
+    __slots__ = ("_array", "_splat", "held")
 
     def __init__(self, array: Array, element: ElementType) -> None:
         super().__init__(element, array.shape)
-        self._array = array
+        self._array = array if array.nbytes < FEWEST_BYTES else keep(array)
+        self._splat: Any = _NOT_FOUND_YET
+        self.held = _compact(array).size
 
     def array(self) -> Array:
-        return self._array
+        return self._array.read() if isinstance(self._array, Spilled) else self._array
 
     def splat(self) -> Any:
-        values = _compact(self._array)
-        if not 0 < values.size <= SMALL:
-            return None
+        if self._splat is _NOT_FOUND_YET:
+            self._splat = self._find_splat() if 0 < self.held <= SMALL else None
+        return self._splat
+
+    def _find_splat(self) -> Any:
+        values = _compact(self.array())
         first = values.flat[0]
         if self.element is STRING:
             return first if (values == first).all() else None
         return first if values.tobytes() == first.tobytes() * values.size else None
 
     def _fingerprint(self) -> Hashable:
-        return _identity(self._array)
+        return _identity(self.array())
 
 
 class Stored(Dense):
@@ -151,7 +199,7 @@ class Stored(Dense):
 class Deferred(Dense):
     """A computation on other constants that has not been run. `recipe` identifies `compute`."""
 
-    __slots__ = ("_bound_from", "_compute", "_recipe", "_sources")
+    __slots__ = ("_bound_from", "_compute", "recipe", "sources")
 
     def __init__(
         self,
@@ -163,27 +211,35 @@ class Deferred(Dense):
         bound_from: Callable[[list[float]], float] | None,
     ) -> None:
         super().__init__(element, shape)
-        self._recipe = recipe
+        self.recipe = recipe
         self._compute = compute
-        self._sources = tuple(sources)
+        self.sources = tuple(sources)
         self._bound_from = bound_from
         self.depth = 1 + max((source.depth for source in sources), default=0)
 
-    def array(self) -> Array:
+    def largest_step(self) -> int:
+        """The most elements that a step of the computation takes or gives."""
         steps = self._steps(lambda _: True)
-        largest = max(step.size for step in steps)
+        return max(each.size for step in steps for each in (step, *step.sources))
+
+    def refuse_if_made_up(self) -> None:
+        largest = max(step.size for step in self._steps(lambda _: True))
         if largest > _MOST_MADE_UP and largest > _MOST_MADE_UP + MOST_REUSE * held_by([self]):
             raise Error(
                 f"a constant of {largest:,} elements would be spelled out from far fewer; "
                 f"the limit is {_MOST_MADE_UP:,}"
             )
-        needed = Counter(id(source) for step in steps for source in step._sources)
+
+    def array(self) -> Array:
+        self.refuse_if_made_up()
+        steps = self._steps(lambda _: True)
+        needed = Counter(id(source) for step in steps for source in step.sources)
         ready: dict[int, Array] = {}
         for step in steps:
-            arrays = [ready[id(s)] if id(s) in ready else s.array() for s in step._sources]
+            arrays = [ready[id(s)] if id(s) in ready else s.array() for s in step.sources]
             with np.errstate(all="ignore"):
                 ready[id(step)] = np.asarray(step._compute(*arrays), step.element.dtype)
-            for source in step._sources:
+            for source in step.sources:
                 needed[id(source)] -= 1
                 if not needed[id(source)]:
                     ready.pop(id(source), None)
@@ -196,12 +252,12 @@ class Deferred(Dense):
         """
         order: list[Deferred] = []
         seen = {id(self)}
-        stack = [(self, iter(self._sources))]
+        stack = [(self, iter(self.sources))]
         while stack:
             for source in stack[-1][1]:
                 if isinstance(source, Deferred) and id(source) not in seen and wanted(source):
                     seen.add(id(source))
-                    stack.append((source, iter(source._sources)))
+                    stack.append((source, iter(source.sources)))
                     break
             else:
                 order.append(stack.pop()[0])
@@ -212,12 +268,12 @@ class Deferred(Dense):
             return super()._find_bound()
         for step in self._steps(lambda s: s._bound is None and s._bound_from is not None)[:-1]:
             step.bound()
-        return self._bound_from([source.bound() for source in self._sources])
+        return self._bound_from([source.bound() for source in self.sources])
 
     def _fingerprint(self) -> Hashable:
         for step in self._steps(lambda s: s._hash is None)[:-1]:
             hash(step)
-        return self._recipe, tuple(map(hash, self._sources))
+        return self.recipe, tuple(map(hash, self.sources))
 
     def _same_elements(self, other: Dense) -> bool:
         pairs: list[tuple[Dense, Dense]] = [(self, other)]
@@ -228,12 +284,36 @@ class Deferred(Dense):
                 continue
             seen.add((id(a), id(b)))
             if isinstance(a, Deferred) and isinstance(b, Deferred):
-                if not _alike(a, b) or a._recipe != b._recipe:
+                if not _alike(a, b) or a.recipe != b.recipe:
                     return False
-                pairs += zip(a._sources, b._sources, strict=True)
+                pairs += zip(a.sources, b.sources, strict=True)
             elif a != b:
                 return False
         return True
+
+
+class _Concatenation(Deferred):
+    """What is done to it is done to its parts, so that they can still be read one at a time."""
+
+    __slots__ = ("_axis",)
+
+    def __init__(self, parts: Sequence[Dense], axis: int, shape: tuple[int, ...]) -> None:
+        join = Concatenate(axis, len(parts))
+        super().__init__(join, join.apply, parts, parts[0].element, shape, _greatest)
+        self._axis = axis
+
+    def transpose(self, permutation: Sequence[int]) -> Dense:
+        axis = [n % len(self.shape) for n in permutation].index(self._axis)
+        return concatenated([part.transpose(permutation) for part in self.sources], axis)
+
+    def scaled(self, factors: Array) -> Dense:
+        from_end = self._axis - len(self.shape)
+        if np.ndim(factors) < -from_end or factors.shape[from_end] == 1:
+            return concatenated([part.scaled(factors) for part in self.sources], self._axis)
+        ends = accumulate((part.shape[self._axis] for part in self.sources), initial=0)
+        shares = (factors.take(range(*span), from_end) for span in pairwise(ends))
+        parts = [part.scaled(share) for part, share in zip(self.sources, shares, strict=True)]
+        return concatenated(parts, self._axis)
 
 
 def dense(values: Any, element: ElementType | None = None) -> Dense:
@@ -259,6 +339,26 @@ def derive(
     return InMemory(np.array(values, element.dtype, order="C"), element)
 
 
+def concatenated(parts: Sequence[Dense], axis: int = 0) -> Dense:
+    """Along the first axis, the whole is never in memory when it is written."""
+    first = parts[0]
+    axis %= len(first.shape)
+    shape = (*first.shape[:axis], sum(p.shape[axis] for p in parts), *first.shape[axis + 1 :])
+    if len({(p.element, p.shape[:axis], p.shape[axis + 1 :], len(p.shape)) for p in parts}) > 1:
+        raise ValueError(f"{list(parts)} cannot be concatenated along axis {axis}")
+    if math.prod(shape) <= SMALL:
+        return dense(np.concatenate([part.array() for part in parts], axis), first.element)
+    flat: list[Dense] = []
+    for part in parts:
+        if not isinstance(part, _Concatenation):
+            flat.append(part)
+        elif part._axis == axis and len(part.sources) <= _MOST_INLINED_PARTS:
+            flat += part.sources
+        else:  # As a plain computation, so that nothing recurses into its parts.
+            flat.append(part.reshape(part.shape))
+    return _Concatenation(flat, axis, shape)
+
+
 def held_by(constants: Sequence[Dense]) -> int:
     """The elements that the model holds for these. A few bytes can describe any number more."""
     seen: dict[int, Dense] = {}
@@ -266,9 +366,9 @@ def held_by(constants: Sequence[Dense]) -> int:
     while todo:
         if id(constant := todo.pop()) not in seen:
             seen[id(constant)] = constant
-            todo += constant._sources if isinstance(constant, Deferred) else ()
+            todo += constant.sources if isinstance(constant, Deferred) else ()
     return sum(
-        _compact(constant.array()).size if isinstance(constant, InMemory) else constant.size
+        constant.held if isinstance(constant, InMemory) else constant.size
         for constant in seen.values()
         if not isinstance(constant, Deferred)
     )
@@ -276,6 +376,10 @@ def held_by(constants: Sequence[Dense]) -> int:
 
 def _first(bounds: list[float]) -> float:
     return bounds[0]
+
+
+def _greatest(bounds: list[float]) -> float:
+    return float(np.max(bounds))  # Python's would lose a NaN.
 
 
 def _alike(a: Dense, b: Dense) -> bool:

@@ -5,6 +5,7 @@ import numpy as np
 from tflower.ir import Array, Dense, Shape, Value, dense
 from tflower.ir.dense import SMALL
 from tflower.ir.types import BOOL, F32, I32
+from tflower.ir.views import View, parts_of, view_of
 from tflower.kernels.checks import broadcast
 
 _LARGEST = float(np.finfo(np.float32).max)
@@ -51,6 +52,29 @@ def scales_safely(constant: Dense, factors: Array) -> bool:
     if not is_ordinary(largest):
         return False
     return largest <= 1 or largest * constant.bound() <= _LARGEST
+
+
+def times_vector(matrix: Dense, vector: Array) -> Array:
+    """`matrix @ vector` of floats, in one read of what the matrix is made from."""
+    parts = list(parts_of(matrix))
+    if any(part.shape[1:] != matrix.shape[1:] for part in parts):
+        parts = [matrix]
+    with np.errstate(all="ignore"):
+        return np.concatenate([_times_vector(view_of(part), vector) for part in parts])
+
+
+def _times_vector(view: View, vector: Array) -> Array:
+    """A factor for each column goes into the vector, and one for each row into the result."""
+    values, by_row = view.values, np.ones(len(view.values), vector.dtype)
+    for factors in view.factors:
+        if not factors.strides[1]:
+            by_row = by_row * factors[:, 0]
+        elif not factors.strides[0]:
+            vector = vector * factors[0]
+        else:
+            values = values * factors
+    product: Array = (values @ vector) * by_row
+    return product
 
 
 def reciprocal(values: Array) -> Array | None:

@@ -11,7 +11,7 @@ from tests.harness import LiteRT, build, check_conversion, random, tensor, to_by
 from tflower import Error
 from tflower.dialects import func, tf, tfl
 from tflower.formats.tflite import read_tflite, write_tflite, writer
-from tflower.ir import Region, dense
+from tflower.ir import Region, dense, views
 from tflower.ir.dense import Stored
 from tflower.ir.types import F32, I32
 from tflower.pipelines import TO_TFLITE
@@ -125,7 +125,7 @@ def test_only_a_file_that_is_too_large_has_its_buffers_outside(monkeypatch, tmp_
     module = build(lambda x: tf.MatMul(tf.MatMul(x, first), second), x)
     run_passes(module, TO_TFLITE)
     usual = to_bytes(module)
-    monkeypatch.setattr(writer, "_LARGEST_PIECE", 256)
+    monkeypatch.setattr(views, "LARGEST_BAND", 256)
     monkeypatch.setattr(writer, "_LARGEST_FLATBUFFER", len(usual))
     assert to_bytes(module) == usual
 

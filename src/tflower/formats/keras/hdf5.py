@@ -4,17 +4,16 @@ The library can hang or crash on a damaged file, so it runs only in a copy of th
 """
 
 import math
+import os
 from collections.abc import Callable
-from functools import partial
-
-import numpy as np
+from functools import cached_property, partial
 
 from tflower.errors import Error, Unsupported, quote
 from tflower.formats.files import MappedFile, from_bytes
 from tflower.formats.keras import hdf5_library as library
 from tflower.formats.keras.forking import forked
 from tflower.formats.keras.hdf5_library import Dataset, Group, Link, Node
-from tflower.ir import Array, Dense, dense
+from tflower.ir import Dense, dense
 from tflower.ir.types import BF16, STRING, element_of
 
 _FAILURE = f"{library.DAMAGED}: reading it"
@@ -31,6 +30,7 @@ class Hdf5:
         for group, name, member in listed:
             group.members[name] = member
         _, _, self.root = listed[0]
+        self._datasets = [node for _, _, node in listed if isinstance(node, Dataset)]
 
     def tensor(self, dataset: Node | None, name: str) -> Dense:
         if not isinstance(dataset, Dataset):
@@ -43,15 +43,35 @@ class Hdf5:
         if isinstance(data, int):
             place = self._window.start + data
             return from_bytes(element, shape, (file, place), lambda: file.read(place, size))
-
-        def values() -> Array:
-            if isinstance(data, bytes):
-                return forked(_FAILURE, partial(library.decoded, self._window, data, size))
-            return data
-
+        if not isinstance(data, bytes):
+            return dense(data.view(element.dtype), element)
         if element is STRING:
-            return dense(values(), STRING)
-        return from_bytes(element, shape, object(), lambda: values().reshape(-1).view(np.uint8))
+            return dense(
+                forked(_FAILURE, partial(library.decoded, self._window, data, size)), STRING
+            )
+        decoded, places = self._decoded
+        if isinstance(start := places[data], Error):
+            raise start
+        return from_bytes(element, shape, (decoded, start), lambda: decoded.read(start, size))
+
+    @cached_property
+    def _decoded(self) -> tuple[MappedFile, dict[bytes, int | Error]]:
+        """A temporary file with all the numbers that are not stored plainly, and their places."""
+        import tempfile  # Keras itself writes no such files.
+
+        from tflower.isolation import needing_temporary_space
+
+        sizes = {
+            node.data: node.dtype.itemsize * math.prod(node.shape)
+            for node in self._datasets
+            if isinstance(node.data, bytes) and not node.dtype.hasobject
+        }
+        if sum(sizes.values()) > library.MOST_EXPANSION * self._window.size:
+            raise Error(f"its weights expand over {library.MOST_EXPANSION:,} times")
+        with needing_temporary_space(), tempfile.TemporaryFile() as file:
+            places = forked(_FAILURE, partial(library.decode_into, file, self._window, sizes))
+            kept = os.fdopen(os.dup(file.fileno()), "rb", buffering=0)
+        return MappedFile(self._window.file.path, kept), places
 
 
 def find(node: Node | None, path: str) -> Node | None:

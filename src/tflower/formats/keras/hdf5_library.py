@@ -8,7 +8,7 @@ import math
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, BinaryIO, NamedTuple, TypeAlias
 
 import h5py
 import numpy as np
@@ -26,7 +26,8 @@ DEEPEST_GROUP = 256
 _SECONDS_FOR_A_STEP = 5
 """Of CPU time. A step takes under a millisecond, or never ends."""
 _FEWEST_BYTES_IN_A_SECOND = 1 << 20
-_DECODED_AT_ONCE = 1 << 16
+_DECODED_AT_ONCE, _ALL_DECODED_AT_ONCE = 1 << 16, 1 << 23
+_ALIGNMENT = 16
 _ATTRIBUTES = re.compile(rb"(model_config|keras_version|backend|(layer|weight)_names|name)\d*")
 # For any other, HDF5 would look for a shared library to load.
 _COMPRESSORS = (h5py.h5z.FILTER_DEFLATE, h5py.h5z.FILTER_LZF)
@@ -85,6 +86,7 @@ def outline(
         found: list[tuple[Group, str, Node]] = [(Group({}, {}), "", root)]
         waiting = [(root, handle, 0)]
         seen: dict[int, Node] = {h5py.h5o.get_info(handle).addr: Link()}
+        room = _ALL_DECODED_AT_ONCE
         while waiting:
             group, handle, depth = waiting.pop()
             for key, address in _links(handle):
@@ -102,7 +104,11 @@ def outline(
                     node, seen[address] = Group(_attributes(member), {}), Link()
                     waiting.append((node, member, own_depth))
                 else:
-                    node = seen[address] = _dataset(member, window.size)
+                    node = seen[address] = _dataset(
+                        member, window.size, min(room, _DECODED_AT_ONCE)
+                    )
+                    if isinstance(node, Dataset) and isinstance(node.data, np.ndarray):
+                        room -= node.data.nbytes
                 found.append((group, name, node))
         return found
 
@@ -113,12 +119,44 @@ def decoded(window: Window, path: bytes, size: int, allow: Allow) -> Array:
         return _values(h5py.h5d.open(file, path))
 
 
+def decode_into(
+    file: BinaryIO, window: Window, sizes: dict[bytes, int], allow: Allow
+) -> dict[bytes, int | Error]:
+    """Write the numbers at each path. Gives their offsets in `file`, or what is wrong with them."""
+    from tflower.isolation import needing_temporary_space  # Seldom needed.
+
+    places: dict[bytes, int | Error] = {}
+    with _opened(window, allow) as source:
+        for path, size in sizes.items():
+            allow(_SECONDS_FOR_A_STEP + size / _FEWEST_BYTES_IN_A_SECOND)
+            try:
+                with _reporting_damage():
+                    data = _values(h5py.h5d.open(source, path)).reshape(-1).view(np.uint8)
+                    if len(data) != size:
+                        raise ValueError("a dataset is not of its stated size")
+            except Error as problem:
+                places[path] = problem
+                continue
+            with needing_temporary_space():
+                places[path] = file.tell()
+                file.write(data.data)
+                file.write(bytes(-size % _ALIGNMENT))
+                file.flush()
+            del data
+    return places
+
+
 @contextmanager
 def _opened(window: Window, allow: Allow) -> Iterator[Any]:
     allow(_SECONDS_FOR_A_STEP)
+    with _reporting_damage(), h5py.File(window, "r") as file:
+        yield file.id
+
+
+@contextmanager
+def _reporting_damage() -> Iterator[None]:
     try:
-        with h5py.File(window, "r") as file:
-            yield file.id
+        yield
     except MemoryError:
         raise Error(f"{DAMAGED}, or needs more memory than there is") from None
     except (OSError, RuntimeError, KeyError, ValueError, TypeError, OverflowError) as problem:
@@ -154,8 +192,8 @@ def _texts(group: Any, name: bytes) -> list[str]:
     return [item.decode(errors="surrogateescape") for item in items.ravel().tolist()]
 
 
-def _dataset(dataset: Any, file_size: int) -> Dataset | Unsupported:
-    """What is wrong with one counts only if a layer needs it."""
+def _dataset(dataset: Any, file_size: int, room: int) -> Dataset | Unsupported:
+    """What is wrong with one counts only if a layer needs it. Up to `room` bytes are decoded."""
     if not isinstance(dataset, h5py.h5d.DatasetID):
         return Unsupported("is missing")
     layout = dataset.get_create_plist()
@@ -183,7 +221,7 @@ def _dataset(dataset: Any, file_size: int) -> Dataset | Unsupported:
     is_plain = not is_text and stored.isnative and dataset.get_type() == h5py.h5t.py_create(stored)
     if offset is not None and is_plain and offset + size <= file_size:
         return Dataset(shape, dtype, offset)
-    is_small = size <= _DECODED_AT_ONCE
+    is_small = size <= room
     return Dataset(shape, dtype, _values(dataset) if is_small else h5py.h5i.get_name(dataset))
 
 

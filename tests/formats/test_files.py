@@ -1,10 +1,11 @@
 import os
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from tflower.errors import Error
-from tflower.formats.files import MappedFile, write_atomically
+from tflower.formats.files import MappedFile, Skimmer, write_atomically
 
 CONTENT = np.random.default_rng(0).bytes(300_000)
 
@@ -66,3 +67,14 @@ def test_only_a_regular_file_is_replaced(make, tmp_path):
     make(tmp_path / "out")
     with pytest.raises(Error, match="it is not a regular file"):
         write(tmp_path / "out")
+
+
+@pytest.mark.skipif(not Path("/proc/self/smaps").exists(), reason="only Linux tells")
+def test_skimming_lets_go_of_the_pages_behind_it(tmp_path):
+    (path := tmp_path / "large").write_bytes(CONTENT * 200)
+    skimmer = Skimmer(MappedFile(path))
+    for offset in range(0, len(skimmer.data), 30_000):
+        skimmer.visit(offset)
+        assert skimmer.data[offset] == CONTENT[offset % len(CONTENT)]
+    mapping = Path("/proc/self/smaps").read_text().partition(str(path))[2]
+    assert 1000 * int(mapping.partition("Rss:")[2].split()[0]) < len(skimmer.data) / 3

@@ -1,3 +1,4 @@
+import tracemalloc
 import weakref
 
 import numpy as np
@@ -102,3 +103,14 @@ def test_a_huge_splat_stays_one_when_it_is_rearranged():
     huge = dense(np.broadcast_to(np.float32(2), (1 << 20, 1 << 10)))
     moved = huge.transpose([1, 0]).reshape([1 << 15, 1 << 15])
     assert (moved.shape, moved.splat()) == ((1 << 15, 1 << 15), 2)
+
+
+def test_large_constants_are_compared_to_their_ends_without_copies():
+    values = random(1 << 20)
+    changed = np.append(values[:-1], values[-1] + 1)
+    first, same, other = (Source(v, n).dense for n, v in enumerate([values, values, changed]))
+    tracemalloc.start()
+    assert (first == same, first == other) == (True, False)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < values.nbytes / 4

@@ -19,6 +19,7 @@ from tflower.ir import Array, Dense, ElementType, dense
 from tflower.ir.dense import SMALL, Stored
 
 _WORTH_MAPPING = 1 << 18
+_REGION, _MOST_REGIONS = 1 << 21, 8
 
 
 class MappedFile:
@@ -28,7 +29,10 @@ class MappedFile:
         self.path = path
         self._file = opened or path.open("rb", buffering=0)
         weakref.finalize(self, self._file.close)
-        self.size = os.fstat(self._file.fileno()).st_size
+        self.size = os.fstat(self.fileno()).st_size
+
+    def fileno(self) -> int:
+        return self._file.fileno()
 
     def check(self, offset: int, size: int) -> None:
         if not 0 <= offset <= offset + size <= self.size:
@@ -44,12 +48,32 @@ class MappedFile:
             return np.frombuffer(b"", np.uint8)
         if size < _WORTH_MAPPING and hasattr(os, "pread"):
             # Threads and forks share the file's position, so that is not used.
-            return np.frombuffer(os.pread(self._file.fileno(), size, offset), np.uint8)
+            return np.frombuffer(os.pread(self.fileno(), size, offset), np.uint8)
         lead = offset % mmap.ALLOCATIONGRANULARITY
-        pages = mmap.mmap(
-            self._file.fileno(), lead + size, access=mmap.ACCESS_READ, offset=offset - lead
-        )
+        pages = mmap.mmap(self.fileno(), lead + size, access=mmap.ACCESS_READ, offset=offset - lead)
         return np.frombuffer(pages, np.uint8, size, lead)
+
+
+class Skimmer:
+    """A whole file, for a reader that jumps from one tensor's end to the next.
+
+    Touching a byte maps its neighbours too, up to megabytes of weights that nobody reads.
+    """
+
+    def __init__(self, file: MappedFile) -> None:
+        self.data: mmap.mmap | bytes = b""
+        if file.size:
+            self.data = mmap.mmap(file.fileno(), file.size, access=mmap.ACCESS_READ)
+        self._regions: set[int] = set()
+
+    def visit(self, offset: int) -> None:
+        """Say where the reader is, so that the pages behind it are let go now and then."""
+        self._regions.add(offset // _REGION)
+        if len(self._regions) > _MOST_REGIONS:
+            self._regions.clear()
+            if isinstance(self.data, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+                with suppress(OSError):  # The program may have locked its pages.
+                    self.data.madvise(mmap.MADV_DONTNEED)
 
 
 def from_bytes(

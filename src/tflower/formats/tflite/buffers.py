@@ -2,7 +2,7 @@
 
 import math
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from itertools import accumulate, pairwise
 
 import google_crc32c
@@ -13,6 +13,7 @@ from tflower.formats.files import MappedFile
 from tflower.formats.tflite.flatbuffer import Place, corrupt
 from tflower.ir import Array, Dense, ElementType, dense
 from tflower.ir.dense import SMALL, Stored, derive
+from tflower.ir.spilling import FEWEST_BYTES
 from tflower.ir.types import NARROW_BITS, STRING, U8, bits_of
 
 _WORD = 4
@@ -33,6 +34,32 @@ class _InBuffer(Stored):
     ) -> None:
         super().__init__(element, shape, raw, lambda: decode(raw.array()), lambda: hash(raw))
         self.raw = raw
+
+
+class _SameBytes:
+    """Compares as a constant's bytes do, without holding a copy of them."""
+
+    __slots__ = ("_constant", "_hash")
+
+    def __init__(self, constant: Dense, data: bytes) -> None:
+        self._constant = constant
+        self._hash = hash(data)
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _SameBytes) and (
+            self._constant.array().tobytes() == other._constant.array().tobytes()
+        )
+
+
+def buffer_key(constant: Dense) -> Hashable:
+    """Equal for constants that can share a buffer. Small ones can across shapes and types."""
+    if constant.size > SMALL:
+        return constant
+    data = constant.array().tobytes()
+    return data if len(data) < FEWEST_BYTES else _SameBytes(constant, data)
 
 
 def bytes_at(file: MappedFile, place: Place) -> Dense:

@@ -16,7 +16,7 @@ Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 
 FEWEST_BYTES = 1 << 10
 """An array of fewer takes less room than the op that holds it."""
-_ALLOWANCE = 24 << 20
+_ALLOWANCE = 16 << 20
 _LARGEST_FILE = 1 << 28
 _LARGEST_READ = 1 << 30
 

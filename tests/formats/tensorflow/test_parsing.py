@@ -10,12 +10,12 @@ from tests.models import calls_of
 from tflower.formats.tensorflow import protos
 from tflower.rewrite import observing
 
-LAYERS, WIDTH = 6, 512
+LAYERS, WIDTH = 12, 512
 
 
 @pytest.fixture
 def large(tmp_path):
-    """The path of a graph of 6 MB whose last weights are in a function, and its weights."""
+    """The path of a graph of 12 MB whose last weights are in a function, and its weights."""
     weights = [random(WIDTH, WIDTH) / 40 for _ in range(LAYERS)]
     parts = [placeholder("x0", 1, WIDTH)]
     for i, matrix in enumerate(weights[:-1]):

@@ -1,5 +1,6 @@
 """The modes that shrink weights and leave activations in float, on both kinds of kernels."""
 
+import io
 import tracemalloc
 
 import numpy as np
@@ -444,7 +445,7 @@ def test_a_runtime_may_be_too_old(mode, release):
         stored(mode, dense_layer(random(32, 32)), tensor(4, 32))
 
 
-class Discarding:
+class Discarding(io.RawIOBase):
     def write(self, data):
         pass
 

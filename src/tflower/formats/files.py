@@ -90,7 +90,14 @@ def from_bytes(
 
     if math.prod(shape) <= SMALL:
         return dense(load().copy(), element)
-    return Stored(element, shape, origin, load, checksum or (lambda: google_crc32c.value(read())))
+    return Stored(element, shape, origin, load, checksum or (lambda: checksum_of(read())))
+
+
+def checksum_of(data: Array) -> int:
+    """CRC-32C. The library holds the GIL over a mapping, so numpy takes the page faults first."""
+    if len(data) >= _WORTH_MAPPING:
+        data[:: mmap.PAGESIZE].max()
+    return int(google_crc32c.value(data))
 
 
 @contextmanager

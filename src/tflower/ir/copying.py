@@ -4,7 +4,8 @@ import numpy as np
 
 from tflower.ir.spilling import Array
 
-_TILE = 256
+_TILE = 512
+_FEWEST_IN_A_TILE = 1 << 16
 _CACHE_LINE = 64
 _FITS_THE_CACHE = 1 << 15
 
@@ -31,7 +32,7 @@ def copy_into(target: Array, view: Array) -> None:
 def _transpose_into(target: Array, matrix: Array) -> None:
     """Each tile is copied as it lies first. Its rows, if a power of two apart, evict each other."""
     width = min(matrix.shape[1], max(_TILE, _TILE**2 // len(matrix)))
-    height = min(len(matrix), max(_TILE, _TILE**2 // matrix.shape[1]))
+    height = min(len(matrix), max(_TILE, _FEWEST_IN_A_TILE // matrix.shape[1]))
     padding = _CACHE_LINE // matrix.itemsize if width * matrix.itemsize > _CACHE_LINE else 0
     room = np.empty((height, width + padding), matrix.dtype)
     for left in range(0, matrix.shape[1], width):

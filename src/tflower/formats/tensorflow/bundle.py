@@ -12,7 +12,7 @@ from google.protobuf.message import DecodeError
 
 from tflower.errors import Error, quote
 from tflower.formats.containment import is_inside
-from tflower.formats.files import MappedFile, from_bytes
+from tflower.formats.files import MappedFile, checksum_of, from_bytes
 from tflower.formats.tensorflow import protos
 from tflower.formats.tensorflow.bundle_index import masked, read_index, slice_key
 from tflower.formats.tensorflow.protos import Message
@@ -87,7 +87,7 @@ class Bundle:
         def read() -> Array:
             nonlocal checked
             data = file.read(entry.offset, entry.size)
-            checked = checked or masked(google_crc32c.value(data)) == entry.crc32c
+            checked = checked or masked(checksum_of(data)) == entry.crc32c
             if not checked:
                 raise Error(f"{file.path.name} is corrupt: the checksum of {quote(key)} is wrong")
             return data

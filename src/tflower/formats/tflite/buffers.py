@@ -5,11 +5,10 @@ import struct
 from collections.abc import Callable, Hashable
 from itertools import accumulate, pairwise
 
-import google_crc32c
 import numpy as np
 
 from tflower.errors import Error
-from tflower.formats.files import MappedFile
+from tflower.formats.files import MappedFile, checksum_of
 from tflower.formats.tflite.flatbuffer import Place, corrupt
 from tflower.ir import Array, Dense, ElementType, dense
 from tflower.ir.dense import SMALL, Stored, derive
@@ -66,7 +65,7 @@ def bytes_at(file: MappedFile, place: Place) -> Dense:
     def read() -> Array:
         return file.read(*place)
 
-    return Stored(U8, (place.size,), (file, place), read, lambda: google_crc32c.value(read()))
+    return Stored(U8, (place.size,), (file, place), read, lambda: checksum_of(read()))
 
 
 def byte_count(element: ElementType, count: int) -> int:

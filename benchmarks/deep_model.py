@@ -81,7 +81,12 @@ def write_saved_model(model: Model, folder: Path) -> Path:
     graph = MetaGraphDef(
         meta_info_def={"tags": ["serve"]},
         graph_def={"node": nodes},
-        saver_def={"filename_tensor_name": "file:0", "restore_op_name": "restore", "version": "V2"},
+        saver_def={
+            "filename_tensor_name": "file:0",
+            "save_tensor_name": "file:0",
+            "restore_op_name": "restore",
+            "version": "V2",
+        },
         signature_def={"serving_default": signature},
     ).SerializeToString()
     (path / "saved_model.pb").write_bytes(b"\x08\x01\x12" + encode_varint(len(graph)) + graph)

@@ -58,7 +58,7 @@ _FEWEST_OUTPUTS = 4
 _LONG_ROW, _EVEN_ROWS = 128, 8
 """A table has one scale if its rows are shorter than this, and their peaks within this factor."""
 
-_searched: WeakKeyDictionary[Graph, dict[Dense, tuple[Grid, Array]]] = WeakKeyDictionary()
+_searched: WeakKeyDictionary[Graph, dict[Dense, Dense]] = WeakKeyDictionary()
 """A graph is stored in several ways, and the search for its int4 scales takes most of the time."""
 
 
@@ -197,8 +197,9 @@ class _Packer:
             matrix = matrix / factors
         if storage is Storage.INT4 and _takes_four_bits(readers, matrix.shape[1]):
             if constant not in self.searched:
-                self.searched[constant] = self._narrow_grid(readers, matrix)
-            grid, scales = self.searched[constant]
+                self.searched[constant] = dense(self._narrow_scales(readers, matrix))
+            scales = self.searched[constant].array()
+            grid = Grid(scales.astype(np.float32), grids.LOWEST, grids.HIGHEST)
         else:
             scales = scales_for(matrix, _takes_channels(readers, storage, matrix))
             grid = Grid(scales)
@@ -208,19 +209,18 @@ class _Packer:
         if factors is not None:
             steps = np.broadcast_to(grid.steps(len(factors)) * factors, matrix.shape)
             grid = grid._replace(scales=steps)
-        return Packed(self._levels(readers, grid), scales, axis, factors)
+        return Packed(self._levels(readers, grid), dense(scales), axis, factors)
 
-    def _narrow_grid(self, readers: Sequence[Reading], matrix: Array) -> tuple[Grid, Array]:
-        """With its scales as they are stored."""
+    def _narrow_scales(self, readers: Sequence[Reading], matrix: Array) -> Array:
+        """As they are stored."""
         grid = grids.trained_grid(matrix)
         if (
             not grid
             and all(map(self._takes_blocks, readers))
             and (grid := grids.block_grid(matrix))
         ):
-            return grid, grid.scales.astype(np.float16)
-        grid = grid or grids.row_grid(matrix)
-        return grid, grid.scales
+            return grid.scales.astype(np.float16)
+        return (grid or grids.row_grid(matrix)).scales
 
     def _takes_blocks(self, reading: Reading) -> bool:
         shape, op = reading.constant.shape, reading.op
@@ -244,8 +244,11 @@ class _Packer:
                 self.biases[node] = (layer.bias() + shift).astype(np.float32)
             return dense(layer.shaped(levels), element)
 
-        def rounded(weights: Array, _: Array) -> Array:
-            return from_matrix(grids.nearest(as_matrix(weights, axis), grid), shape, axis)
+        limits = grid.lowest, grid.highest  # The grid itself would keep its scales in memory.
+
+        def rounded(weights: Array, scales: Array) -> Array:
+            levels = grids.nearest(as_matrix(weights, axis), Grid(scales, *limits))
+            return from_matrix(levels, shape, axis)
 
         return derive(("round", axis), rounded, [constant, dense(grid.scales)], element, shape)
 

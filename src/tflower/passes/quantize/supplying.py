@@ -102,8 +102,9 @@ class Supplier:
         if table.scales is None or not table.has_channels:
             return tfl.dequantize(gathered(self._stored(reading)))
         # GATHER takes one scale only. Apart, the scales also need no zero points.
-        levels = self._in_place_of(reading, table._replace(scales=np.ones((1, 1))))
-        scales = table.scales.reshape([-1 if n == reading.axis else 1 for n in range(len(shape))])
+        levels = self._in_place_of(reading, table._replace(scales=dense(np.ones((1, 1)))))
+        along = [-1 if n == reading.axis else 1 for n in range(len(shape))]
+        scales = table.scales.array().reshape(along)
         return tfl.mul(tfl.dequantize(gathered(levels)), gathered(scales))
 
 

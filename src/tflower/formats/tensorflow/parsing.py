@@ -1,6 +1,5 @@
 """Parsing a model's protocol buffer, leaving its large tensors in the file."""
 
-import mmap
 import re
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ from google.protobuf import text_format
 from google.protobuf.message import DecodeError
 
 from tflower.errors import Error, quote
-from tflower.formats.files import MappedFile
+from tflower.formats.files import MappedFile, Skimmer
 from tflower.formats.tensorflow import protos
 from tflower.formats.tensorflow.protos import Message
 from tflower.formats.tensorflow.varint import encode_varint, read_varint
@@ -17,6 +16,8 @@ from tflower.formats.tensorflow.varint import encode_varint, read_varint
 # Below this, the two copies that protobuf makes cost less than looking for the tensors.
 _WORTH_SEARCHING = 4 << 20
 _LARGE_FIELD = 1 << 16
+_LARGE_FILE, _LARGE_FIELD_OF_LARGE_FILE = 16 << 20, 1 << 10
+"""Such a file may be all small tensors."""
 _DEEPEST_MESSAGE = 100
 """protobuf's own limit."""
 _SPELLED_OUT_ANY = re.compile(r"\n([ \t]*)\[type\.googleapis\.com/([\w.]+)\]")
@@ -49,8 +50,7 @@ def parse_file(path: Path, message_type: Any) -> tuple[Message, MappedFile]:
     try:
         if file.size < _WORTH_SEARCHING:
             return message_type.FromString(path.read_bytes()), file
-        with path.open("rb") as raw, mmap.mmap(raw.fileno(), 0, access=mmap.ACCESS_READ) as data:
-            slim = _without_large_tensors(data, 0, len(data), message_type.DESCRIPTOR, 0)
+        slim = _without_large_tensors(Skimmer(file), 0, file.size, message_type.DESCRIPTOR, 0)
         return message_type.FromString(slim), file
     except (DecodeError, IndexError) as problem:
         if "depth" in str(problem).lower():
@@ -79,12 +79,13 @@ def _too_deep(path: Path) -> Error:
 
 
 def _without_large_tensors(
-    data: mmap.mmap, start: int, end: int, descriptor: Any, depth: int
+    file: Skimmer, start: int, end: int, descriptor: Any, depth: int
 ) -> bytes:
-    """The message in `data[start:end]`, with the place of each large tensor for its bytes."""
+    """The message from `start` to `end`, with the place of each large tensor for its bytes."""
     if depth > _DEEPEST_MESSAGE:
         raise DecodeError("the depth is above the limit")
-    parts = []
+    data, parts = file.data, []
+    least = _LARGE_FIELD if len(data) < _LARGE_FILE else _LARGE_FIELD_OF_LARGE_FILE
     position = copied = start
     while position < end:
         field_start = position
@@ -96,18 +97,19 @@ def _without_large_tensors(
             raise DecodeError
         size, body = read_varint(data, position)
         position = body + size * (tag & 7 == _LENGTH_DELIMITED)
-        if position - body < _LARGE_FIELD or position > end:
+        if position - body < least or position > end:
             continue
         field = descriptor.fields_by_number.get(tag >> 3)
         if field is _CONTENT:
             slim = protos.TensorProto(content_offset=body, content_size=size).SerializeToString()
         elif field is not None and field.message_type is not None:
-            inner = _without_large_tensors(data, body, position, field.message_type, depth + 1)
+            inner = _without_large_tensors(file, body, position, field.message_type, depth + 1)
             slim = encode_varint(tag) + encode_varint(len(inner)) + inner
         else:
             continue
         parts += [data[copied:field_start], slim]
         copied = position
+        file.visit(position)
     if position != end:
         raise DecodeError
     return b"".join([*parts, data[copied:end]])

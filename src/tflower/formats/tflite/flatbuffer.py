@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tflower.errors import Error
+from tflower.formats.files import Skimmer
 from tflower.ir import Array
 
 _SCALARS = {code: struct.Struct(f"<{code}") for code in "?bBHiIQ"}
@@ -33,15 +34,17 @@ def slots(names: str) -> dict[str, int]:
 
 
 class Flatbuffer:
-    def __init__(self, data: memoryview) -> None:
-        self.data = data
+    def __init__(self, skimmer: Skimmer) -> None:
+        self.data = memoryview(skimmer.data)
+        self._visit = skimmer.visit
         # Tables may share parts, so a small file could otherwise take very long to read.
-        self.allowance = _MOST_REREADING * len(data) + (1 << 22)
+        self.allowance = _MOST_REREADING * len(self.data) + (1 << 22)
 
     def scalar(self, code: str, position: int) -> Any:
         layout = _SCALARS[code]
         if not 0 <= position <= len(self.data) - layout.size:
             raise corrupt("an offset points outside it")
+        self._visit(position)
         return layout.unpack_from(self.data, position)[0]
 
     def checked(self, place: Place) -> Place:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from tflower.errors import Error, quote
-from tflower.formats.files import MappedFile
+from tflower.formats.files import MappedFile, Skimmer
 from tflower.formats.tflite import metadata, notes, schema
 from tflower.formats.tflite.flatbuffer import Flatbuffer, Place, Table, corrupt, slots
 from tflower.formats.tflite.importer import Code, Importer
@@ -27,10 +27,9 @@ _SIGNATURE = slots("inputs outputs key deprecated_tag subgraph_index")
 def read_tflite(path: Path) -> Module:
     """The module comes with all that inference can tell of its values."""
     file = MappedFile(path)
-    data = file.read(0, file.size).data
-    if bytes(data[4:8]) != b"TFL3":
+    flatbuffer = Flatbuffer(Skimmer(file))
+    if bytes(flatbuffer.data[4:8]) != b"TFL3":
         raise Error("it is not a .tflite file")
-    flatbuffer = Flatbuffer(data)
     model = Table(flatbuffer, flatbuffer.follow(0), _MODEL)
     if (version := model.scalar("version", "I")) != schema.VERSION:
         raise Error(f"it has the schema version {version}, not {schema.VERSION}")

@@ -9,14 +9,13 @@ import flatbuffers
 from tflower.dialects.tfl.custom import custom
 from tflower.errors import Error, quote
 from tflower.formats.tflite import metadata, notes, parameters
-from tflower.formats.tflite.buffers import encoded
+from tflower.formats.tflite.buffers import buffer_key, encoded
 from tflower.formats.tflite.options import fields_of, pack_options, subgraph_attributes, union_of
 from tflower.formats.tflite.schema import VERSION, storage_of, tensor_type
 from tflower.formats.tflite.schema import generated as schema
 from tflower.formats.tflite.subgraphs import Operator, Signature, Subgraph, Tensor, flatten
 from tflower.ir import Array, Dense, InvalidOp, Module
 from tflower.ir.attributes import OpaqueBytes
-from tflower.ir.dense import SMALL
 
 ALIGNMENT = 16
 _UNPLACED = 1
@@ -133,8 +132,7 @@ class _Tables:
         if not constant.size:
             # An empty buffer makes a constant of it, which it was if it came from a file.
             return self._bytes_index(b"") if notes.SCHEMA_VERSION in self.attrs else 0
-        # Small constants share a buffer even across shapes and types.
-        key = constant.array().tobytes() if constant.size <= SMALL else constant
+        key = buffer_key(constant)
         return self.buffers.setdefault(key, (len(self.buffers) + 1, constant))[0]
 
     def _bytes_index(self, data: bytes) -> int:

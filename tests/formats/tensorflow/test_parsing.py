@@ -1,13 +1,15 @@
 import tracemalloc
 
+import numpy as np
 import pytest
 from google.protobuf import text_format
 
 import tflower
 from tests.formats.tensorflow.graphs import call, const, function, graph, node, placeholder
-from tests.harness import random
+from tests.harness import LiteRT, random
 from tests.models import calls_of
-from tflower.formats.tensorflow import protos
+from tflower.formats.tensorflow import parsing, protos
+from tflower.ir import spilling
 from tflower.rewrite import observing
 
 LAYERS, WIDTH = 12, 512
@@ -125,3 +127,24 @@ def test_content_tells_the_kind_of_a_renamed_file(name, old, new, copy_of, tmp_p
     copy_of(name)
     renamed = (tmp_path / name / old).rename(tmp_path / name / new)
     convert(renamed).check(*calls_of(name)["serving_default"])
+
+
+def test_many_small_weights_stay_out_of_protobuf_and_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr(parsing, "_LARGE_FILE", 0)
+    monkeypatch.setattr(spilling, "_ALLOWANCE", 0)
+    parts, path = [placeholder("x0", 1, 120)], tmp_path / "graph.pb"
+    x = y = random(1, 120)
+    for i in range(150):
+        matrix = np.eye(120, dtype=np.float32) + random(120, 120) / 1000
+        parts += [const(f"w{i}", matrix), node(f"x{i + 1}", "MatMul", f"x{i}", f"w{i}")]
+        y = y @ matrix
+    path.write_bytes(graph(*parts).SerializeToString())
+    assert parsing.parse_file(path, protos.GraphDef)[0].ByteSize() < path.stat().st_size / 100
+    with observing(None):
+        tflower.convert(path, tmp_path / "out.tflite")  # So that imports do not count.
+        tracemalloc.start()
+        tflower.convert(path, tmp_path / "out.tflite")
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < path.stat().st_size / 3
+    LiteRT((tmp_path / "out.tflite").read_bytes()).check({"x0": x}, {"x150": y})

@@ -11,6 +11,7 @@ from tests.harness import LiteRT, build, check_conversion, random, tensor, to_by
 from tflower import Error
 from tflower.dialects import func, tf, tfl
 from tflower.formats.tflite import read_tflite, write_tflite, writer
+from tflower.formats.tflite.buffers import buffer_key
 from tflower.ir import Region, dense, views
 from tflower.ir.dense import Stored
 from tflower.ir.types import F32, I32
@@ -163,3 +164,11 @@ def test_the_spare_bytes_of_a_buffer_are_dropped(tmp_path, count):
     padded = graph.tensor([count], buffer=graph.file.buffer(values.tobytes()))
     file = graph.give(graph.op("ADD", [graph.input([count]), padded]))
     assert check(file, tmp_path, [random(count)]).buffers[1].data.size == 4 * count
+
+
+@pytest.mark.parametrize("count", [4, 4000])
+def test_small_constants_share_a_buffer_only_if_their_bytes_agree(count):
+    values = random(count)
+    alike = [values, values.reshape(2, -1), values.view(np.int32)]
+    assert len({buffer_key(dense(each)) for each in alike}) == 1
+    assert buffer_key(dense(values)) != buffer_key(dense(values[::-1]))

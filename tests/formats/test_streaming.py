@@ -13,7 +13,7 @@ from tflower.formats.files import write_atomically
 from tflower.formats.streaming import streaming
 from tflower.formats.threads import on_two_threads
 from tflower.ir import dense, views
-from tflower.ir.dense import Stored, concatenated
+from tflower.ir.dense import Stored
 from tflower.ir.types import F32
 
 
@@ -39,7 +39,7 @@ def test_every_kind_of_file_gets_the_same_bytes(most_in_pairs, monkeypatch, tmp_
     monkeypatch.setattr(module, "_WORTH_RESERVING", 1)
     monkeypatch.setattr(views, "LARGEST_BAND", 10_000)
     constants = [dense(random(rows, 300)).transpose((1, 0)) for rows in (200, 1, 300, 60, 250)]
-    constants += [concatenated([c.transpose((1, 0)) for c in constants]).scaled(random(300))]
+    constants += [constants[0].scaled(random(200)).reshape((60_000,))]
     expected = b"".join(b"|" + constant.array().tobytes() for constant in constants) + b"."
     for file in (io.BytesIO(), Pipe(), (tmp_path / "out").open("w+b")):
         with file:

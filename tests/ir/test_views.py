@@ -7,13 +7,13 @@ from tests.harness import random
 from tflower.errors import Error
 from tflower.ir import dense, views
 from tflower.ir.copying import contiguous
-from tflower.ir.dense import SMALL, concatenated
+from tflower.ir.dense import SMALL
 from tflower.passes.constants import times_vector
 
 
 def streamed(constant):
     room = views.Room()
-    bands = (band for part in views.parts_of(constant) for band in views.view_of(part).bands())
+    bands = views.view_of(views.without_reshapes(constant)).bands()
     return b"".join(band.as_bytes(room).tobytes() for band in bands)
 
 
@@ -53,48 +53,17 @@ def test_scaling_a_band_leaves_its_source_alone():
     assert np.array_equal(w, before)
 
 
-@pytest.mark.parametrize("axis", [0, 1, -1])
-@pytest.mark.parametrize("factors", [(), (1, 1), (200,), (200, 1), (200, 200)])
-def test_a_concatenation_is_scaled_and_transposed_by_parts(axis, factors):
-    whole, k = random(200, 200), np.asarray(random(*factors))
-    joined = concatenated([dense(part) for part in np.split(whole, [10, 110], axis)], axis)
-    holds(joined.scaled(k), whole * k)
-    holds(joined.transpose((1, 0)).scaled(k), whole.T * k)
-    by_rows = joined.transpose((1, 0)) if axis else joined
-    assert len(list(views.parts_of(by_rows.scaled(k).reshape((40_000,))))) == 3
-
-
-def test_concatenations_nest_without_recursion():
-    joined, expected = dense(values := random(130, 130)), values
-    for step in range(1200):
-        piece = np.full(np.take(expected, [0], step % 2).shape, step, np.float32)
-        joined = concatenated([joined, dense(piece)], step % 2)
-        expected = np.concatenate([expected, piece], step % 2)
-    holds(joined.transpose((1, 0)).scaled(np.float32(2)), expected.T * 2)
-
-
-def test_the_bound_of_a_concatenation_keeps_a_nan():
-    ones, nans = (dense(np.full(SMALL, value, np.float32)) for value in (1, np.nan))
-    assert concatenated([ones, ones.scaled(np.float32(-3))]).bound() == 3
-    assert np.isnan(concatenated([ones, nans]).bound())
-
-
-def test_parts_that_do_not_fit_are_refused():
-    with pytest.raises(ValueError, match="cannot be concatenated"):
-        concatenated([dense(random(SMALL, 2)), dense(random(SMALL, 3))])
-
-
 def test_a_made_up_constant_is_not_streamed():
     huge = dense(np.broadcast_to(np.float32(1), (1 << 15, 1 << 15))).scaled(random(1 << 15))
     with pytest.raises(Error, match="would be spelled out"):
-        next(views.parts_of(huge))
+        views.without_reshapes(huge)
 
 
 @pytest.mark.parametrize("factors", [(), (150,), (300, 1), (300, 150)])
 def test_a_product_with_a_vector_sees_through_recipes(factors):
     w, k, vector = random(150, 300), np.asarray(random(*factors)), random(150)
     part = dense(w).transpose((1, 0)).scaled(k)
-    for matrix in (part, concatenated([part, dense(random(2, 150))]), dense(w).reshape((300, 150))):
+    for matrix in (part, part.reshape((300, 150)), dense(w).reshape((300, 150))):
         np.testing.assert_allclose(
             times_vector(matrix, vector), matrix.array() @ vector, 1e-4, 1e-4
         )

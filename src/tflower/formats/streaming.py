@@ -10,7 +10,7 @@ from typing import BinaryIO
 from tflower.formats.threads import on_two_threads
 from tflower.ir import Dense
 from tflower.ir.dense import Deferred
-from tflower.ir.views import Room, View, parts_of, view_of
+from tflower.ir.views import Room, View, view_of, without_reshapes
 
 _WORTH_A_THREAD = 1 << 17
 _WORTH_RESERVING = 1 << 22
@@ -40,13 +40,13 @@ class _Stream:
         self._gaps: list[tuple[int, Dense]] = []
 
     def write(self, constant: Dense) -> None:
-        for part in parts_of(constant):
-            size = part.size * part.element.dtype.itemsize
-            if size >= _WORTH_A_THREAD and self._file.seekable():
-                self._gaps.append((self._file.seek(size, os.SEEK_CUR) - size, part))
-            else:
-                for band in view_of(part).bands():
-                    self._file.write(band.as_bytes(self._room).data)
+        source = without_reshapes(constant)
+        size = source.size * source.element.dtype.itemsize
+        if size >= _WORTH_A_THREAD and self._file.seekable():
+            self._gaps.append((self._file.seek(size, os.SEEK_CUR) - size, source))
+        else:
+            for band in view_of(source).bands():
+                self._file.write(band.as_bytes(self._room).data)
 
     def fill_gaps(self) -> None:
         if not self._gaps:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
-from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,7 +21,6 @@ MOST_REUSE = 4
 """A computation may have this many elements for each that the model holds, as in `w * abs(w)`."""
 _MOST_MADE_UP = 1 << 27
 _COMPARED_AT_ONCE = 1 << 16
-_MOST_INLINED_PARTS = 64
 _NOT_FOUND_YET = object()
 
 
@@ -50,15 +48,6 @@ class Scale(NamedTuple):
     def apply(self, x: Array, factors: Array) -> Array:
         product: Array = x * factors
         return product
-
-
-class Concatenate(NamedTuple):
-    axis: int
-    count_of_parts: int
-    name: str = "concatenate"
-
-    def apply(self, *parts: Array) -> Array:
-        return np.concatenate(parts, self.axis)
 
 
 class Dense:
@@ -292,30 +281,6 @@ class Deferred(Dense):
         return True
 
 
-class _Concatenation(Deferred):
-    """What is done to it is done to its parts, so that they can still be read one at a time."""
-
-    __slots__ = ("_axis",)
-
-    def __init__(self, parts: Sequence[Dense], axis: int, shape: tuple[int, ...]) -> None:
-        join = Concatenate(axis, len(parts))
-        super().__init__(join, join.apply, parts, parts[0].element, shape, _greatest)
-        self._axis = axis
-
-    def transpose(self, permutation: Sequence[int]) -> Dense:
-        axis = [n % len(self.shape) for n in permutation].index(self._axis)
-        return concatenated([part.transpose(permutation) for part in self.sources], axis)
-
-    def scaled(self, factors: Array) -> Dense:
-        from_end = self._axis - len(self.shape)
-        if np.ndim(factors) < -from_end or factors.shape[from_end] == 1:
-            return concatenated([part.scaled(factors) for part in self.sources], self._axis)
-        ends = accumulate((part.shape[self._axis] for part in self.sources), initial=0)
-        shares = (factors.take(range(*span), from_end) for span in pairwise(ends))
-        parts = [part.scaled(share) for part, share in zip(self.sources, shares, strict=True)]
-        return concatenated(parts, self._axis)
-
-
 def dense(values: Any, element: ElementType | None = None) -> Dense:
     """A constant of the given values. The element type is numpy's unless one is given."""
     array = np.asarray(values, element.dtype if element else None)
@@ -339,26 +304,6 @@ def derive(
     return InMemory(np.array(values, element.dtype, order="C"), element)
 
 
-def concatenated(parts: Sequence[Dense], axis: int = 0) -> Dense:
-    """Along the first axis, the whole is never in memory when it is written."""
-    first = parts[0]
-    axis %= len(first.shape)
-    shape = (*first.shape[:axis], sum(p.shape[axis] for p in parts), *first.shape[axis + 1 :])
-    if len({(p.element, p.shape[:axis], p.shape[axis + 1 :], len(p.shape)) for p in parts}) > 1:
-        raise ValueError(f"{list(parts)} cannot be concatenated along axis {axis}")
-    if math.prod(shape) <= SMALL:
-        return dense(np.concatenate([part.array() for part in parts], axis), first.element)
-    flat: list[Dense] = []
-    for part in parts:
-        if not isinstance(part, _Concatenation):
-            flat.append(part)
-        elif part._axis == axis and len(part.sources) <= _MOST_INLINED_PARTS:
-            flat += part.sources
-        else:  # As a plain computation, so that nothing recurses into its parts.
-            flat.append(part.reshape(part.shape))
-    return _Concatenation(flat, axis, shape)
-
-
 def held_by(constants: Sequence[Dense]) -> int:
     """The elements that the model holds for these. A few bytes can describe any number more."""
     seen: dict[int, Dense] = {}
@@ -376,10 +321,6 @@ def held_by(constants: Sequence[Dense]) -> int:
 
 def _first(bounds: list[float]) -> float:
     return bounds[0]
-
-
-def _greatest(bounds: list[float]) -> float:
-    return float(np.max(bounds))  # Python's would lose a NaN.
 
 
 def _alike(a: Dense, b: Dense) -> bool:

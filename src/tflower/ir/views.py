@@ -1,6 +1,6 @@
 """Reading a deferred constant without making the whole of it.
 
-Nearly all weights are transposed, scaled and concatenated, and none of that needs a full copy.
+Nearly all weights are transposed and scaled, and neither needs a full copy.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tflower.ir.copying import copy_into
-from tflower.ir.dense import Array, Concatenate, Deferred, Dense, Reshape, Scale, Transpose
+from tflower.ir.dense import Array, Deferred, Dense, Reshape, Scale, Transpose
 
 LARGEST_BAND = 1 << 23
 _USUAL_BAND = 1 << 21
@@ -71,17 +71,13 @@ class View(NamedTuple):
         return values.reshape(-1).view(np.uint8)
 
 
-def parts_of(constant: Dense) -> Iterator[Dense]:
-    """Constants whose elements, one after another, are those of this one."""
+def without_reshapes(constant: Dense) -> Dense:
+    """One with the same elements in the same order."""
     if isinstance(constant, Deferred):
         constant.refuse_if_made_up()
-    todo = [constant]
-    while todo:
-        match todo.pop():
-            case Deferred(recipe=Reshape() | Concatenate(axis=0), sources=sources):
-                todo += reversed(sources)
-            case part:
-                yield part
+    while isinstance(constant, Deferred) and isinstance(constant.recipe, Reshape):
+        constant = constant.sources[0]
+    return constant
 
 
 def view_of(constant: Dense) -> View:

@@ -5,7 +5,7 @@ import numpy as np
 from tflower.ir import Array, Dense, Shape, Value, dense
 from tflower.ir.dense import SMALL
 from tflower.ir.types import BOOL, F32, I32
-from tflower.ir.views import View, parts_of, view_of
+from tflower.ir.views import View, view_of, without_reshapes
 from tflower.kernels.checks import broadcast
 
 _LARGEST = float(np.finfo(np.float32).max)
@@ -56,11 +56,9 @@ def scales_safely(constant: Dense, factors: Array) -> bool:
 
 def times_vector(matrix: Dense, vector: Array) -> Array:
     """`matrix @ vector` of floats, in one read of what the matrix is made from."""
-    parts = list(parts_of(matrix))
-    if any(part.shape[1:] != matrix.shape[1:] for part in parts):
-        parts = [matrix]
+    source = without_reshapes(matrix)
     with np.errstate(all="ignore"):
-        return np.concatenate([_times_vector(view_of(part), vector) for part in parts])
+        return _times_vector(view_of(source if source.shape == matrix.shape else matrix), vector)
 
 
 def _times_vector(view: View, vector: Array) -> Array:

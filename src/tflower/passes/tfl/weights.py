@@ -11,6 +11,7 @@ from tflower.passes.constants import (
     per_channel,
     reciprocal,
     scales_safely,
+    times_vector,
 )
 from tflower.passes.rounding import Rounding
 from tflower.passes.tfl.activation import PLAIN
@@ -165,7 +166,7 @@ def fold_input_term_into_bias(op: Operation, product: Operation, k: Dense, w: De
     ):
         return None
     with np.errstate(all="ignore"):
-        total = bias + w.array() @ terms
+        total = bias + times_vector(w, terms)
     return op.rebuild(product.result, w, total) if np.isfinite(total).all() else None
 
 

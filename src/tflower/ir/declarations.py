@@ -6,6 +6,8 @@ import enum
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextvars import ContextVar
 from functools import cache
+from itertools import starmap
+from operator import attrgetter
 from types import MappingProxyType
 from typing import Any, NamedTuple, TypeAlias, overload
 
@@ -26,7 +28,7 @@ from tflower.ir.sizes import (
     product,
     show_shape,
 )
-from tflower.ir.types import F32, I32, I64, UNTYPED, ElementType
+from tflower.ir.types import F32, I32, I64, UNTYPED, ElementType, TensorType
 
 Operand: TypeAlias = Value | Dense | Array | Sequence[Any] | float | None
 """What a builder takes: a value, anything that makes a constant, or None for an absent one."""
@@ -36,7 +38,8 @@ ONE_OR_MORE = -1
 """As an op's number of regions."""
 
 _LONGEST_SHAPE_TENSOR = 32
-_NAME_NOTHING = frozenset([bool, int, float, str, tuple, Dense, ElementType])
+_ELEMENT = attrgetter("element")
+_NAME_NOTHING = frozenset([bool, int, float, str, tuple, Dense, ElementType, TensorType])
 _PLAIN_TYPES: dict[type, type] = {TypedInt: int, TypedFloat: float}
 
 
@@ -191,19 +194,25 @@ class OpDef:
         self.short_name = name
         self.name = f"{dialect.name}.{name}"
         self.semantics = semantics
-        self.operand_names = [operand.rstrip("*?") for operand in operands.split()]
-        self.variadic = next((i for i, o in enumerate(operands.split()) if "*" in o), None)
-        self.optional = {i for i, operand in enumerate(operands.split()) if "?" in operand}
+        marked = operands.split()
+        self.operand_names, self.variadic, self.optional = marked, None, set()
+        if "*" in operands or "?" in operands:
+            self.operand_names = [operand.rstrip("*?") for operand in marked]
+            self.variadic = next((i for i, operand in enumerate(marked) if "*" in operand), None)
+            self.optional = {i for i, operand in enumerate(marked) if "?" in operand}
         self.result_names = results.split()
         self.derived = {k: v.from_results for k, v in attributes.items() if isinstance(v, Derived)}
-        attributes = {k: v.given if isinstance(v, Derived) else v for k, v in attributes.items()}
+        if self.derived:
+            attributes = {
+                k: v.given if isinstance(v, Derived) else v for k, v in attributes.items()
+            }
         self.defaults = {k: v for k, v in attributes.items() if not isinstance(v, type)}
         self.attribute_types = {
             key: v if isinstance(v, type) else _PLAIN_TYPES.get(type(v), type(v))
             for key, v in attributes.items()
         }
         # Both are asked of every op in several passes, and flags are slow to test.
-        self.is_stateful = bool(semantics.effects & Effect.STATEFUL)
+        self.is_stateful = semantics.effects not in (Effect.NONE, Effect.MAY_FAIL)
         self.may_name_functions = not _NAME_NOTHING.issuperset(self.attribute_types.values())
 
     @overload
@@ -225,8 +234,8 @@ class OpDef:
     ) -> Operation:
         """A new op, in no region yet. Its result types are inferred where they can be."""
         values = [o if isinstance(o, Value) else self._literal(o, operands) for o in operands]
-        complete = {**self.defaults, **(attrs or {})}
-        outputs = list(results) or [Value(*t) for t in self._infer(values, complete, regions)]
+        complete = {**self.defaults, **attrs} if attrs else self.defaults.copy()
+        outputs = list(results or starmap(Value, self._infer(values, complete, regions)))
         op = Operation(self, values, outputs, complete, regions, location)
         self._infer_contents(op)
         return op
@@ -234,7 +243,7 @@ class OpDef:
     def reinfer(self, op: Operation) -> bool:
         """Refine `op`'s results from its present operands. Returns whether any changed."""
         op.stale = False
-        if not self.semantics.infer or any(v.element is UNTYPED for v in op.operands):
+        if not self.semantics.infer or has_untyped(op.operands):
             return False
         inferred = self._infer(op.operands, op.attrs, op.regions)
         if all(result.element is UNTYPED for result in op.results):
@@ -273,10 +282,11 @@ class OpDef:
                 raise InvalidOp(f"its attribute {name} must be a list of integers")
 
     def named_operands(self, operands: list[Value]) -> dict[str, Any]:
+        if self.variadic is None:
+            return dict(zip(self.operand_names, operands, strict=True))
         grouped: list[Any] = list(operands)
-        if self.variadic is not None:
-            end = self.variadic + len(operands) - len(self.operand_names) + 1
-            grouped[self.variadic : end] = [operands[self.variadic : end]]
+        end = self.variadic + len(operands) - len(self.operand_names) + 1
+        grouped[self.variadic : end] = [operands[self.variadic : end]]
         return dict(zip(self.operand_names, grouped, strict=True))
 
     def _infer(
@@ -299,7 +309,7 @@ class OpDef:
     def _infer_contents(self, op: Operation) -> bool:
         semantics = self.semantics
         if semantics.is_constant:
-            op.result.constant = op.attrs["value"]
+            op.results[0].constant = op.attrs["value"]
         if not (semantics.size_operands or semantics.contents):
             return False
         if not op.results or not all(map(_is_shape_tensor, op.results)):
@@ -346,6 +356,10 @@ def undeclared_op(name: str, effects: Effect, why: str = "") -> UndeclaredOp:
     definition = UndeclaredOp(dialect_named(prefix), short_name, "inputs*", semantics, {})
     definition.name, definition.why, definition.may_name_functions = name, why, True
     return definition
+
+
+def has_untyped(values: Iterable[Value]) -> bool:
+    return UNTYPED in map(_ELEMENT, values)
 
 
 def effects_of(op: Operation) -> Effect:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from tflower.ir.dense import Array, Dense
 from tflower.ir.locations import NOWHERE, Location
@@ -45,8 +45,8 @@ class Value:
 
     @property
     def type(self) -> TensorType:
-        if self.shape is None:
-            return TensorType(self.element, None)
+        if self.shape is None or is_static(self.shape):
+            return TensorType(self.element, self.shape)
         return TensorType(
             self.element, tuple(s if isinstance(s, int) else None for s in self.shape)
         )
@@ -109,14 +109,15 @@ class Value:
                 contents.flat[index] = most_precise(contents.flat[index], known)
         self.contents = contents
 
-    def replace_uses(self, new: Value) -> None:
+    def replace_uses(self, new: Value, is_news: bool = True) -> None:
+        """Without `is_news`, the users' types need not be inferred again."""
         for user, count in self.users.items():
             user.operands, place = list(user.operands), -1
             for _ in range(count):  # Far quicker than a loop over the operands of a wide op.
                 place = user.operands.index(self, place + 1)
                 user.operands[place] = new
             new.users[user] = new.users.get(user, 0) + count
-            user.stale = True
+            user.stale |= is_news
         self.users = {}
 
     def _apply(self, operator: str, *operands: Operand) -> Value:
@@ -151,9 +152,9 @@ DEEPEST_NESTING = 100
 
 
 def shape_of_type(tensor: TensorType) -> Shape | None:
-    return (
-        None if tensor.shape is None else tuple(UNKNOWN if s is None else s for s in tensor.shape)
-    )
+    if tensor.shape is None or None not in tensor.shape:
+        return cast("Shape | None", tensor.shape)
+    return tuple([UNKNOWN if size is None else size for size in tensor.shape])
 
 
 def _name_unknowns(shape: Shape) -> Shape:
@@ -217,6 +218,8 @@ class Operation:
 
     def inputs(self) -> list[Value]:
         """The operands, and the outer values that the regions use."""
+        if not self.regions:
+            return list(self.operands)
         return self.operands + [value for region in self.regions for value in region.captures()]
 
     def rebuild(self, *operands: Operand, **attrs: Any) -> Value:
@@ -238,7 +241,10 @@ class Operation:
 
     def walk(self) -> list[Operation]:
         """The ops nested in this one, in program order, each after those nested in it."""
-        return [op for region in self.regions for op in region.walk()]
+        ops: list[Operation] = []
+        for region in self.regions:
+            ops += region.walk()
+        return ops
 
     def unlink(self) -> None:
         """Take this op out of its region; it may be inserted elsewhere."""
@@ -256,7 +262,7 @@ class Operation:
         self._drop_uses()
 
     def erase(self) -> None:
-        for nested in self.walk():
+        for nested in self.walk() if self.regions else ():
             nested.unlink()
         self.unlink()
 

@@ -14,6 +14,7 @@ class UseMover:
         self._wide: dict[Operation, tuple[list[Value], dict[Value, list[int]]]] = {}
 
     def move(self, old: Value, new: Value) -> None:
+        is_news = not _tell_the_same(old, new)
         for user in [user for user in old.users if len(user.operands) > _WIDE]:
             places = self._places_in(user)
             moved = places.pop(old)
@@ -21,8 +22,8 @@ class UseMover:
                 user.operands[place] = new
             places.setdefault(new, []).extend(moved)
             new.users[user] = new.users.get(user, 0) + old.users.pop(user)
-            user.stale = True
-        old.replace_uses(new)
+            user.stale |= is_news
+        old.replace_uses(new, is_news)
 
     def _places_in(self, user: Operation) -> dict[Value, list[int]]:
         operands, places = self._wide.get(user, (None, {}))
@@ -32,3 +33,14 @@ class UseMover:
                 places.setdefault(operand, []).append(place)
             self._wide[user] = user.operands, places
         return places
+
+
+def _tell_the_same(a: Value, b: Value) -> bool:
+    """Whether inference cannot tell them apart."""
+    return (
+        a.element is b.element
+        and a.element.is_number
+        and a.shape == b.shape
+        and a.constant is b.constant
+        and a.contents is b.contents
+    )

@@ -59,8 +59,10 @@ class Reader:
 
 def fold(op: Operation, read: Reader, for_file: bool = True) -> list[Dense] | None:
     """The op's results as constants, if they can be known now. A file spells splats out."""
+    if not op.operands or not op.results or _plainly_varies(op):
+        return None
     semantics = op.definition.semantics
-    if not semantics.kernel or not op.operands or not op.results:
+    if not semantics.kernel:
         return None
     if op.definition.stateful_operands or op.definition.is_stateful:
         return None
@@ -92,6 +94,14 @@ def fold(op: Operation, read: Reader, for_file: bool = True) -> list[Dense] | No
         return _evaluate(op, sources, shapes, read)
     except KERNEL_FAILURES:
         return None  # The op fails at run time, as it does in the source model.
+
+
+def _plainly_varies(op: Operation) -> bool:
+    """The quick answer for nearly all ops: an operand is not known, and no shape tells enough."""
+    result = op.results[0]
+    if result.contents is not None or 0 in (result.shape or ()):
+        return False
+    return op.operands[0].constant is None or op.operands[-1].constant is None
 
 
 def _is_costly(op: Operation, sources: list[Dense], taken: int, given: int) -> bool:

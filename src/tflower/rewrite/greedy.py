@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import cache
 
 from tflower.errors import Unsupported
-from tflower.ir import Effect, InvalidOp, Module, Operation, Region, TensorType, Value, effects_of
+from tflower.ir import Effect, InvalidOp, Module, OpDef, Operation, Region, TensorType, Value, effects_of
 from tflower.ir.declarations import mutable_values
 from tflower.ir.graph import arithmetic_dialect, detached_ops, replace_all_uses, shape_of_type
 from tflower.ir.locations import NOWHERE, Location
@@ -15,7 +16,7 @@ from tflower.ir.sizes import compatible
 from tflower.ir.types import UNTYPED
 from tflower.rewrite.folding import Reader, fold
 from tflower.rewrite.observation import current_observer
-from tflower.rewrite.rules import Replacement, Rule, RuleSet
+from tflower.rewrite.rules import Arguments, Replacement, Rule, RuleSet, has_opaque_values, names_in
 
 FOLD = "fold"
 """The name under which observers see a constant fold."""
@@ -32,7 +33,9 @@ def is_dead(op: Operation) -> bool:
         return False
     if "sym_name" in op.attrs:  # A function in a nested module.
         return False
-    ops = [*op.walk(), op] if op.regions else [op]
+    if op.results and not (op.regions or op.definition.is_stateful):
+        return True
+    ops = [*op.walk(), op]
     checks = any(o.definition.semantics.effects & Effect.MAY_FAIL for o in ops if not o.results)
     return not (checks or effects_of(op) & Effect.WRITES)
 
@@ -57,7 +60,8 @@ class Rewriter:
     def __init__(
         self, rules: RuleSet | None, accepts: Callable[[Operation], bool] | None = None
     ) -> None:
-        self.by_root = rules.by_root if rules else {}
+        self._for_root: Callable[[OpDef], Sequence[Rule]] = (
+ cache(rules.for_root) if rules else lambda _: ())
         self.accepts = accepts
         self.observer = current_observer.get()
         self.objections: dict[Operation, str] = {}
@@ -73,13 +77,14 @@ class Rewriter:
         # A change queues only its neighbours, so a sweep that changes nothing ends the work.
         ops = module.body.walk()
         self.mutables = mutable_values(ops)
-        budget = _REWRITES_PER_OP * sum(1 + len(op.operands) + len(op.results) for op in ops)
+        budget = _REWRITES_PER_OP * sum([1 + len(op.operands) + len(op.results) for op in ops])
+        pending, queued = self.pending, self.queued
         while True:
             before = self.rewrites
-            self._queue(ops)
-            while self.pending:
-                op = self.pending.pop()
-                self.queued.remove(op)
+            self._queue([op for op in ops if op.operands or not self._is_settled_constant(op)])
+            while pending:
+                op = pending.pop()
+                queued.remove(op)
                 if op.parent:
                     self._visit(op)
                 if self.rewrites > budget:
@@ -89,11 +94,18 @@ class Rewriter:
             ops = module.body.walk()
 
     def rules_for(self, op: Operation) -> Sequence[Rule]:
-        return self.by_root.get(op.definition, ())
+        return self._for_root(op.definition)
 
     def on_invalid(self, op: Operation, problem: InvalidOp) -> None:
         """A rule for `op` has built an op that is not valid."""
         raise problem.at(op.location) from None
+
+    def _is_settled_constant(self, op: Operation) -> bool:
+        """Half of all ops are such, and visiting them would change nothing."""
+        definition = op.definition
+        if not definition.semantics.is_constant or op.stale or self._for_root(definition):
+            return False
+        return bool(op.results[0].users)
 
     def _queue(self, ops: Sequence[Operation]) -> None:
         """Visit `ops` next, in order, except those that are waiting already."""
@@ -113,8 +125,26 @@ class Rewriter:
             values = [op.definition.dialect.make_constant(value) for value in constants]
             self._replace(FOLD, op, values, op.location)
             return
-        for rule in self.rules_for(op):
-            for arguments, matched in rule.matches(op) if rule.may_match(op) else ():
+        if rules := self.rules_for(op):
+            self._offer(op, rules)
+
+    def _offer(self, op: Operation, rules: Sequence[Rule]) -> None:
+        """Apply the first rule that does. Most decline, so they share what can be worked out."""
+        names, is_opaque = names_in(op), has_opaque_values(op)
+        producers = {value.op.definition for value in op.operands if value.op}
+        for rule in rules:
+            if is_opaque and not rule.opaque:
+                continue
+            if op.definition.variadic is not None:  # A rule may change its list of operands.
+                names = names_in(op)
+            if rule.is_bare:
+                replacement = self._call(rule, op, rule.pick_arguments(names))
+                if replacement is not None and self._replace(rule.name, op, replacement, op.location):
+                    return
+                continue
+            if rule.producers and any(map(producers.isdisjoint, rule.producers)):
+                continue
+            for arguments, matched in rule.matches(op, names):
                 replacement = self._call(rule, op, arguments)
                 if replacement is None:
                     continue
@@ -124,10 +154,10 @@ class Rewriter:
                 if self._replace(rule.name, op, replacement, location):
                     return
 
-    def _call(self, rule: Rule, op: Operation, arguments: dict[str, object]) -> Replacement:
+    def _call(self, rule: Rule, op: Operation, arguments: Arguments) -> Replacement:
         token = arithmetic_dialect.set(rule.dialect)
         try:
-            return rule.function(**arguments)
+            return rule.function(*arguments)
         except Unsupported as objection:
             self.objections[op] = str(objection)
             return None
@@ -152,10 +182,10 @@ class Rewriter:
         else:
             assert replacement is not None
             values = [replacement] if isinstance(replacement, Value) else replacement
-            if not isinstance(values, list | tuple) or not all(map(_is_value_or_none, values)):
+            if not isinstance(values, (list, tuple)) or not all(map(_is_value_or_none, values)):
                 kind = type(replacement).__name__
                 raise op.location.error(f"rule {rule} gives a {kind}, not values")
-            new_ops = detached_ops(value.op for value in values if value)
+            new_ops = detached_ops([value.op for value in values if value])
         if self.mutables and self._moves_a_read(op, new_ops, values):
             return False
         _check_replacement(rule, op, values)
@@ -187,18 +217,23 @@ class Rewriter:
             op.parent.insert(new, before=op)
         if self.observer:
             self.observer.on_rewrite(rule, op, values)
-        replaced = {old: value for old, value in zip(op.results, values, strict=True) if value}
-        for old, value in replaced.items():
-            self._queue(list(old.users))
-            if len(replaced) == 1:
-                self.mover.move(old, value)
-        if len(replaced) > 1:
-            replace_all_uses(replaced)
+        self._move_uses(op, values)
         self._erase(op)
-        self._queue([o for new in new_ops for o in (*new.walk(), new)])
+        for new in reversed(new_ops):
+            self._queue((*new.walk(), new) if new.regions else (new,))
         self.rewrites += 1
         self.last_rule = rule
         return True
+
+    def _move_uses(self, op: Operation, values: Sequence[Value | None]) -> None:
+        if len(values) == 1 and values[0]:
+            self._queue(list(op.results[0].users))
+            self.mover.move(op.results[0], values[0])
+            return
+        replaced = {old: value for old, value in zip(op.results, values, strict=True) if value}
+        for old in replaced:
+            self._queue(list(old.users))
+        replace_all_uses(replaced)
 
     def _moves_a_read(
         self, op: Operation, new_ops: list[Operation], values: Sequence[Value | None]
@@ -215,7 +250,9 @@ class Rewriter:
             if op.parent:
                 inputs = op.inputs()
                 op.erase()
-                doomed += [value.op for value in inputs if value.op and is_dead(value.op)]
+                for value in inputs:
+                    if not value.users and value.op and is_dead(value.op):
+                        doomed.append(value.op)
 
 
 class _SingleTry(Rewriter):

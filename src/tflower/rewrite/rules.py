@@ -1,20 +1,23 @@
-"""Rewrite rules, and matching their patterns."""
+"""Rewrite rules, and sets of them."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from importlib import import_module
+from operator import itemgetter
 from types import ModuleType
 from typing import Any, TypeAlias, TypeVar
 
 from tflower.ir import Dialect, OpDef, Operation, Region, Value
-from tflower.ir.patterns import Capture, OpPattern, Pattern
+from tflower.ir.patterns import OpPattern
+from tflower.rewrite.matching import Bindings, match_op
 
 Replacement: TypeAlias = Value | Sequence[Value | None] | Region | None
 """What a rule returns: a value for each result (None for an unused one), a region whose ops
 and yielded values take the op's place, or None if the rule does not apply."""
 
-Bindings: TypeAlias = dict[str, Any]
-Match: TypeAlias = tuple[Bindings, tuple[Operation, ...]]
+Arguments: TypeAlias = tuple[Any, ...]
 _Function = TypeVar("_Function", bound=Callable[..., Replacement])
 
 
@@ -38,26 +41,53 @@ class Rule:
         self.function = function
         self.dialect = dialect
         self.opaque = opaque
+        self.is_bare = pattern.operands is None and not (pattern.attrs or pattern.name)
+        """Whether the pattern asks nothing of an op but its definition."""
         inner = pattern.operands or ()
-        self._needs_ops = [p.definitions for p in inner if isinstance(p, OpPattern)]
-        self._needs_constant = any(isinstance(p, Capture) and p.constant for p in inner)
+        self.producers = [p.definitions for p in inner if isinstance(p, OpPattern)]
+        """For each of these, one of its ops must give the root an operand."""
         code = function.__code__
-        self.parameters = code.co_varnames[: code.co_argcount]
+        self.pick_arguments = _picker(code.co_varnames[: code.co_argcount])
 
-    def may_match(self, op: Operation) -> bool:
-        """A quick look at the operands' ops, which settles most attempts."""
-        for wanted in self._needs_ops:
-            if not [1 for v in op.operands if v.op and v.op.definition in wanted]:
-                return False
-        return not self._needs_constant or bool([1 for v in op.operands if v.constant is not None])
-
-    def matches(self, op: Operation) -> Iterator[Match]:
+    def matches(
+        self, op: Operation, names: Bindings | None = None
+    ) -> list[tuple[Arguments, tuple[Operation, ...]]]:
         """The function's arguments and the matched ops, for each way that `op` matches."""
-        for bindings, ops in _match_op(self.pattern, op, ({}, ())):
+        found = []
+        for bindings, ops in match_op(self.pattern, op, ({}, ())):
             if self.opaque or not any(map(has_opaque_values, ops)):
-                known = op.attrs | op.definition.named_operands(op.operands) | bindings
-                known["op"] = op
-                yield {name: known[name] for name in self.parameters}, ops
+                known = {**(names or names_in(op)), **bindings, "op": op}
+                found.append((self.pick_arguments(known), ops))
+        return found
+
+
+def _picker(parameters: tuple[str, ...]) -> Callable[[Bindings], Arguments]:
+    if len(parameters) > 1:
+        return itemgetter(*parameters)
+    if not parameters:
+        return lambda _: ()
+    (only,) = parameters
+    return lambda known: (known[only],)
+
+
+def names_in(op: Operation) -> Bindings:
+    """What a rule's parameters may name, beside its pattern's captures."""
+    return {**op.attrs, **op.definition.named_operands(op.operands), "op": op}
+
+
+def has_opaque_values(op: Operation) -> bool:
+    for value in op.operands + op.results:  # noqa: SIM110  (a generator takes twice as long)
+        if value.element.is_opaque:
+            return True
+    return False
+
+
+class LazyFamily:
+    """A module of rules that is imported when one of its `roots`, by short name, is first met."""
+
+    def __init__(self, module: str, roots: str) -> None:
+        self.module = module
+        self.roots = frozenset(roots.split())
 
 
 class RuleSet:
@@ -65,8 +95,9 @@ class RuleSet:
 
     def __init__(self, dialect: Dialect) -> None:
         self.dialect = dialect
-        self.rules: list[Rule] = []
-        self.by_root: dict[OpDef, list[Rule]] = {}
+        self._own: dict[OpDef, list[Rule]] = {}
+        # A sum shares the indexes of its terms, so that making one costs next to nothing.
+        self._parts: list[dict[OpDef, list[Rule]] | _LazyPart] = [self._own]
 
     def __call__(
         self, *roots: OpPattern | OpDef, name: str | None = None, opaque: bool = False
@@ -79,70 +110,62 @@ class RuleSet:
                 label = f"{function.__module__}.{name or function.__name__}"
                 if len(roots) > 1:
                     label += f"[{pattern.definitions[0].name}]"
-                self._add(Rule(label, pattern, function, self.dialect, opaque))
+                rule = Rule(label, pattern, function, self.dialect, opaque)
+                for definition in pattern.definitions:
+                    self._own.setdefault(definition, []).append(rule)
             return function
 
         return register
 
     def __add__(self, other: RuleSet) -> RuleSet:
         total = RuleSet(self.dialect)
-        for rule in self.rules + other.rules:
-            total._add(rule)
+        total._parts[:0] = self._parts + other._parts
         return total
 
     @staticmethod
-    def gathered(dialect: Dialect, families: Sequence[ModuleType], name: str) -> RuleSet:
+    def gathered(
+        dialect: Dialect, families: Sequence[ModuleType | LazyFamily], name: str
+    ) -> RuleSet:
         """The sets of this name in those of the families that have one."""
-        sets = [getattr(family, name) for family in families if hasattr(family, name)]
-        return sum(sets, RuleSet(dialect))
+        total = RuleSet(dialect)
+        for family in families:
+            if isinstance(family, LazyFamily):
+                total._parts.insert(-1, _LazyPart(family, name))
+            elif hasattr(family, name):
+                total._parts[-1:-1] = getattr(family, name)._parts
+        return total
 
-    def _add(self, rule: Rule) -> None:
-        self.rules.append(rule)
-        for definition in rule.pattern.definitions:
-            self.by_root.setdefault(definition, []).append(rule)
+    def for_root(self, definition: OpDef) -> list[Rule]:
+        """The rules for such an op, in order."""
+        return [rule for part in self._parts for rule in part.get(definition, ())]
 
+    @property
+    def rules(self) -> list[Rule]:
+        """All of them, for which every lazy family is imported."""
+        lists = (rules for part in self._parts for rules in part.values())
+        return list({rule: None for rules in lists for rule in rules})
 
-def has_opaque_values(op: Operation) -> bool:
-    return True in [value.element.is_opaque for value in op.operands + op.results]
-
-
-def _match_op(pattern: OpPattern, op: Operation, match: Match) -> list[Match]:
-    for name, expected in pattern.attrs.items():
-        if op.attrs[name] != expected:
-            return []
-    bindings, ops = match
-    match = (bindings | {pattern.name: op} if pattern.name else bindings), (*ops, op)
-    if pattern.operands is None:
-        return [match]
-    if len(pattern.operands) != len(op.operands):
-        return []
-    found = _match_operands(pattern.operands, op.operands, op, match)
-    if op.definition.semantics.commutative:
-        found += _match_operands(pattern.operands, op.operands[::-1], op, match)
-    return found
+    @cached_property
+    def by_root(self) -> dict[OpDef, list[Rule]]:
+        """For a set that is complete."""
+        roots = {root for rule in self.rules for root in rule.pattern.definitions}
+        return {root: self.for_root(root) for root in roots}
 
 
-def _match_operands(
-    patterns: tuple[Pattern, ...], values: list[Value], user: Operation, match: Match
-) -> list[Match]:
-    found = [match]
-    for pattern, value in zip(patterns, values, strict=True):
-        if isinstance(pattern, Capture):
-            bound = value.constant if pattern.constant else value
-            if bound is None:
-                return []
-            found = [
-                (bindings | {pattern.name: bound}, ops)
-                for bindings, ops in found
-                if bindings.get(pattern.name, bound) is bound
-            ]
-            continue
-        assert isinstance(pattern, OpPattern)
-        op = value.op
-        if op is None or op.definition not in pattern.definitions:
-            return []
-        # Fusing across regions would move work into a loop.
-        if pattern.single_use and not (value.has_one_use and op.parent is user.parent):
-            return []
-        found = [deeper for partial in found for deeper in _match_op(pattern, op, partial)]
-    return found
+class _LazyPart:
+    """Stands for the index of one set of a lazy family."""
+
+    def __init__(self, family: LazyFamily, name: str) -> None:
+        self._family = family
+        self._name = name
+
+    def _loaded(self) -> RuleSet | None:
+        return getattr(import_module(self._family.module), self._name, None)
+
+    def get(self, definition: OpDef, default: Sequence[Rule]) -> Sequence[Rule]:
+        rules = self._loaded() if definition.short_name in self._family.roots else None
+        return rules.for_root(definition) if rules else default
+
+    def values(self) -> list[list[Rule]]:
+        rules = self._loaded()
+        return [rules.rules] if rules else []

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from tflower.ir.graph import Operation, Value
 
 _BY_SPELLING = (float, bool)
-_REFERENCE = re.compile(r'@("[^"]*"|[\w$.-]+)')
+_REFERENCE = r'@("[^"]*"|[\w$.-]+)'
 
 
 class Symbol(str):
@@ -150,6 +150,8 @@ RESULT_COUNT = Derived(int, len)
 
 def identity_of(attributes: Mapping[str, Any]) -> Hashable:
     """Equal only for attributes that mean the same: 0.0 is not -0.0, and 1 is not true."""
+    if not attributes:
+        return None
     return frozenset(
         [(k, (repr(v),) if isinstance(v, _BY_SPELLING) else v) for k, v in attributes.items()]
     )
@@ -159,7 +161,7 @@ def symbols_in(attribute: Any) -> Iterator[Symbol]:
     if isinstance(attribute, Symbol):
         yield attribute
     elif isinstance(attribute, Verbatim):  # Such as `#tf_type.func<@name, {}>`.
-        yield from (Symbol(name.strip('"')) for name in _REFERENCE.findall(attribute.text))
+        yield from (Symbol(name.strip('"')) for name in re.findall(_REFERENCE, attribute.text))
     elif isinstance(attribute, tuple | Mapping):
         for item in attribute.values() if isinstance(attribute, Mapping) else attribute:
             yield from symbols_in(item)

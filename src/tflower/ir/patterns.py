@@ -26,7 +26,7 @@ class Capture(Pattern):
 class OpPattern(Pattern):
     """Matches a result of one of `definitions`. With `operands` None, any operands do."""
 
-    __slots__ = ("attrs", "definitions", "name", "operands", "single_use")
+    __slots__ = ("attrs", "captures", "definitions", "inner", "name", "operands", "single_use")
 
     def __init__(
         self,
@@ -41,6 +41,10 @@ class OpPattern(Pattern):
         self.attrs = attrs or {}
         self.name = name
         self.single_use = single_use
+        # The two kinds of operand, each with its place.
+        placed = list(enumerate(operands or ()))
+        self.captures = [(place, p) for place, p in placed if isinstance(p, Capture)]
+        self.inner = [(place, p) for place, p in placed if isinstance(p, OpPattern)]
 
     def once(self) -> OpPattern:
         """Match only if nothing else uses the result, so that rewriting removes the op."""

@@ -129,6 +129,8 @@ def broadcast(a: Shape | None, b: Shape | None) -> Shape | None:
         return None
     if a == b or not b:
         return a
+    if a[-len(b) :] == b:  # As for a bias.
+        return a
     rank = max(len(a), len(b))
     sizes = []
     for m, n in zip((1,) * (rank - len(a)) + a, (1,) * (rank - len(b)) + b, strict=True):

@@ -21,9 +21,8 @@ class Window(NamedTuple):
     """SAME, VALID, or the amounts before and after each axis."""
 
     def output_sizes(self, sizes: Shape, taps: Shape) -> Shape:
-        return tuple(
-            self._output_size(i, *pair) for i, pair in enumerate(zip(sizes, taps, strict=True))
-        )
+        axes = enumerate(zip(sizes, taps, strict=True))
+        return tuple([self._output_size(axis, size, count) for axis, (size, count) in axes])
 
     def borders(self, sizes: tuple[int, ...], taps: tuple[int, ...]) -> Borders:
         if not isinstance(self.padding, str):

@@ -3,10 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextvars import copy_context
 from functools import cache
 
 from tflower.errors import Unsupported
-from tflower.ir import Effect, InvalidOp, Module, OpDef, Operation, Region, TensorType, Value, effects_of
+from tflower.ir import (
+    Dialect,
+    Effect,
+    InvalidOp,
+    Module,
+    OpDef,
+    Operation,
+    Region,
+    TensorType,
+    Value,
+    effects_of,
+)
 from tflower.ir.declarations import mutable_values
 from tflower.ir.graph import arithmetic_dialect, detached_ops, replace_all_uses, shape_of_type
 from tflower.ir.locations import NOWHERE, Location
@@ -61,7 +73,8 @@ class Rewriter:
         self, rules: RuleSet | None, accepts: Callable[[Operation], bool] | None = None
     ) -> None:
         self._for_root: Callable[[OpDef], Sequence[Rule]] = (
- cache(rules.for_root) if rules else lambda _: ())
+            cache(rules.for_root) if rules else lambda _: ()
+        )
         self.accepts = accepts
         self.observer = current_observer.get()
         self.objections: dict[Operation, str] = {}
@@ -72,8 +85,14 @@ class Rewriter:
         self.rewrites = 0
         self.last_rule = ""
         self.mutables: set[Value] = set()
+        self._dialect: Dialect | None = None
 
     def run(self, module: Module) -> bool:
+        # In a context of its own, so that `_call` need not put the caller's dialect back.
+        self._dialect = None
+        return copy_context().run(self._sweep, module)
+
+    def _sweep(self, module: Module) -> bool:
         # A change queues only its neighbours, so a sweep that changes nothing ends the work.
         ops = module.body.walk()
         self.mutables = mutable_values(ops)
@@ -139,7 +158,9 @@ class Rewriter:
                 names = names_in(op)
             if rule.is_bare:
                 replacement = self._call(rule, op, rule.pick_arguments(names))
-                if replacement is not None and self._replace(rule.name, op, replacement, op.location):
+                if replacement is not None and self._replace(
+                    rule.name, op, replacement, op.location
+                ):
                     return
                 continue
             if rule.producers and any(map(producers.isdisjoint, rule.producers)):
@@ -155,7 +176,9 @@ class Rewriter:
                     return
 
     def _call(self, rule: Rule, op: Operation, arguments: Arguments) -> Replacement:
-        token = arithmetic_dialect.set(rule.dialect)
+        if rule.dialect is not self._dialect:
+            arithmetic_dialect.set(rule.dialect)
+            self._dialect = rule.dialect
         try:
             return rule.function(*arguments)
         except Unsupported as objection:
@@ -167,8 +190,6 @@ class Rewriter:
         except InvalidOp as problem:
             self.on_invalid(op, problem)
             return None
-        finally:
-            arithmetic_dialect.reset(token)
 
     def _replace(
         self, rule: str, op: Operation, replacement: Replacement, location: Location
@@ -189,8 +210,9 @@ class Rewriter:
         if self.mutables and self._moves_a_read(op, new_ops, values):
             return False
         _check_replacement(rule, op, values)
-        for old, value in zip(op.results, values, strict=True):
+        for place, value in enumerate(values):
             if value and value.op and not value.op.parent:
+                old = op.results[place]
                 value.refine(old.shape)
                 if old.contents is not None and value.constant is None:
                     value.refine_contents(old.contents)
@@ -300,7 +322,8 @@ def _inherit_attributes(op: Operation, new: Operation) -> None:
 def _check_replacement(rule: str, op: Operation, values: Sequence[Value | None]) -> None:
     if len(values) != len(op.results):
         raise op.location.error(f"rule {rule} gives {len(values)} values, not {len(op.results)}")
-    for old, new in zip(op.results, values, strict=True):
+    for place, new in enumerate(values):
+        old = op.results[place]
         if new and new.op is op:
             raise op.location.error(f"rule {rule} gives the op's own result; to decline, give None")
         if new is None and not old.users:

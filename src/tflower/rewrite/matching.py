@@ -3,7 +3,7 @@
 from typing import Any, TypeAlias
 
 from tflower.ir import Operation, Value
-from tflower.ir.patterns import Capture, OpPattern, Pattern
+from tflower.ir.patterns import OpPattern
 
 Bindings: TypeAlias = dict[str, Any]
 Match: TypeAlias = tuple[Bindings, tuple[Operation, ...]]
@@ -17,50 +17,34 @@ def match_op(pattern: OpPattern, op: Operation, match: Match) -> list[Match]:
             return []
     bindings, ops = match
     match = (bindings | {pattern.name: op} if pattern.name else bindings), (*ops, op)
-    patterns, values = pattern.operands, op.operands
-    if patterns is None:
+    if pattern.operands is None:
         return [match]
-    if len(patterns) != len(values):
+    if len(pattern.operands) != len(op.operands):
         return []
-    found = []
-    for order in (values, values[::-1]) if op.definition.semantics.commutative else (values,):
-        if _may_match(patterns, order, op):
-            found += _match_operands(patterns, order, match)
+    found = _match_operands(pattern, op.operands, op, match)
+    if op.definition.semantics.commutative:
+        found += _match_operands(pattern, op.operands[::-1], op, match)
     return found
 
 
-def _may_match(patterns: tuple[Pattern, ...], values: list[Value], user: Operation) -> bool:
-    """A look at the operands alone, which settles most attempts before anything is bound."""
-    for place, pattern in enumerate(patterns):
-        value = values[place]
-        if isinstance(pattern, Capture):
-            if pattern.constant and value.constant is None:
-                return False
-            continue
-        assert isinstance(pattern, OpPattern)
-        op = value.op
-        if op is None or op.definition not in pattern.definitions:
-            return False
-        # Fusing across regions would move work into a loop.
-        if pattern.single_use and not (value.has_one_use and op.parent is user.parent):
-            return False
-    return True
-
-
 def _match_operands(
-    patterns: tuple[Pattern, ...], values: list[Value], match: Match
+    pattern: OpPattern, values: list[Value], user: Operation, match: Match
 ) -> list[Match]:
-    found = [match]
-    for place, pattern in enumerate(patterns):
-        value, extended = values[place], []
-        if isinstance(pattern, Capture):
-            bound = value.constant if pattern.constant else value
-            for bindings, ops in found:
-                if bindings.get(pattern.name, bound) is bound:
-                    extended.append(({**bindings, pattern.name: bound}, ops))
-        else:
-            assert isinstance(pattern, OpPattern) and value.op
-            for partial in found:
-                extended += match_op(pattern, value.op, partial)
-        found = extended
+    for place, inner in pattern.inner:  # This settles most attempts, before anything is bound.
+        value = values[place]
+        if value.op is None or value.op.definition not in inner.definitions:
+            return []
+        # Fusing across regions would move work into a loop.
+        if inner.single_use and not (value.has_one_use and value.op.parent is user.parent):
+            return []
+    bindings = match[0].copy()
+    for place, capture in pattern.captures:
+        bound = values[place].constant if capture.constant else values[place]
+        if bound is None or bindings.setdefault(capture.name, bound) is not bound:
+            return []
+    found = [(bindings, match[1])]
+    for place, inner in pattern.inner:
+        op = values[place].op
+        assert op
+        found = [deeper for partial in found for deeper in match_op(inner, op, partial)]
     return found

@@ -43,8 +43,7 @@ class Rule:
         self.opaque = opaque
         self.is_bare = pattern.operands is None and not (pattern.attrs or pattern.name)
         """Whether the pattern asks nothing of an op but its definition."""
-        inner = pattern.operands or ()
-        self.producers = [p.definitions for p in inner if isinstance(p, OpPattern)]
+        self.producers = [inner.definitions for _, inner in pattern.inner]
         """For each of these, one of its ops must give the root an operand."""
         code = function.__code__
         self.pick_arguments = _picker(code.co_varnames[: code.co_argcount])
@@ -72,7 +71,13 @@ def _picker(parameters: tuple[str, ...]) -> Callable[[Bindings], Arguments]:
 
 def names_in(op: Operation) -> Bindings:
     """What a rule's parameters may name, beside its pattern's captures."""
-    return {**op.attrs, **op.definition.named_operands(op.operands), "op": op}
+    if op.definition.variadic is not None:
+        return {**op.attrs, **op.definition.named_operands(op.operands), "op": op}
+    names = op.attrs.copy()
+    for place, name in enumerate(op.definition.operand_names):
+        names[name] = op.operands[place]
+    names["op"] = op
+    return names
 
 
 def has_opaque_values(op: Operation) -> bool:
@@ -85,8 +90,8 @@ def has_opaque_values(op: Operation) -> bool:
 class LazyFamily:
     """A module of rules that is imported when one of its `roots`, by short name, is first met."""
 
-    def __init__(self, module: str, roots: str) -> None:
-        self.module = module
+    def __init__(self, package: str, name: str, roots: str) -> None:
+        self.module = f"{package}.{name}"
         self.roots = frozenset(roots.split())
 
 

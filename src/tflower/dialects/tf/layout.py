@@ -4,12 +4,13 @@ Here NHWC stands for the format with the channels last, which for a volume is ND
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 from tflower.dialects.tf.devices import Gpus
 from tflower.dialects.tf.dialect import DIALECT
 from tflower.dialects.tf.permutations import Order, inverse, permuted
-from tflower.ir import Array, OpDef, Operation, Semantics
+from tflower.ir import Array, InvalidOp, OpDef, Operation, Semantics
 from tflower.ir.types import F16
 from tflower.kernels.checks import integers, one_of_choices, require
 from tflower.kernels.windows import Window
@@ -90,11 +91,11 @@ def as_nhwc(items: Sequence[_T], data_format: str) -> tuple[_T, ...]:
     one_of_choices(
         data_format, (CHANNELS_LAST[len(items)], CHANNELS_FIRST[len(items)]), "data_format"
     )
-    return tuple(items[axis] for axis in TO_NHWC[data_format])
+    return tuple([items[axis] for axis in TO_NHWC[data_format]])
 
 
 def from_nhwc(items: Sequence[_T], data_format: str) -> tuple[_T, ...]:
-    return tuple(items[axis] for axis in FROM_NHWC[data_format])
+    return tuple([items[axis] for axis in FROM_NHWC[data_format]])
 
 
 def array_as_nhwc(x: Array, data_format: str) -> Array:
@@ -112,6 +113,12 @@ def channel_axis(data_format: str, rank: int) -> int:
 
 
 def per_axis(values: Sequence[int], data_format: str, attribute: str) -> tuple[int, ...]:
+    return _per_axis(data_format, attribute, *values)
+
+
+@lru_cache(maxsize=256, typed=True)
+def _per_axis(data_format: str, attribute: str, *values: int) -> tuple[int, ...]:
+    """Many rules ask for an op's window, and a model has few different ones."""
     one_of_choices(data_format, TO_NHWC, "data_format")
     return as_nhwc(integers(values, len(data_format), 1, attribute), data_format)
 
@@ -145,7 +152,8 @@ def window_of(**attrs: Any) -> Window:
     for name in ("ksize", "strides", "dilations"):
         if name in attrs:
             batch, *_, channels = per_axis(attrs[name], layout, name)
-            require(batch == channels == 1, f"{name} along the batch or channels is not supported")
+            if not batch == channels == 1:
+                raise InvalidOp(f"{name} along the batch or channels is not supported")
     if not isinstance(window.padding, str):
         is_spatial = sum(attrs["explicit_paddings"]) == sum(map(sum, window.padding))
         require(is_spatial, "cannot pad the batch or channels")

@@ -14,6 +14,7 @@ from tflower.ir import (
     Effect,
     ElementType,
     Inferred,
+    InvalidOp,
     Operation,
     Semantics,
     Value,
@@ -80,7 +81,8 @@ def _require_variable(handle: Value) -> None:
 def _infer_read(handle: Value, dtype: ElementType) -> Inferred:
     _require_variable(handle)
     held = held_by(handle)
-    require(not held or held.element is dtype, f"reads {dtype} from a variable of type {held}")
+    if held and held.element is not dtype:
+        raise InvalidOp(f"reads {dtype} from a variable of type {held}")
     return dtype, shape_of_type(held) if held else None
 
 

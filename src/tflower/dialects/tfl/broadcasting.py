@@ -72,7 +72,7 @@ def exceeds(op: Operation, rank: int) -> bool:
     shapes = [operand.shape for operand in op.operands]
     if not rank:
         return not all(compatible(shapes[0], shape) for shape in shapes)
-    if max(len(shape or ()) for shape in shapes) <= rank or _is_broadcast_already(op):
+    if max([len(shape or ()) for shape in shapes]) <= rank or _is_broadcast_already(op):
         return False
     # Of these three, equal dynamic shapes are not enough.
     is_dynamic = op.definition.short_name in _BY_RESULT_TYPE and not all(map(is_static, shapes))
@@ -83,8 +83,8 @@ def broadcast_rejection(op: Operation) -> str | None:
     reach = reach_of(op)
     if reach is None:
         return f"does not give {op.result.element}"
-    if too_new := needs_release(reach.type_since, f"to give {op.result.element}"):
-        return too_new
+    if reaches_before(reach.type_since):
+        return needs_release(reach.type_since, f"to give {op.result.element}")
     if not exceeds(op, reach.rank):
         return None
     shapes = " and ".join(show_shape(operand.shape) for operand in op.operands)

@@ -4,6 +4,7 @@ Filters are OHWI, 1HWO for the depthwise one, DHWIO in three dimensions, and DHW
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from tflower.dialects.tfl.activation import FUSED, activation_limit, then_activation
@@ -38,6 +39,7 @@ STRIDED: dict[str, Any] = {"padding": str, "stride_h": 1, "stride_w": 1, **FUSED
 BIAS_TYPE = {"quantized_bias_type": omitted_if(F32)}
 _DILATED = {**STRIDED, "dilation_h_factor": 1, "dilation_w_factor": 1}
 _DILATED_3D = {**_DILATED, "stride_d": 1, "dilation_d_factor": 1}
+_WINDOW_ATTRIBUTES = [name for name in _DILATED_3D if name.startswith(("stride", "dilation"))]
 _LONGEST_STEP = 2**15 - 1
 _WIDEST_SAME_WINDOW = 2**16
 """The kernels hold the border on each side in 16 bits."""
@@ -46,6 +48,13 @@ MOST_DEPTHWISE_CHANNELS = 4832
 
 
 def window_of(padding: str, **attrs: Any) -> Window:
+    return _window(padding, *map(attrs.get, _WINDOW_ATTRIBUTES))
+
+
+@lru_cache(maxsize=256, typed=True)
+def _window(padding: str, *values: Any) -> Window:
+    """Every check of an op asks for its window, and a model has few different ones."""
+    attrs = {name: n for name, n in zip(_WINDOW_ATTRIBUTES, values, strict=True) if n is not None}
     one_of_choices(padding, ("SAME", "VALID"), "padding")
     axes = "dhw" if "stride_d" in attrs else "hw"
     strides = [attrs[f"stride_{axis}"] for axis in axes]
@@ -142,7 +151,7 @@ def _as_check(verify: Callable[[Operation], object]) -> Check:
 
 def _taps(weights: Value, order: tuple[int, ...]) -> Shape:
     shape = of_rank(weights, len(order), "filter")
-    return tuple(shape[axis] for axis in order)
+    return tuple([shape[axis] for axis in order])
 
 
 def _bias_length(bias: Value) -> Size:

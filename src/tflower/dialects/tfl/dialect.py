@@ -102,7 +102,8 @@ def first_problem(*checks: Check) -> Check:
     return check
 
 
-def _versions(types: str) -> dict[str, int]:
+@cache
+def _versions(types: str) -> Mapping[str, int]:
     entries = (entry.partition(":") for entry in types.split())
     return {element: int(needed or 1) for element, _, needed in entries}
 
@@ -176,7 +177,7 @@ class BuiltinOp(OpDef):
         self.fields = dict(fields or {})
         self.data_index = self.operand_names.index(data) if data else 0
         self.versions = _versions(types)
-        self.kernel_versions = _versions(also) | self.versions
+        self.kernel_versions = {**_versions(also), **self.versions}
         self.like_result = like_result.split()
         self.stateful_operands = tuple(map(self.operand_names.index, stateful.split()))
         self.index_types = {
@@ -244,7 +245,8 @@ class BuiltinOp(OpDef):
                     raise InvalidOp(f"its {name} is of {value.element}, but its result of {result}")
 
     def _refusal(self, op: Operation) -> str | None:
-        if op.operands and not {self._data_type(op), EVERY_TYPE} & self.kernel_versions.keys():
+        taken = self.kernel_versions
+        if op.operands and self._data_type(op) not in taken and EVERY_TYPE not in taken:
             return f"does not take {op.operands[self.data_index].element}"
         for index, allowed in self.index_types.items():
             element = op.operands[index].element
@@ -252,7 +254,7 @@ class BuiltinOp(OpDef):
                 return f"does not take {element} {self.operand_names[index]}"
         for value in op.operands + op.results:
             for size in value.shape or ():
-                if isinstance(size, int) and size > _LARGEST_SIZE:
+                if type(size) is int and size > _LARGEST_SIZE:
                     return f"cannot hold the shape {show_shape(value.shape)}"
         return self._rejects(op) if self._rejects else None
 
@@ -264,10 +266,11 @@ class BuiltinOp(OpDef):
             if op.operands[index].element not in (*self.index_types[index], self.uncast):
                 return f"does not take {op.operands[index].element} {self.operand_names[index]}"
         needs_rank = not (self.semantics.elementwise or self.code in _RANK_AT_RUN_TIME)
-        if needs_rank and any(operand.shape is None for operand in op.operands):
+        if needs_rank and None in [operand.shape for operand in op.operands]:
             return f"needs inputs of known rank; {RANK_ADVICE}"
-        if any(len(value.shape or ()) > self.max_rank for value in op.operands + op.results):
-            return f"does not take a rank above {self.max_rank}"
+        for value in op.operands + op.results:
+            if value.shape and len(value.shape) > self.max_rank:
+                return f"does not take a rank above {self.max_rank}"
         if self.code in _LOST_WITHOUT_ELEMENTS and 0 in (data.shape or ()):
             return "does not take an empty input"
         if self.max_broadcast_rank is not None and broadcasts_above(op, self.max_broadcast_rank):

@@ -60,6 +60,8 @@ _COMPARED_STEP = 1 / 256
 
 
 def _unlike_operands(op: Operation) -> str | None:
+    if op.operands[-1].element is op.operands[-2].element:
+        return None
     names = dict.fromkeys(type_name(operand.element) for operand in op.operands[-2:])
     return None if len(names) == 1 else f"does not take {' with '.join(names)}"
 

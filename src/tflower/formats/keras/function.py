@@ -9,7 +9,7 @@ import numpy as np
 from tflower.dialects import tf
 from tflower.errors import Error, Unsupported
 from tflower.formats.keras.building import constant
-from tflower.formats.tensorflow.body import MOST_NODES
+from tflower.formats.tensorflow.nodes import MOST_NODES
 from tflower.ir import ElementType, Location, Operation, Region, Value
 from tflower.ir.graph import detached_ops
 

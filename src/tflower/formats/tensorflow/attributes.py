@@ -19,9 +19,9 @@ _NEUTRAL: dict[str, tuple[object, ...]] = {
 def read_attributes(node: Message, definition: OpDef, file: MappedFile) -> dict[str, Any]:
     """Those that TensorFlow stripped are left out, and so take the declaration's defaults."""
     attrs = {}
-    given = node.attr
+    given, declared = node.attr, definition.attribute_types
     for name in given:
-        if name in definition.attribute_types:
+        if name in declared:
             attrs[name] = _read(given[name], file)
         elif name in definition.dialect.neutral_attributes or name.startswith("_"):
             continue
@@ -37,7 +37,7 @@ def _read(value: Message, file: MappedFile) -> Any:
         case "type":
             return element_type(value.type)
         case "list" if value.list.i or not value.list.ListFields():
-            return tuple(value.list.i)
+            return tuple(value.list.i[:])
         case "list" if value.list.f:
             return tuple(value.list.f)
         case "s":

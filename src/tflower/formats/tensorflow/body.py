@@ -16,6 +16,7 @@ from tflower.formats.tensorflow.nodes import (
     CALL_OPS,
     CASE_OPS,
     IF_OPS,
+    MOST_NODES,
     PLACEHOLDER_OPS,
     REFERENCE_OPS,
     VARIABLE_OPS,
@@ -39,15 +40,13 @@ from tflower.ir import (
     UndeclaredOp,
     Value,
 )
-from tflower.ir.declarations import find_op
+from tflower.ir.declarations import find_op, has_untyped
 from tflower.ir.graph import detached_ops
-from tflower.ir.types import BOOL, I32, UNTYPED, Kind
+from tflower.ir.types import BOOL, I32, UNTYPED, ResourceType
 from tflower.kernels.joining import MOST_PARTS
 
 if TYPE_CHECKING:
     from tflower.formats.tensorflow.importer import Importer
-
-MOST_NODES = 2_000_000
 
 
 class Body(Walk):
@@ -90,7 +89,7 @@ class Body(Walk):
             return typed or op.add_untyped_result()
         if op:
             index = self._group_start(port, op) + port.position
-            if any(operand.element is UNTYPED for operand in op.operands) and not op.regions:
+            if index >= len(op.results) and has_untyped(op.operands) and not op.regions:
                 while op.definition is not func.call and len(op.results) <= min(index, MOST_PARTS):
                     op.add_untyped_result()
             if index < len(op.results):
@@ -100,8 +99,9 @@ class Body(Walk):
     def _group_start(self, port: Port, op: Operation) -> int:
         if not port.group:
             return 0
-        names = ARRAY_RESULTS.get(self.nodes[port.node].op, op.definition.result_names)
-        if (callee := self.importer.library.get(self.nodes[port.node].op)) is not None:
+        kind = self.nodes[port.node].op
+        names = ARRAY_RESULTS.get(kind, op.definition.result_names)
+        if (callee := self.importer.library.get(kind)) is not None:
             names = [output.name for output in callee.signature.output_arg]
         if names and port.group not in names:
             raise Error(f"node {quote(port.node)} has no output {quote(port.group)}")
@@ -143,7 +143,7 @@ class Body(Walk):
         computed_on = operands[1:] if definition.operand_names[:1] == ["handle"] else operands
         if definition not in _PASS_HANDLES and any(map(_is_handle, computed_on)):
             raise InvalidOp("it is given a variable's handle in place of a tensor")
-        if any(operand.element is UNTYPED for operand in operands):
+        if has_untyped(operands):
             return Operation(definition, operands, [], definition.defaults | attrs, (), location)
         op = definition.build(operands, attrs, (), location)
         if definition.semantics.verify:
@@ -216,7 +216,7 @@ class Body(Walk):
         return tf.Identity.build(operands[:1], location=location)
 
     def _array(self, node: Message, operands: list[Value], location: Location) -> Operation:
-        if any(operand.element is UNTYPED for operand in operands):
+        if has_untyped(operands):
             return self._undeclared(node, operands, location)
         self._flows.check(node)
         results = as_list_ops(node, operands, self.nodes)
@@ -283,7 +283,7 @@ class Body(Walk):
 
 
 def _is_handle(value: Value) -> bool:
-    return value.element.kind is Kind.RESOURCE
+    return isinstance(value.element, ResourceType)
 
 
 def _awaited(nodes: Mapping[str, Message]) -> set[str]:

@@ -1,10 +1,13 @@
 """TensorFlow's nodes: the kinds that shape a graph, and how they refer to each other."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from tflower.errors import Error, quote
 from tflower.formats.tensorflow.protos import Message
+
+MOST_NODES = 2_000_000
 
 REFERENCE_OPS = ("VariableV2", "Variable")
 VARIABLE_OPS = ("VarHandleOp", *REFERENCE_OPS)
@@ -29,6 +32,7 @@ class Port(NamedTuple):
     group: str = ""
 
 
+@lru_cache(maxsize=4096)  # Functions that wrap each other have the same names for their inputs.
 def parse_port(reference: str) -> Port:
     node, colon, number = reference.rpartition(":")
     if not colon or not number.isdecimal() or len(number) > 9:
@@ -40,6 +44,17 @@ def parse_port(reference: str) -> Port:
 def source_node(reference: str) -> str:
     """The node behind a data or control input."""
     return reference.lstrip("^").partition(":")[0]
+
+
+def inputs_of(node: Message) -> tuple[list[Port], list[str]]:
+    """Its data inputs, and its control inputs."""
+    ports, controls = [], []
+    for name in node.input[:]:  # Going through protobuf's own list ends in a costly exception.
+        if name[:1] == "^":
+            controls.append(name[1:])
+        else:
+            ports.append(parse_port(name))
+    return ports, controls
 
 
 def data_inputs(node: Message) -> list[Port]:

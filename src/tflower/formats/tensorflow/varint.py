@@ -7,6 +7,8 @@ _MOST_BITS = 70
 
 def read_varint(data: Any, position: int) -> tuple[int, int]:
     """The number, and the position after it. Raises IndexError if the data holds none."""
+    if (byte := data[position]) < 0x80:
+        return byte, position + 1
     number = 0
     for shift in range(0, _MOST_BITS, 7):
         byte = data[position]

@@ -9,7 +9,7 @@ from typing import Self
 
 from tflower.errors import Error, quote
 from tflower.formats.tensorflow.nesting import Nesting
-from tflower.formats.tensorflow.nodes import ROUTING_OPS, Port, control_inputs, data_inputs
+from tflower.formats.tensorflow.nodes import ROUTING_OPS, Port, inputs_of
 from tflower.formats.tensorflow.protos import Message
 from tflower.formats.tensorflow.routing import ROUTERS, Needs, routed_value
 from tflower.formats.tensorflow.scopes import NEVER, Scope
@@ -28,7 +28,7 @@ class Walk(ABC):
         self.nodes = nodes
         self.feeds = feeds
         self.fed_nodes = {port.node for port in feeds}
-        self.has_routing = not ROUTING_OPS.isdisjoint(node.op for node in nodes.values())
+        self.has_routing = not ROUTING_OPS.isdisjoint([node.op for node in nodes.values()])
         self.nesting: Nesting | None = None
         self.parent: Walk | None = None
         self._begin(region, ())
@@ -80,11 +80,16 @@ class Walk(ABC):
         return part
 
     def needs(self, ports: Iterable[Port], controls: Iterable[str] = ()) -> Needs:
-        names = [port.node for port in ports if port not in self.feeds]
-        for name in names + [name for name in controls if name not in self.fed_nodes]:
-            owner = self._owner(name) if self.nesting else self
-            if name not in owner.ops:
-                yield owner, name
+        for port in ports:
+            if port not in self.feeds:
+                owner = self._owner(port.node) if self.nesting else self
+                if port.node not in owner.ops:
+                    yield owner, port.node
+        for name in controls:
+            if name not in self.fed_nodes:
+                owner = self._owner(name) if self.nesting else self
+                if name not in owner.ops:
+                    yield owner, name
 
     def finish_routing(self, name: str, outputs: list[Value]) -> None:
         self.ops[name], self.routed[name] = None, outputs
@@ -99,9 +104,10 @@ class Walk(ABC):
         owner = self._owner(port.node) if self.nesting else self
         if port.node in owner.routed:
             return routed_value(owner, port)
-        if port not in owner._values:
-            owner._values[port] = owner._result(port)
-        return owner._values[port]
+        value = owner._values.get(port)
+        if value is None:
+            value = owner._values[port] = owner._result(port)
+        return value
 
     def _owner(self, name: str) -> Walk:
         assert self.nesting
@@ -135,8 +141,9 @@ class Walk(ABC):
         if self.nesting and node.op in ROUTERS:
             yield from ROUTERS[node.op](self, self.nesting, node)
             return
-        ports = data_inputs(node)
-        yield from self.needs(ports, control_inputs(node))
+        ports, controls = inputs_of(node)
+        if ports or controls:
+            yield from self.needs(ports, controls)
         self.ops[node.name] = self._add(node, list(map(self.reference_or_value, ports)))
 
 

@@ -67,7 +67,7 @@ def _inlined_callee(op: Operation) -> Operation | None:
 def _calls(function: Operation) -> dict[Operation, Operation]:
     if not function.regions[0].last:  # Its body has been taken.
         return {}
-    found = ((op, _inlined_callee(op)) for op in function.walk())
+    found = [(op, _inlined_callee(op)) for op in function.walk() if op.definition.semantics.callee]
     return {op: callee for op, callee in found if callee and callee.parent is function.parent}
 
 

@@ -1,7 +1,7 @@
 """Time tflower and tf.lite.TFLiteConverter side by side, as whole processes.
 
 Run it with the Python that has tflower. TensorFlow lives in an environment of its own.
-Prints a Markdown table of medians. Exits 1 if a model misses the targets. Linux and macOS.
+Prints a Markdown table of medians. Exits 1 if a target is missed. Linux and macOS.
 """
 
 import argparse
@@ -11,19 +11,16 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
+
+from cases import Case, find_cases
 
 PEER = """
 import sys, tensorflow as tf
 with open(sys.argv[2], "wb") as file:
     file.write(tf.lite.TFLiteConverter.from_saved_model(sys.argv[1]).convert())
-"""
-COUNT_OPS = """
-import sys
-from ai_edge_litert.schema_py_generated import Model
-model = Model.GetRootAs(open(sys.argv[1], "rb").read(), 0)
-print(sum(model.Subgraphs(i).OperatorsLength() for i in range(model.SubgraphsLength())))
 """
 COMPILE = """
 import compileall, importlib.util, sys, sysconfig
@@ -31,9 +28,31 @@ package = importlib.util.find_spec(sys.argv[1]).submodule_search_locations
 for folder in (sysconfig.get_path("purelib"), *package):
     compileall.compile_dir(folder, quiet=2)
 """
-LEAST_SPEEDUP = 10
-MOST_MEMORY_SHARE = 1 / 3
+FLOOR = """
+import os, shutil, sys
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+import numpy
+with open(sys.argv[1], "wb") as copy:
+    for name in sys.argv[2:]:
+        with open(name, "rb") as weights:
+            shutil.copyfileobj(weights, copy, 1 << 20)
+"""
+LARGEST_TENSOR = """
+import sys, numpy
+from ai_edge_litert.schema_py_generated import Model
+model = Model.GetRootAs(numpy.memmap(sys.argv[1], mode="r").data, 0)
+buffers = map(model.Buffers, range(model.BuffersLength()))
+print(max(max(buffer.DataLength(), buffer.Size()) for buffer in buffers))
+"""
+
+LEAST_SPEEDUP = 25
+LEAST_SPEEDUP_AFTER_IMPORTS = 5
+"""Both in geometric mean."""
+BASE_MEGABYTES, COPIES_OF_A_TENSOR = 150, 3
+MOST_HELP_RATIO = 3
 BYTES_PER_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
+_OUR_RUNS_PER_ROUND = 3
+_HELP_ROUNDS = 31
 
 
 class Cost(NamedTuple):
@@ -41,69 +60,184 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def measure(command: list[str], output: Path) -> Cost:
+class Conversion(NamedTuple):
+    name: str
+    ours: Cost
+    peers: Cost
+    peer_import_seconds: float
+    floor_seconds: float
+    """To start Python, import numpy, and copy the weights."""
+    file_megabytes: float
+    largest_tensor_megabytes: float
+
+    @property
+    def speedup(self) -> float:
+        return self.peers.seconds / self.ours.seconds
+
+    @property
+    def speedup_after_imports(self) -> float:
+        """Only the peer's imports are left out."""
+        return (self.peers.seconds - self.peer_import_seconds) / self.ours.seconds
+
+    @property
+    def floor_ratio(self) -> float:
+        return self.ours.seconds / self.floor_seconds
+
+    @property
+    def memory_limit(self) -> float:
+        return BASE_MEGABYTES + COPIES_OF_A_TENSOR * self.largest_tensor_megabytes
+
+
+class Help(NamedTuple):
+    seconds: float
+    bare_seconds: float
+    """Of `python -c pass`."""
+
+    @property
+    def ratio(self) -> float:
+        return self.seconds / self.bare_seconds
+
+
+def _run(command: list[str]) -> tuple[Cost, bytes]:
     """A child's peak memory starts at its parent's, so this process imports nothing large."""
-    output.unlink(missing_ok=True)
-    os.sync()  # So that writing back the previous output does not slow this run.
-    with tempfile.TemporaryFile() as log:
+    with tempfile.TemporaryFile() as printed, tempfile.TemporaryFile() as log:
         start = time.perf_counter()
-        process = subprocess.Popen(command, stdout=log, stderr=log)
+        process = subprocess.Popen(command, stdout=printed, stderr=log)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode:
             log.seek(0)
             sys.exit(f"{command[0]} failed:\n{log.read()[-2000:].decode(errors='replace')}")
-    return Cost(seconds, usage.ru_maxrss * BYTES_PER_RSS_UNIT / 1e6)
+        printed.seek(0)
+        return Cost(seconds, usage.ru_maxrss * BYTES_PER_RSS_UNIT / 1e6), printed.read()
 
 
-def compare(folder: Path, peer_python: str, runs: int, scratch: Path) -> bool:
-    """Print the model's row. Returns whether it meets the targets."""
-    model = folder / "saved_model" if (folder / "saved_model").is_dir() else folder
-    ours, peers = scratch / "ours.tflite", scratch / "peers.tflite"
-    commands = {
-        ours: [sys.executable, "-m", "tflower", "convert", str(model), "-o", str(ours)],
-        peers: [peer_python, "-c", PEER, str(model), str(peers)],
-    }
-    costs: dict[Path, list[Cost]] = {output: [] for output in commands}
-    for _ in range(1 + runs):  # The first round only fills the file cache.
-        for output, command in commands.items():
-            costs[output].append(measure(command, output))
-    our, peer = (
-        Cost(*map(statistics.median, zip(*measured[1:], strict=True)))
-        for measured in costs.values()
+def _run_afresh(command: list[str], output: Path) -> tuple[Cost, bytes]:
+    output.unlink(missing_ok=True)
+    os.sync()  # So that writing back the previous output does not slow this run.
+    return _run(command)
+
+
+def measure(command: list[str], output: Path) -> Cost:
+    return _run_afresh(command, output)[0]
+
+
+def _median(costs: Iterable[Cost]) -> Cost:
+    return Cost(*map(statistics.median, zip(*costs, strict=True)))
+
+
+def prepare(peer_python: str) -> None:
+    """Compile both converters' bytecode, and bring the peer's libraries into the file cache."""
+    for python, package in ((sys.executable, "tflower"), (peer_python, "tensorflow")):
+        _run([python, "-c", COMPILE, package])
+    _run([peer_python, "-c", "import tensorflow"])
+
+
+def _weights_of(model: Path) -> list[str]:
+    files = sorted(model.glob("variables/*.data-*")) if model.is_dir() else [model]
+    return list(map(str, files))
+
+
+def compare(case: Case, peer_python: str, rounds: int, folder: Path) -> Conversion:
+    """Leaves the two files in `folder`, under the names that `Case.converted` gives them."""
+    ours, peers = folder / f"{case.name}.ours.tflite", folder / f"{case.name}.tflite"
+    copy = folder / f"{case.name}.copy"
+    floor = [sys.executable, "-c", FLOOR, str(copy), *_weights_of(case.model)]
+    measure(case.our_command(ours), ours)  # This brings the model into the file cache.
+    our_costs, floor_costs, peer_costs, imports = [], [], [], []
+    for _ in range(rounds):
+        cost, printed = _run_afresh(case.peer_command(peer_python, peers), peers)
+        peer_costs.append(cost)
+        imports.append(float(printed.split()[-1]))
+        for _ in range(_OUR_RUNS_PER_ROUND):
+            our_costs.append(measure(case.our_command(ours), ours))
+            floor_costs.append(measure(floor, copy))
+    copy.unlink()
+    return Conversion(
+        case.name,
+        _median(our_costs),
+        _median(peer_costs),
+        statistics.median(imports),
+        _median(floor_costs).seconds,
+        ours.stat().st_size / 1e6,
+        int(_run([sys.executable, "-c", LARGEST_TENSOR, str(ours)])[1]) / 1e6,
     )
-    our_ops, peer_ops = (
-        int(subprocess.check_output([sys.executable, "-c", COUNT_OPS, output]))
-        for output in commands
-    )
+
+
+def time_help() -> Help:
+    commands = [sys.executable, "-m", "tflower", "--help"], [sys.executable, "-c", "pass"]
+    rounds = [[_run(command)[0].seconds for command in commands] for _ in range(_HELP_ROUNDS)]
+    return Help(*map(statistics.median, zip(*rounds, strict=True)))
+
+
+def mean_speedup(results: list[Conversion]) -> float:
+    return statistics.geometric_mean(result.speedup for result in results)
+
+
+def mean_speedup_after_imports(results: list[Conversion]) -> float:
+    return statistics.geometric_mean(result.speedup_after_imports for result in results)
+
+
+def mean_floor_ratio(results: list[Conversion]) -> float:
+    return statistics.geometric_mean(result.floor_ratio for result in results)
+
+
+def misses(results: list[Conversion]) -> list[str]:
+    found = [
+        f"{r.name} takes too much memory" for r in results if r.ours.megabytes > r.memory_limit
+    ]
+    if mean_speedup(results) < LEAST_SPEEDUP:
+        found.append(f"conversions are under {LEAST_SPEEDUP}x faster")
+    if mean_speedup_after_imports(results) < LEAST_SPEEDUP_AFTER_IMPORTS:
+        found.append(
+            f"without its imports, the peer is under {LEAST_SPEEDUP_AFTER_IMPORTS}x slower"
+        )
+    return found
+
+
+def report(results: list[Conversion]) -> list[str]:
+    """Prints the table, and returns the targets that were missed."""
+    print("| model | MB | seconds | faster by | after imports | of floor | peak MB | limit |")
+    print("|---|--:|--:|--:|--:|--:|--:|--:|")
+    for r in results:
+        print(
+            f"| {r.name} | {r.file_megabytes:.1f} | {r.ours.seconds:.2f} / {r.peers.seconds:.1f} "
+            f"| {r.speedup:.1f}x | {r.speedup_after_imports:.1f}x | {r.floor_ratio:.1f}x "
+            f"| {r.ours.megabytes:.0f} / {r.peers.megabytes:.0f} | {r.memory_limit:.0f} |"
+        )
     print(
-        f"| {folder.resolve().name} | {ours.stat().st_size / 1e6:.0f} "
-        f"| {our.seconds:.2f} / {peer.seconds:.1f} | {peer.seconds / our.seconds:.1f}x "
-        f"| {our.megabytes:.0f} / {peer.megabytes:.0f} | {our.megabytes / peer.megabytes:.3f} "
-        f"| {our_ops} / {peer_ops} |",
-        flush=True,
+        f"| geometric mean | | | {mean_speedup(results):.1f}x "
+        f"| {mean_speedup_after_imports(results):.1f}x | {mean_floor_ratio(results):.1f}x | | |"
     )
-    fast = peer.seconds >= LEAST_SPEEDUP * our.seconds
-    return fast and our.megabytes <= MOST_MEMORY_SHARE * peer.megabytes
+    return misses(results)
+
+
+def report_help(result: Help) -> list[str]:
+    """As `report`."""
+    print(
+        f"\n`tflower --help` takes {result.seconds * 1e3:.0f} ms, which is {result.ratio:.1f}x "
+        f"the {result.bare_seconds * 1e3:.0f} ms of `python -c pass`."
+    )
+    is_slow = result.ratio >= MOST_HELP_RATIO
+    return [f"--help takes over {MOST_HELP_RATIO}x a bare Python's time"] if is_slow else []
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "models", nargs="+", type=Path, help="SavedModel folders, or folders with a saved_model/"
-    )
+    parser.add_argument("cases", nargs="+", type=Path, help="case folders, or folders of them")
     parser.add_argument("--peer-python", required=True, help="a Python that has tensorflow-cpu")
-    parser.add_argument("--runs", type=int, default=3, help="timed runs of each converter")
+    parser.add_argument("--runs", type=int, default=3, help="of the peer; we run thrice after each")
     options = parser.parse_args()
-    for python, package in ((sys.executable, "tflower"), (options.peer_python, "tensorflow")):
-        subprocess.run([python, "-c", COMPILE, package], check=True, stderr=subprocess.DEVNULL)
-    print("| model | file, MB | seconds | faster by | peak MB | share of memory | ops |")
-    print("|---|--:|--:|--:|--:|--:|--:|")
-    with tempfile.TemporaryDirectory() as scratch:
-        met = [compare(m, options.peer_python, options.runs, Path(scratch)) for m in options.models]
-    if not all(met):
-        sys.exit(f"not every model is {LEAST_SPEEDUP}x faster in a third of the memory")
+    cases = [case for case in find_cases(options.cases) if case.suits_peer]
+    if not cases:
+        sys.exit("the peer converts none of these models")
+    prepare(options.peer_python)
+    results = []
+    for case in cases:
+        with tempfile.TemporaryDirectory() as scratch:
+            results.append(compare(case, options.peer_python, options.runs, Path(scratch)))
+    sys.exit("\n".join(report(results) + report_help(time_help())) or None)
 
 
 if __name__ == "__main__":

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import subprocess
@@ -154,3 +155,16 @@ def test_only_a_float_model_for_a_cpu_has_its_wide_window_split(convert, tmp_pat
     assert windows(source) == windows(source, quantize="float16") == 3
     assert windows(whole, tune_for="cpu") == 3
     assert windows(whole) == windows(source, quantize="weight-only-int8") == 1
+
+
+@pytest.mark.parametrize("is_enabled", [True, False])
+def test_the_garbage_collector_is_left_as_it_was(is_enabled, tmp_path):
+    try:
+        gc.enable() if is_enabled else gc.disable()
+        tflower.convert(path_of("frozen_binary"), tmp_path / "out.tflite")
+        assert gc.isenabled() == is_enabled
+        with pytest.raises(tflower.Error, match="missing"):
+            tflower.convert(path_of("frozen_binary"), tmp_path / "out.tflite", outputs=["missing"])
+        assert gc.isenabled() == is_enabled
+    finally:
+        gc.enable()

@@ -8,7 +8,7 @@ import tflower.plugins  # noqa: F401
 from tests import op_table
 from tflower.cli import main
 from tflower.dialects import tf
-from tflower.rewrite.registry import PASSES
+from tflower.rewrite.registry import known_passes
 
 ROOT = Path(__file__).parents[1]
 
@@ -34,4 +34,6 @@ def test_every_pass_and_option_is_documented(capsys):
         flags = set(re.findall(r"^  (?:-\w.*?, )?(--[\w-]+)", listed, re.MULTILINE)) - {"--help"}
         assert len(flags) > 5
         assert flags <= set(re.findall(r"--[\w-]+", (ROOT / "docs" / page).read_text()))
-    assert set(PASSES) <= set(re.findall(r"`([\w-]+)`", (ROOT / "docs" / "mlir.md").read_text()))
+    assert set(known_passes()) <= set(
+        re.findall(r"`([\w-]+)`", (ROOT / "docs" / "mlir.md").read_text())
+    )

@@ -1,10 +1,8 @@
 """Convert TensorFlow models to LiteRT `.tflite` files and to StableHLO, without TensorFlow."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING
-
 from tflower.errors import Error
 
+TYPE_CHECKING = False  # `typing` is slow to import, and `--help` needs none of it.
 if TYPE_CHECKING:
     from tflower.conversion import convert
     from tflower.jax_function import to_jax
@@ -19,4 +17,6 @@ _MODULES = {"convert": "tflower.conversion", "to_jax": "tflower.jax_function"}
 def __getattr__(name: str) -> object:
     if name not in _MODULES:
         raise AttributeError(f"module 'tflower' has no attribute {name!r}")
+    from importlib import import_module
+
     return getattr(import_module(_MODULES[name]), name)

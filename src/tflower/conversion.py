@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -113,6 +114,7 @@ def convert(
     request = request._replace(has_one_entry=to == "stablehlo", allow_custom_ops=allow_custom_ops)
     form = "portable" if to == "stablehlo" and target.suffix.lower() == ".mlirbc" else to
 
+    @_without_collecting()
     def lowered(for_integers: bool = False) -> Module:
         try:
             return load(
@@ -144,11 +146,24 @@ def convert(
         with checking as check:
             module, report = finish(module)
             with write_atomically(target) as file:
-                _writer(form)(module, file)
+                with _without_collecting():
+                    _writer(form)(module, file)
                 if check:
                     file.flush()
                     check(Path(file.name), module, report)
         return report
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """The IR is many small linked objects, which the garbage collector would scan over and over."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 @contextmanager

@@ -1,7 +1,11 @@
 """The one exception that users see, and the wording that messages share."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from __future__ import annotations
+
+TYPE_CHECKING = False  # As in `tflower`, so that `--help` need not import `typing`.
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+    from typing import Any
 
 _LONGEST_NAME = 160
 _LONGEST_CAUSE = 300

@@ -10,11 +10,9 @@ from tflower.formats.files import would_replace
 from tflower.formats.keras import is_keras, keras_files, read_keras
 from tflower.formats.selection import apply_request
 from tflower.formats.tensorflow import Request, model_files, read_tensorflow
-from tflower.formats.tensorflow.parsing import holds_saved_model
-from tflower.formats.tensorflow.paths import find_graph_file
+from tflower.formats.tensorflow.paths import find_graph_file, holds_saved_model
 from tflower.formats.tflite import read_tflite
 from tflower.ir import Module, TensorType
-from tflower.passes.tf_to_tfl.trained_ranges import hint_at_integers
 from tflower.plugins import described_layers, plugin_files
 from tflower.rewrite import run_passes
 
@@ -99,6 +97,8 @@ def load(
         steps = pipelines.for_integers(steps)
     run_passes(module, [step for step in steps if step not in pipelines.LEFT_OUT_FOR[device]])
     if to in ("tflite", "tfl") and "tf" in dialects and not for_integers:
+        from tflower.passes.tf_to_tfl.trained_ranges import hint_at_integers
+
         hint_at_integers(module)
     return module
 

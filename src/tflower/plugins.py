@@ -1,5 +1,7 @@
 """Users' own ops, rules, passes and Keras layers, known only while their plugin is in use."""
 
+from __future__ import annotations
+
 import inspect
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -7,14 +9,13 @@ from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import wraps
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 import tflower.passes  # noqa: F401  (so that a plugin cannot take their names)
 from tflower.dialects import arith, tf, tfl
 from tflower.errors import Error, Unsupported, quote, quote_all
-from tflower.formats.keras.kinds import BOTH, Config, Description, Kind
 from tflower.ir import Effect, ElementType, InvalidOp, Module, OpDef, Semantics
 from tflower.ir.declarations import added_ops, dialect_named
 from tflower.ir.patterns import OpPattern
@@ -22,6 +23,9 @@ from tflower.ir.sizes import Symbolic
 from tflower.kernels.elementwise import infer_broadcast
 from tflower.rewrite import RuleSet, apply_greedily, register_pass
 from tflower.rewrite.registry import Pass, added_passes, known_passes
+
+if TYPE_CHECKING:
+    from tflower.formats.keras.kinds import Config, Description
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -114,6 +118,8 @@ class Plugin:
         A recurrent cell takes an input and a list of states, and gives an output and the next
         states; its `state_sizes` gives each one's width, or its shape without the batch.
         """
+        from tflower.formats.keras.kinds import BOTH, Description, Kind
+
         if not isinstance(class_name, str):
             raise Error('keras_layer needs a class, as in @plugin.keras_layer("MyLayer")')
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tflower.cli import main
-from tflower.rewrite.registry import PASSES
+from tflower.rewrite.registry import known_passes
 
 TEXT = """func.func @main(%x: tensor<?xf32>) -> tensor<*xf32> {
   %0 = "tf.Exp"(%x) : (tensor<?xf32>) -> tensor<*xf32>
@@ -151,5 +151,5 @@ def test_large_constants_can_be_left_out(opt):
 def test_every_pass_is_listed_with_a_description(capsys):
     assert main(["opt", "--list-passes"]) == 0
     out = capsys.readouterr().out
-    assert sorted(re.findall(r"^--(\S+) +[A-Z]", out, re.MULTILINE)) == sorted(PASSES)
+    assert sorted(re.findall(r"^--(\S+) +[A-Z]", out, re.MULTILINE)) == sorted(known_passes())
     assert "max-iterations=N (default: 10)" in out

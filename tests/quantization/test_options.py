@@ -17,7 +17,8 @@ from tflower.ir import Location
 from tflower.ir.types import I32
 from tflower.passes.quantize.knowledge import Knowledge
 from tflower.passes.quantize.nodes import Graph
-from tflower.quantization.options import MODES, checked_options
+from tflower.quantization.modes import MODES
+from tflower.quantization.options import checked_options
 from tflower.quantization.variants import KEPT_BY_PATTERN, Variants
 from tflower.quantization.wiping import _as_pattern
 

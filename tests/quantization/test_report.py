@@ -8,7 +8,7 @@ from tests.harness.quantizing import quantized
 from tflower import Error
 from tflower.dialects import tf, tfl
 from tflower.ir.types import I32
-from tflower.quantization.options import MODES
+from tflower.quantization.modes import MODES
 from tflower.quantization.report import Layer, Report
 
 STORED = [mode for mode in MODES if not mode.startswith("int")]

@@ -1,3 +1,6 @@
+import sys
+from importlib import import_module
+
 import numpy as np
 import pytest
 
@@ -6,7 +9,7 @@ from tflower import Error
 from tflower.dialects import tf
 from tflower.ir import Const, Val, one_of
 from tflower.ir.types import F32, I8, I32, Quantization, quantized_type
-from tflower.rewrite import RuleSet, apply_greedily, observing
+from tflower.rewrite import LazyFamily, RuleSet, apply_greedily, observing
 
 
 def apply(pattern, replace, body, *inputs, **options):
@@ -30,6 +33,24 @@ def test_a_rule_that_declines_one_order_is_offered_the_other():
 
     module = apply(tf.AddV2(Val.a, Val.b), double_if_second_is_negated, lambda x: -x + x, tensor(2))
     assert ops_of(module) == ["Sub"]
+
+
+def test_a_lazy_family_is_imported_for_its_roots_and_keeps_its_place(tmp_path, monkeypatch):
+    source = (
+        "from tflower.dialects import tf\nfrom tflower.rewrite import RuleSet\n"
+        "rules = RuleSet(tf.DIALECT)\nrules(tf.Neg, name='{}')(lambda: None)\n"
+    )
+    (tmp_path / "some_families").mkdir()
+    for name in ("first", "lazy", "last"):
+        (tmp_path / "some_families" / f"{name}.py").write_text(source.format(name))
+    monkeypatch.syspath_prepend(tmp_path)
+    first, last = (import_module(f"some_families.{name}") for name in ("first", "last"))
+    families = first, LazyFamily("some_families", "lazy", "Neg"), last
+    rules = RuleSet.gathered(tf.DIALECT, families, "rules")
+    assert rules.for_root(tf.Abs) == []
+    assert "some_families.lazy" not in sys.modules
+    names = [rule.name.rpartition(".")[2] for rule in rules.for_root(tf.Neg)]
+    assert names == ["first", "lazy", "last"]
 
 
 def test_a_name_binds_one_value():

@@ -1,16 +1,22 @@
 """The command line."""
 
+from __future__ import annotations
+
 import argparse
+import atexit
 import gc
 import os
 import sys
-from collections.abc import Sequence
-from typing import NoReturn
 
 from tflower import __version__
 from tflower.cli import convert, diff, opt
 from tflower.cli.run import add_command as add_run_command  # `run` is the entry point below.
 from tflower.errors import Diagnosed, Error, inert
+
+TYPE_CHECKING = False  # As in `tflower`, so that `--help` need not import `typing`.
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import NoReturn
 
 REFUSED = 1
 INTERNAL_ERROR = 70
@@ -64,9 +70,19 @@ def run() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # The IR is many small linked objects, which the collector would scan over and over.
     gc.disable()
-    status = main()
+    status: list[int] = []
+    atexit.register(_end_at_once, status)  # It is the first, and so runs last.
+    status.append(main())
     gc.freeze()
-    sys.exit(status)
+    sys.exit(status[0])
+
+
+def _end_at_once(status: list[int]) -> None:
+    """After a success. Python would go on to take every module apart."""
+    if status == [0]:
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            stream.flush()
+        os._exit(0)
 
 
 def _drop_output() -> None:

@@ -12,9 +12,7 @@ from tflower.cli.options import (
     input_shapes,
     share,
 )
-from tflower.cli.printing import printing_results
-from tflower.quantization.options import IO_TYPES, MODES
-from tflower.quantization.progress import erase_progress
+from tflower.quantization.modes import IO_TYPES, MODES
 
 _EXAMPLES = """examples:
   tflower convert saved_model/ -o model.tflite
@@ -113,6 +111,7 @@ def _add_quantization_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _convert(options: argparse.Namespace) -> None:
+    from tflower.cli.printing import printing_results
     from tflower.conversion import convert
 
     shapes = input_shapes(options)
@@ -141,6 +140,8 @@ def _convert(options: argparse.Namespace) -> None:
             )
     finally:
         if options.calibration:  # A failure may have cut a bar short.
+            from tflower.quantization.progress import erase_progress
+
             erase_progress()
     if report:
         print(report)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-from pathlib import Path
 
 from tflower.cli.options import (
     MODELS,
@@ -11,9 +10,9 @@ from tflower.cli.options import (
     add_plugin_option,
     add_shape_option,
     input_shapes,
+    path,
     share,
 )
-from tflower.cli.printing import printing_results
 from tflower.errors import Error
 
 _EXAMPLES = """examples:
@@ -35,8 +34,8 @@ def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -
     )
     parser.set_defaults(command=_diff)
     add = parser.add_argument
-    add("first", type=Path, metavar="A", help=MODELS)
-    add("second", type=Path, metavar="B", help="another such model")
+    add("first", type=path, metavar="A", help=MODELS)
+    add("second", type=path, metavar="B", help="another such model")
     add("--input", metavar="FILE", help="a .npz of A's inputs, or a .npy of one (default: made up)")
     add(
         "--max-error",
@@ -50,6 +49,7 @@ def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -
 
 
 def _diff(options: argparse.Namespace) -> None:
+    from tflower.cli.printing import printing_results
     from tflower.comparison import compare
     from tflower.loading import make_request
     from tflower.plugins import using_plugins

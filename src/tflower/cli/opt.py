@@ -7,9 +7,8 @@ import re
 import sys
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 
-from tflower.cli.options import add_plugin_option, add_runtime_option
+from tflower.cli.options import add_plugin_option, add_runtime_option, path
 from tflower.errors import Error, inert, quote
 
 _EXAMPLES = """passes run in the order given:
@@ -18,7 +17,7 @@ _EXAMPLES = """passes run in the order given:
   tflower opt - --split-input-file --verify-diagnostics < cases.mlir
 """
 _HIDDEN_SPACE = "\0"
-_STANDARD_INPUT = Path("/dev/stdin")
+_STANDARD_INPUT = "/dev/stdin"
 _SWITCHES = {
     "--list-passes": "list the passes and their options",
     "--split-input-file": "treat the parts between lines of '// -----' as separate files",
@@ -96,11 +95,11 @@ def _optimize(parser: argparse.ArgumentParser, options: argparse.Namespace) -> N
         if options.file is None:
             parser.error("give a FILE, or - for standard input")
         source, output = (
-            None if name == "-" else Path(name) for name in (options.file, options.output)
+            None if name == "-" else path(name) for name in (options.file, options.output)
         )
-        if output and would_replace(output, [source or _STANDARD_INPUT]):
+        if output and would_replace(output, [source or path(_STANDARD_INPUT)]):
             raise Error(f"the output {output} would replace the input")
-        if output and would_replace(output, map(Path, options.plugin)):
+        if output and would_replace(output, map(path, options.plugin)):
             raise Error(f"the output {output} would replace a plugin")
         optimize_file(source, output, settings, lambda text: print(inert(text), file=sys.stderr))
 

@@ -1,8 +1,14 @@
 """The options that commands share."""
 
+from __future__ import annotations
+
 import argparse
 
 from tflower.errors import Error, quote
+
+TYPE_CHECKING = False  # As in `tflower`, so that `--help` need not import `typing`.
+if TYPE_CHECKING:
+    from pathlib import Path
 
 MODELS = "a SavedModel folder, or a .keras, .h5, .pb, .pbtxt, .tflite, .mlir or .mlirbc file"
 
@@ -64,6 +70,12 @@ def input_shapes(options: argparse.Namespace) -> dict[str, list[int]]:
         if shapes[name] != shape:
             raise Error(f"--input-shape gives two shapes for {quote(name)}")
     return shapes
+
+
+def path(text: str) -> Path:
+    from pathlib import Path  # Slow to import, and `--help` does not need it.
+
+    return Path(text)
 
 
 def share(text: str) -> float:

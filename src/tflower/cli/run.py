@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import argparse
 import sys
-from pathlib import Path
 
-from tflower.cli.options import add_model_options, add_plugin_option
+from tflower.cli.options import add_model_options, add_plugin_option, path
 
 _EXAMPLES = """examples:
   tflower run saved_model/ --input data.npz
@@ -26,14 +25,14 @@ def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -
     )
     parser.set_defaults(command=_run)
     add = parser.add_argument
-    add("--input", type=Path, metavar="FILE", help="a .npz of the inputs by name, or a .npy of one")
+    add("--input", type=path, metavar="FILE", help="a .npz of the inputs by name, or a .npy of one")
     add(
         "--on",
         choices=["reference", "litert", "xla"],
         type=str.lower,
         help="the runtime (default: litert for a .tflite, xla for a .mlirbc, else reference)",
     )
-    add("-o", "--output", type=Path, metavar="FILE", help="a .npz to write the outputs to, by name")
+    add("-o", "--output", type=path, metavar="FILE", help="a .npz to write the outputs to, by name")
     add_model_options(parser, "the signature to run (default: serving_default, or the only one)")
     add_plugin_option(parser)
 
@@ -46,7 +45,7 @@ def _run(options: argparse.Namespace) -> None:
     request = make_request(options.signature, options.inputs, options.outputs, None)
     with using_plugins(options.plugin):
         outputs = run_model(
-            Path(options.model),
+            path(options.model),
             request,
             options.input,
             options.on,

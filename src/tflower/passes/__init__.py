@@ -1,11 +1,19 @@
-"""The passes. Importing this package makes them all known."""
+"""The passes. Importing this package makes them all known, but imports few of them."""
 
-from tflower.passes import generic, shape_inference, tf, tf_to_tfl, tfl
-from tflower.passes.tf_to_tfl import recurrent, trained_ranges
+from tflower.passes import generic, tf
 from tflower.rewrite.registry import register_lazily
 
-__all__ = ["generic", "recurrent", "shape_inference", "tf", "tf_to_tfl", "tfl", "trained_ranges"]
+__all__ = ["generic", "tf"]
 
-# A plain conversion for LiteRT needs none of these.
-_LAZY = ("canonicalize", "quantize.registered", "stablehlo", "tf_to_stablehlo")
-register_lazily(*(f"{__name__}.{name}" for name in _LAZY))
+_BY_START_OF_NAME = (
+    ("tfl-", "tf_to_tfl"),
+    ("tfl-", "tfl"),
+    ("tfl-mark-trained-ranges", "tf_to_tfl.trained_ranges"),
+    ("tfl-legalize-tf-while", "tf_to_tfl.control_flow"),
+    ("tfl-quantize", "quantize.registered"),
+    ("tf-shape-inference", "shape_inference"),
+    ("stablehlo-", "stablehlo"),
+    ("xla-", "tf_to_stablehlo"),
+    ("canonicalize", "canonicalize"),
+)
+register_lazily([(start, f"{__name__}.{module}") for start, module in _BY_START_OF_NAME])

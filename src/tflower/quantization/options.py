@@ -5,11 +5,7 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 from tflower.errors import Error, quote, quote_all
-
-WIDTHS = {"int8": 8, "int16x8": 16}
-"""Of activations, in the modes that compute in integers."""
-MODES = ("dynamic", "float16", *WIDTHS, "weight-only-int8", "weight-only-int4")
-IO_TYPES = {"float32": MODES, "int8": ("int8",), "uint8": ("int8",), "int16": ("int16x8",)}
+from tflower.quantization.modes import IO_TYPES, MODES, WIDTHS
 
 
 class Options(NamedTuple):

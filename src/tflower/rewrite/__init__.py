@@ -5,9 +5,10 @@ from tflower.rewrite.conversion import Target, apply_conversion, require_legal
 from tflower.rewrite.greedy import apply_greedily, apply_once
 from tflower.rewrite.observation import Observer, observing, warn
 from tflower.rewrite.registry import register_pass, run_passes
-from tflower.rewrite.rules import Replacement, RuleSet
+from tflower.rewrite.rules import LazyFamily, Replacement, RuleSet
 
 __all__ = [
+    "LazyFamily",
     "Observer",
     "Replacement",
     "RuleSet",

@@ -12,7 +12,7 @@ from tflower.ir import Module
 from tflower.rewrite.observation import current_observer
 
 _Function = TypeVar("_Function", bound=Callable[..., None])
-_DECIMAL = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+_DECIMAL = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _TRUTH = {"": True, "true": True, "1": True, "false": False, "0": False}
 
 
@@ -63,7 +63,7 @@ class Pass(NamedTuple):
         elif isinstance(default, int):
             value, wanted = int(text) if re.fullmatch(r"[0-9]{1,18}", text) else None, "a count"
         elif isinstance(default, float):
-            value, wanted = float(text) if _DECIMAL.fullmatch(text) else None, "a number"
+            value, wanted = float(text) if re.fullmatch(_DECIMAL, text) else None, "a number"
         elif choices:
             value = next((c for c in (default, *choices) if c.lower() == text.lower()), None)
             wanted = f"one of {quote_all(choices)}"
@@ -75,7 +75,7 @@ class Pass(NamedTuple):
 
 
 PASSES: dict[str, Pass] = {}
-_unloaded: list[str] = []
+_unloaded: list[tuple[str, str]] = []
 added_passes: ContextVar[Mapping[str, Pass]] = ContextVar(
     "added_passes", default=MappingProxyType({})
 )
@@ -94,13 +94,13 @@ def register_pass(name: str, **choices: tuple[str, ...]) -> Callable[[_Function]
     return register
 
 
-def register_lazily(*modules: str) -> None:
-    """These modules register passes too, and are imported only when one is looked for."""
+def register_lazily(modules: Iterable[tuple[str, str]]) -> None:
+    """Each module registers passes too, and is imported for a name with the start beside it."""
     _unloaded.extend(modules)
 
 
 def known_passes() -> dict[str, Pass]:
-    for module in _unloaded:
+    for _, module in _unloaded:
         import_module(module)
     return {**PASSES, **added_passes.get()}
 
@@ -108,6 +108,9 @@ def known_passes() -> dict[str, Pass]:
 def resolve_pass(request: str) -> tuple[Pass, dict[str, Any]]:
     """The pass and options for `name` or `name=option=value other=value`."""
     name, _, options = request.partition("=")
+    for start, module in _unloaded:
+        if name.startswith(start):
+            import_module(module)
     passes = {**PASSES, **added_passes.get()}
     if name not in passes:
         passes = known_passes()

@@ -9,6 +9,7 @@ from tests.harness.xla import XLA
 from tflower import Error
 from tflower.dialects import func
 from tflower.formats.keras import hdf5, read_keras
+from tflower.formats.keras.catalog import declare_every_kind
 from tflower.formats.keras.importer import open_saved
 from tflower.formats.keras.kinds import KINDS
 from tflower.formats.keras.reader import Reader
@@ -89,6 +90,7 @@ def test_refusals(name, tmp_path):
 
 def test_every_kind_has_a_recording(tmp_path):
     """Each class of layer must occur. Names of functions that share a builder count as one."""
+    declare_every_kind()
     kinds, classes = set(), set()
     for name in READ:
         saved = open_saved(archive.written(name, tmp_path))

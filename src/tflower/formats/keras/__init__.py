@@ -1,12 +1,17 @@
 """Reading `.keras` and `.h5` files into the `tf` dialect."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from tflower.formats.keras.kinds import Description
 from tflower.formats.keras.paths import is_keras, keras_files
 from tflower.formats.tensorflow import Request
 from tflower.ir import Module
+
+if TYPE_CHECKING:
+    from tflower.formats.keras.kinds import Description
 
 __all__ = ["is_keras", "keras_files", "read_keras"]
 

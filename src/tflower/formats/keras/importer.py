@@ -10,7 +10,6 @@ import numpy as np
 from tflower.dialects import func, tf
 from tflower.dialects.tf.casting import cast_to
 from tflower.errors import Error, Unsupported
-from tflower.formats.keras import layers, ops  # noqa: F401  (declares the kinds)
 from tflower.formats.keras.archive import Folder, Zip
 from tflower.formats.keras.calls import HALVES, Call, apply
 from tflower.formats.keras.function import Function

@@ -6,7 +6,8 @@ from functools import cache
 from typing import Any
 
 from tflower.errors import Error, Unsupported, quote
-from tflower.formats.keras.kinds import KINDS, Description, Kind
+from tflower.formats.keras.catalog import builtin_kind
+from tflower.formats.keras.kinds import Description, Kind
 from tflower.formats.keras.nests import flatten
 from tflower.formats.keras.tree import Layer, blaming
 from tflower.formats.keras.wiring import OP_LAYERS, wiring_of
@@ -75,15 +76,16 @@ class Reader:
         is_builtin = module.partition(".")[0] in _PACKAGES
         if self._version >= (3,) and is_builtin and "inbound_nodes" in spec:
             # An `.h5` file has no modules, and `Add` is the name of both a layer and an op.
-            is_op_name = f"keras.ops.{key}" in KINDS and "trainable" not in layer.config
-            layer.is_operation = is_op_name or "ops" in module.split(".")
+            may_be_op = "trainable" not in layer.config and key != "InputLayer"
+            is_op_name = may_be_op and builtin_kind(f"keras.ops.{key}")
+            layer.is_operation = bool(is_op_name) or "ops" in module.split(".")
         if layer.is_operation:
             key = f"keras.ops.{key}"
         elif key in OP_LAYERS:
             key = f"tf.{layer.config['function']}"
         if layer.is_operation or layer.class_name in OP_LAYERS:
             layer.location = layer.location._replace(op_type=key)
-        self._choose_kind(layer, KINDS.get(key) if is_builtin else None)
+        self._choose_kind(layer, builtin_kind(key) if is_builtin else None)
 
     def _choose_kind(self, layer: Layer, builtin: Kind | None) -> None:
         described = [
@@ -133,7 +135,7 @@ class Reader:
         function = (spec or "linear").rpartition(">")[2]
         layer = Layer(function, {}, owner.name, owner.location.name)
         self._choose_kind(
-            layer, KINDS.get(f"activation.{spec or 'linear'}") if is_builtin else None
+            layer, builtin_kind(f"activation.{spec or 'linear'}") if is_builtin else None
         )
         if layer.kind:
             layer.location = owner.location

@@ -10,6 +10,7 @@ from google.protobuf.message import DecodeError
 from tflower.errors import Error, quote
 from tflower.formats.files import MappedFile, Skimmer
 from tflower.formats.tensorflow import protos
+from tflower.formats.tensorflow.paths import is_text
 from tflower.formats.tensorflow.protos import Message
 from tflower.formats.tensorflow.varint import encode_varint, read_varint
 
@@ -20,32 +21,17 @@ _LARGE_FILE, _LARGE_FIELD_OF_LARGE_FILE = 16 << 20, 1 << 10
 """Such a file may be all small tensors."""
 _DEEPEST_MESSAGE = 100
 """protobuf's own limit."""
-_SPELLED_OUT_ANY = re.compile(r"\n([ \t]*)\[type\.googleapis\.com/([\w.]+)\]")
+_SPELLED_OUT_ANY = r"\n([ \t]*)\[type\.googleapis\.com/([\w.]+)\]"
 _VARINT, _LENGTH_DELIMITED = 0, 2
 _FIXED_SIZES = {1: 8, 5: 4}
 _CONTENT = protos.TensorProto.DESCRIPTOR.fields_by_name["tensor_content"]
-
-
-def _is_text(path: Path) -> bool:
-    return path.suffix.lower() == ".pbtxt"
-
-
-def holds_saved_model(path: Path) -> bool:
-    """By content, since users rename these files: a GraphDef starts with a node."""
-    with path.open("rb") as file:
-        start = file.read(4096)
-    if not start:
-        raise Error(f"{path.name} is empty")
-    if _is_text(path):
-        return bool(re.search(rb"^[^\w#]*(saved_model_schema_version|meta_graphs)\b", start, re.M))
-    return start[0] == 0x08 or (path.name.lower() == "saved_model.pb" and start[0] != 0x0A)
 
 
 def parse_file(path: Path, message_type: Any) -> tuple[Message, MappedFile]:
     """The message, and the file that its tensors' `content_offset` and `content_size` refer to."""
     file = MappedFile(path)
     kind = message_type.DESCRIPTOR.name
-    if _is_text(path):
+    if is_text(path):
         return _parse_text(path, message_type), file
     try:
         if file.size < _WORTH_SEARCHING:
@@ -65,7 +51,9 @@ def _parse_text(path: Path, message_type: Any) -> Message:
     try:
         text = path.read_text("utf-8-sig")
         # TensorFlow 1 spells out what an `Any` holds. As a field, it is skipped if it is unknown.
-        text = _SPELLED_OUT_ANY.sub(lambda any_: f"\n{any_[1]}{any_[2].replace('.', '_')}", text)
+        text = re.sub(
+            _SPELLED_OUT_ANY, lambda any_: f"\n{any_[1]}{any_[2].replace('.', '_')}", text
+        )
         return text_format.Parse(text, message_type(), allow_unknown_field=True)
     except RecursionError:
         raise _too_deep(path) from None

@@ -1,10 +1,10 @@
 """Which files make up the model at a path."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from tflower.errors import Error
-from tflower.formats.tensorflow.parsing import holds_saved_model
 
 _SUFFIXES = (".pb", ".pbtxt")
 _EXPECTED = "give a SavedModel folder, or a .keras, .h5, .pb, .pbtxt, .tflite, .mlir or .mlirbc"
@@ -33,3 +33,18 @@ def model_files(path: Path) -> Iterator[Path]:
         yield from filter(Path.is_file, (graph.parent / name for name in _SAVED_MODEL_FILES))
         for name in _SAVED_MODEL_FOLDERS:
             yield from filter(Path.is_file, (graph.parent / name).rglob("*"))
+
+
+def is_text(path: Path) -> bool:
+    return path.suffix.lower() == ".pbtxt"
+
+
+def holds_saved_model(path: Path) -> bool:
+    """By content, since users rename these files: a GraphDef starts with a node."""
+    with path.open("rb") as file:
+        start = file.read(4096)
+    if not start:
+        raise Error(f"{path.name} is empty")
+    if is_text(path):
+        return bool(re.search(rb"^[^\w#]*(saved_model_schema_version|meta_graphs)\b", start, re.M))
+    return start[0] == 0x08 or (path.name.lower() == "saved_model.pb" and start[0] != 0x0A)

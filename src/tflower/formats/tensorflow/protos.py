@@ -1,8 +1,7 @@
 """The parts of TensorFlow's protocol buffers that we read. Other fields are skipped."""
 
+from functools import cache
 from typing import Any, TypeAlias
-
-from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 
 Message: TypeAlias = Any
 
@@ -66,56 +65,29 @@ SCHEMA = {
     "size:5:int64 crc32c:6:fixed32 slices:7:TensorSliceProto*",
 }
 
-_Field = descriptor_pb2.FieldDescriptorProto
+
+@cache
+def _pool() -> Any:
+    """Keras's reader shares TensorFlow's types, but seldom needs protobuf."""
+    from tflower.formats.tensorflow.descriptors import build_pool
+
+    data_types = {
+        f"DT_{name}{suffix}": number + offset
+        for suffix, offset in (("", 0), ("_REF", REFERENCE_OFFSET))
+        for number, name in enumerate(DATA_TYPES)
+    }
+    return build_pool(SCHEMA, data_types)
 
 
-def _add_field(message: descriptor_pb2.DescriptorProto, spec: str) -> None:
-    name, number, kind = spec.split(":")
-    field = message.field.add(name=name, number=int(number), label=_Field.LABEL_OPTIONAL)
-    if kind.endswith(("*", "}")):
-        field.label = _Field.LABEL_REPEATED
-    elif kind.endswith("|"):
-        if not message.oneof_decl:
-            message.oneof_decl.add(name="value")
-        field.oneof_index = 0
-    if kind.endswith("}"):
-        entry = message.nested_type.add(name=f"{name.title().replace('_', '')}Entry")
-        entry.options.map_entry = True
-        _add_field(entry, "key:1:string")
-        _add_field(entry, f"value:2:{kind[1:-1]}")
-        kind = entry.name
-    kind = kind.rstrip("*|")
-    if kind.islower():
-        field.type = getattr(_Field, f"TYPE_{kind.upper()}")
-    else:
-        field.type = _Field.TYPE_ENUM if kind == "DataType" else _Field.TYPE_MESSAGE
-        field.type_name = kind
-
-
-def _build_pool() -> descriptor_pool.DescriptorPool:
-    file = descriptor_pb2.FileDescriptorProto(name="tflower.proto", package="tf", syntax="proto3")
-    data_type = file.enum_type.add(name="DataType")
-    for suffix, offset in (("", 0), ("_REF", REFERENCE_OFFSET)):
-        for number, name in enumerate(DATA_TYPES):
-            data_type.value.add(name=f"DT_{name}{suffix}", number=number + offset)
-    for name, fields in SCHEMA.items():
-        message = file.message_type.add(name=name)
-        for spec in fields.split():
-            _add_field(message, spec)
-    pool = descriptor_pool.DescriptorPool()
-    pool.AddSerializedFile(file.SerializeToString())
-    return pool
-
-
-_POOL = _build_pool()
-
-
+@cache
 def message_class(name: str) -> Any:
-    return message_factory.GetMessageClass(_POOL.FindMessageTypeByName(f"tf.{name}"))
+    from google.protobuf import message_factory
+
+    return message_factory.GetMessageClass(_pool().FindMessageTypeByName(f"tf.{name}"))
 
 
-BundleEntryProto = message_class("BundleEntryProto")
-BundleHeaderProto = message_class("BundleHeaderProto")
-GraphDef = message_class("GraphDef")
-SavedModel = message_class("SavedModel")
-TensorProto = message_class("TensorProto")
+def __getattr__(name: str) -> Any:
+    """The class of each message, such as `protos.GraphDef`."""
+    if name not in SCHEMA:
+        raise AttributeError(f"there is no message {name!r}")
+    return message_class(name)

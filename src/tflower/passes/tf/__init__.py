@@ -7,35 +7,33 @@ model that is to be converted, which drop the checks and use all that is known o
 from functools import partial
 
 from tflower.dialects import tf
-from tflower.ir import Module
+from tflower.dialects.tf.layout import CHANNELS_FIRST
+from tflower.ir import Module, Operation
 from tflower.passes.generic.cse import eliminate_common_subexpressions
 from tflower.passes.tf import (
-    bincount,
-    channels_last,
-    control_flow,
     creation,
-    data_format,
-    diagonal,
     elementwise,
     functional,
     identity,
     idioms,
     joining,
     lists,
-    loops,
     optimizing,
     reduction,
     shape,
     slicing,
     state,
-    transposes,
 )
-from tflower.rewrite import RuleSet, apply_greedily, register_pass
+from tflower.rewrite import LazyFamily, RuleSet, apply_greedily, register_pass
 
 _FAMILIES = (
     identity,
-    control_flow,
-    loops,
+    LazyFamily(
+        __name__,
+        "control_flow",
+        "Case CaseRegion If IfRegion StatelessCase StatelessIf StatelessWhile While WhileRegion",
+    ),
+    LazyFamily(__name__, "loops", "CaseRegion IfRegion LogicalAnd WhileRegion"),
     state,
     elementwise,
     shape,
@@ -43,8 +41,12 @@ _FAMILIES = (
     slicing,
     creation,
     reduction,
-    bincount,
-    diagonal,
+    LazyFamily(__name__, "bincount", "DenseBincount"),
+    LazyFamily(
+        __name__,
+        "diagonal",
+        "MatrixDiag MatrixDiagPart MatrixDiagPartV2 MatrixDiagV2 MatrixSetDiag MatrixSetDiagV2",
+    ),
 )
 _FORMATS = ("NHWC", "NCHW")
 _collect = partial(RuleSet.gathered, tf.DIALECT, _FAMILIES)
@@ -92,6 +94,8 @@ def use_regions(module: Module) -> None:
 @register_pass("tf-layout-assignment", force_data_format=_FORMATS)
 def assign_layouts(module: Module, *, force_data_format: str = "") -> None:
     """Give each op the data format that is fastest on the module's devices, between transposes."""
+    from tflower.passes.tf import data_format
+
     data_format.assign_formats(module, force_data_format)
 
 
@@ -100,6 +104,8 @@ def move_transposes(
     module: Module, *, direction: str = "begin", fold_transpose_in_ops: bool = True
 ) -> None:
     """Move transposes to the beginning or the end of their block, and cancel those that meet."""
+    from tflower.passes.tf import transposes
+
     if direction == "begin":
         transposes.move_to_beginning(module)
     else:
@@ -111,6 +117,8 @@ def optimize_layouts(
     module: Module, *, force_data_format: str = "", skip_fold_transpose_in_ops: bool = False
 ) -> None:
     """Assign data formats, then move the transposes to the beginning and to the end."""
+    from tflower.passes.tf import data_format, transposes
+
     data_format.assign_formats(module, force_data_format)
     transposes.move_to_beginning(module)
     transposes.move_to_end(module, not skip_fold_transpose_in_ops, bool(force_data_format))
@@ -119,4 +127,11 @@ def optimize_layouts(
 @register_pass("tf-use-nhwc")
 def use_nhwc(module: Module) -> None:
     """Run a channels-first graph with its channels last, and transpose only at its edges."""
-    channels_last.use_nhwc(module)
+    if any(map(_may_have_channels_first, module.body.walk())):
+        from tflower.passes.tf import channels_last
+
+        channels_last.use_nhwc(module)
+
+
+def _may_have_channels_first(op: Operation) -> bool:
+    return op.definition is tf.Transpose or op.attrs.get("data_format") in CHANNELS_FIRST.values()

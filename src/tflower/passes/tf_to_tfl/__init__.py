@@ -14,63 +14,51 @@ from tflower.passes.tf.random import warning_of_draws
 from tflower.passes.tf_to_tfl import (
     activation,
     approximations,
-    bitwise,
     broadcasting,
-    casting,
     complex,
-    control_flow,
     convolution,
     creation,
-    cropping,
-    detection,
-    diagonal,
     division,
     double_precision,
-    einsum,
     elementwise,
     empty,
-    image,
     integer_products,
     integers,
     joining,
     long_activations,
-    lookup,
     matmul,
     normalization,
     padding,
     pooling,
     quantization,
-    random,
     ranks,
     reduction,
-    scatter,
-    search,
-    segments,
     shape,
-    signal,
     slicing,
-    sorting,
-    state,
     strings,
-    trigonometry,
     unranked,
     widening,
 )
 from tflower.passes.tf_to_tfl.initializer import add_initializer
 from tflower.passes.tfl.target import LITERT
-from tflower.rewrite import RuleSet, apply_conversion, apply_greedily, register_pass
+from tflower.rewrite import LazyFamily, RuleSet, apply_conversion, apply_greedily, register_pass
 
 _FAMILIES = (
     long_activations,
     approximations,
     activation,
-    control_flow,
+    LazyFamily(__name__, "control_flow", "CaseRegion IfRegion WhileRegion"),
     convolution,
     creation,
     division,
-    einsum,
+    LazyFamily(__name__, "einsum", "Einsum"),
     elementwise,
-    image,
+    LazyFamily(
+        __name__,
+        "image",
+        "BatchToSpaceND DepthToSpace ResizeBilinear ResizeNearestNeighbor SpaceToBatchND "
+        "SpaceToDepth",
+    ),
     joining,
     matmul,
     normalization,
@@ -82,26 +70,53 @@ _FAMILIES = (
     slicing,
     empty,
     strings,
-    bitwise,
-    casting,
+    LazyFamily(
+        __name__,
+        "bitwise",
+        "Bitcast BitwiseAnd BitwiseOr BitwiseXor Invert LeftShift PopulationCount RightShift",
+    ),
+    LazyFamily(__name__, "casting", "Cast"),
     integers,
-    scatter,
-    search,
-    sorting,
-    state,
+    LazyFamily(
+        __name__,
+        "scatter",
+        "ScatterNd SparseToDense TensorScatterAdd TensorScatterMax TensorScatterMin "
+        "TensorScatterSub TensorScatterUpdate XlaDynamicUpdateSlice",
+    ),
+    LazyFamily(__name__, "search", "Bucketize Unique Where"),
+    LazyFamily(__name__, "sorting", "TopKV2"),
+    LazyFamily(__name__, "state", "AssignVariableOp ReadVariableOp VarHandleOp"),
     ranks,
-    cropping,
-    detection,
+    LazyFamily(__name__, "cropping", "CropAndResize"),
+    LazyFamily(
+        __name__,
+        "detection",
+        "CombinedNonMaxSuppression NonMaxSuppressionV4 NonMaxSuppressionV5 "
+        "NonMaxSuppressionWithOverlaps",
+    ),
     double_precision,
     integer_products,
-    trigonometry,
+    LazyFamily(__name__, "trigonometry", "Tan"),
     complex,
-    random,
-    signal,
+    LazyFamily(
+        __name__,
+        "random",
+        "Multinomial RandomShuffle RandomStandardNormal RandomUniform RandomUniformInt "
+        "TruncatedNormal",
+    ),
+    LazyFamily(
+        __name__,
+        "signal",
+        "FFT FFT2D FFT3D IFFT IFFT2D IFFT3D IRFFT IRFFT2D IRFFT3D RFFT RFFT2D RFFT3D",
+    ),
     unranked,
-    diagonal,
-    segments,
-    lookup,
+    LazyFamily(__name__, "diagonal", "MatrixDiagV3 MatrixSetDiagV3"),
+    LazyFamily(
+        __name__,
+        "segments",
+        "UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentProd UnsortedSegmentSum",
+    ),
+    LazyFamily(__name__, "lookup", "LookupTableFindV2"),
     broadcasting,
     widening,
 )
@@ -113,6 +128,15 @@ PREPARE = SIMPLIFY + OPTIMIZE + _PREPARE + matmul.weights_by_output
 # The earlier rules too: lowerings build `tf` ops, and a rule that declines says why. Erf waits
 # until now, since it may be a part of a GELU.
 LEGALIZE = SIMPLIFY + SPELLING + _PREPARE + error_function.rules + _collect("legalize") + FALLBACKS
+
+
+@register_pass("tfl-fuse-rnn")
+def fuse_rnn(module: Module, *, stateless: bool = False) -> None:
+    """Use LiteRT's sequence ops for stateful layers and, with stateless, for the others too."""
+    if any(op.definition is tf.TensorListGetItem for op in module.body.walk()):
+        from tflower.passes.tf_to_tfl.recurrent import fuse_recurrent_layers
+
+        fuse_recurrent_layers(module, stateless)
 
 
 @register_pass("tfl-prepare-tf")

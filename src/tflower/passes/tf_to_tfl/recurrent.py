@@ -13,7 +13,7 @@ from tflower.ir.graph import insert_before
 from tflower.ir.types import F32, STRING
 from tflower.passes.tf import canonicalize
 from tflower.passes.tf_to_tfl.cells import Recurrence, outer, recognize, width_of
-from tflower.rewrite import Unsupported, register_pass
+from tflower.rewrite import Unsupported
 from tflower.rewrite.observation import warn
 
 _SWAP = [1, 0, 2]
@@ -27,12 +27,7 @@ _LOSES_STATE = (
 )
 
 
-@register_pass("tfl-fuse-rnn")
-def fuse_recurrent_layers(module: Module, *, stateless: bool = False) -> None:
-    """Use LiteRT's sequence ops for stateful layers and, with stateless, for the others too."""
-    ops = module.body.walk()
-    if not any(op.definition is tf.TensorListGetItem for op in ops):
-        return
+def fuse_recurrent_layers(module: Module, stateless: bool) -> None:
     canonicalize(module)
     ops = module.body.walk()
     handles = Counter(op.attrs["shared_name"] for op in ops if op.definition is tf.VarHandleOp)

@@ -1,4 +1,7 @@
-"""Keras's built-in layers, a file for each family. Importing one declares its kinds."""
+"""Keras's built-in layers, a file for each family. Importing one declares its kinds.
+
+`preprocessing` is left for `catalog` to import.
+"""
 
 from tflower.formats.keras.layers import (
     activation,
@@ -11,7 +14,6 @@ from tflower.formats.keras.layers import (
     models,
     normalization,
     pooling,
-    preprocessing,
     recurrent,
     reshaping,
     wrappers,

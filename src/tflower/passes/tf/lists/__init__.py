@@ -1,11 +1,9 @@
 """Turning lists of tensors into plain tensors."""
 
 from tflower.dialects import func, tf
-from tflower.ir import Module, Operation
+from tflower.ir import Module, OpDef, Operation
 from tflower.ir.graph import arithmetic_dialect
 from tflower.ir.types import UNTYPED
-from tflower.passes.tf.lists.copying import copy_without_lists
-from tflower.passes.tf.lists.operations import LOWERINGS
 
 
 def lower_lists(module: Module, has_fixed_shapes: bool) -> bool:
@@ -18,14 +16,23 @@ def lower_lists(module: Module, has_fixed_shapes: bool) -> bool:
     try:
         for function in func.functions(module).values():
             ops = function.walk()
-            if not any(op.definition in LOWERINGS or _lacks_ranks(op) for op in ops):
+            if not any(is_list_op(op.definition) or _lacks_ranks(op) for op in ops):
                 continue
             if not any(result.element is UNTYPED for op in ops for result in op.results):
+                from tflower.passes.tf.lists.copying import copy_without_lists
+
                 copy_without_lists(function, has_fixed_shapes)
                 found = True
     finally:
         arithmetic_dialect.reset(token)
     return found
+
+
+def is_list_op(definition: OpDef) -> bool:
+    """By name, so that a model without lists need not import their lowerings."""
+    return (
+        "TensorList" in definition.name and tf.DIALECT.ops.get(definition.short_name) is definition
+    )
 
 
 def _lacks_ranks(op: Operation) -> bool:

@@ -22,6 +22,13 @@ REFUSED = 1
 INTERNAL_ERROR = 70
 INTERRUPTED = 130
 
+_COMMANDS = {
+    "convert": convert.add_command,
+    "run": add_run_command,
+    "diff": diff.add_command,
+    "opt": opt.add_command,
+}
+
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
@@ -31,11 +38,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("--version", action="version", version=f"tflower {__version__}")
     parser.set_defaults(takes_passes=False)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    convert.add_command(commands)
-    add_run_command(commands)
-    diff.add_command(commands)
-    opt.add_command(commands)
     words = list(sys.argv[1:] if arguments is None else arguments)
+    for name in words[:1] if words and words[0] in _COMMANDS else _COMMANDS:
+        _COMMANDS[name](commands)
     options, unknown = parser.parse_known_args(
         opt.normalized(words) if words[:1] == ["opt"] else words
     )

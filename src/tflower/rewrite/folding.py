@@ -81,7 +81,7 @@ def fold(op: Operation, read: Reader, for_file: bool = True) -> list[Dense] | No
     if len(shapes) < len(op.results):
         return None
     size = sum(map(math.prod, shapes))
-    taken = sum(source.size for source in {id(s): s for s in sources}.values())
+    taken = sum({id(source): source.size for source in sources}.values())
     if size > taken + MOST_GROWTH and (for_file or not _maps_splats(op, sources)):
         return None
     if max(size, taken) > SMALL and _is_costly(op, sources, taken, size):

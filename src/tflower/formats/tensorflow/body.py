@@ -190,11 +190,7 @@ class Body(Walk):
     def _variable(self, node: Message, _: list[Value], location: Location) -> Operation:
         if self.nodes is not self.importer.nodes:
             raise InvalidOp("a variable that is made inside a function has no saved value")
-        name, value = self.importer.variable(node)
-        attrs: dict[str, Any] = {"shared_name": name, "initial_value": value}
-        shape = partial_shape(node.attr["shape"].shape) if "shape" in node.attr else value.shape
-        if shape != value.shape:
-            attrs["shape"] = TensorType(UNTYPED, shape)
+        attrs = self.importer.variable_attributes(node)
         handle = tf.VarHandleOp.build([], attrs, location=location)
         if node.op in REFERENCE_OPS:
             self.references.add(handle.result)

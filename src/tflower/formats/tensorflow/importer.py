@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 from tflower.dialects import func
 from tflower.errors import Error, quote
@@ -48,6 +49,7 @@ class Importer:
         self.file = file
         self.tables = Tables(self.nodes, self.library, file.path, loading or Loading())
         self.variable = variable
+        self._variables: dict[str, dict[str, Any]] = {}
         self.nodes_imported = 0
         self._imported: dict[tuple[str, tuple[TensorType, ...], bool], Operation] = {}
         self._instances: Counter[str] = Counter()
@@ -84,6 +86,17 @@ class Importer:
             return TensorType(element_type(node.attr["dtype"].type), shape)
         except InvalidOp as problem:
             raise problem.at(Location(node.name, node.op)) from None
+
+    def variable_attributes(self, node: Message) -> dict[str, Any]:
+        """Those of its handle. Each signature asks for them again."""
+        if node.name not in self._variables:
+            name, value = self.variable(node)
+            attrs: dict[str, Any] = {"shared_name": name, "initial_value": value}
+            shape = partial_shape(node.attr["shape"].shape) if "shape" in node.attr else value.shape
+            if shape != value.shape:
+                attrs["shape"] = TensorType(UNTYPED, shape)
+            self._variables[node.name] = attrs
+        return self._variables[node.name]
 
     def inferred_values(self, ports: Sequence[Port]) -> list[Value]:
         """What is known of tensors when every placeholder is fed. Adds no entry function."""

@@ -24,8 +24,10 @@ from tflower.formats.tensorflow.tensors import (
     read_tensor,
     static_shape,
 )
-from tflower.ir import Array, Dense, InvalidOp, Location, dense
+from tflower.ir import Array, Dense, InvalidOp, Location, TensorType, dense
 from tflower.ir.dense import derive
+from tflower.ir.graph import shape_of_type
+from tflower.ir.sizes import compatible
 
 _INIT_SIGNATURE = "__saved_model_init_op"
 _INIT_COLLECTIONS = ("saved_model_main_op", "legacy_init_op")
@@ -207,9 +209,6 @@ def _take_part(whole: Dense, part: str) -> Dense:
 def _check_type(node: Message, value: Dense) -> None:
     element = element_type(node.attr["dtype"].type)
     shape = partial_shape(node.attr["shape"].shape) if "shape" in node.attr else None
-    fits = shape is None or (
-        len(shape) == len(value.shape)
-        and all(size in (None, stored) for size, stored in zip(shape, value.shape, strict=True))
-    )
+    fits = compatible(shape_of_type(TensorType(element, shape)), value.shape)
     if element is not value.element or not fits:
         raise InvalidOp(f"the checkpoint holds {value.element} {list(value.shape)} for it")

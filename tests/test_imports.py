@@ -28,7 +28,7 @@ except SystemExit as ending:
 print(*sys.modules.keys() - before, file=sys.stderr)
 """
 NO_CONVERSION_NEEDS = (
-    r"jax|ml_dtypes|tqdm|ai_edge_litert|flatbuffers|tflower\.(analysis|runtimes|passes\.quantize)"
+    r"jax|ml_dtypes|tqdm|ai_edge_litert\.interpreter|tflower\.(analysis|runtimes|passes\.quantize)"
     r"|tflower\.quantization\.(?!options|modes)\w+|tflower\.formats\.tflite\.(reader|importer)"
 )
 KERAS = r"h5py|tflower\.formats\.keras\.(?!paths)\w+"

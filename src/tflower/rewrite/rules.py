@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from importlib import import_module
 from operator import itemgetter
 from types import ModuleType
@@ -149,12 +148,6 @@ class RuleSet:
         """All of them, for which every lazy family is imported."""
         lists = (rules for part in self._parts for rules in part.values())
         return list({rule: None for rules in lists for rule in rules})
-
-    @cached_property
-    def by_root(self) -> dict[OpDef, list[Rule]]:
-        """For a set that is complete."""
-        roots = {root for rule in self.rules for root in rule.pattern.definitions}
-        return {root: self.for_root(root) for root in roots}
 
 
 class _LazyPart:

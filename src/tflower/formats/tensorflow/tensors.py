@@ -51,11 +51,13 @@ def element_type(data_type: int) -> ElementType:
 
 
 def partial_shape(shape: Message) -> tuple[int | None, ...] | None:
-    if len(shape.dim) > HIGHEST_RANK:
-        raise InvalidOp(f"rank {len(shape.dim)} is above the limit of {HIGHEST_RANK}")
-    if (size := max((dim.size for dim in shape.dim), default=0)) > _LARGEST_SIZE:
+    dims = shape.dim
+    if len(dims) > HIGHEST_RANK:
+        raise InvalidOp(f"rank {len(dims)} is above the limit of {HIGHEST_RANK}")
+    sizes = [dim.size for dim in dims[:]]
+    if (size := max(sizes, default=0)) > _LARGEST_SIZE:
         raise InvalidOp(f"a size of {size:,} is above the limit of {_LARGEST_SIZE:,}")
-    return None if shape.unknown_rank else tuple(d.size if d.size >= 0 else None for d in shape.dim)
+    return None if shape.unknown_rank else tuple([n if n >= 0 else None for n in sizes])
 
 
 def static_shape(shape: Message) -> tuple[int, ...]:

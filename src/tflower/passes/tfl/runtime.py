@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import cache
 
 from tflower.dialects import func, tfl
 from tflower.dialects.tfl.runtime import targeting
@@ -20,6 +21,7 @@ FITTING = broadcasting.fitting + older_forms.fitting
 """For ops that the runtime refuses."""
 # For ops that pass its checks, and then fail or give something else than they say.
 _REPAIRS = loose_shapes.canonical + convolution.repairs + elementwise.repairs
+_repairs_for = cache(_REPAIRS.for_root)
 
 
 class _Fitter(Rewriter):
@@ -30,7 +32,7 @@ class _Fitter(Rewriter):
         self.given = set(module.body.walk())
 
     def rules_for(self, op: Operation) -> Sequence[Rule]:
-        return super().rules_for(op) if rejection(op) else _REPAIRS.by_root.get(op.definition, ())
+        return super().rules_for(op) if rejection(op) else _repairs_for(op.definition)
 
     def _visit(self, op: Operation) -> None:
         if op not in self.given or rejection(op) or self._needs_repair(op):
@@ -39,7 +41,7 @@ class _Fitter(Rewriter):
     def _needs_repair(self, op: Operation) -> bool:
         return any(
             self._call(rule, op, arguments) is not None
-            for rule in _REPAIRS.by_root.get(op.definition, ())
+            for rule in _repairs_for(op.definition)
             for arguments, _ in rule.matches(op)
         )
 

@@ -29,6 +29,7 @@ from tflower.passes.tfl import (
     recurrent,
     reduction,
     runtime,
+    scheduling,
     shape,
     slicing,
     unit_axes,
@@ -45,6 +46,7 @@ __all__ = [
     "outputs",
     "projections",
     "runtime",
+    "scheduling",
 ]
 
 _FAMILIES = (

@@ -1,0 +1,77 @@
+"""Which ops may change places, and the pass that moves them."""
+
+from tflower.dialects import tfl
+from tflower.dialects.tfl.dialect import type_name
+from tflower.dialects.tfl.state import assign_variable, read_variable, var_handle
+from tflower.ir import Module, Operation, Region, Value, is_static
+from tflower.ir.declarations import mutable_values
+from tflower.passes.tfl.memory import Activations, operators
+from tflower.passes.tfl.ordering import Needs, best_order
+from tflower.rewrite import register_pass
+
+_DELEGATED = {
+    *(tfl.conv_2d, tfl.depthwise_conv_2d, tfl.fully_connected, tfl.max_pool_2d),
+    *(tfl.average_pool_2d, tfl.add, tfl.sub, tfl.mul, tfl.quantize, tfl.dequantize),
+}
+
+
+@register_pass("tfl-schedule")
+def schedule(module: Module) -> None:
+    """Reorder ops so that their activations need a smaller arena."""
+    ops = module.body.walk()
+    mutable = mutable_values(ops)
+    for op in ops:  # Inner regions come first, and count for the op that holds them.
+        for region in op.regions:
+            if not _is_prepared_in_order(region, op):
+                _schedule(region, mutable)
+
+
+def _is_prepared_in_order(region: Region, owner: Operation) -> bool:
+    """`tfl-separate-outputs` may have put ops first in such a branch, to hide the rest from IF."""
+    return owner.definition is tfl.if_ and not all(is_static(x.shape) for x in region.captures())
+
+
+def _schedule(region: Region, mutable: set[Value]) -> None:
+    ops = operators(region)
+    needs = _needs(ops, mutable)
+    if all(place in earlier for place, earlier in enumerate(needs[1:])):
+        return  # There is no other order.
+    order = best_order(Activations(region), needs)
+    if order != sorted(order):
+        for place in order:
+            ops[place].unlink()
+            region.insert(ops[place], before=region.terminator)
+
+
+def _needs(ops: list[Operation], mutable: set[Value]) -> Needs:
+    places = {op: place for place, op in enumerate(ops)}
+    needs = []
+    last_in_turn = None
+    for place, op in enumerate(ops):
+        inputs = op.inputs() if op.regions else op.operands
+        earlier = {places[value.op] for value in inputs if value.op in places}
+        if _keeps_its_turn(op) or not mutable.isdisjoint(inputs):
+            if last_in_turn is not None:
+                earlier.add(last_in_turn)
+            last_in_turn = place
+        # LiteRT gathers a delegate's ops in any order, but begins with those that are like the
+        # first. Beginning with the delegate's may take one partition more.
+        if place and not earlier and not _is_surely_delegated(ops[0]):
+            earlier.add(0)
+        needs.append(sorted(earlier))
+    return needs
+
+
+def _keeps_its_turn(op: Operation) -> bool:
+    """LiteRT takes all control flow and all handles to have effects. XNNPACK fuses the read or
+    write of a variable into the op beside it, which so has the effect.
+    """
+    if op.definition.is_stateful or op.regions or op.definition is var_handle:
+        return True
+    return any(operand.defined_by(read_variable) for operand in op.operands) or any(
+        user.definition is assign_variable for result in op.results for user in result.users
+    )
+
+
+def _is_surely_delegated(op: Operation) -> bool:
+    return op.definition in _DELEGATED and type_name(op.result.element) in ("f32", "qi8")

@@ -42,15 +42,16 @@ FINISH = (
     "tfl-protect-shared-memory",
     "tfl-runtime-verify",
 )
+FINISH_AND_SCHEDULE = (*FINISH, "tfl-schedule")
 
-TO_TFLITE = (*FRONT_END, *_LOWER, *_OPTIMIZE_AND_TUNE, *FINISH, "tfl-require-builtins")
+TO_TFLITE = (*FRONT_END, *_LOWER, *_OPTIMIZE_AND_TUNE, *FINISH_AND_SCHEDULE, "tfl-require-builtins")
 
 # Importers give regions and precise types. Text may have neither.
 _FROM_TEXT = ("tf-functional-control-flow-to-regions", _INLINE, "tf-shape-inference")
 INLINE = _FROM_TEXT[:2]
 """Changes no op that computes."""
 TEXT_TO_TF = (*_FROM_TEXT, *FRONT_END)
-TEXT_TO_TFLITE = (*TEXT_TO_TF, *_LOWER, *_OPTIMIZE_AND_TUNE, *FINISH)
+TEXT_TO_TFLITE = (*TEXT_TO_TF, *_LOWER, *_OPTIMIZE_AND_TUNE, *FINISH_AND_SCHEDULE)
 ASSEMBLE = (*_FROM_TEXT, "plugin-rules", *FINISH)
 """For text that is all `tfl`: its ops are written as they are."""
 
@@ -80,7 +81,7 @@ TEXT_TO_STABLEHLO = (*_FROM_TEXT, *TO_STABLEHLO)
 NARROW = ("symbol-dce", "tf-shape-inference")
 """After a signature or input shapes are chosen in a `.tflite` file."""
 REOPTIMIZE = (*_OPTIMIZE, "cse", *FINISH)
-TFLITE_TO_TFLITE = (*_OPTIMIZE_AND_TUNE, *FINISH)
+TFLITE_TO_TFLITE = (*_OPTIMIZE_AND_TUNE, *FINISH_AND_SCHEDULE)
 
 
 def with_plugin_passes(pipeline: Sequence[str]) -> list[str]:

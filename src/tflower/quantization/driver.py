@@ -80,7 +80,7 @@ def quantize(module: Module, options: Options, bench: Bench | None) -> tuple[Mod
     for warning in warnings:
         warn(f"warning: {warning}")
     layers = list(layers_of(variant, fit))
-    run_passes(variant.module, pipelines.FINISH)
+    run_passes(variant.module, pipelines.FINISH_AND_SCHEDULE)
     sizes = size_before, size_of_tflite(variant.module)
     return variant.module, Report(options.mode, *sizes, errors, layers, warnings, remarks)
 

@@ -13,7 +13,10 @@ from tflower.ir import Operation, Region, Value
 
 Order = Sequence[int]
 """Of ops, by their places in `Activations.ops`."""
+Needs = list[list[int]]
+"""For each op, the earlier ones that it must follow."""
 
+REVERSED_TENSORS = "tflower.reversed_tensors"
 _ALIGNMENT = 16
 _USUAL_EXTENT = 32
 """Taken for a dynamic size, other than the batch, which is taken for 1."""
@@ -22,24 +25,22 @@ _MOST_OVERLAPS, _MOST_OVERLAPS_EACH = 100_000, 16
 _ACCUMULATING = {"tfl.transpose_conv", "tfl.mean", "tfl.sum"}
 
 
-class Buffer(NamedTuple):
-    """It lives from step `first` to step `last`. The inputs arrive in step 0, before any op."""
-
-    size: int
-    first: int
-    last: int
-
-
-def operators(region: Region) -> list[Operation]:
-    """The ops without the constants and the terminator."""
-    return [op for op in region if op is not region.last and not _is_stored(op)]
+class Schedule(NamedTuple):
+    order: Order
+    is_reversed: bool
+    """Whether the ops' results are numbered from the last, which decides the planner's ties."""
 
 
 class Activations:
-    """Tensors are numbers, which index `sizes`. `reads`, `writes` and `scratch` go with `ops`."""
+    """`ops` lacks the constants and the terminator, and `reads`, `writes` and `scratch` go with it.
+    Tensors are numbers, which index `sizes`.
+    """
 
     def __init__(self, region: Region) -> None:
-        self.ops = operators(region)
+        owner = region.owner
+        self.ops = [op for op in region if op is not region.last and not _is_stored(op)]
+        self.given: Order = range(len(self.ops))
+        self.is_reversed = bool(owner and owner.extra.get(REVERSED_TENSORS))
         self.sizes: list[int] = []
         self.inputs: list[int] = []
         self._numbers: dict[Value, int] = {}
@@ -52,41 +53,48 @@ class Activations:
             self.writes.append([self._add(result) for result in op.results])
         self.scratch = [_aligned(self._scratch(op)) for op in self.ops]
         self.outputs = self._read(region.yielded)
-        owner = region.owner
         if owner and owner.definition is tfl.while_ and region is owner.regions[1]:
             self.outputs += self.inputs[len(region.arguments) :]  # A loop carries its captures.
 
     def last_steps(self, order: Order) -> dict[int, int]:
-        """For each tensor that is read, or is an output."""
+        """For each tensor that is read, or is an output. Inputs arrive in step 0, before any op."""
         last = {tensor: step for step, op in enumerate(order, 1) for tensor in self.reads[op]}
         return last | dict.fromkeys(self.outputs, len(order))
 
-    def buffers(self, order: Order) -> list[Buffer]:
-        """In the order in which the runtime would list them."""
-        last, sizes, steps = self.last_steps(order), self.sizes, list(enumerate(order, 1))
-        made = [(tensor, 0) for tensor in self.inputs]
-        made += [(tensor, step) for step, op in steps for tensor in self.writes[op]]
-        buffers = [Buffer(sizes[t], step, last.get(t, step)) for t, step in made if sizes[t]]
-        return buffers + [Buffer(self.scratch[op], s, s) for s, op in steps if self.scratch[op]]
-
     def course(self, order: Order | None = None) -> list[int]:
         """The bytes that are live while each op runs. By default, in the order that they have."""
-        order = range(len(self.ops)) if order is None else order
-        changes = [0] * (len(order) + 2)
-        for size, first, last in self.buffers(order):
+        changes = [0] * (len(self.ops) + 2)
+        for size, first, last in zip(*self._buffers(order or self.given), strict=True):
             changes[first] += size
             changes[last + 1] -= size
         return list(accumulate(changes))[1:-1]
 
-    def arena(self, order: Order | None = None) -> int:
+    def arena(self, schedule: Schedule | None = None) -> int:
         """The bytes that the planner needs, with the gaps that it leaves.
 
         If so many tensors are live at once that planning would be slow, it is without the gaps.
         """
-        order = range(len(self.ops)) if order is None else order
-        buffers = self.buffers(order)
-        overlaps = _overlaps(buffers)
-        return max(self.course(order), default=0) if overlaps is None else _plan(buffers, overlaps)
+        order, is_reversed = schedule or (self.given, self.is_reversed)
+        sizes, firsts, lasts = self._buffers(order, is_reversed)
+        overlaps = _overlaps(firsts, lasts)
+        return max(self.course(order), default=0) if overlaps is None else _plan(sizes, overlaps)
+
+    def _buffers(
+        self, order: Order, is_reversed: bool = False
+    ) -> tuple[list[int], list[int], list[int]]:
+        """Their sizes, first steps and last steps, as the runtime would list them."""
+        steps = list(enumerate(order, 1))
+        results = [(tensor, step) for step, op in steps for tensor in self.writes[op]]
+        made = dict.fromkeys(self.inputs, 0) | dict(results[::-1] if is_reversed else results)
+        scratch = {step: self.scratch[op] for step, op in steps if self.scratch[op]}
+        return (
+            [*map(self.sizes.__getitem__, made), *scratch.values()],
+            [*made.values(), *scratch],
+            [*(made | self.last_steps(order)).values(), *scratch],
+        )
+
+    def bytes_of(self, tensors: list[int]) -> int:
+        return sum(map(self.sizes.__getitem__, tensors))
 
     def _read(self, values: Iterable[Value]) -> list[int]:
         """A value that has no number yet comes from outside."""
@@ -139,34 +147,32 @@ def _aligned(size: int) -> int:
     return -(-size // _ALIGNMENT) * _ALIGNMENT
 
 
-def _overlaps(buffers: list[Buffer]) -> list[list[int]] | None:
+def _overlaps(firsts: list[int], lasts: list[int]) -> list[list[int]] | None:
     """For each buffer, the others that are live at some time with it. None if they are too many."""
-    allowance = _MOST_OVERLAPS + _MOST_OVERLAPS_EACH * len(buffers)
-    overlaps: list[list[int]] = [[] for _ in buffers]
+    allowance = _MOST_OVERLAPS + _MOST_OVERLAPS_EACH * len(firsts)
+    overlaps: list[list[int]] = [[] for _ in firsts]
     live: list[int] = []
-    _, firsts, lasts = zip(*buffers, strict=True) if buffers else ((), (), ())
-    for number in sorted(range(len(buffers)), key=firsts.__getitem__):
-        live = [other for other in live if lasts[other] >= firsts[number]]
+    for buffer in sorted(range(len(firsts)), key=firsts.__getitem__):
+        live = [other for other in live if lasts[other] >= firsts[buffer]]
         allowance -= len(live)
         if allowance < 0:
             return None
         for other in live:
-            overlaps[other].append(number)
-        overlaps[number] += live
-        live.append(number)
+            overlaps[other].append(buffer)
+        overlaps[buffer] += live
+        live.append(buffer)
     return overlaps
 
 
-def _plan(buffers: list[Buffer], overlaps: list[list[int]]) -> int:
+def _plan(sizes: list[int], overlaps: list[list[int]]) -> int:
     """The largest goes first, and of equals the last. Each gets the lowest gap that it fits."""
-    sizes = [buffer.size for buffer in buffers]
-    places = [(0, 0)] * len(buffers)
-    for number in reversed(sorted(range(len(sizes)), key=sizes.__getitem__)):
-        offset, size = 0, sizes[number]
-        for start, end in sorted(map(places.__getitem__, overlaps[number])):
+    places = [(0, 0)] * len(sizes)
+    for buffer in reversed(sorted(range(len(sizes)), key=sizes.__getitem__)):
+        offset, size = 0, sizes[buffer]
+        for start, end in sorted(map(places.__getitem__, overlaps[buffer])):
             if start - offset >= size:
                 break
             if end > offset:
                 offset = end
-        places[number] = offset, offset + size
+        places[buffer] = offset, offset + size
     return max((end for _, end in places), default=0)

@@ -1,195 +1,74 @@
-"""The search for an order of ops that needs little memory.
+"""Choosing the schedule that needs the smallest arena.
 
-Finding the best is NP-hard, so each stage has a fixed allowance of work, in steps and not in time.
+Finding the best is NP-hard, so each search has an allowance of work, in steps and not in time.
 """
 
-from collections.abc import Iterator
-from itertools import accumulate, pairwise
-from typing import Any, NamedTuple
+from itertools import cycle, islice, product
 
-from tflower.passes.tfl.memory import Activations, Order
+from tflower.passes.tfl.memory import Activations, Needs, Order, Schedule
+from tflower.passes.tfl.peaks import depth_first, with_lower_peaks
 
-Needs = list[list[int]]
-"""For each op, the earlier ones that it must follow."""
-
-_LONGEST_STRETCH = 256
-_SEARCH_STEPS = 20_000
-_FEWEST_TRIES, _MOST_TRIES = 4, 256
-_PLANNING_STEPS = 5_000
+_LARGEST_REFINED = 2 << 20
+"""Bytes. Trying to close the planner's gaps is slow, and pays only on a microcontroller."""
+_OPS_TO_PLAN = 6_000
+_DISTANCES = (8, -8, 2, -2)
 
 
-def best_order(memory: Activations, needs: Needs) -> list[int]:
-    """Its arena is smaller than that of the given order, or else it is the given order."""
-    given = list(range(len(needs)))
-    deep = _depth_first(memory, needs)
-    start = min(given, deep, key=lambda order: max(memory.course(order)))
-    orders = dict.fromkeys(map(tuple, (given, _with_lower_peaks(memory, needs, start), deep)))
-    return list(min(orders, key=memory.arena))
+def best_schedule(memory: Activations, needs: Needs, may_reverse: bool) -> Schedule:
+    """Its arena is smaller than that of the given schedule, or else it is the given one."""
+    best = Schedule(memory.given, memory.is_reversed)
+    arena, peak = memory.arena(), max(memory.course(), default=0)
+    is_chain = all(op in earlier for op, earlier in enumerate(needs[1:]))
+    orders = [memory.given]
+    if not is_chain and peak > (floor := _largest_op(memory)):
+        deep = depth_first(memory, needs)
+        start = deep if max(memory.course(deep)) < peak else memory.given
+        orders += [with_lower_peaks(memory, needs, start, floor), deep]
+        peak = max(memory.course(orders[1]))
+    for order in dict.fromkeys(map(tuple, orders)):
+        for is_reversed in (False, True)[: 1 + may_reverse]:
+            if arena > peak and (size := memory.arena(Schedule(order, is_reversed))) < arena:
+                best, arena = Schedule(order, is_reversed), size
+    if not is_chain and peak < arena <= _LARGEST_REFINED:
+        return _refined(memory, needs, best, peak)
+    return best
 
 
-def _bytes(memory: Activations, tensors: list[int]) -> int:
-    return sum(map(memory.sizes.__getitem__, tensors))
+def _largest_op(memory: Activations) -> int:
+    ops = zip(memory.reads, memory.writes, memory.scratch, strict=True)
+    return max(memory.bytes_of(reads + writes) + scratch for reads, writes, scratch in ops)
 
 
-def _depth_first(memory: Activations, needs: Needs) -> list[int]:
-    """Finishes one branch before the next, and first the one that gives back the most memory."""
-    kept = [_bytes(memory, tensors) for tensors in memory.writes]
-    returned: list[int] = []
-    branches = []
-    for op, earlier in enumerate(needs):
-        branches.append(sorted(earlier, key=returned.__getitem__, reverse=True))
-        held = peak = 0
-        for branch in branches[op]:
-            held += kept[branch]
-            peak = max(peak, held + returned[branch])
-        returned.append(max(peak - kept[op], _bytes(memory, memory.reads[op]) + memory.scratch[op]))
-    ends = sorted(set(range(len(needs))).difference(*needs))
-    order, seen = [], set()
-    stack = [(-1, iter(sorted(ends, key=returned.__getitem__, reverse=True)))]
-    while stack:
-        for op in stack[-1][1]:
-            if op not in seen:
-                seen.add(op)
-                stack.append((op, iter(branches[op])))
-                break
-        else:
-            order.append(stack.pop()[0])
-    return order[:-1]
-
-
-def _with_lower_peaks(memory: Activations, needs: Needs, order: list[int]) -> list[int]:
-    """Reorders the stretches from the highest peak down, as long as that lowers the whole."""
-    course, last_steps = memory.course(order), memory.last_steps(order)
-    last_steps |= dict.fromkeys(memory.outputs, len(order) + 1)
-    floor = max(
-        _bytes(memory, reads + writes) + scratch
-        for reads, writes, scratch in zip(memory.reads, memory.writes, memory.scratch, strict=True)
-    )
-    stretches = [(max(course[a:b]), a, b) for a, b in _stretches(memory, needs, order)]
-    count = sum(stop - start for peak, start, stop in stretches if peak > floor)
-    tries = min(max(_SEARCH_STEPS // (count or 1), _FEWEST_TRIES), _MOST_TRIES)
-    order = list(order)
-    for peak, start, stop in sorted(stretches, reverse=True):
-        if peak <= floor:
+def _refined(memory: Activations, needs: Needs, start: Schedule, goal: int) -> Schedule:
+    """Moves one op at a time, and keeps each move that does no harm."""
+    best = current = start
+    arena, left = memory.arena(start), _OPS_TO_PLAN // len(needs)
+    for distance, source in islice(cycle(product(_DISTANCES, memory.given)), 4 * left):
+        order = _moved(needs, current.order, source, max(source + distance, 0))
+        if order == list(current.order):
+            continue
+        size = memory.arena(current._replace(order=order))
+        if size <= arena:
+            current = current._replace(order=order)
+        if size < arena:
+            best, arena = current, size
+        left -= 1
+        if arena <= goal or not left:
             break
-        ops = order[start:stop]
-        steps = _steps(memory, needs, ops, last_steps, stop)
-        live = course[stop - 1] - steps[-1].passing - sum(size for size, _ in steps[-1].reads)
-        if found := _search(steps, live, floor, peak, tries):
-            peak, places = found
-            order[start:stop] = [ops[place] for place in places]
-        floor = max(floor, peak)
-    return order
+    return best
 
 
-def _stretches(memory: Activations, needs: Needs, order: Order) -> Iterator[tuple[int, int]]:
-    """Parts of the order, which end where possible at an op that no other can pass."""
-    count = len(order)
-    places = {op: place for place, op in enumerate(order)}
-    first_user, last_needed = [count] * count, [count] * count
-    for place, op in reversed(list(enumerate(order))):
-        for earlier in needs[op]:
-            first_user[places[earlier]] = place
-        if memory.reads[op]:  # One that reads only constants goes along with its user.
-            last_needed[place] = max(map(places.__getitem__, needs[op]), default=-1)
-    awaited = list(accumulate(first_user, max, initial=0))
-    reached = list(accumulate(reversed(last_needed), min, initial=count))[::-1]
-    ends = [place + 1 for place in range(count) if awaited[place] <= place <= reached[place + 1]]
-    for start, stop in pairwise([0, *ends, count]):
-        for first in range(start, stop, _LONGEST_STRETCH):
-            yield first, min(first + _LONGEST_STRETCH, stop)
-
-
-class _Step(NamedTuple):
-    """An op of a stretch. Sets of such ops are the bits of an integer."""
-
-    needs: list[int]
-    users: int
-    reads: list[tuple[int, int]]
-    """The size and the readers of each operand that is not needed after the stretch."""
-    kept: int
-    """The bytes of the results that are needed."""
-    passing: int
-    """The bytes of the others, and of scratch."""
-
-
-def _steps(
-    memory: Activations, needs: Needs, ops: list[int], last_steps: dict[int, int], stop: int
-) -> list[_Step]:
-    places = {op: place for place, op in enumerate(ops)}
-    users = [0] * len(ops)
-    readers: dict[int, int] = {}
-    steps = []
-    for place, op in reversed(list(enumerate(ops))):
-        for tensor in memory.reads[op]:
-            readers[tensor] = readers.get(tensor, 0) | 1 << place
-    for place, op in reversed(list(enumerate(ops))):
-        earlier = [places[other] for other in needs[op] if other in places]
-        for other in earlier:
-            users[other] |= 1 << place
-        reads = [(memory.sizes[t], readers[t]) for t in memory.reads[op] if last_steps[t] <= stop]
-        kept = _bytes(memory, [tensor for tensor in memory.writes[op] if tensor in last_steps])
-        passing = _bytes(memory, memory.writes[op]) - kept + memory.scratch[op]
-        steps.append(_Step(earlier, users[place], reads, kept, passing))
-    return steps[::-1]
-
-
-class _Ending(NamedTuple):
-    """The last ops of a stretch, in one order."""
-
-    peak: int
-    live: int
-    """The bytes that are live before them."""
-    ops: int
-    ready: list[int]
-    """The ops that may come just before them."""
-    order: Any
-    """The first op, and the rest in this form."""
-
-
-def _search(
-    steps: list[_Step], live: int, floor: int, ceiling: int, tries: int
-) -> tuple[int, list[int]] | None:
-    """A beam search for an order that peaks below `ceiling`. Below `floor`, all peaks are alike.
-
-    It goes backwards, so that an op which only unpacks a constant is not tried before it is needed.
-    """
-    beam = [_Ending(floor, live, 0, [op for op, step in enumerate(steps) if not step.users], None)]
-    for _ in steps:
-        longer: dict[int, _Ending] = {}
-        left = tries
-        for ending in beam:
-            for peak, live, op in _choices(steps, ending, tries):
-                ops = ending.ops | 1 << op
-                if peak < (longer[ops].peak if ops in longer else ceiling):
-                    ready = [other for other in ending.ready if other != op]
-                    ready += [other for other in steps[op].needs if not steps[other].users & ~ops]
-                    longer[ops] = _Ending(peak, live, ops, ready, (op, ending.order))
-            left -= len(ending.ready)
-            if left <= 0:
-                break
-        if not longer:
-            return None
-        beam = sorted(longer.values(), key=RANK)
-    order, rest = [], beam[0].order
-    while rest:
-        op, rest = rest
-        order.append(op)
-    return beam[0].peak, order
-
-RANK = lambda e: e[:2]
-
-def _choices(steps: list[_Step], ending: _Ending, tries: int) -> list[tuple[int, int, int]]:
-    """The peak and the live bytes with each op in front. One that raises neither is the choice."""
-    choices = []
-    for op in ending.ready[: -tries - 1 : -1]:
-        _, _, reads, kept, passing = steps[op]
-        during = ending.live
-        for size, readers in reads:
-            if not readers & ending.ops:
-                during += size
-        choice = max(ending.peak, during + passing), during - kept, op
-        if choice[0] == ending.peak and choice[1] <= ending.live:
-            return [choice]
-        choices.append(choice)
-    return choices
+def _moved(needs: Needs, order: Order, source: int, target: int) -> list[int]:
+    """The op at `source` goes to `target`, and takes along those that it may not pass."""
+    start, stop = min(source, target), max(source, target) + 1
+    between, taken = order[start:stop], {order[source]}
+    if source < target:
+        for op in between:
+            if not taken.isdisjoint(needs[op]):
+                taken.add(op)
+    else:
+        for op in reversed(between):
+            if op in taken:
+                taken.update(needs[op])
+    between = sorted(between, key=lambda op: (op in taken) == (source < target))
+    return [*order[:start], *between, *order[stop:]]

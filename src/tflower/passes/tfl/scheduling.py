@@ -1,12 +1,12 @@
 """Which ops may change places, and the pass that moves them."""
 
-from tflower.dialects import tfl
+from tflower.dialects import func, tfl
 from tflower.dialects.tfl.dialect import type_name
 from tflower.dialects.tfl.state import assign_variable, read_variable, var_handle
 from tflower.ir import Module, Operation, Region, Value, is_static
 from tflower.ir.declarations import mutable_values
-from tflower.passes.tfl.memory import Activations, operators
-from tflower.passes.tfl.ordering import Needs, best_order
+from tflower.passes.tfl.memory import REVERSED_TENSORS, Activations, Needs
+from tflower.passes.tfl.ordering import best_schedule
 from tflower.rewrite import register_pass
 
 _DELEGATED = {
@@ -22,8 +22,8 @@ def schedule(module: Module) -> None:
     mutable = mutable_values(ops)
     for op in ops:  # Inner regions come first, and count for the op that holds them.
         for region in op.regions:
-            if not _is_prepared_in_order(region, op):
-                _schedule(region, mutable)
+            if region.last and not _is_prepared_in_order(region, op):
+                _schedule(region, op, mutable)
 
 
 def _is_prepared_in_order(region: Region, owner: Operation) -> bool:
@@ -31,16 +31,16 @@ def _is_prepared_in_order(region: Region, owner: Operation) -> bool:
     return owner.definition is tfl.if_ and not all(is_static(x.shape) for x in region.captures())
 
 
-def _schedule(region: Region, mutable: set[Value]) -> None:
-    ops = operators(region)
-    needs = _needs(ops, mutable)
-    if all(place in earlier for place, earlier in enumerate(needs[1:])):
-        return  # There is no other order.
-    order = best_order(Activations(region), needs)
-    if order != sorted(order):
+def _schedule(region: Region, owner: Operation, mutable: set[Value]) -> None:
+    memory = Activations(region)
+    needs = _needs(memory.ops, mutable)
+    order, is_reversed = best_schedule(memory, needs, may_reverse=owner.definition is func.func)
+    if is_reversed != memory.is_reversed:
+        owner.extra = {**owner.extra, REVERSED_TENSORS: is_reversed}
+    if list(order) != sorted(order):
         for place in order:
-            ops[place].unlink()
-            region.insert(ops[place], before=region.terminator)
+            memory.ops[place].unlink()
+            region.insert(memory.ops[place], before=region.terminator)
 
 
 def _needs(ops: list[Operation], mutable: set[Value]) -> Needs:

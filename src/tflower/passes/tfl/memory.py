@@ -52,7 +52,7 @@ class Activations:
             self.reads.append(self._read(op.inputs() if op.regions else op.operands))
             self.writes.append([self._add(result) for result in op.results])
         self.scratch = [_aligned(self._scratch(op)) for op in self.ops]
-        self.outputs = self._read(region.yielded)
+        self.outputs = self._read(region.yielded if region.last else ())
         if owner and owner.definition is tfl.while_ and region is owner.regions[1]:
             self.outputs += self.inputs[len(region.arguments) :]  # A loop carries its captures.
 

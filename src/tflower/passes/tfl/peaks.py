@@ -23,9 +23,8 @@ def depth_first(memory: Activations, needs: Needs) -> list[int]:
         for branch in branches[op]:
             held += kept[branch]
             peak = max(peak, held + returned[branch])
-        returned.append(
-            max(peak - kept[op], memory.bytes_of(memory.reads[op]) + memory.scratch[op])
-        )
+        own = memory.bytes_of(memory.reads[op]) + memory.scratch[op]
+        returned.append(max(peak - kept[op], own))
     ends = sorted(set(range(len(needs))).difference(*needs))
     order, seen = [], set()
     stack = [(-1, iter(sorted(ends, key=returned.__getitem__, reverse=True)))]

@@ -21,9 +21,10 @@ def schedule(module: Module) -> None:
     ops = module.body.walk()
     mutable = mutable_values(ops)
     for op in ops:  # Inner regions come first, and count for the op that holds them.
-        for region in op.regions:
-            if region.last and not _is_prepared_in_order(region, op):
-                _schedule(region, op, mutable)
+        if op.regions and op.definition in (func.func, tfl.if_, tfl.while_):
+            for region in op.regions:
+                if not _is_prepared_in_order(region, op):
+                    _schedule(region, op, mutable)
 
 
 def _is_prepared_in_order(region: Region, owner: Operation) -> bool:

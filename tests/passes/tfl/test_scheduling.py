@@ -128,7 +128,7 @@ def test_an_op_that_xnnpack_may_not_take_stays_first():
 
     def body(x):
         sums = outside(tfl.cumsum(x, 1))
-        return projected(projected(x, 256), 16) + sums
+        return tfl.concatenation(projected(projected(x, 256), 4), sums, axis=1)
 
     module = build(body, tensor(1, 16), dialect=tfl.DIALECT)
     scheduled(module)

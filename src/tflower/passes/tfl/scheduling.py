@@ -64,8 +64,8 @@ def _needs(ops: list[Operation], mutable: set[Value]) -> Needs:
 
 
 def _keeps_its_turn(op: Operation) -> bool:
-    """LiteRT takes all control flow and all handles to have effects. XNNPACK fuses the read or
-    write of a variable into the op beside it, which so has the effect.
+    """LiteRT takes all control flow and all handles to have effects. XNNPACK may fuse the read or
+    write of a variable into the op beside it, so that one is not moved past others either.
     """
     if op.definition.is_stateful or op.regions or op.definition is var_handle:
         return True

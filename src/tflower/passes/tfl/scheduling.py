@@ -13,6 +13,7 @@ _DELEGATED = {
     *(tfl.conv_2d, tfl.depthwise_conv_2d, tfl.fully_connected, tfl.max_pool_2d),
     *(tfl.average_pool_2d, tfl.add, tfl.sub, tfl.mul, tfl.quantize, tfl.dequantize),
 }
+_NEVER_DELEGATED = {"i1", "i32", "i64"}
 
 
 @register_pass("tfl-schedule")
@@ -55,9 +56,7 @@ def _needs(ops: list[Operation], mutable: set[Value]) -> Needs:
             if last_in_turn is not None:
                 earlier.add(last_in_turn)
             last_in_turn = place
-        # LiteRT gathers a delegate's ops in any order, but begins with those that are like the
-        # first. Beginning with the delegate's may take one partition more.
-        if place and not earlier and not _is_surely_delegated(ops[0]):
+        if place and not earlier and _may_add_a_partition(op, ops[0]):
             earlier.add(0)
         needs.append(sorted(earlier))
     return needs
@@ -74,5 +73,10 @@ def _keeps_its_turn(op: Operation) -> bool:
     )
 
 
-def _is_surely_delegated(op: Operation) -> bool:
-    return op.definition in _DELEGATED and type_name(op.result.element) in ("f32", "qi8")
+def _may_add_a_partition(op: Operation, first: Operation) -> bool:
+    """By coming before `first`. LiteRT gathers a delegate's ops whatever their order, but begins
+    with those that are like the first. Beginning with the delegate's may take one partition more.
+    """
+    if first.definition in _DELEGATED and type_name(first.result.element) in ("f32", "qi8"):
+        return False
+    return any(type_name(result.element) not in _NEVER_DELEGATED for result in op.results)

@@ -17,10 +17,12 @@ _DISTANCES = (8, -8, 2, -2)
 def best_schedule(memory: Activations, needs: Needs, may_reverse: bool) -> Schedule:
     """Its arena is smaller than that of the given schedule, or else it is the given one."""
     best = Schedule(memory.given, memory.is_reversed)
-    arena, peak = memory.arena(), max(memory.course(), default=0)
+    arena, course = memory.arena(), memory.course()
+    peak = max(course, default=0)
     is_chain = all(op in earlier for op, earlier in enumerate(needs[1:]))
     orders = [memory.given]
-    if not is_chain and peak > (floor := _largest_op(memory)):
+    may_fall = not (is_chain or _is_fixed(needs, course.index(peak)))
+    if may_fall and peak > (floor := _largest_op(memory)):
         deep = depth_first(memory, needs)
         start = deep if max(memory.course(deep)) < peak else memory.given
         orders += [with_lower_peaks(memory, needs, start, floor), deep]
@@ -32,6 +34,12 @@ def best_schedule(memory: Activations, needs: Needs, may_reverse: bool) -> Sched
     if not is_chain and peak < arena <= _LARGEST_REFINED:
         return _refined(memory, needs, best, peak)
     return best
+
+
+def _is_fixed(needs: Needs, op: int) -> bool:
+    """Whether no op can pass it, so that the same tensors are live around it in every order."""
+    awaits_all = len(set().union(*needs[: op + 1])) == op
+    return awaits_all and all(max(earlier, default=-1) >= op for earlier in needs[op + 1 :])
 
 
 def _largest_op(memory: Activations) -> int:

@@ -48,11 +48,11 @@ def _schedule(region: Region, owner: Operation, mutable: set[Value]) -> None:
 def _needs(ops: list[Operation], mutable: set[Value]) -> Needs:
     places = {op: place for place, op in enumerate(ops)}
     needs = []
-    last_in_turn = None
+    in_turn, last_in_turn = _keeping_their_turns(ops), None
     for place, op in enumerate(ops):
         inputs = op.inputs() if op.regions else op.operands
         earlier = {places[value.op] for value in inputs if value.op in places}
-        if _keeps_its_turn(op) or not mutable.isdisjoint(inputs):
+        if op in in_turn or not mutable.isdisjoint(inputs):
             if last_in_turn is not None:
                 earlier.add(last_in_turn)
             last_in_turn = place
@@ -62,15 +62,19 @@ def _needs(ops: list[Operation], mutable: set[Value]) -> Needs:
     return needs
 
 
-def _keeps_its_turn(op: Operation) -> bool:
+def _keeping_their_turns(ops: list[Operation]) -> set[Operation | None]:
     """LiteRT takes all control flow and all handles to have effects. XNNPACK may fuse the read or
     write of a variable into the op beside it, so that one is not moved past others either.
     """
-    if op.definition.is_stateful or op.regions or op.definition is var_handle:
-        return True
-    return any(operand.defined_by(read_variable) for operand in op.operands) or any(
-        user.definition is assign_variable for result in op.results for user in result.users
-    )
+    found: set[Operation | None] = set()
+    for op in ops:
+        if op.definition.is_stateful or op.regions or op.definition is var_handle:
+            found.add(op)
+        if op.definition is read_variable:
+            found.update(op.result.users)
+        elif op.definition is assign_variable:
+            found.add(op.operands[1].op)
+    return found
 
 
 def _may_add_a_partition(op: Operation, first: Operation) -> bool:

@@ -108,7 +108,7 @@ def in_int8(case: Case, peer_python: str, folder: Path) -> tuple[Path, Path] | N
             print(f"{case.name}: the peer cannot convert it to int8", file=sys.stderr)
             return None
     flags = ["--quantize", "int8", "--io-type", "int8", "--calibration", str(data)]
-    subprocess.run(case.our_command(ours) + flags, capture_output=True, check=True)
+    subprocess.run(case.our_command(ours) + flags, stdout=subprocess.DEVNULL, check=True)
     return ours, peers
 
 
@@ -117,7 +117,7 @@ def branching_cases(peer_python: str, folder: Path) -> list[Case]:
     models = folder / "branching"
     if not models.exists():
         script = Path(__file__).with_name("branching_models.py")
-        subprocess.run([peer_python, script, models], capture_output=True, check=True)
+        subprocess.run([peer_python, script, models], stdout=subprocess.DEVNULL, check=True)
     return find_cases([models])
 
 

@@ -167,7 +167,7 @@ def _overlaps(firsts: list[int], lasts: list[int]) -> list[list[int]] | None:
 def _plan(sizes: list[int], overlaps: list[list[int]]) -> int:
     """The largest goes first, and of equals the last. Each gets the lowest gap that it fits."""
     places = [(0, 0)] * len(sizes)
-    for buffer in reversed(sorted(range(len(sizes)), key=sizes.__getitem__)):
+    for buffer in sorted(range(len(sizes)), key=sizes.__getitem__)[::-1]:
         offset, size = 0, sizes[buffer]
         for start, end in sorted(map(places.__getitem__, overlaps[buffer])):
             if start - offset >= size:

@@ -74,7 +74,7 @@ def test_tensors_are_named_for_their_nodes_and_no_two_alike():
     names = [
         t.name.decode() for t in check_conversion(body, tensor(1, 2)).model.subgraphs[0].tensors
     ]
-    assert names[:4] == ["in0", "node1/weights", "node1", "node2"]
+    assert {"in0", "node1/weights", "node1", "node2"} <= set(names)
     assert len(set(names)) == len(names) > 10
 
 

@@ -28,6 +28,8 @@ RECORDED_VERSION = "tflower.version"
 TENSOR_NOTES = "tflower.tensors"
 """The details of an op's results and then of its intermediates: fields that their types lack."""
 DIALECT.result_notes = TENSOR_NOTES
+REVERSED_TENSORS = "tflower.reversed_tensors"
+"""On a function: the file numbers its ops' results from the last to the first."""
 
 ANY_TYPE = "i1 f16 bf16 f32 f64 i8 i16 i32 i64 ui8 ui16 ui32 ui64 complex<f32>"
 """For kernels that only copy bytes."""

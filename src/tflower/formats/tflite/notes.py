@@ -6,7 +6,7 @@ Text can change any of it, so whoever reads a note says what kind it must be.
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from tflower.dialects.tfl.dialect import RECORDED_VERSION, TENSOR_NOTES
+from tflower.dialects.tfl.dialect import RECORDED_VERSION, REVERSED_TENSORS, TENSOR_NOTES
 from tflower.errors import Error
 
 SCHEMA_VERSION = "tfl.schema_version"
@@ -30,6 +30,7 @@ SUBGRAPHS = "tflower.subgraphs"
 SIGNATURE_MAPS = "tflower.signature_maps"
 """On a function, by key: the names and positions of a signature that differs from the function."""
 TENSORS = TENSOR_NOTES
+REVERSED = REVERSED_TENSORS
 INTERMEDIATES = "tflower.intermediates"
 VERSION = RECORDED_VERSION
 INPUT_COUNT = "tflower.input_count"

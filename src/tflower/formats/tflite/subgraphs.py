@@ -79,6 +79,21 @@ class Subgraph:
 
         return bool(contents(self) == contents(other))
 
+    def reverse_results(self) -> None:
+        """The tensors that operators give change numbers, the first with the last."""
+        results = [tensor for operator in self.operators for tensor in operator.outputs]
+        swaps = dict(zip(results, reversed(results), strict=True))
+
+        def swapped(tensors: Sequence[int]) -> tuple[int, ...]:
+            return tuple(map(swaps.get, tensors, tensors))
+
+        self.tensors = [self.tensors[tensor] for tensor in swapped(range(len(self.tensors)))]
+        self.outputs = list(swapped(self.outputs))
+        self.operators = [
+            op._replace(inputs=swapped(op.inputs), outputs=swapped(op.outputs))
+            for op in self.operators
+        ]
+
 
 def flatten(module: Module) -> tuple[list[Subgraph], list[Signature]]:
     return _Flattener(module).run()
@@ -108,6 +123,8 @@ class _Flattener:
         for function in self.unfilled:  # It grows meanwhile.
             names = _tensor_names(function, "input"), _tensor_names(function, "output")
             _Filler(self, self.of_functions[function], *names).fill(function.regions[0])
+            if notes.note(function.extra, notes.REVERSED, bool, False):
+                self.of_functions[function].reverse_results()
         signatures = [s for entry in entries for s in self._signatures(entry, entry is entries[0])]
         order = {
             k: n for n, k in enumerate(notes.listed(self.module.attrs, notes.SIGNATURE_ORDER, str))

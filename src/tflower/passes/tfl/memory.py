@@ -9,6 +9,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from tflower.dialects import tfl
+from tflower.dialects.tfl.dialect import REVERSED_TENSORS
 from tflower.ir import Operation, Region, Value
 
 Order = Sequence[int]
@@ -16,7 +17,6 @@ Order = Sequence[int]
 Needs = list[list[int]]
 """For each op, the earlier ones that it must follow."""
 
-REVERSED_TENSORS = "tflower.reversed_tensors"
 _ALIGNMENT = 16
 _USUAL_EXTENT = 32
 """Taken for a dynamic size, other than the batch, which is taken for 1."""

@@ -1,11 +1,11 @@
 """Which ops may change places, and the pass that moves them."""
 
 from tflower.dialects import func, tfl
-from tflower.dialects.tfl.dialect import type_name
+from tflower.dialects.tfl.dialect import REVERSED_TENSORS, type_name
 from tflower.dialects.tfl.state import assign_variable, read_variable, var_handle
 from tflower.ir import Module, Operation, Region, Value, is_static
 from tflower.ir.declarations import mutable_values
-from tflower.passes.tfl.memory import REVERSED_TENSORS, Activations, Needs
+from tflower.passes.tfl.memory import Activations, Needs
 from tflower.passes.tfl.ordering import best_schedule
 from tflower.rewrite import register_pass
 

@@ -48,9 +48,13 @@ class Case(NamedTuple):
         """The last line that it prints is the seconds that its imports took."""
         return [python, str(_PEER), str(self.model), str(output), json.dumps(self.facts)]
 
+    def files_in(self, folder: Path) -> tuple[Path, Path]:
+        """Where ours and the peer's go."""
+        return folder / f"{self.name}.ours.tflite", folder / f"{self.name}.tflite"
+
     def converted(self, peer_python: str, folder: Path) -> tuple[Path, Path]:
         """Our file and the peer's. The peer's is made only if the folder lacks it."""
-        ours, peers = folder / f"{self.name}.ours.tflite", folder / f"{self.name}.tflite"
+        ours, peers = self.files_in(folder)
         ours.unlink(missing_ok=True)
         _run(self.our_command(ours))
         if not peers.exists():

@@ -140,8 +140,8 @@ def _weights_of(model: Path) -> list[str]:
 
 
 def compare(case: Case, peer_python: str, rounds: int, folder: Path) -> Conversion:
-    """Leaves the two files in `folder`, under the names that `Case.converted` gives them."""
-    ours, peers = folder / f"{case.name}.ours.tflite", folder / f"{case.name}.tflite"
+    """Leaves the two files in `folder`."""
+    ours, peers = case.files_in(folder)
     copy = folder / f"{case.name}.copy"
     floor = [sys.executable, "-c", FLOOR, str(copy), *_weights_of(case.model)]
     measure(case.our_command(ours), ours)  # This brings the model into the file cache.
@@ -183,10 +183,12 @@ def mean_floor_ratio(results: list[Conversion]) -> float:
     return statistics.geometric_mean(result.floor_ratio for result in results)
 
 
+def memory_misses(results: list[Conversion]) -> list[str]:
+    return [f"{r.name} takes too much memory" for r in results if r.ours.megabytes > r.memory_limit]
+
+
 def misses(results: list[Conversion]) -> list[str]:
-    found = [
-        f"{r.name} takes too much memory" for r in results if r.ours.megabytes > r.memory_limit
-    ]
+    found = memory_misses(results)
     if mean_speedup(results) < LEAST_SPEEDUP:
         found.append(f"conversions are under {LEAST_SPEEDUP}x faster")
     if mean_speedup_after_imports(results) < LEAST_SPEEDUP_AFTER_IMPORTS:

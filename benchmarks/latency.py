@@ -19,10 +19,15 @@ from cases import Case, find_cases
 
 MOST_SLOWDOWN = 1.02
 LEAST_SPEEDUP = 1.15
-"""In geometric mean over the transformers, ConvNeXts and recurrent models."""
-_ATTENDING_OR_RECURRENT = {"BATCH_MATMUL", "GELU", "WHILE", "UNIDIRECTIONAL_SEQUENCE_LSTM"}
-_LOADS = 5
-_LEAST_ROUNDS = 5
+"""In geometric mean over the models of these families."""
+FAMILIES = {
+    "transformer": {"BATCH_MATMUL", "SOFTMAX"},
+    "ConvNeXt": {"DEPTHWISE_CONV_2D", "GELU"},
+    "recurrent": {"WHILE", "TANH"},
+}
+"""Each is told by ops in the peer's file."""
+_LOADS = 6
+_LEAST_ROUNDS = 4
 _TURN_SECONDS = 0.002
 
 
@@ -34,7 +39,7 @@ class Latency(NamedTuple):
     """Of our time to the peer's, for each time that the two files were loaded."""
     our_ops: int
     peer_ops: int
-    is_sequence_model: bool
+    family: str
 
     @property
     def ratio(self) -> float:
@@ -97,7 +102,7 @@ def _seconds_per_call(interpreter: Interpreter, calls: int) -> float:
 
 def in_turn(interpreters: list[Interpreter], seconds: float) -> np.ndarray:
     """Seconds per call, by round and interpreter. Every other round goes backwards."""
-    calls = max(1, int(_TURN_SECONDS / _seconds_per_call(interpreters[0], 2)))
+    calls = max(1, int(_TURN_SECONDS / _seconds_per_call(interpreters[0], 2))) if seconds else 1
     rounds: list[list[float]] = []
     end = time.thread_time() + seconds
     while len(rounds) < _LEAST_ROUNDS or time.thread_time() < end:
@@ -108,18 +113,23 @@ def in_turn(interpreters: list[Interpreter], seconds: float) -> np.ndarray:
 
 def compare(case: Case, ours: Path, peers: Path, seconds: float) -> Latency:
     """Where a load puts its memory moves its time by a few percent, so there are several."""
-    loads = [
-        in_turn([ready_to_run(file, case) for file in (ours, peers)], seconds / _LOADS)
-        for _ in range(_LOADS)
-    ]
     our_ops, peer_ops = builtin_ops(ours), builtin_ops(peers)
+
+    def timed(step: int, seconds: float) -> np.ndarray:
+        loaded = [ready_to_run(file, case) for file in (ours, peers)[::step]]
+        return in_turn(loaded, seconds)[:, ::step]
+
+    if "ASSIGN_VARIABLE" in peer_ops:  # Its state, such as a cache, may last only a few calls.
+        loads = [np.concatenate([timed(step, 0) for step in (1, -1) * 10]) for _ in range(_LOADS)]
+    else:
+        loads = [timed((-1) ** load, seconds / _LOADS) for load in range(_LOADS)]
     return Latency(
         case.name,
         *np.median(np.concatenate(loads), axis=0).tolist(),
         [float(np.median(rounds[:, 0] / rounds[:, 1])) for rounds in loads],
         len(our_ops),
         len(peer_ops),
-        not _ATTENDING_OR_RECURRENT.isdisjoint(peer_ops),
+        next((name for name, signs in FAMILIES.items() if signs <= set(peer_ops)), ""),
     )
 
 
@@ -129,19 +139,22 @@ def mean_speedup(results: list[Latency]) -> float:
 
 def report(results: list[Latency]) -> list[str]:
     """Prints the table, and returns the targets that were missed."""
-    print("| model | µs | ratio | range | ops |\n|---|--:|--:|--:|--:|")
+    print("| model | family | µs | ratio | range | ops |\n|---|---|--:|--:|--:|--:|")
     for r in sorted(results, key=lambda result: result.ratio):
         print(
-            f"| {r.name}{' *' * r.is_sequence_model} | {r.ours * 1e6:,.1f} / {r.peers * 1e6:,.1f} "
+            f"| {r.name} | {r.family} | {r.ours * 1e6:,.1f} / {r.peers * 1e6:,.1f} "
             f"| {r.ratio:.2f} | {min(r.ratios):.2f} to {max(r.ratios):.2f} "
             f"| {r.our_ops} / {r.peer_ops} |"
         )
     misses = [miss for result in results for miss in result.misses]
     print(f"\nIn geometric mean, all are {mean_speedup(results):.2f}x faster.")
-    if marked := [result for result in results if result.is_sequence_model]:
-        print(f"Those with a star are {mean_speedup(marked):.2f}x faster.")
+    for name in FAMILIES:
+        if members := [result for result in results if result.family == name]:
+            print(f"The {len(members)} of the {name} family: {mean_speedup(members):.2f}x.")
+    if marked := [result for result in results if result.family]:
+        print(f"The {len(marked)} of these families together: {mean_speedup(marked):.2f}x.")
         if mean_speedup(marked) < LEAST_SPEEDUP:
-            misses.append(f"those with a star are under {LEAST_SPEEDUP}x faster")
+            misses.append(f"these families are under {LEAST_SPEEDUP}x faster")
     return misses
 
 

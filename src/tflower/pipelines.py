@@ -25,16 +25,15 @@ _LOWER = (
     _LEGALIZE_FOR_LITERT,
     "cse",
 )
-_TUNE_FOR_XNNPACK = "tfl-tune-for-cpu"
+_TUNE_FOR_XNNPACK = ("tfl-hoist-projections", "tfl-tune-for-cpu")
 _OPTIMIZE = (
     "tfl-optimize=streamline",
     "plugin-rules",
     "loop-invariant-code-motion",
-    "tfl-hoist-projections",
     "tfl-keep-unit-axes",
     "tfl-narrow",
 )
-_OPTIMIZE_AND_TUNE = (*_OPTIMIZE, _TUNE_FOR_XNNPACK, "cse")
+_OPTIMIZE_AND_TUNE = (*_OPTIMIZE, *_TUNE_FOR_XNNPACK, "cse")
 # These work around faults of LiteRT, and any optimisation after them would undo that.
 FINISH = (
     "tfl-fit-runtime",
@@ -56,7 +55,7 @@ ASSEMBLE = (*_FROM_TEXT, "plugin-rules", *FINISH)
 """For text that is all `tfl`: its ops are written as they are."""
 
 _SIMPLIFY, _TUNE_FOR_XLA = "stablehlo-optimize", "stablehlo-tune-for-cpu"
-_TUNING = (_TUNE_FOR_XLA, _TUNE_FOR_XNNPACK)
+_TUNING = (_TUNE_FOR_XLA, *_TUNE_FOR_XNNPACK)
 LEFT_OUT_FOR = {"cpu": (), "accelerator": _TUNING, None: (_SIMPLIFY, *_TUNING)}
 """By the device that the model is tuned for. With none, StableHLO's floats are not reassociated."""
 _EXPORT = (
@@ -105,7 +104,7 @@ def with_custom_ops(pipeline: Sequence[str]) -> list[str]:
 
 def for_integers(pipeline: Sequence[str]) -> list[str]:
     """Recurrent layers are fused only on request, since they would then stay in float."""
-    left_out = ("tfl-fuse-rnn", _TUNE_FOR_XNNPACK)
+    left_out = ("tfl-fuse-rnn", *_TUNE_FOR_XNNPACK)
     options = {_LEGALIZE_FOR_LITERT: " for-integers", "tfl-fit-runtime": "=for-integers"}
     steps = [step + options.get(step, "") for step in pipeline if step not in left_out]
     if "tfl-prepare-tf" in steps:

@@ -99,13 +99,14 @@ def sum_each_window_of_channels(
         squares = reshape_to(tf.Square(x), [multiply(rows), width, channels, 1])
         taps = np.full((1, 2 * depth_radius + 1, 1, 1), alpha, np.float32)
         sums = reshape_to(tf.Conv2D(squares, taps, **window), sizes)
-    return x * _inverse_power(sums + bias, beta)
+    return _over_power(x, sums + bias, beta)
 
 
-def _inverse_power(x: Value, exponent: float) -> Value:
-    """POW is slow."""
-    root = tf.Rsqrt(x)
-    return {0.5: root, 0.75: root * tf.Sqrt(root)}.get(exponent) or tf.Pow(x, -exponent)
+def _over_power(x: Value, base: Value, exponent: float) -> Value:
+    """POW is slow. Multiplying twice in turn keeps one tensor fewer live."""
+    root = tf.Rsqrt(base)
+    by_roots = {0.5: x * root, 0.75: x * root * tf.Sqrt(root)}
+    return by_roots.get(exponent) or x * tf.Pow(base, -exponent)
 
 
 def _has_huge_source(x: Value) -> bool:

@@ -14,6 +14,8 @@ from tflower.passes.tfl.sizes import supposed_count
 from tflower.passes.tfl.target import LITERT
 from tflower.rewrite import register_pass
 
+_FEWEST_WEIGHTS = 1 << 14
+"""Fewer stay in the nearest cache, and are not worth the memory for all steps."""
 _MOST_ELEMENTS = 1 << 24
 _HIGHEST_RANK = 4
 
@@ -32,7 +34,7 @@ def _hoist_from(loop: Operation, turns: Size) -> None:
     varying |= mutable_values(loop.walk())
     for layer in body:
         read = layer.definition is tfl.fully_connected and layer.operands[0].defined_by(tfl.gather)
-        if not read or read.parent is not body or not _has_fixed_weights(layer):
+        if not read or read.parent is not body or not _is_worth_hoisting(layer):
             continue
         sequence, index = read.operands
         if sequence in varying or sequence.constant is not None or index.shape != ():
@@ -49,11 +51,12 @@ def _hoist_from(loop: Operation, turns: Size) -> None:
                 read.erase()
 
 
-def _has_fixed_weights(layer: Operation) -> bool:
+def _is_worth_hoisting(layer: Operation) -> bool:
     bias = layer.operands[2]
     is_fixed = bias.constant is not None or bias.element is ABSENT
     is_float = layer.result.element is layer.operands[1].element is F32
-    return is_fixed and is_float and works_on_rows(layer)
+    is_large = supposed_count(layer.operands[1].shape) >= _FEWEST_WEIGHTS
+    return is_fixed and is_float and is_large and works_on_rows(layer)
 
 
 def _replace(op: Operation, value: Value) -> None:

@@ -36,7 +36,8 @@ def test_a_large_graph_converts(large, convert):
     convert(path).check({"x0": x}, {"y": y})
 
 
-def test_a_large_graphs_weights_stay_in_the_file(large, tmp_path):
+def test_a_large_graphs_weights_stay_in_the_file(large, tmp_path, monkeypatch):
+    monkeypatch.setattr("tflower.ir.views.LARGEST_BAND", 1 << 20)  # Each thread holds one.
     path, _ = large
     convert = tflower.convert
     tracemalloc.start()

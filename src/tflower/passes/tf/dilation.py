@@ -39,9 +39,10 @@ _RAISED = one_of(tf.Reshape, tf.ExpandDims)(_SPREAD.named("spread"), Val.raised)
 _ROW = _CONVOLUTION(_RAISED, Val.weights).once().named("conv")
 
 
+@rules(tf.BatchToSpaceND(tf.Reshape(_ROW, Val.lowered), Const.same_rates, Val.cuts))
 @rules(
-    tf.BatchToSpaceND(tf.Reshape(_ROW, Val.lowered), Const.same_rates, Val.cuts),
     tf.BatchToSpaceND(tf.Squeeze(_ROW), Const.same_rates, Val.cuts),
+    name="recognise_squeezed_dilated_conv",
 )
 def recognise_dilated_conv_1d(
     op: Operation,

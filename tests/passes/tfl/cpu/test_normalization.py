@@ -17,6 +17,6 @@ def test_an_instance_norm_scales_its_statistics():
 
 def test_a_squared_difference_stays_unless_the_difference_is_known():
     def body(x, y):
-        return tf.SquaredDifference(x, y), y - x
+        return tf.SquaredDifference(x, y), x + y
 
     assert "SQUARED_DIFFERENCE" in check_conversion(body, tensor(4), tensor(4)).ops

@@ -11,7 +11,7 @@ from typing import TypeVar
 import numpy as np
 
 from tflower.dialects import tfl
-from tflower.ir import Module, Operand, Operation, Region, Size, Value
+from tflower.ir import Module, Operand, Operation, Region, Size, Value, is_static
 from tflower.ir.declarations import mutable_values
 from tflower.ir.graph import insert_before, replace_operand
 from tflower.ir.types import F32
@@ -22,6 +22,7 @@ _T = TypeVar("_T")
 _FEWEST_TURNS = 64
 _FEWEST_ELEMENTS = 1 << 14
 _ROWS_IF_DYNAMIC = 16
+_SHORTEST_ROW, _LONGEST_ROW = 1 << 6, 1 << 12
 _HIGHEST_RANK = 4
 
 
@@ -66,6 +67,11 @@ def _is_long(rows: Value, counter: Counter) -> bool:
     if isinstance(counter.turns, int):
         is_long = counter.turns >= _FEWEST_TURNS and supposed_count(rows.shape) >= _FEWEST_ELEMENTS
         return is_long and rows.shape[0] == counter.turns
+    # It may as well be short, so spare rows must cost little.
+    if not _SHORTEST_ROW <= supposed_count(rows.shape[1:]) <= _LONGEST_ROW:
+        return False
+    if not is_static(rows.shape[2:]):
+        return False
     fill = rows.defined_by(tfl.fill)
     sizes = fill and fill.operands[0].defined_by(tfl.pack)
     length = sizes and sizes.operands[0].defined_by(tfl.maximum)

@@ -37,7 +37,7 @@ def test_a_large_graph_converts(large, convert):
 
 
 def test_a_large_graphs_weights_stay_in_the_file(large, tmp_path, monkeypatch):
-    monkeypatch.setattr("tflower.ir.views.LARGEST_BAND", 1 << 20)  # Each thread holds one.
+    monkeypatch.setattr("tflower.ir.views.LARGEST_BAND", 1 << 18)  # Each thread holds two.
     path, _ = large
     convert = tflower.convert
     tracemalloc.start()

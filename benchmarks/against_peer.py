@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 import conversion
-from cases import Case, find_cases
+from cases import Case, cases_to_run, find_cases
 from chart import Panel, write_chart
 
 
@@ -29,10 +29,7 @@ def _sequence_cases(peer_python: str, folder: Path) -> list[Case]:
 def measure_all(options: argparse.Namespace, folder: Path) -> list[str]:
     """Returns the targets that were missed."""
     peer = options.peer_python
-    large, small = (
-        [case for case in find_cases(paths) if case.suits_peer]
-        for paths in (options.large, options.small)
-    )
+    large, small = cases_to_run(options.large), cases_to_run(options.small)
     middling = _sequence_cases(peer, folder)
     cases = large + middling + small
     conversion.prepare(peer)
@@ -40,8 +37,9 @@ def measure_all(options: argparse.Namespace, folder: Path) -> list[str]:
     conversions = _converted(large, peer, options.runs, folder)
     misses = conversion.report(conversions) + conversion.report_help(conversion.time_help())
     print("\n## Converting the others\n")
-    misses += conversion.memory_misses(others := _converted(middling + small, peer, 1, folder))
+    others = _converted(middling, peer, options.runs, folder) + _converted(small, peer, 1, folder)
     conversion.report(others)
+    misses += conversion.memory_misses(others)
 
     # Only now, since a child's peak memory starts at its parent's.
     import arena
@@ -75,7 +73,7 @@ def main() -> None:
     add("--large", nargs="+", type=Path, required=True, help="cases held to the targets of speed")
     add("--small", nargs="*", type=Path, default=[], help="further cases, or folders of them")
     add("--peer-python", required=True, help="a Python that has tensorflow-cpu and tf-keras")
-    add("--runs", type=int, default=3, help="of the peer, for each large model")
+    add("--runs", type=int, default=3, help="of the peer, but once for each small model")
     add("--seconds", type=float, default=2, help="of timing each model's files")
     add("--megabytes", type=float, default=4000, help="of the huge model")
     add("--chart", type=Path, help="an SVG file to write")

@@ -76,6 +76,14 @@ def find_cases(paths: Iterable[Path]) -> list[Case]:
     return cases
 
 
+def cases_to_run(paths: Iterable[Path]) -> list[Case]:
+    """Those that the peer converts. Each must have inputs."""
+    cases = [case for case in find_cases(paths) if case.suits_peer]
+    if lacking := [case.name for case in cases if not (case.folder / "io.npz").exists()]:
+        sys.exit(f"there is no io.npz to run {', '.join(lacking)} on")
+    return cases
+
+
 def _run(command: list[str]) -> None:
     done = subprocess.run(command, capture_output=True, errors="replace")
     if done.returncode:

@@ -15,14 +15,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter
-from cases import Case, find_cases
+from cases import Case, cases_to_run
 
 MOST_SLOWDOWN = 1.02
 LEAST_SPEEDUP = 1.15
 """In geometric mean over the models of these families."""
 FAMILIES = {
     "transformer": {"BATCH_MATMUL", "SOFTMAX"},
-    "ConvNeXt": {"DEPTHWISE_CONV_2D", "GELU"},
+    "ConvNeXt": {"CONV_2D", "GELU"},
     "recurrent": {"WHILE", "TANH"},
 }
 """Each is told by ops in the peer's file."""
@@ -165,7 +165,7 @@ def main() -> None:
     parser.add_argument("--files", type=Path, help="keep the files here, and reuse the peer's")
     parser.add_argument("--seconds", type=float, default=2, help="of timing, for each model")
     options = parser.parse_args()
-    cases = [case for case in find_cases(options.cases) if case.suits_peer]
+    cases = cases_to_run(options.cases)
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.files or Path(scratch)
         results = [

@@ -18,10 +18,9 @@ from typing import NamedTuple
 import deep_model
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
+from conversion import BASE_MEGABYTES, BYTES_PER_RSS_UNIT, COPIES_OF_A_TENSOR, FLOOR
 from deep_model import Model
 
-BASE_MEGABYTES, TENSORS_AT_ONCE = 150, 3
-BYTES_PER_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 MOST_ERROR = {
     "tflite": 1e-4,
     "float16": 2e-3,
@@ -39,7 +38,6 @@ _, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ
 print(time.perf_counter() - start, usage.ru_maxrss)
 sys.exit(os.waitstatus_to_exitcode(status))
 """
-FLOOR = "import numpy, shutil, sys; shutil.copyfile(*sys.argv[1:])"
 
 
 class Result(NamedTuple):
@@ -55,7 +53,7 @@ class Result(NamedTuple):
 
     @property
     def limit(self) -> float:
-        return BASE_MEGABYTES + TENSORS_AT_ONCE * self.model.tensor_bytes / 1e6
+        return BASE_MEGABYTES + COPIES_OF_A_TENSOR * self.model.tensor_bytes / 1e6
 
     @property
     def is_met(self) -> bool:
@@ -115,7 +113,7 @@ def measure(
         path = SOURCES[source](model, folder)
         files = (file for file in folder.rglob("*") if file.is_file())
         weights = max(files, key=lambda file: file.stat().st_size)
-        floor, _ = run_python("-c", FLOOR, weights, folder / "copy")
+        floor, _ = run_python("-c", FLOOR, folder / "copy", weights)
         (folder / "copy").unlink()
         for output in outputs:
             target = folder / ("out.mlir" if output == "stablehlo" else "out.tflite")

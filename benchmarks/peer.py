@@ -16,6 +16,8 @@ def keras_package(model: Path) -> str:
 
 def main() -> None:
     model, output, facts = Path(sys.argv[1]), Path(sys.argv[2]), json.loads(sys.argv[3])
+    if facts.get("input_shapes") and model.suffix not in (".pb", ".pbtxt"):
+        sys.exit("the peer takes input shapes only for a GraphDef")
     start = time.perf_counter()
     tf, keras = map(importlib.import_module, ("tensorflow", keras_package(model)))
     importing = time.perf_counter() - start

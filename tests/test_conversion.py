@@ -11,6 +11,8 @@ from tests.harness import LiteRT, build, random, tensor
 from tests.models import FOLDER, NAMES, calls_of, path_of
 from tflower.dialects import tf
 from tflower.formats.mlir import print_module
+from tflower.ir import Operation
+from tflower.rewrite import observing
 
 STATELESS = [name for name in NAMES if name != "written_variable"]
 
@@ -168,3 +170,14 @@ def test_the_garbage_collector_is_left_as_it_was(is_enabled, tmp_path):
         assert gc.isenabled() == is_enabled
     finally:
         gc.enable()
+
+
+def test_a_conversion_leaves_no_ops_behind(tmp_path):
+    def count_ops():
+        return sum(isinstance(each, Operation) for each in gc.get_objects())
+
+    gc.collect()
+    before = count_ops()
+    with observing(None):
+        tflower.convert(path_of("frozen_binary"), tmp_path / "out.tflite")
+    assert count_ops() <= before

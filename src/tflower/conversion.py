@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from tflower.analysis.verifying import Check
     from tflower.quantization.report import Report
 
+    _Finish = Callable[[Module], tuple[Module, Report | None]]
+
 _FORMATS = ("tflite", "stablehlo", "tfl", "tf")
 _DEVICES = ("cpu", "accelerator")
 _LITERT = "ai_edge_litert.interpreter"
@@ -130,13 +132,7 @@ def convert(
             advice = "" if allow_custom_ops or to == "stablehlo" else _ADVICE
             raise Unconverted(error.target + advice, error.lines) from None
 
-    with (
-        using_plugins(plugins),
-        targeting(min_runtime_version),
-        naming_the_input(source),
-        _quantizer(options) as finish,
-    ):
-        refuse_to_replace(source, target)
+    def write(finish: _Finish) -> Report | None:
         module = lowered(for_integers=bool(options and options.bits))
         checking: AbstractContextManager[Check | None] = nullcontext()
         if verify is not False and verify is not None:
@@ -152,6 +148,18 @@ def convert(
                     file.flush()
                     check(Path(file.name), module, report)
         return report
+
+    with (
+        using_plugins(plugins),
+        targeting(min_runtime_version),
+        naming_the_input(source),
+        _quantizer(options) as finish,
+    ):
+        refuse_to_replace(source, target)
+        report = write(finish)
+    if gc.isenabled():  # The IR has cycles, which would hold the model's files for many more calls.
+        gc.collect(1)
+    return report
 
 
 @contextmanager
@@ -169,7 +177,7 @@ def _without_collecting() -> Iterator[None]:
 @contextmanager
 def _quantizer(
     options: Options | None,
-) -> Iterator[Callable[[Module], tuple[Module, Report | None]]]:
+) -> Iterator[_Finish]:
     if options is None:
         yield lambda module: (module, None)
         return

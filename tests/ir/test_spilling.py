@@ -58,6 +58,7 @@ def test_a_spilled_constant_is_like_any_other(monkeypatch):
     values = random(20, 50)
     usual, ones = dense(values), dense(np.ones(1000, np.float32))
     monkeypatch.setattr(spilling, "_ALLOWANCE", 0)
+    assert dense(values).array() is not values and usual.array() is values
     assert (dense(values), dense(values).bound()) == (usual, usual.bound())
     assert dense(values).transpose((1, 0)) == usual.transpose((1, 0))
     assert (dense(ones.array()).splat(), dense(values).splat()) == (1, None)
@@ -71,3 +72,15 @@ def test_many_small_constants_take_little_memory(monkeypatch):
     tracemalloc.stop()
     assert peak < 3 << 20
     assert [constant.array()[0] for constant in constants] == list(range(300))
+
+
+def test_reading_a_large_array_copies_nothing(keep, monkeypatch):
+    monkeypatch.setattr(spilling, "_LARGEST_FILE", 1 << 30)
+    first, values = keep(random(9001, dtype=np.uint8)), random(500, 1000)
+    spilled = keep(values)
+    tracemalloc.start()
+    row = spilled.read()[499].copy()
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert spilled.file is first.file and peak < values.nbytes / 10
+    assert np.array_equal(row, values[499]) and spilled.read().flags.aligned

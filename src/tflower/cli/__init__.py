@@ -75,19 +75,9 @@ def run() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # The IR is many small linked objects, which the collector would scan over and over.
     gc.disable()
-    status: list[int] = []
-    atexit.register(_end_at_once, status)  # It is the first, and so runs last.
-    status.append(main())
-    gc.freeze()
-    sys.exit(status[0])
-
-
-def _end_at_once(status: list[int]) -> None:
-    """After a success. Python would go on to take every module apart."""
-    if status == [0]:
-        for stream in filter(None, (sys.stdout, sys.stderr)):
-            stream.flush()
-        os._exit(0)
+    status = main()
+    gc.freeze()  # Python would else collect it all as it exits.
+    sys.exit(status)
 
 
 def _drop_output() -> None:

@@ -5,6 +5,7 @@ A small constant is cheap to hold, but a model can have any number of them.
 
 from __future__ import annotations
 
+import mmap
 import os
 import threading
 import weakref
@@ -18,7 +19,9 @@ FEWEST_BYTES = 1 << 10
 """An array of fewer takes less room than the op that holds it."""
 _ALLOWANCE = 16 << 20
 _LARGEST_FILE = 1 << 28
-_LARGEST_READ = 1 << 30
+_LARGEST_WRITE = 1 << 30
+_WORTH_MAPPING = 1 << 18
+_ALIGNMENT = 16
 
 
 class _File:
@@ -46,8 +49,14 @@ class Spilled(NamedTuple):
     shape: tuple[int, ...]
 
     def read(self) -> Array:
-        data = os.pread(self.file.descriptor, self.nbytes, self.offset)
-        return np.frombuffer(data, self.dtype).reshape(self.shape)
+        """A large one is mapped, so that taking a slice of it does not read the rest."""
+        descriptor, before = self.file.descriptor, self.offset % mmap.ALLOCATIONGRANULARITY
+        if self.nbytes < _WORTH_MAPPING:
+            data = os.pread(descriptor, self.nbytes, self.offset)
+            return np.frombuffer(data, self.dtype).reshape(self.shape)
+        size, start = before + self.nbytes, self.offset - before
+        pages = mmap.mmap(descriptor, size, offset=start, access=mmap.ACCESS_READ)
+        return np.frombuffer(pages, self.dtype, offset=before).reshape(self.shape)
 
 
 class _Keeper:
@@ -75,7 +84,7 @@ class _Keeper:
             return array
 
     def _spill(self, array: Array) -> Spilled | None:
-        if array.nbytes > _LARGEST_READ or not hasattr(os, "pwrite"):
+        if array.nbytes > _LARGEST_WRITE or not hasattr(os, "pwrite"):
             return None
         try:
             file = self._file() if self._file else None
@@ -87,8 +96,9 @@ class _Keeper:
                 return None
         except OSError:
             return None
-        file.size += array.nbytes
-        return Spilled(file, file.size - array.nbytes, array.nbytes, array.dtype, array.shape)
+        offset = file.size
+        file.size += array.nbytes + -array.nbytes % _ALIGNMENT
+        return Spilled(file, offset, array.nbytes, array.dtype, array.shape)
 
 
 keep = _Keeper().keep

@@ -58,11 +58,11 @@ def inputs_of(node: Message) -> tuple[list[Port], list[str]]:
 
 
 def data_inputs(node: Message) -> list[Port]:
-    return [parse_port(name) for name in node.input if not name.startswith("^")]
+    return inputs_of(node)[0]
 
 
 def control_inputs(node: Message) -> list[str]:
-    return [name[1:] for name in node.input if name.startswith("^")]
+    return inputs_of(node)[1]
 
 
 def by_name(nodes: Iterable[Message]) -> dict[str, Message]:

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from tests.harness import check_conversion, random, tensor
@@ -34,6 +35,7 @@ def twice(x):
     "body",
     [
         twice,
+        lambda x: scores(dense(x), dense(x)) * np.full((2, 1, 1, 1, 1), 0.3, np.float32),
         lambda x: scores(tf.Relu(dense(x)), tf.Tanh(x)) * -0.3,
         lambda x: scores(dense(x), dense(x)) * random(5),
         lambda x: tf.Floor(scores(dense(x), dense(x)) / 3.0),
@@ -74,3 +76,23 @@ def test_arithmetic_on_two_choices_is_done_ahead():
         )
 
     assert check_conversion(body, TOKENS).ops == ["GREATER", "SELECT_V2"]
+
+
+def test_an_epsilon_stays_out_of_a_bias():
+    def body(x, y):
+        return tf.Log(
+            tf.BatchMatMulV2(x, np.eye(8, dtype=np.float32))
+            + np.arange(8.0, dtype=np.float32)
+            + y
+            + 1e-9
+        )
+
+    cancelling = [np.zeros((1, 8), np.float32), -np.arange(8.0, dtype=np.float32)]
+    assert check_conversion(body, *cancelling).ops.count("ADD") == 2
+
+
+def test_arithmetic_on_choices_does_not_multiply_their_size():
+    def body(x):
+        return tf.SelectV2(tf.Greater(x, 0.0), tf.Cast(3, DstT=x.element), 0.0) * random(8)
+
+    assert "MUL" in check_conversion(body, TOKENS).ops

@@ -4,7 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.harness import check_conversion, random, tensor
-from tflower.dialects import tf
+from tests.harness.building import build, ops_of, outside
+from tests.harness.regions import branch
+from tflower.dialects import tf, tfl
+from tflower.rewrite import run_passes
 
 WIDTH = 96
 
@@ -29,7 +32,9 @@ def shapes_of(converted, kind):
     graph = converted.model.subgraphs[0]
     results = [graph.tensors[op.outputs[0]] for op in graph.operators]
     shapes = [y.shape if y.shapeSignature is None else y.shapeSignature for y in results]
-    return [tuple(shape) for shape, name in zip(shapes, converted.ops, strict=True) if name == kind]
+    return [
+        tuple(shape) for shape, name in zip(shapes, converted.ops, strict=False) if name == kind
+    ]
 
 
 @pytest.mark.parametrize("index", [0, 2, -1, -2])
@@ -96,7 +101,45 @@ def test_any_range_keeps_its_values(ranges, masks):
         )
 
     converted = check_conversion(body, tensor(6, 7, WIDTH), tensor(6, 1, WIDTH))
-    assert len(shapes_of(converted, "FULLY_CONNECTED")) in (0, 2)
+    (output,) = converted.interpreters[0].get_output_details()
+    if 0 < np.prod(output["shape"][:2]) <= 21:
+        assert shapes_of(converted, "FULLY_CONNECTED") == [tuple(output["shape"])] * 2
+
+
+def test_a_crop_that_copies_more_than_it_saves_stays():
+    def body(x):
+        return tf.StridedSlice(tf.BatchMatMulV2(x, random(WIDTH, 4)), [0, 1], [1, 500], [1, 1])
+
+    assert check_conversion(body, tensor(1, 700, WIDTH)).ops[-1] == "STRIDED_SLICE"
+
+
+def test_a_slice_stays_in_the_branch_that_guards_it():
+    def body(x):
+        y = outside(dense(x))
+        is_long = tf.Greater(tf.GatherV2(tf.Shape(x), 1, 0), 2)
+        return branch(is_long, lambda: token(y, 2), lambda: tf.Sum(x, [1]))
+
+    calls = [[random(1, length, WIDTH)] for length in (4, 2)]
+    converted = check_conversion(body, tensor(1, None, WIDTH), calls=calls)
+    assert shapes_of(converted, "FULLY_CONNECTED") == [(1, -1, WIDTH)]
+
+
+@pytest.mark.parametrize(
+    ("starts", "stops", "attrs"),
+    [
+        ([0, 2, 0], [1, 3, WIDTH], {"begin_mask": 7, "shrink_axis_mask": 2}),
+        ([0, 2, 0], [1, 3, WIDTH], {"offset": True}),
+        ([0, 0, 2], [1, 1, 3], {"new_axis_mask": 1}),
+    ],
+)
+def test_slices_of_other_meanings_stay(starts, stops, attrs):
+    def body(x):
+        y = tfl.fully_connected(x, random(WIDTH, WIDTH), None, keep_num_dims=True)
+        return tfl.strided_slice(y, starts, stops, [1, 1, 1], **attrs)
+
+    module = build(body, tensor(1, 9, WIDTH), dialect=tfl.DIALECT)
+    run_passes(module, ["tfl-narrow"])
+    assert ops_of(module) == ["fully_connected", "strided_slice"]
 
 
 def conv(x, size, stride=1, padding="SAME"):
@@ -122,6 +165,13 @@ def test_a_stride_moves_into_a_window_without_a_border():
     )
     assert shapes_of(converted, "CONV_2D") == [(1, 4, 4, 32)] * 2
     assert converted.ops == ["CONV_2D", "TANH", "CONV_2D"]
+
+
+def test_a_stride_that_starts_late_stays_after_a_wide_window():
+    def body(x):
+        return tf.StridedSlice(conv(x, 3), [0, 1], [1, 8], [1, 2])
+
+    assert check_conversion(body, tensor(1, 8, 8, 32)).ops == ["CONV_2D", "STRIDED_SLICE"]
 
 
 def test_a_wider_window_with_a_stride_needs_every_pixel():

@@ -51,3 +51,29 @@ def test_a_fused_layer_norm_needs_no_reshapes(batch):
 
 def test_a_norm_over_parts_of_rows_keeps_its_reshapes():
     assert "RESHAPE" in check_conversion(lambda x: _as_fused_batch_norm(x, 3), tensor(2, 5, 6)).ops
+
+
+@pytest.mark.parametrize("axes", [([0, 1, 3], [0, 2, 3]), ([0, 2, 3], [0, 1, 3])])
+def test_a_norm_over_other_axes_keeps_its_reshapes(axes):
+    def body(x):
+        stack = tf.Reshape(x, [1, 10, 6, 1])
+        centred = stack - tf.Mean(stack, axes[0], keep_dims=True)
+        variance = tf.Mean(tf.Square(centred), axes[1], keep_dims=True)
+        return tf.Reshape(centred * tf.Rsqrt(variance + 1e-3), [2, 5, 6])
+
+    assert "RESHAPE" in check_conversion(body, tensor(2, 5, 6)).ops
+
+
+def test_a_norm_that_ends_in_another_shape_keeps_it():
+    def body(x):
+        return tf.Reshape(_as_fused_batch_norm(x, 6), [5, 2, 6])
+
+    assert check_conversion(body, tensor(2, 5, 6)).ops[-1] == "RESHAPE"
+
+
+def test_ones_that_may_broadcast_their_partner_stay():
+    def body(x, y):
+        return x * tf.Reshape(tf.Fill(tf.Shape(y), np.float32(1)), [-1, 1])
+
+    calls = [[random(1, 4), random(3)]]
+    assert "MUL" in check_conversion(body, tensor(None, 4), tensor(None), calls=calls).ops

@@ -1,22 +1,23 @@
 import numpy as np
 import pytest
 
-from tests.harness import check_conversion, random, tensor
+from tests.harness import check_conversion, random, rewritten, tensor
 from tests.harness.building import outside
 from tests.harness.regions import loop
 from tflower.dialects import tf
 from tflower.dialects.tf.sizes import as_value, sizes_of
+from tflower.ir.types import F32
 
 WIDE = 4096
 
 
-def recurrent(turns=None, first=0):
+def recurrent(turns=None, first=0, axis=0, source=lambda sequence, state: sequence):
     def body(sequence, state):
         inputs, states, bias = random(sequence.shape[2], 4) / 256, random(4, 4) / 8, random(4)
         limit = outside(as_value(turns or sizes_of(sequence)[0]))
 
         def turn(i, state):
-            step = tf.GatherV2(sequence, i, 0)
+            step = tf.GatherV2(source(sequence, state), i, axis)
             return i + 1, tf.Tanh(tf.MatMul(step, inputs) + tf.MatMul(state, states) + bias)
 
         return loop(lambda i, _: tf.Less(i, limit), turn, np.int32(first), state)[1]
@@ -50,6 +51,31 @@ def test_a_loop_that_reads_only_some_steps_projects_only_those(form):
     assert not before_the_loop(
         check_conversion(recurrent(**form), tensor(5, 2, WIDE), tensor(2, 4))
     )
+
+
+@pytest.mark.parametrize(
+    "form", [{"axis": 1}, {"source": lambda x, state: x + tf.Sum(state, [0, 1])}]
+)
+def test_other_reads_are_projected_in_the_loop(form):
+    assert not before_the_loop(
+        check_conversion(recurrent(**form), tensor(2, 2, WIDE), tensor(2, 4))
+    )
+
+
+def test_a_large_batch_is_projected_in_the_loop():
+    assert not before_the_loop(check_conversion(recurrent(), tensor(2, 9, WIDE), tensor(9, 4)))
+
+
+@pytest.mark.parametrize(("option", "is_hoisted"), [("=leave-weights", False), ("", True)])
+def test_weights_are_unpacked_where_they_are_used(option, is_hoisted):
+    def body(state):
+        def turn(i, state):
+            return i + 1, tf.MatMul(state, tf.Cast(random(4, 4, dtype=np.float16), DstT=F32))
+
+        return loop(lambda i, _: tf.Less(i, 3), turn, np.int32(0), state)[1]
+
+    ops = rewritten(f"loop-invariant-code-motion{option}", body, tensor(2, 4))
+    assert (ops[0] == "Cast") == is_hoisted
 
 
 def test_a_small_layer_stays_in_the_loop():

@@ -14,21 +14,30 @@ _MOST_TRIAL_ELEMENTS = 1 << 20
 
 
 @register_pass("loop-invariant-code-motion")
-def hoist_invariants(module: Module) -> None:
-    """Move ops that give the same in every turn from a loop's body to just before the loop."""
+def hoist_invariants(module: Module, *, leave_weights: bool = False) -> None:
+    """Move ops that give the same in every turn from a loop's body to just before the loop.
+
+    With leave-weights, ops on constants alone stay: a runtime unpacks weights once as it loads,
+    but only where it sees their use.
+    """
     for op in module.body.walk():  # Inner loops come first, so an op can leave several.
         if (body := loop_body(op)) and op.parent:
-            _hoist(body, op, op.parent)
+            _hoist(body, op, op.parent, leave_weights)
 
 
-def _hoist(body: Region, loop: Operation, outside: Region) -> None:
+def _hoist(body: Region, loop: Operation, outside: Region, leave_weights: bool) -> None:
     varying = set(body.arguments) | mutable_values(loop.walk())
     for op in body:
-        if varying.isdisjoint(op.operands) and _may_run_early(op):
+        stays = leave_weights and _has_only_constants(op)
+        if not stays and varying.isdisjoint(op.operands) and _may_run_early(op):
             op.unlink()
             outside.insert(op, before=loop)
         else:
             varying.update(op.results)
+
+
+def _has_only_constants(op: Operation) -> bool:
+    return {bool(x.op and not x.op.operands and not x.op.regions) for x in op.operands} == {True}
 
 
 def _may_run_early(op: Operation) -> bool:

@@ -60,6 +60,8 @@ def fold_factor_into_earlier_weights(op: Operation, source: Operation, k: Dense)
 @streamlining(weights.SHIFT(tfl.add(weights.SOLE_LINEAR, Val.other, **PLAIN).once(), Const.k))
 def fold_term_past_a_sum(op: Operation, linear: Operation, other: Value, k: Dense) -> Replacement:
     """(linear(x, w, b) + y) + k = linear(x, w, b + k) + y, as in a recurrent cell."""
+    if only_number(k) is not None:  # It may be an epsilon, which the bias would round away.
+        return None
     shifted = weights.with_shifted_outputs(linear, op, k, PLAIN)
     return shifted and tfl.add(shifted, other, **weights.activation_of(op))
 

@@ -14,7 +14,7 @@ from tflower.ir.graph import insert_before
 from tflower.ir.types import F32, I32
 from tflower.kernels.slicing import MASKS, slice_steps
 from tflower.passes.tfl.positions import is_pointwise, works_on_rows
-from tflower.passes.tfl.sizes import supposed_count
+from tflower.passes.tfl.sizes import COST_OF_A_PASS, supposed_count
 from tflower.passes.tfl.target import LITERT
 
 _LEAST_SAVING = 1 << 14
@@ -88,6 +88,8 @@ def _cut_of_slice(op: Operation) -> _Cut:
             continue
         size = shape[axis]
         start, stop = None if step.from_start else starts[i], None if step.to_end else stops[i]
+        if step.shrink and step.from_start and starts[i]:
+            return ()  # LiteRT reads the first, and TensorFlow the one that is named.
         if step.shrink:
             span = _Span(axis, starts[i] % size if isinstance(size, int) else starts[i], 1)
         elif isinstance(size, int):
@@ -119,13 +121,14 @@ def _cuts_asked_of(
         else:
             continue
         for operand, part in zip(op.operands, passed or (), strict=False):
-            if part:
+            # A slice in a branch or a loop may be valid only there.
+            if part and operand.op and operand.op.parent is op.parent:
                 asked.setdefault(operand, {})[op] = part
     return cuts
 
 
 def _cuts_of_operands(op: Operation, cut: _Cut) -> list[_Cut] | None:
-    """For the first few, that is: the others are needed whole. None if the op cannot be cut."""
+    """For the first few; any others are needed whole. None if the op cannot compute a part."""
     shape = op.result.shape
     if shape is None or op.result.element is not F32 or op.definition.dialect is not tfl.DIALECT:
         return None
@@ -134,7 +137,7 @@ def _cuts_of_operands(op: Operation, cut: _Cut) -> list[_Cut] | None:
     if works_on_rows(op):
         return [cut]
     if op.definition in _CONVOLUTIONS:
-        return [] if _can_stride(op, cut) else None
+        return [()] if _can_stride(op, cut) else None
     if not op.definition.semantics.elementwise:
         return None
     cuts = []
@@ -172,12 +175,13 @@ def _cut_shape(shape: Shape | None, cut: _Cut) -> Shape:
 
 
 def _saving(op: Operation, cut: _Cut) -> int:
-    """In multiplications by weights."""
+    """In multiplications by weights, less the cost of copying the part of the input."""
     if op.definition not in (tfl.fully_connected, *_CONVOLUTIONS):
         return 0
-    before, after = op.result.shape or (), _cut_shape(op.result.shape, cut)
-    positions = supposed_count(before[:-1]) - supposed_count(after[:-1])
-    return positions * supposed_count(op.operands[1].shape)
+    before = supposed_count((op.result.shape or ())[:-1])
+    after = supposed_count(_cut_shape(op.result.shape, cut)[:-1])
+    copied = after * supposed_count((op.operands[0].shape or ())[-1:])
+    return (before - after) * supposed_count(op.operands[1].shape) - copied * COST_OF_A_PASS
 
 
 def _is_last(x: Value, axis: int, place: int, step: int) -> bool:

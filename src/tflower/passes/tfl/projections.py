@@ -16,6 +16,9 @@ from tflower.rewrite import register_pass
 
 _FEWEST_WEIGHTS = 1 << 14
 """Fewer stay in the nearest cache, and are not worth the memory for all steps."""
+_MOST_ROWS = 8
+"""In a step. With more, each turn already makes good use of the weights that it reads."""
+_MOST_WIDENING = 16
 _MOST_ELEMENTS = 1 << 24
 _HIGHEST_RANK = 4
 
@@ -52,11 +55,14 @@ def _hoist_from(loop: Operation, turns: Size) -> None:
 
 
 def _is_worth_hoisting(layer: Operation) -> bool:
-    bias = layer.operands[2]
+    x, weights, bias = layer.operands
     is_fixed = bias.constant is not None or bias.element is ABSENT
-    is_float = layer.result.element is layer.operands[1].element is F32
-    is_large = supposed_count(layer.operands[1].shape) >= _FEWEST_WEIGHTS
-    return is_fixed and is_float and is_large and works_on_rows(layer)
+    if not (is_fixed and x.element is weights.element is F32 and works_on_rows(layer)):
+        return False
+    assert weights.constant is not None
+    outputs, inputs = weights.constant.shape
+    is_large = outputs * inputs >= _FEWEST_WEIGHTS and outputs <= _MOST_WIDENING * inputs
+    return is_large and supposed_count((x.shape or ())[:-1]) <= _MOST_ROWS
 
 
 def _replace(op: Operation, value: Value) -> None:

@@ -4,6 +4,8 @@ import math
 
 from tflower.ir import Shape, Value
 
+COST_OF_A_PASS = 16
+"""Reading and writing an element takes about as long as this many of a layer's multiplications."""
 _SUPPOSED_SIZE = 4
 _LARGE = 1 << 12
 

@@ -1,5 +1,7 @@
-from tests.harness import check_conversion, random, tensor
-from tflower.dialects import tf
+import pytest
+
+from tests.harness import check_conversion, random, rewritten, tensor
+from tflower.dialects import tf, tfl
 
 
 def test_an_instance_norm_scales_its_statistics():
@@ -15,8 +17,17 @@ def test_an_instance_norm_scales_its_statistics():
     assert products == [8, 200]
 
 
-def test_a_squared_difference_stays_unless_the_difference_is_known():
-    def body(x, y):
-        return tf.SquaredDifference(x, y), x + y
+@pytest.mark.parametrize(
+    "other",
+    [
+        lambda x, y, z: x + y,
+        lambda x, y, z: z - y,
+        lambda x, y, z: tfl.sub(x, y, fused_activation_function="RELU"),
+    ],
+)
+def test_a_squared_difference_stays_unless_the_difference_is_known(other):
+    def body(x, y, z):
+        return other(x, y, z), tfl.squared_difference(x, y)
 
-    assert "SQUARED_DIFFERENCE" in check_conversion(body, tensor(4), tensor(4)).ops
+    ops = rewritten("tfl-tune-for-cpu", body, *[tensor(4)] * 3, dialect=tfl.DIALECT)
+    assert "squared_difference" in ops

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from tests.harness import check_conversion, random, tensor
@@ -12,7 +13,18 @@ def test_a_large_image_is_reflected_by_pixels(mode):
     converted = check_conversion(
         lambda x: tf.MirrorPad(x, BORDERS, mode=mode), tensor(None, 20, 20, 3), calls=calls
     )
-    assert converted.ops == ["GATHER", "GATHER"]
+    assert sorted(converted.ops) == ["CONCATENATION"] * 2 + ["STRIDED_SLICE"] * 3
+
+
+@pytest.mark.parametrize(("mode", "widest"), [("REFLECT", 39), ("SYMMETRIC", 40)])
+def test_a_reflection_may_be_whole_and_follows_a_resized_image(mode, widest):
+    borders = [[0, 0], [widest, widest], [1, 1], [0, 0]]
+    converted = check_conversion(
+        lambda x: tf.MirrorPad(x, borders, mode=mode), tensor(1, 40, 40, 3)
+    )
+    larger = random(1, 50, 45, 3)
+    converted.check({"in0": larger}, {"out0": np.pad(larger, borders, mode.lower())})
+    assert "MIRROR_PAD" not in converted.ops
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,10 @@ def _collecting(loop: Operation, counter: Counter) -> list[int]:
     only_counts = sum(not op.definition.semantics.is_constant for op in condition) == 2
     if not only_counts or any(x.element.is_opaque for x in body.arguments):
         return []
+    # A dynamic length may as well be short, so the spare rows must cost little beside a turn.
+    is_recurrent = any(op.definition is tfl.fully_connected for op in body)
+    if not (is_recurrent or isinstance(counter.turns, int)):
+        return []
     places = []
     for place, (first, rows) in enumerate(zip(loop.operands, body.arguments, strict=True)):
         write = body.yielded[place].defined_by(tfl.dynamic_update_slice)
@@ -67,7 +71,6 @@ def _is_long(rows: Value, counter: Counter) -> bool:
     if isinstance(counter.turns, int):
         is_long = counter.turns >= _FEWEST_TURNS and supposed_count(rows.shape) >= _FEWEST_ELEMENTS
         return is_long and rows.shape[0] == counter.turns
-    # It may as well be short, so spare rows must cost little.
     if not _SHORTEST_ROW <= supposed_count(rows.shape[1:]) <= _LONGEST_ROW:
         return False
     if not is_static(rows.shape[2:]):

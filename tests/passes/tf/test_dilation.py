@@ -99,3 +99,14 @@ def test_a_border_that_is_not_cropped_again_stays():
         calls=[[random(2, 7, 8, 2)]],
     )
     assert "SPACE_TO_BATCH_ND" in converted.ops
+
+
+def test_a_bias_joins_a_dilated_layer_of_a_dynamic_length():
+    def convolve(x):
+        return tf.Squeeze(_plain(tf.ExpandDims(x, -3), 1), squeeze_dims=(-3,))
+
+    def body(x):
+        return tf.Relu(_with_borders_from_the_run(x, convolve, [(6, 0)]) * random(4) + random(4))
+
+    converted = check_conversion(body, tensor(None, None, 2), calls=[[random(2, 7, 2)]])
+    assert converted.ops == ["EXPAND_DIMS", "PAD", "CONV_2D", "SQUEEZE"]

@@ -24,9 +24,7 @@ def keep_unit_axes(module: Module) -> bool:
     changed = False
     reshapes = [op for op in module.body.walk() if op.definition in _RESHAPES]
     for axis in (1, 2):
-        dropping = [
-            op for op in reshapes if op.parent and _differ_by(op.result, op.operands[0], axis)
-        ]
+        dropping = [op for op in reshapes if op.parent and _drops(op, axis)]
         if dropping and not mutable_values(ops := module.body.walk()):
             changed |= _Lifting(axis, dropping).run(ops)
     return changed
@@ -38,6 +36,14 @@ def _lifted(shape: Shape | None, axis: int) -> Shape | None:
 
 def _differ_by(low: Value, high: Value, axis: int) -> bool:
     return low.element is F32 and low.rank == _RANK and _lifted(low.shape, axis) == high.shape
+
+
+def _drops(op: Operation, axis: int) -> bool:
+    """A squeeze says so itself. Its dynamic sizes may have other names than its operand's."""
+    low, high = op.result, op.operands[0]
+    if op.definition is tfl.squeeze and low.element is F32 and high.rank == _RANK + 1:
+        return [dim % high.rank for dim in op.attrs["squeeze_dims"]] == [axis]
+    return _differ_by(low, high, axis)
 
 
 def _data_of(op: Operation) -> list[Value] | None:

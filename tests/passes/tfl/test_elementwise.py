@@ -43,3 +43,12 @@ def test_the_minimum_of_computed_zeros_keeps_their_shape(zeros):
 def test_a_long_zero_is_made_at_run_time():
     converted = check_conversion(lambda x: tf.Maximum(tf.Mul(0, x), -1), tensor(50_000))
     assert converted.ops == ["FILL", "MUL", "MAXIMUM"]
+
+
+@pytest.mark.parametrize("shape", [(None,), (None, 1)])
+def test_a_product_with_zero_keeps_a_dynamic_size(shape):
+    def body(x):
+        return tf.Minimum(np.ones((1, 1), np.float32), tf.Tanh(x) * np.zeros((1, 1), np.float32))
+
+    calls = [[random(rows, *shape[1:])] for rows in (1, 3)]
+    assert "FILL" in check_conversion(body, tensor(*shape), calls=calls).ops

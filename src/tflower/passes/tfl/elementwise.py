@@ -104,8 +104,12 @@ def spread_lone_zero(op: Operation, k: Dense, other: Value) -> Replacement:
         return None
     shape = op.result.shape
     sizes = [(size, axis) for axis, size in enumerate(shape) if isinstance(size, int) and size > 1]
-    if not sizes:
+    if is_static(shape) and not sizes:
         return None
+    if not sizes:
+        while (other.rank or 0) < len(shape):
+            other = tfl.expand_dims(other, [0])
+        return op.rebuild(tfl.fill(tfl.shape(other), k.reshape(())), other)
     size, axis = min(sizes)
     spread = [size if other_axis == axis else 1 for other_axis in range(len(shape))]
     zeros = np.full(spread, k.splat()) if size <= SMALL else tfl.fill(spread, k.reshape(()))

@@ -29,7 +29,7 @@ _TUNE_FOR_XNNPACK = ("tfl-hoist-projections", "tfl-tune-for-cpu")
 _OPTIMIZE = (
     "tfl-optimize=streamline",
     "plugin-rules",
-    "loop-invariant-code-motion=leave-weights",
+    "loop-invariant-code-motion=for-litert",
     "tfl-keep-unit-axes",
     "tfl-narrow",
 )

@@ -66,7 +66,7 @@ def test_a_large_batch_is_projected_in_the_loop():
     assert not before_the_loop(check_conversion(recurrent(), tensor(2, 9, WIDE), tensor(9, 4)))
 
 
-@pytest.mark.parametrize(("option", "is_hoisted"), [("=leave-weights", False), ("", True)])
+@pytest.mark.parametrize(("option", "is_hoisted"), [("=for-litert", False), ("", True)])
 def test_weights_are_unpacked_where_they_are_used(option, is_hoisted):
     def body(state):
         def turn(i, state):
@@ -92,3 +92,13 @@ def test_what_is_the_same_in_every_turn_comes_before_the_loop():
     assert before_the_loop(check_conversion(body, tensor(2, 3), tensor(2, 4))) == [
         "FULLY_CONNECTED"
     ]
+
+
+def test_what_a_turn_yields_stays_in_the_loop_and_needs_no_copy():
+    def body(memory, state):
+        def turn(i, _):
+            return i + 1, tf.Tanh(memory)
+
+        return loop(lambda i, _: tf.Less(i, 3), turn, np.int32(0), state)[1]
+
+    assert check_conversion(body, *[tensor(2, 4)] * 2).ops == ["WHILE", "LESS", "ADD", "TANH"]

@@ -14,21 +14,22 @@ _MOST_TRIAL_ELEMENTS = 1 << 20
 
 
 @register_pass("loop-invariant-code-motion")
-def hoist_invariants(module: Module, *, leave_weights: bool = False) -> None:
+def hoist_invariants(module: Module, *, for_litert: bool = False) -> None:
     """Move ops that give the same in every turn from a loop's body to just before the loop.
 
-    With leave-weights, ops on constants alone stay: a runtime unpacks weights once as it loads,
-    but only where it sees their use.
+    With for-litert, two kinds stay. Ops on constants alone do, as it unpacks weights once only
+    where it sees their use. So do those whose results the body yields, and would have to copy.
     """
     for op in module.body.walk():  # Inner loops come first, so an op can leave several.
         if (body := loop_body(op)) and op.parent:
-            _hoist(body, op, op.parent, leave_weights)
+            _hoist(body, op, op.parent, for_litert)
 
 
-def _hoist(body: Region, loop: Operation, outside: Region, leave_weights: bool) -> None:
+def _hoist(body: Region, loop: Operation, outside: Region, for_litert: bool) -> None:
     varying = set(body.arguments) | mutable_values(loop.walk())
+    yielded = set(body.yielded)
     for op in body:
-        stays = leave_weights and _has_only_constants(op)
+        stays = for_litert and (_has_only_constants(op) or not yielded.isdisjoint(op.results))
         if not stays and varying.isdisjoint(op.operands) and _may_run_early(op):
             op.unlink()
             outside.insert(op, before=loop)

@@ -17,6 +17,14 @@ from tflower.ir.dense import Stored
 from tflower.ir.types import F32
 
 
+class Pipe(io.BytesIO):
+    def seekable(self):
+        return False
+
+    def seek(self, *_):
+        raise io.UnsupportedOperation
+
+
 def write(constants, file):
     with streaming(file, sum(4 * constant.size + 1 for constant in constants)) as write_elements:
         for constant in constants:
@@ -33,7 +41,7 @@ def test_every_kind_of_file_gets_the_same_bytes(most_in_pairs, monkeypatch, tmp_
     constants = [dense(random(rows, 300)).transpose((1, 0)) for rows in (200, 1, 300, 60, 250)]
     constants += [constants[0].scaled(random(200)).reshape((60_000,))]
     expected = b"".join(b"|" + constant.array().tobytes() for constant in constants) + b"."
-    for file in (io.BytesIO(), (tmp_path / "out").open("w+b")):
+    for file in (io.BytesIO(), Pipe(), (tmp_path / "out").open("w+b")):
         with file:
             write(constants, file)
             file.flush()

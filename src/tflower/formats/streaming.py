@@ -42,7 +42,7 @@ class _Stream:
     def write(self, constant: Dense) -> None:
         source = without_reshapes(constant)
         size = source.size * source.element.dtype.itemsize
-        if size >= _WORTH_A_THREAD:
+        if size >= _WORTH_A_THREAD and self._file.seekable():
             self._gaps.append((self._file.seek(size, os.SEEK_CUR) - size, source))
         else:
             for band in view_of(source).bands():

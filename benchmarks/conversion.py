@@ -17,11 +17,6 @@ from typing import NamedTuple
 
 from cases import Case, find_cases
 
-PEER = """
-import sys, tensorflow as tf
-with open(sys.argv[2], "wb") as file:
-    file.write(tf.lite.TFLiteConverter.from_saved_model(sys.argv[1]).convert())
-"""
 COMPILE = """
 import compileall, importlib.util, sys, sysconfig
 package = importlib.util.find_spec(sys.argv[1]).submodule_search_locations

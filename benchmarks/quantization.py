@@ -17,7 +17,8 @@ from typing import NamedTuple
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
-from conversion import COMPILE, PEER, measure
+from cases import Case
+from conversion import COMPILE, measure
 from tflite_micro.python.tflite_micro import runtime as micro
 
 CONVERTER = """
@@ -110,7 +111,7 @@ def latencies(paths: list[Path]) -> list[float]:
 def compare(folder: Path, options: argparse.Namespace, scratch: Path) -> Row:
     model, data = str(folder / "saved_model"), str(folder / "calibration.npz")
     floats, *paths = (scratch / f"{folder.name}.{n}.tflite" for n in range(4))
-    measure([options.peer_python, "-c", PEER, model, str(floats)], floats)
+    measure(Case(Path(model), {}).peer_command(options.peer_python, floats), floats)
     measure([options.quantizer_python, "-c", QUANTIZER, str(floats), data, str(paths[2])], paths[2])
     ours = [sys.executable, "-m", "tflower", "convert", model, "-o", str(paths[0])]
     ours += ["--quantize", "int8", "--io-type", "int8", "--calibration", data]

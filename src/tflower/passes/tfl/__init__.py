@@ -41,8 +41,6 @@ from tflower.rewrite import RuleSet, apply_greedily, register_pass
 __all__ = [
     "aliasing",
     "cpu",
-    "custom",
-    "outlining",
     "outputs",
     "projections",
     "runtime",

@@ -12,6 +12,11 @@ PLAIN = {"fused_activation_function": "NONE"}
 """In a pattern: the op applies no activation."""
 
 
+def is_plain(op: Operation) -> bool:
+    """The same test, for an op that a rule has found by itself."""
+    return op.attrs.items() >= PLAIN.items()
+
+
 rules = RuleSet(tfl.DIALECT)
 
 _ACTIVATION = one_of(*tfl.FUSIBLE.values())

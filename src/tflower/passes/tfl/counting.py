@@ -5,6 +5,7 @@ from typing import NamedTuple
 from tflower.dialects import tfl
 from tflower.ir import UNKNOWN, Operation, Size, Value
 from tflower.ir.types import I32
+from tflower.passes.tfl.activation import is_plain
 
 
 class Counter(NamedTuple):
@@ -29,6 +30,6 @@ def counter_of(loop: Operation) -> Counter | None:
     if step is None or count.element is not I32 or loop.operands[place].ints() != (0,):
         return None
     others = [x.ints() for x in step.operands if x is not body.arguments[place]]
-    if others != [(1,)] or step.attrs["fused_activation_function"] != "NONE":
+    if others != [(1,)] or not is_plain(step):
         return None
     return Counter(place, limit, (limit.entries() or [UNKNOWN])[0])

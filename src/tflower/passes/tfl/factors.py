@@ -6,7 +6,7 @@ from tflower.dialects import tfl
 from tflower.ir import Const, Dense, Operation, Val, Value, one_of
 from tflower.passes.constants import keeps_shape, only_number
 from tflower.passes.tfl import weights
-from tflower.passes.tfl.activation import PLAIN
+from tflower.passes.tfl.activation import PLAIN, is_plain
 from tflower.rewrite import Replacement, RuleSet
 
 streamlining = RuleSet(tfl.DIALECT)
@@ -37,7 +37,7 @@ def _with_scaled_weights(x: Value, factor: float, steps: int) -> Value | None:
                 result = op.rebuild(*op.operands[:place], scaled, *op.operands[place + 1 :])
                 result.refine(x.shape)
                 return result
-    elif op.definition is tfl.fully_connected and op.attrs.items() >= PLAIN.items():
+    elif op.definition is tfl.fully_connected and is_plain(op):
         channels = op.operands[1].shape
         if channels and isinstance(channels[0], int):
             return weights.with_scaled_outputs(op, np.full(channels[0], factor, np.float32), PLAIN)

@@ -8,7 +8,7 @@ from tflower.ir import Const, Dense, Operation, Val, Value, one_of
 from tflower.ir.sizes import product
 from tflower.ir.types import F32
 from tflower.passes.constants import is_ordinary, per_channel
-from tflower.passes.tfl.activation import PLAIN
+from tflower.passes.tfl.activation import PLAIN, is_plain
 from tflower.passes.tfl.factors import feeds_only_layers
 from tflower.rewrite import Replacement, RuleSet
 
@@ -66,7 +66,7 @@ def normalise_rows_in_place(
     sub = centred.defined_by(tfl.sub)
     mean = sub and sub.operands[1].defined_by(tfl.mean)
     stacking = sub and sub.operands[0].defined_by(tfl.reshape)
-    if not (sub and mean and stacking) or not sub.attrs.items() >= PLAIN.items():
+    if not (sub and mean and stacking) or not is_plain(sub):
         return None
     x, stack = stacking.operands[0], stacking.result
     if mean.operands[0] is not stack or not mean.attrs["keep_dims"] or epsilon.size != 1:

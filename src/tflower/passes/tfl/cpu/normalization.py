@@ -5,7 +5,7 @@ from itertools import islice
 from tflower.dialects import tfl
 from tflower.ir import Const, Dense, Operation, Val, Value, one_of
 from tflower.passes.constants import is_ordinary
-from tflower.passes.tfl.activation import PLAIN
+from tflower.passes.tfl.activation import PLAIN, is_plain
 from tflower.passes.tfl.sizes import supposed_count
 from tflower.rewrite import Replacement, RuleSet
 
@@ -20,7 +20,7 @@ def square_the_known_difference(op: Operation, values: Value, centre: Value) -> 
     """The two differences become one, and XNNPACK sums squares without writing them."""
     for user in islice(centre.users, _MOST_USERS):
         is_same = user.definition is tfl.sub and user.operands == [values, centre]
-        if is_same and user.parent is op.parent and user.attrs.items() >= PLAIN.items():
+        if is_same and user.parent is op.parent and is_plain(user):
             return tfl.square(user.rebuild(values, centre))
     return None
 

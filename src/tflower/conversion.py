@@ -9,7 +9,8 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from tflower.dialects.tfl.runtime import targeting
+from tflower import pipelines
+from tflower.dialects.tfl.runtime import restricted_to, targeting
 from tflower.errors import Error, quote, quote_all
 from tflower.formats.files import naming_the_input, would_replace, write_atomically
 from tflower.formats.tflite import write_tflite
@@ -17,6 +18,7 @@ from tflower.ir import Module
 from tflower.loading import FORMATS_BY_SUFFIX, load, make_request, refuse_to_replace
 from tflower.plugins import PluginSource, using_plugins
 from tflower.quantization.options import Options, checked_options
+from tflower.rewrite import run_passes
 from tflower.rewrite.conversion import Unconverted
 
 if TYPE_CHECKING:
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
 
 _FORMATS = ("tflite", "stablehlo", "tfl", "tf")
 _DEVICES = ("cpu", "accelerator")
+_TARGETS = ("micro", "gpu")
 _LITERT = "ai_edge_litert.interpreter"
 _ADVICE = " (with kernels of your own, see --allow-custom-ops)"
 
@@ -41,6 +44,7 @@ def convert(
     outputs: Sequence[str] | None = None,
     input_shapes: Mapping[str, Sequence[int | None]] | None = None,
     min_runtime_version: str | None = None,
+    target: str | None = None,
     tune_for: str | None = None,
     allow_custom_ops: bool = False,
     fuse_rnn: bool = False,
@@ -67,6 +71,8 @@ def convert(
         input_shapes: Shapes by input name. None or -1 leaves a size dynamic.
         min_runtime_version: The oldest TensorFlow Lite release that must run the result, such as
             "2.14". By default, current LiteRT.
+        target: "micro" or "gpu": write only what LiteRT for Microcontrollers, or the GPU delegate,
+            runs. A dynamic batch becomes 1.
         tune_for: "cpu", the default for a TensorFlow model, or "accelerator", which keeps
             convolutions whole. Without it, a `.tflite` file is not tuned, and StableHLO is not
             optimised again.
@@ -89,10 +95,11 @@ def convert(
     Raises:
         Error: The model or the request is refused; the message says why.
     """
-    source, target = Path(model), Path(output)
-    to = _output_format(target, to)
+    source, destination = Path(model), Path(output)
+    to = _output_format(destination, to)
     for_litert = {
         "--min-runtime-version": min_runtime_version is not None,
+        "--target": target is not None,
         "--allow-custom-ops": allow_custom_ops,
         "--fuse-rnn": fuse_rnn,
         "--quantize": quantize is not None,
@@ -104,17 +111,25 @@ def convert(
         raise Error(
             f"--tune-for is for LiteRT and StableHLO, and takes one of {quote_all(_DEVICES)}"
         )
+    if target is not None and (to == "tf" or target not in _TARGETS):
+        raise Error(f"--target is for LiteRT, and takes one of {quote_all(_TARGETS)}")
+    if target and tune_for == "cpu":
+        raise Error(f"--tune-for cpu gives forms for XNNPACK, which --target {target} does not use")
     options = checked_options(quantize, calibration, io_type, keep_float, max_error, integer_only)
     if options and to == "tf":
         raise Error("--quantize gives LiteRT's ops; for their text, use --to tfl")
-    if options and options.mode != "float16":
+    if target or (options and options.mode != "float16"):
         tune_for = "accelerator"  # The forms for XNNPACK's float kernels would round more often.
     for role, data in (("calibration", calibration), ("verification", verify)):
-        if isinstance(data, str | os.PathLike) and would_replace(target, [Path(data)]):
-            raise Error(f"the output {target} would replace the {role} data")
+        if isinstance(data, str | os.PathLike) and would_replace(destination, [Path(data)]):
+            raise Error(f"the output {destination} would replace the {role} data")
     request = make_request(signature, inputs, outputs, input_shapes)
-    request = request._replace(has_one_entry=to == "stablehlo", allow_custom_ops=allow_custom_ops)
-    form = "portable" if to == "stablehlo" and target.suffix.lower() == ".mlirbc" else to
+    request = request._replace(
+        has_one_entry=to == "stablehlo",
+        allow_custom_ops=allow_custom_ops,
+        has_fixed_shapes=target is not None,
+    )
+    form = "portable" if to == "stablehlo" and destination.suffix.lower() == ".mlirbc" else to
 
     @_without_collecting()
     def lowered(for_integers: bool = False) -> Module:
@@ -141,7 +156,8 @@ def convert(
             checking = verifying(source, request, verify, form, module, lowered, options, fuse_rnn)
         with checking as check:
             module, report = finish(module)
-            with write_atomically(target) as file:
+            run_passes(module, pipelines.CHECK_TARGET if target else ())
+            with write_atomically(destination) as file:
                 with _without_collecting():
                     _writer(form)(module, file)
                 if check:
@@ -152,10 +168,11 @@ def convert(
     with (
         using_plugins(plugins),
         targeting(min_runtime_version),
+        restricted_to(target),
         naming_the_input(source),
         _quantizer(options) as finish,
     ):
-        refuse_to_replace(source, target)
+        refuse_to_replace(source, destination)
         report = write(finish)
     if gc.isenabled():  # The IR has cycles, which would hold the model's files for many more calls.
         gc.collect(1)
@@ -204,10 +221,10 @@ def _writer(form: str) -> Callable[[Module, BinaryIO], None]:
     return write_mlir
 
 
-def _output_format(target: Path, to: str | None) -> str:
+def _output_format(destination: Path, to: str | None) -> str:
     if to not in (None, *_FORMATS):
         raise Error(f"there is no output format {quote(str(to))}; there are {quote_all(_FORMATS)}")
-    if chosen := to or FORMATS_BY_SUFFIX.get(target.suffix.lower()):
+    if chosen := to or FORMATS_BY_SUFFIX.get(destination.suffix.lower()):
         return chosen
     advice = f"use one of {', '.join(FORMATS_BY_SUFFIX)}, or --to"
-    raise Error(f"{target}: the suffix does not tell the format; {advice}")
+    raise Error(f"{destination}: the suffix does not tell the format; {advice}")

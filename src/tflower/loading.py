@@ -154,7 +154,8 @@ def _passes_for(dialects: set[str], suffix: str, request: Request, to: str | Non
     if dialects & {"stablehlo", "tf", "tfl"} == {"stablehlo"} and to in ("tflite", "tfl"):
         raise Error("StableHLO converts only to StableHLO; write a .mlir or .mlirbc file")
     if suffix == ".tflite":
-        narrowing = pipelines.NARROW if request.input_shapes or request.signature else ()
+        is_narrowed = request.input_shapes or request.signature or request.has_fixed_shapes
+        narrowing = pipelines.NARROW if is_narrowed else ()
         return (*narrowing, *(pipelines.TFLITE_TO_TFLITE if to == "tflite" else ()))
     if to in ("tflite", "tfl") and dialects <= LITERT_DIALECTS:
         return pipelines.ASSEMBLE

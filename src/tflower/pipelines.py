@@ -37,11 +37,14 @@ _OPTIMIZE_AND_TUNE = (*_OPTIMIZE, *_TUNE_FOR_XNNPACK, "cse")
 # These work around faults of LiteRT, and any optimisation after them would undo that.
 FINISH = (
     "tfl-fit-runtime",
+    "tfl-fit-target",
     "tfl-separate-outputs",
     "tfl-protect-shared-memory",
     "tfl-runtime-verify",
 )
 FINISH_AND_SCHEDULE = (*FINISH, "tfl-schedule")
+CHECK_TARGET = ("tfl-target-verify",)
+"""After quantization, since a target may have an integer kernel where it has no float one."""
 
 TO_TFLITE = (*FRONT_END, *_LOWER, *_OPTIMIZE_AND_TUNE, *FINISH_AND_SCHEDULE, "tfl-require-builtins")
 
@@ -105,7 +108,8 @@ def with_custom_ops(pipeline: Sequence[str]) -> list[str]:
 def for_integers(pipeline: Sequence[str]) -> list[str]:
     """Recurrent layers are fused only on request, since they would then stay in float."""
     left_out = ("tfl-fuse-rnn", *_TUNE_FOR_XNNPACK)
-    options = {_LEGALIZE_FOR_LITERT: " for-integers", "tfl-fit-runtime": "=for-integers"}
+    options = dict.fromkeys(["tfl-fit-runtime", "tfl-fit-target"], "=for-integers")
+    options[_LEGALIZE_FOR_LITERT] = " for-integers"
     steps = [step + options.get(step, "") for step in pipeline if step not in left_out]
     if "tfl-prepare-tf" in steps:
         steps.insert(steps.index("tfl-prepare-tf") + 1, "tfl-mark-trained-ranges")

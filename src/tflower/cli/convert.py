@@ -59,6 +59,12 @@ def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -
         "DATA has inputs, and any expected outputs (default: inputs are made up)",
     )
     add(
+        "--target",
+        choices=["micro", "gpu"],
+        type=str.lower,
+        help="write only what LiteRT for Microcontrollers, or the GPU delegate, runs",
+    )
+    add(
         "--tune-for",
         choices=["cpu", "accelerator"],
         type=str.lower,
@@ -126,6 +132,7 @@ def _convert(options: argparse.Namespace) -> None:
                 outputs=options.outputs,
                 input_shapes=shapes,
                 min_runtime_version=options.min_runtime_version,
+                target=options.target,
                 tune_for=options.tune_for,
                 allow_custom_ops=options.allow_custom_ops,
                 fuse_rnn=options.fuse_rnn,

@@ -17,7 +17,7 @@ def apply_request(module: Module, request: Request) -> None:
     inputs = [pair for function in func.entries(module) for pair in _inputs(function)]
     request.check_shape_names(dict(inputs))
     for name, value in inputs:
-        if name in request.input_shapes:
+        if name in request.input_shapes or request.has_fixed_shapes:
             value.refine(shape_of_type(request.input_type(name, value.type)))
 
 

@@ -1,4 +1,4 @@
-"""Which release of the runtime a model is meant for."""
+"""Which runtime a model is meant for, and which release of it."""
 
 import re
 from collections.abc import Iterator
@@ -12,6 +12,8 @@ Release = tuple[int, int, int]
 
 oldest_runtime: ContextVar[Release | None] = ContextVar("oldest_runtime", default=None)
 """The oldest release of TensorFlow Lite that must run the model. None is current LiteRT."""
+chosen_target: ContextVar[str | None] = ContextVar("chosen_target", default=None)
+"""`micro` or `gpu`, which run only a part of LiteRT's ops. None is LiteRT on a CPU."""
 
 
 @cache
@@ -44,3 +46,12 @@ def targeting(version: str | None) -> Iterator[None]:
         yield
     finally:
         oldest_runtime.reset(token)
+
+
+@contextmanager
+def restricted_to(target: str | None) -> Iterator[None]:
+    token = chosen_target.set(target)
+    try:
+        yield
+    finally:
+        chosen_target.reset(token)

@@ -17,6 +17,8 @@ class Request(NamedTuple):
     has_one_entry: bool = False
     """The output holds one signature, so without a choice the default one is taken."""
     allow_custom_ops: bool = False
+    has_fixed_shapes: bool = False
+    """The runtime cannot resize, so a dynamic batch is taken for 1."""
 
     def chosen_keys(self, keys: Sequence[str]) -> Sequence[str]:
         if self.signature is not None and self.signature not in keys:
@@ -43,7 +45,7 @@ class Request(NamedTuple):
                     f"the rank of input {quote(name)} is not known; "
                     "give its shape with --input-shape NAME=SIZE,SIZE,..."
                 )
-            return declared
+            return self._fixed(name, declared, declared.shape)
         shape = tuple(None if size == -1 else size for size in self.input_shapes[name])
         # The graph may have its static sizes built in, so changing one could change its meaning.
         if declared.shape is not None and (
@@ -56,7 +58,17 @@ class Request(NamedTuple):
                 f"input {quote(name)} has the shape {_show(declared.shape)} in the model, "
                 f"so it cannot be {_show(shape)}"
             )
-        return TensorType(declared.element, shape)
+        return self._fixed(name, declared, shape)
+
+    def _fixed(self, name: str, declared: TensorType, shape: tuple[int | None, ...]) -> TensorType:
+        if not self.has_fixed_shapes or None not in shape:
+            return TensorType(declared.element, shape)
+        if None in shape[1:] or name in self.input_shapes:
+            raise Error(
+                f"input {quote(name)} has the shape {_show(shape)}, but the target needs fixed "
+                "sizes; give them with --input-shape NAME=SIZE,SIZE,..."
+            )
+        return TensorType(declared.element, (1, *shape[1:]))
 
 
 def _show(shape: Sequence[int | None]) -> list[int]:

@@ -32,6 +32,7 @@ from tflower.passes.tfl import (
     scheduling,
     shape,
     slicing,
+    targets,
     unit_axes,
     weights,
 )
@@ -45,6 +46,7 @@ __all__ = [
     "projections",
     "runtime",
     "scheduling",
+    "targets",
 ]
 
 _FAMILIES = (

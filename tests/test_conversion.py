@@ -130,7 +130,10 @@ def test_the_bytes_depend_on_neither_the_process_nor_the_path(tmp_path):
         ({"input_shapes": {"x": [1.5, 130]}}, "must be a list of sizes"),
         ({"input_shapes": {"x": "1,130"}}, "must be a list of sizes"),
         ({"outputs": ["y"]}, "for a SavedModel use --signature"),
-        ({"to": "onnx"}, "no output format 'onnx'; there are 'tflite', 'stablehlo', 'tfl', 'tf'"),
+        (
+            {"to": "onnx"},
+            "no output format 'onnx'; the formats are 'tflite', 'stablehlo', 'tfl', 'tf'",
+        ),
     ],
 )
 def test_a_request_that_does_not_fit_is_refused(options, message, convert):

@@ -71,10 +71,7 @@ class _Model:
                 run_passes(module, pipelines.TEXT_TO_TF)
         return Counter(
             op.definition.code if isinstance(op.definition, tfl.BuiltinOp) else op.definition.name
-            for op in module.body.walk()
-            if op.definition is not func.func
-            and not op.definition.semantics.is_terminator
-            and (op.operands or op.regions or op.definition.is_builtin)
+            for op in func.computing_ops(module)
         )
 
 

@@ -5,21 +5,22 @@ from __future__ import annotations
 import gc
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any
 
 from tflower import pipelines
 from tflower.dialects.tfl.runtime import restricted_to, targeting
-from tflower.errors import Error, quote, quote_all
-from tflower.formats.files import naming_the_input, would_replace, write_atomically
-from tflower.formats.tflite import write_tflite
+from tflower.errors import Error, quote_all
+from tflower.formats.files import naming_the_input, would_replace
 from tflower.ir import Module
-from tflower.loading import FORMATS_BY_SUFFIX, load, make_request, refuse_to_replace
+from tflower.loading import load, make_request, refuse_to_replace
 from tflower.plugins import PluginSource, using_plugins
 from tflower.quantization.options import Options, checked_options
 from tflower.rewrite import run_passes
 from tflower.rewrite.conversion import Unconverted
+from tflower.telling import inform
+from tflower.writing import Destination
 
 if TYPE_CHECKING:
     from tflower.analysis.verifying import Check
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
 
     _Finish = Callable[[Module], tuple[Module, Report | None]]
 
-_FORMATS = ("tflite", "stablehlo", "tfl", "tf")
 _DEVICES = ("cpu", "accelerator")
 _TARGETS = ("micro", "gpu")
 _LITERT = "ai_edge_litert.interpreter"
@@ -62,7 +62,8 @@ def convert(
     Args:
         model: A SavedModel's folder, or a `.keras`, `.h5`, `.pb`, `.pbtxt`, `.tflite`, `.mlir` or
             `.mlirbc` file.
-        output: The file to write. It is replaced only if the conversion succeeds.
+        output: The file to write. It is replaced only if the conversion succeeds. A `.cc`, `.cpp`
+            or `.c` file is C source for a microcontroller, with two headers beside it.
         to: "tflite", "stablehlo", or for text in that dialect "tfl" or "tf". By default the
             output's suffix tells: `.mlir` is StableHLO, and `.mlirbc` its portable artifact.
         signature: The one signature to convert. By default all, or for StableHLO the default one.
@@ -95,8 +96,12 @@ def convert(
     Raises:
         Error: The model or the request is refused; the message says why.
     """
-    source, destination = Path(model), Path(output)
-    to = _output_format(destination, to)
+    source, destination = Path(model), Destination(Path(output), to)
+    to, form = destination.format, destination.form
+    if destination.is_c_source:
+        if target not in (None, "micro"):
+            raise Error(f"{output}: C source has an op resolver, so it is for --target micro")
+        target = "micro"
     for_litert = {
         "--min-runtime-version": min_runtime_version is not None,
         "--target": target is not None,
@@ -121,15 +126,14 @@ def convert(
     if target or (options and options.mode != "float16"):
         tune_for = "accelerator"  # The forms for XNNPACK's float kernels would round more often.
     for role, data in (("calibration", calibration), ("verification", verify)):
-        if isinstance(data, str | os.PathLike) and would_replace(destination, [Path(data)]):
-            raise Error(f"the output {destination} would replace the {role} data")
+        if isinstance(data, str | os.PathLike) and would_replace(destination.path, [Path(data)]):
+            raise Error(f"the output {output} would replace the {role} data")
     request = make_request(signature, inputs, outputs, input_shapes)
     request = request._replace(
         has_one_entry=to == "stablehlo",
         allow_custom_ops=allow_custom_ops,
         has_fixed_shapes=target is not None,
     )
-    form = "portable" if to == "stablehlo" and destination.suffix.lower() == ".mlirbc" else to
 
     @_without_collecting()
     def lowered(for_integers: bool = False) -> Module:
@@ -157,12 +161,13 @@ def convert(
         with checking as check:
             module, report = finish(module)
             run_passes(module, pipelines.CHECK_TARGET if target else ())
-            with write_atomically(destination) as file:
+            with ExitStack() as stack:
                 with _without_collecting():
-                    _writer(form)(module, file)
+                    path = stack.enter_context(destination.writing(module))
                 if check:
-                    file.flush()
-                    check(Path(file.name), module, report)
+                    check(path, module, report)
+                summary = destination.summary(module, path.stat().st_size)
+        inform(f"{report}\n{summary}" if report else summary)
         return report
 
     with (
@@ -172,7 +177,7 @@ def convert(
         naming_the_input(source),
         _quantizer(options) as finish,
     ):
-        refuse_to_replace(source, destination)
+        refuse_to_replace(source, destination.path)
         report = write(finish)
     if gc.isenabled():  # The IR has cycles, which would hold the model's files for many more calls.
         gc.collect(1)
@@ -206,25 +211,3 @@ def _quantizer(
 
         bench = Bench(worker) if worker else None
         yield lambda module: quantize(module, options, bench)
-
-
-def _writer(form: str) -> Callable[[Module, BinaryIO], None]:
-    """Each is imported only if it is used."""
-    if form == "tflite":
-        return write_tflite
-    if form == "portable":
-        from tflower.formats.portable import write_portable
-
-        return write_portable
-    from tflower.formats.mlir import write_mlir
-
-    return write_mlir
-
-
-def _output_format(destination: Path, to: str | None) -> str:
-    if to not in (None, *_FORMATS):
-        raise Error(f"there is no output format {quote(str(to))}; there are {quote_all(_FORMATS)}")
-    if chosen := to or FORMATS_BY_SUFFIX.get(destination.suffix.lower()):
-        return chosen
-    advice = f"use one of {', '.join(FORMATS_BY_SUFFIX)}, or --to"
-    raise Error(f"{destination}: the suffix does not tell the format; {advice}")

@@ -11,6 +11,7 @@ _LONGEST_NAME = 160
 _LONGEST_CAUSE = 300
 _MOST_CHOICES = 12
 _MOST_DIAGNOSTICS = 20
+_NEAR = 0.7
 
 
 class Error(Exception):
@@ -50,6 +51,21 @@ def quote_all(names: Iterable[str]) -> str:
     shown = ", ".join(map(quote, listed[:_MOST_CHOICES])) or "none"
     hidden = len(listed) - _MOST_CHOICES
     return f"{shown} and {hidden} more" if hidden > 0 else shown
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """The end of a message, if one of `known` is near `name` in any letter case. Else nothing."""
+    from difflib import get_close_matches
+
+    spellings = {other[-_LONGEST_NAME:].lower(): other for other in known}
+    near = get_close_matches(name[-_LONGEST_NAME:].lower(), spellings, 1, _NEAR)
+    return f"; did you mean {quote(spellings[near[0]])}?" if near else ""
+
+
+def choices(name: str, known: Iterable[str], label: str) -> str:
+    """The end of a message that `name` is not among `known`, which are the `label`."""
+    listed = list(known)
+    return f"; the {label} are {quote_all(listed)}{suggestion(name, listed)}"
 
 
 def shortened(message: str) -> str:

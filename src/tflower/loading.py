@@ -15,6 +15,7 @@ from tflower.formats.tflite import read_tflite
 from tflower.ir import Module, TensorType
 from tflower.plugins import described_layers, plugin_files
 from tflower.rewrite import run_passes
+from tflower.telling import with_progress
 
 FORMATS_BY_SUFFIX = {".tflite": "tflite", ".mlir": "stablehlo", ".mlirbc": "stablehlo"}
 LITERT_DIALECTS = {"tfl", "func", "arith"}
@@ -95,7 +96,8 @@ def load(
         steps = pipelines.with_fused_rnn(steps)
     if for_integers:
         steps = pipelines.for_integers(steps)
-    run_passes(module, [step for step in steps if step not in pipelines.LEFT_OUT_FOR[device]])
+    steps = [step for step in steps if step not in pipelines.LEFT_OUT_FOR[device]]
+    run_passes(module, with_progress(steps, "converting", len(steps), "passes"))
     if to in ("tflite", "tfl") and "tf" in dialects and not for_integers:
         from tflower.passes.tf_to_tfl.trained_ranges import hint_at_integers
 

@@ -1,6 +1,6 @@
 """One run of a model, from its path and a file of inputs to its outputs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from tflower.dialects import tfl
@@ -20,6 +20,7 @@ from tflower.loading import (
 from tflower.runtimes import inputs, litert
 from tflower.runtimes.entry import Entry, entry_of, require_arrays
 from tflower.runtimes.registry import RUNTIMES
+from tflower.telling import warn
 
 _DEFAULT_RUNTIMES = {".tflite": "litert", ".mlirbc": "xla"}
 _UNREACHABLE = {
@@ -36,16 +37,15 @@ def run_model(
     data: Path | None,
     runtime: str | None,
     target: Path | None,
-    tell: Callable[[str], None],
 ) -> dict[str, Array]:
-    """The outputs by name, which are written to `target` too. `tell` is given any notes."""
+    """The outputs by name, which are written to `target` too."""
     with naming_the_input(source):
         if target:
             _check_target(source, data, target)
         runtime = runtime or _DEFAULT_RUNTIMES.get(own_suffix(source), "reference")
         module = read_as_declared(source, request._replace(has_one_entry=True))
         entry = _choose_entry(source, module, runtime)
-    arrays = _read_inputs(data, entry, tell)
+    arrays = _read_inputs(data, entry)
     with naming_the_input(source):
         results = _run(source, module, request, entry, runtime, arrays)
     outputs = dict(zip(entry.outputs, results, strict=True))
@@ -83,14 +83,14 @@ def _choose_entry(source: Path, module: Module, runtime: str) -> Entry:
     return entry
 
 
-def _read_inputs(data: Path | None, entry: Entry, tell: Callable[[str], None]) -> list[Array]:
+def _read_inputs(data: Path | None, entry: Entry) -> list[Array]:
     if data is None:
         if entry.inputs:
             raise Error(f"give the model's inputs with --input: {inputs.listed(entry.inputs)}")
         return []
     with naming_the_input(data):
         file = ArrayFile(data)
-        keys = inputs.keys_by_input(file.keys, file.is_npy, entry.inputs, tell)
+        keys = inputs.keys_by_input(file.keys, file.is_npy, entry.inputs, warn)
         return [
             inputs.fitted(name, tensor, file.read(keys[name]), tensor.element.dtype)
             for name, tensor in entry.inputs.items()

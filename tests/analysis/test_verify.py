@@ -26,11 +26,12 @@ def verify(*words, model="model.mlir"):
 def test_the_command_prints_each_error_and_writes_the_same_file(capsys):
     tflower.convert(write_layers(), "plain.tflite")
     assert verify() == 0
-    first, second, last = capsys.readouterr().out.splitlines()
+    first, second, last, wrote, *_ = capsys.readouterr().out.splitlines()
     assert first.startswith("output 'out0' against the reference interpreter: error ")
     assert float(second.split()[-1]) < 1e-6
     assert "with and without XNNPACK" in last
     assert "[3, 6], [1, 6]" in last
+    assert wrote.startswith("wrote out.tflite")
     assert Path("out.tflite").read_bytes() == Path("plain.tflite").read_bytes()
 
 

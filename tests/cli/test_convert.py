@@ -132,7 +132,7 @@ def test_a_failure_while_writing_keeps_the_output(refusal):
 @pytest.mark.parametrize(
     "output, cause",
     [
-        ("out.bin", "use one of .tflite, .mlir, .mlirbc, or --to"),
+        ("out.bin", "use one of .tflite, .mlir, .mlirbc, .cc, .cpp, .c, or --to"),
         ("absent/out.tflite", "cannot write absent/out.tflite: No such file"),
         ("graph.pbtxt/out.tflite", "cannot write graph.pbtxt/out.tflite: Not a directory"),
         ("n" * 300 + ".tflite", "cannot write"),
@@ -188,9 +188,9 @@ def process(*arguments):
     return done.returncode, done.stdout, done.stderr
 
 
-def test_the_process_is_silent_on_success_and_brief_on_failure():
+def test_the_process_can_be_silent_on_success_and_brief_on_failure():
     assert process("--version") == (0, f"tflower {tflower.__version__}\n", "")
-    assert process("convert", "model", "-o", "out.tflite") == (0, "", "")
+    assert process("convert", "model", "-o", "out.tflite", "--quiet") == (0, "", "")
     cause = "there is no signature 's'; the signatures are 'serving_default'"
     refused = process("convert", "model", "-o", "out.tflite", "--signature", "s")
     assert refused == (1, "", f"tflower: error: model: {cause}\n")

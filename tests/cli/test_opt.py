@@ -63,7 +63,7 @@ def test_passes_and_options_as_upstream_spells_them(flags, opt):
 @pytest.mark.parametrize(
     ("flag", "message"),
     [
-        ("--canonicalise", "did you mean --canonicalize?"),
+        ("--canonicalise", "did you mean '--canonicalize'?"),
         ("--cse=depth=1", "cse has no option 'depth'"),
         ("--tf-shape-inference=max-iterations=-3", "must be a count, not '-3'"),
         ("--tfl-legalize-tf=require-all=maybe", "must be true or false"),

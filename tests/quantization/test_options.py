@@ -320,12 +320,12 @@ def test_a_file_that_computes_in_integers_is_refused(first, refusal):
 
 
 @pytest.mark.parametrize("first", ["float16", "dynamic", "weight-only-int8"])
-def test_a_file_with_rounded_weights_is_taken_with_a_warning(first, model, caplog):
+def test_a_file_with_rounded_weights_is_taken_with_a_warning(first, model, capsys):
     converted(f"--quantize {first}", output="once.tflite")
     file = converted(f"{CALIBRATED} --integer-only", source="once.tflite")
     assert file.ops == ["FULLY_CONNECTED", "TANH", "FULLY_CONNECTED"]
     assert error_of(file, *model) < 0.03
-    assert "already rounded" in caplog.text
+    assert "already rounded" in capsys.readouterr().err
 
 
 def test_the_report_goes_to_standard_output_and_warnings_to_standard_error(model):
@@ -335,6 +335,6 @@ def test_the_report_goes_to_standard_output_and_warnings_to_standard_error(model
     )
     assert done.returncode == 0
     assert done.stdout.startswith("int8: ")
-    assert done.stdout.endswith("nothing is left in float\n")
+    assert "nothing is left in float\nwrote out.tflite" in done.stdout
     assert done.stderr.startswith("warning: input 'in0' has one scale for ")
     assert all(line.startswith("warning: ") for line in done.stderr.splitlines())

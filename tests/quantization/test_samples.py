@@ -1,6 +1,4 @@
-import io
 import pickle
-import sys
 import tracemalloc
 from collections import deque
 from pathlib import Path
@@ -12,11 +10,9 @@ import tflower
 from tests.harness import build, random, tensor
 from tests.harness.quantizing import float_file, quantized
 from tests.models import path_of
-from tflower.cli import main
 from tflower.dialects import tf
 from tflower.ir.types import BOOL, F16, I32, STRING
 from tflower.quantization import keeping
-from tflower.quantization.progress import with_progress
 from tflower.quantization.samples import Callee, Samples, callees_of
 
 ROWS = np.arange(24, dtype=np.float32).reshape(6, 4)
@@ -273,7 +269,8 @@ def test_an_error_names_the_signature():
     message = refusal({"encode/x": ROWS, "decode/z": ROWS}, ENCODE, DECODE)
     assert message.startswith("signature 'decode': input 'z' must be float32 [-1, 2], or")
     message = refusal([("decod", {"z": CODES})], ENCODE, DECODE)
-    assert message == "item 0: there is no signature 'decod'; there are 'encode', 'decode'"
+    known = "there are 'encode', 'decode'; did you mean 'decode'?"
+    assert message == f"item 0: there is no signature 'decod'; {known}"
 
 
 def test_a_signature_without_samples_stays_in_float(caplog):
@@ -418,37 +415,3 @@ def test_memory_does_not_grow_with_the_samples(monkeypatch):
 
     few, many = (peak_of(lambda count=count: convert(count)) for count in (200, 800))
     assert many - few < 60 * sample.nbytes
-
-
-class Terminal(io.StringIO):
-    def isatty(self):
-        return True
-
-
-@pytest.mark.parametrize("stream", [Terminal, io.StringIO])
-def test_progress_shows_on_a_terminal_only(stream, monkeypatch):
-    monkeypatch.setattr(sys, "stderr", stream())
-    quantized(tf.Tanh, tensor(1, 4))
-    shown = sys.stderr.getvalue()
-    if stream is Terminal:
-        assert "calibrating" in shown
-        assert "0/8" in shown
-        assert not shown.rstrip("\r").rpartition("\r")[2].strip()
-    else:
-        assert not shown
-
-
-def test_samples_that_the_model_cannot_run_on_are_refused_on_a_clean_line(monkeypatch):
-    table = random(5, 4)
-    float_file(Path("m.tflite"), lambda ids: tf.GatherV2(table, ids, 0), tensor(1, element=I32))
-    monkeypatch.setattr(sys, "stderr", Terminal())
-    flags = f"m.tflite -o out.tflite --quantize int8 --calibration {npy(np.arange(200))}"
-    assert main(["convert", *flags.split()]) == 1
-    bar, _, message = sys.stderr.getvalue().partition("\r\x1b[K")
-    assert "calibrating" in bar
-    assert message.startswith("tflower: error: m.tflite: LiteRT cannot run the model on these samp")
-
-
-def test_progress_needs_no_standard_error(monkeypatch):
-    monkeypatch.setattr(sys, "stderr", None)
-    assert list(with_progress(range(3), "counting", 3, "numbers")) == [0, 1, 2]

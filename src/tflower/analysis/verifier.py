@@ -19,7 +19,7 @@ from tflower.analysis.written import runners_for
 from tflower.errors import Error
 from tflower.ir import Module, TensorType
 from tflower.quantization.report import percent
-from tflower.telling import inform, unlogged, warn
+from tflower.telling import inform, unlogged, warn, with_progress
 
 _EXPECTED = "the expected outputs"
 _MOST_FAULTS = 5
@@ -44,14 +44,16 @@ class Verifier:
         with runtimes.setting_the_pace():
             self._calls = accepted_by(runtimes.litert(original), calls) if original else calls
             self._sessions = [[call] for call in self._calls] if keeps_state else [self._calls]
-            self._references = [None if original else self._reference(c) for c in self._sessions]
+            sessions = with_progress(self._sessions, "computing", len(self._sessions), "references")
+            self._references = [None if original else self._reference(c) for c in sessions]
         self._random = [random_results(source, session) for session in self._sessions]
 
     def check(self, form: str, convert: Callable[[], Module], path: Path, module: Module) -> None:
         """Raise Error unless the file is right. It holds `module`, which `convert` gives anew."""
         runners = runners_for(path, form, module, self._entries, self._runtimes)
         measures: dict[str, list[Measure]] = {}
-        for runner, session in product(runners, range(len(self._sessions))):
+        runs = list(product(runners, range(len(self._sessions))))
+        for runner, session in with_progress(runs, "verifying", len(runs), "runs"):
             for name, found in self._measure(runner, self._standards(session, runner), convert):
                 measures.setdefault(name, []).extend(found)
         compared = set()

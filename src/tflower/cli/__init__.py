@@ -9,8 +9,9 @@ import sys
 
 from tflower import __version__
 from tflower.cli import convert, diff, opt
+from tflower.cli.options import flags_of
 from tflower.cli.run import add_command as add_run_command  # `run` is the entry point below.
-from tflower.errors import Diagnosed, Error, inert
+from tflower.errors import Diagnosed, Error, choices, inert, quote, suggestion
 
 TYPE_CHECKING = False  # As in `tflower`, so that `--help` need not import `typing`.
 if TYPE_CHECKING:
@@ -21,6 +22,13 @@ REFUSED = 1
 INTERNAL_ERROR = 70
 INTERRUPTED = 130
 
+_EXAMPLES = """examples:
+  tflower convert model.keras -o model.tflite --verify
+  tflower convert saved_model/ -o model.mlir
+  tflower inspect model.tflite
+
+Each command has a --help of its own.
+"""
 _COMMANDS = {
     "convert": convert.add_command,
     "run": add_run_command,
@@ -30,24 +38,12 @@ _COMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(
-        prog="tflower",
-        description="Convert TensorFlow models for LiteRT and XLA, without TensorFlow.",
-    )
-    parser.add_argument("--version", action="version", version=f"tflower {__version__}")
-    parser.set_defaults(takes_passes=False)
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    words = list(sys.argv[1:] if arguments is None else arguments)
-    for name in words[:1] if words and words[0] in _COMMANDS else _COMMANDS:
-        _COMMANDS[name](commands)
-    options, unknown = parser.parse_known_args(
-        opt.normalized(words) if words[:1] == ["opt"] else words
-    )
-    if unknown and not options.takes_passes:
-        parser.error(f"unrecognized arguments: {inert(' '.join(unknown))}")
-    options.passes = unknown
+    options = _parse(list(sys.argv[1:] if arguments is None else arguments))
+    from tflower.cli.terminal import on_the_terminal
+
     try:
-        options.command(options)
+        with on_the_terminal(options.quiet):
+            options.command(options)
         sys.stdout.flush()
     except BrokenPipeError:  # Its reader, such as `head`, has seen enough.
         _drop_output()
@@ -68,6 +64,30 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
+def _parse(words: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="tflower",
+        description="Convert TensorFlow models for LiteRT and XLA, without TensorFlow.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"tflower {__version__}")
+    parser.set_defaults(takes_passes=False, quiet=False)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    first = words[0] if words else "-"
+    for name in [first] if first in _COMMANDS else _COMMANDS:
+        _COMMANDS[name](commands)
+    if first not in _COMMANDS and not first.startswith("-"):
+        parser.error(f"there is no command {quote(first)}{choices(first, _COMMANDS, 'commands')}")
+    options, unknown = parser.parse_known_args(opt.normalized(words) if first == "opt" else words)
+    if unknown and not options.takes_passes:
+        advice = suggestion(unknown[0].partition("=")[0], flags_of(options.parser))
+        options.parser.error(f"unrecognized arguments: {inert(' '.join(unknown))}{advice}")
+    options.passes = unknown
+    return options
+
+
 def run() -> NoReturn:
     """The whole process, tuned for a short life."""
     # Starting BLAS's threads takes longer than any matrix product that a conversion does.
@@ -85,5 +105,7 @@ def _drop_output() -> None:
 
 
 def _fail(message: str, status: int, prefix: str = "tflower: ") -> int:
-    print(prefix + inert(message), file=sys.stderr)
+    from tflower.cli.terminal import show
+
+    show(prefix + inert(message), sys.stderr)
     return status

@@ -6,10 +6,13 @@ import argparse
 
 from tflower.cli.options import (
     add_model_options,
+    add_parser,
     add_plugin_option,
+    add_quiet_option,
     add_runtime_option,
     add_shape_option,
     input_shapes,
+    one_of,
     share,
 )
 from tflower.quantization.modes import IO_TYPES, MODES
@@ -19,29 +22,38 @@ _EXAMPLES = """examples:
   tflower convert saved_model/ -o model.tflite --verify
   tflower convert saved_model/ -o model.tflite --input-shape image=1,224,224,3
   tflower convert saved_model/ -o model.tflite --quantize int8 --calibration samples.npz
+  tflower convert saved_model/ -o model.cc       # a C array, for a microcontroller
   tflower convert saved_model/ -o model.mlir     # StableHLO text
   tflower convert saved_model/ -o model.mlirbc   # a portable artifact of StableHLO; needs jax
   tflower convert frozen.pb -o model.tflite --inputs image --outputs boxes,scores
   tflower convert model.tflite -o model.mlir --to tfl
 """
+_PASSED_ON = (
+    "to signature inputs outputs min_runtime_version target tune_for allow_custom_ops fuse_rnn "
+    "quantize calibration io_type keep_float max_error integer_only verify"
+).split()
 
 
 def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
-    parser = commands.add_parser(
+    parser = add_parser(
+        commands,
         "convert",
+        _convert,
         help="convert a model to .tflite or to StableHLO",
         description="Convert a model to a .tflite file, to StableHLO, or to other MLIR text.",
         epilog=_EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-        allow_abbrev=False,  # A later flag must not break a command that works today.
     )
-    parser.set_defaults(command=_convert)
     add = parser.add_argument
-    add("-o", "--output", required=True, metavar="FILE", help="the file to write")
+    add(
+        "-o",
+        "--output",
+        required=True,
+        metavar="FILE",
+        help="a .tflite, .cc, .mlir or .mlirbc to write",
+    )
     add(
         "--to",
-        choices=["tflite", "stablehlo", "tfl", "tf"],
-        type=str.lower,
+        **one_of(["tflite", "stablehlo", "tfl", "tf"]),
         help="the output format; tfl and tf are MLIR text "
         "(default: tflite for a .tflite FILE, stablehlo for a .mlir or .mlirbc)",
     )
@@ -60,14 +72,12 @@ def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -
     )
     add(
         "--target",
-        choices=["micro", "gpu"],
-        type=str.lower,
+        **one_of(["micro", "gpu"]),
         help="write only what LiteRT for Microcontrollers, or the GPU delegate, runs",
     )
     add(
         "--tune-for",
-        choices=["cpu", "accelerator"],
-        type=str.lower,
+        **one_of(["cpu", "accelerator"]),
         help="where the model will run; accelerator keeps convolutions whole (default: cpu)",
     )
     add(
@@ -82,12 +92,13 @@ def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -
     )
     add_runtime_option(parser)
     add_plugin_option(parser)
+    add_quiet_option(parser)
     _add_quantization_options(parser)
 
 
 def _add_quantization_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("quantization, for LiteRT").add_argument
-    add("--quantize", choices=MODES, type=str.lower, metavar="MODE", help=", ".join(MODES))
+    add("--quantize", **one_of(MODES), metavar="MODE", help=", ".join(MODES))
     add(
         "--calibration",
         metavar="FILE",
@@ -95,8 +106,7 @@ def _add_quantization_options(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--io-type",
-        choices=IO_TYPES,
-        type=str.lower,
+        **one_of(IO_TYPES),
         help="the type of inputs and outputs (default: float32; with --integer-only, that of MODE)",
     )
     add(
@@ -117,38 +127,12 @@ def _add_quantization_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _convert(options: argparse.Namespace) -> None:
-    from tflower.cli.printing import printing_results
     from tflower.conversion import convert
 
-    shapes = input_shapes(options)
-    try:
-        with printing_results(options.verify is not False):
-            report = convert(
-                options.model,
-                options.output,
-                to=options.to,
-                signature=options.signature,
-                inputs=options.inputs,
-                outputs=options.outputs,
-                input_shapes=shapes,
-                min_runtime_version=options.min_runtime_version,
-                target=options.target,
-                tune_for=options.tune_for,
-                allow_custom_ops=options.allow_custom_ops,
-                fuse_rnn=options.fuse_rnn,
-                plugins=options.plugin,
-                quantize=options.quantize,
-                calibration=options.calibration,
-                io_type=options.io_type,
-                keep_float=options.keep_float,
-                max_error=options.max_error,
-                integer_only=options.integer_only,
-                verify=options.verify,
-            )
-    finally:
-        if options.calibration:  # A failure may have cut a bar short.
-            from tflower.quantization.progress import erase_progress
-
-            erase_progress()
-    if report:
-        print(report)
+    convert(
+        options.model,
+        options.output,
+        input_shapes=input_shapes(options),
+        plugins=options.plugin,
+        **{name: getattr(options, name) for name in _PASSED_ON},
+    )

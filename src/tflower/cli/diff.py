@@ -6,8 +6,10 @@ import argparse
 
 from tflower.cli.options import (
     MODELS,
+    add_parser,
     add_part_options,
     add_plugin_option,
+    add_quiet_option,
     add_shape_option,
     input_shapes,
     path,
@@ -23,16 +25,15 @@ _EXAMPLES = """examples:
 
 
 def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
-    parser = commands.add_parser(
+    parser = add_parser(
+        commands,
         "diff",
+        _diff,
         help="compare two models' outputs, ops and sizes",
         description="Run two models on the same inputs, and compare their outputs, ops and sizes. "
         "The exit status is 1 if the outputs differ by more than rounding.",
         epilog=_EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-        allow_abbrev=False,
     )
-    parser.set_defaults(command=_diff)
     add = parser.add_argument
     add("first", type=path, metavar="A", help=MODELS)
     add("second", type=path, metavar="B", help="another such model")
@@ -46,20 +47,21 @@ def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -
     add_part_options(parser, "the one signature to compare (default: all that both have)")
     add_shape_option(parser)
     add_plugin_option(parser)
+    add_quiet_option(parser)
 
 
 def _diff(options: argparse.Namespace) -> None:
-    from tflower.cli.printing import printing_results
     from tflower.comparison import compare
     from tflower.loading import make_request
     from tflower.plugins import using_plugins
+    from tflower.telling import inform
 
     shapes = input_shapes(options)
     request = make_request(options.signature, options.inputs, options.outputs, shapes)
-    with using_plugins(options.plugin), printing_results(True):
+    with using_plugins(options.plugin):
         lines, problem = compare(
             options.first, options.second, request, options.input, options.max_error
         )
-    print(*lines, sep="\n", flush=True)
+    inform("\n".join(lines))
     if problem:
         raise Error(problem)

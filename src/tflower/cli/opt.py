@@ -6,10 +6,15 @@ import argparse
 import re
 import sys
 from collections.abc import Sequence
-from functools import partial
 
-from tflower.cli.options import add_plugin_option, add_runtime_option, path
-from tflower.errors import Error, inert, quote
+from tflower.cli.options import (
+    add_parser,
+    add_plugin_option,
+    add_runtime_option,
+    flags_of,
+    path,
+)
+from tflower.errors import Error, inert, quote, suggestion
 
 _EXAMPLES = """passes run in the order given:
   tflower opt model.mlir --canonicalize --cse
@@ -30,16 +35,16 @@ _SWITCHES = {
 
 
 def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
-    parser = commands.add_parser(
+    parser = add_parser(
+        commands,
         "opt",
+        _optimize,
         help="run passes on MLIR text",
         usage="%(prog)s FILE|- [--PASS[=OPTIONS]]... [options]",
         description="Parse MLIR text, run passes on it, and print the result.",
         epilog=_EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-        allow_abbrev=False,
     )
-    parser.set_defaults(command=partial(_optimize, parser), takes_passes=True)
+    parser.set_defaults(takes_passes=True)
     add = parser.add_argument
     add("file", nargs="?", metavar="FILE", help="MLIR text, or - for standard input")
     add("-o", "--output", default="-", metavar="FILE", help="the file to write (default: print)")
@@ -72,7 +77,7 @@ def normalized(arguments: Sequence[str]) -> list[str]:
     return [word.replace(" ", _HIDDEN_SPACE) if is_pass(word) else word for word in doubled]
 
 
-def _optimize(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
+def _optimize(options: argparse.Namespace) -> None:
     from tflower.dialects.tfl.runtime import targeting
     from tflower.formats.files import would_replace
     from tflower.optimization import Settings, optimize_file
@@ -82,7 +87,7 @@ def _optimize(parser: argparse.ArgumentParser, options: argparse.Namespace) -> N
         if options.list_passes:
             return _list_passes()
         settings = Settings(
-            passes=_passes(parser, options.passes),
+            passes=_passes(options.parser, options.passes),
             verify=not options.no_verify,
             split_input=options.split_input_file,
             verify_diagnostics=options.verify_diagnostics,
@@ -93,7 +98,7 @@ def _optimize(parser: argparse.ArgumentParser, options: argparse.Namespace) -> N
             elide_above=options.mlir_elide_elementsattrs_if_larger,
         )
         if options.file is None:
-            parser.error("give a FILE, or - for standard input")
+            options.parser.error("give a FILE, or - for standard input")
         source, output = (
             None if name == "-" else path(name) for name in (options.file, options.output)
         )
@@ -105,8 +110,6 @@ def _optimize(parser: argparse.ArgumentParser, options: argparse.Namespace) -> N
 
 
 def _passes(parser: argparse.ArgumentParser, flags: Sequence[str]) -> list[str]:
-    from difflib import get_close_matches
-
     from tflower.rewrite.registry import known_passes, resolve_pass, split_pipeline
 
     requests = []
@@ -118,9 +121,9 @@ def _passes(parser: argparse.ArgumentParser, flags: Sequence[str]) -> list[str]:
             requests += split_pipeline(pipeline) if name == "pass-pipeline" else [flag[2:]]
         for request in requests:
             if (name := request.partition("=")[0]) not in known_passes():
-                near = get_close_matches(name, known_passes(), 1)
-                advice = f"did you mean --{near[0]}?" if near else "see --list-passes"
-                parser.error(f"there is no pass or option {quote('--' + name)}; {advice}")
+                known = [*flags_of(parser), *(f"--{other}" for other in known_passes())]
+                advice = suggestion(f"--{name}", known) or "; see --list-passes"
+                parser.error(f"there is no pass or option {quote('--' + name)}{advice}")
             resolve_pass(request)
     except Error as problem:
         parser.error(str(problem))

@@ -3,14 +3,54 @@
 from __future__ import annotations
 
 import argparse
+import re
 
-from tflower.errors import Error, quote
+from tflower.errors import Error, quote, suggestion
 
 TYPE_CHECKING = False  # As in `tflower`, so that `--help` need not import `typing`.
 if TYPE_CHECKING:
+    from collections.abc import Callable, Collection
     from pathlib import Path
+    from typing import Any
 
 MODELS = "a SavedModel folder, or a .keras, .h5, .pb, .pbtxt, .tflite, .mlir or .mlirbc file"
+
+
+def add_parser(
+    commands: argparse._SubParsersAction[argparse.ArgumentParser],
+    name: str,
+    command: Callable[[argparse.Namespace], None],
+    **texts: Any,
+) -> argparse.ArgumentParser:
+    parser = commands.add_parser(
+        name,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,  # A later flag must not break a command that works today.
+        **texts,
+    )
+    parser.set_defaults(command=command, parser=parser)
+    return parser
+
+
+def flags_of(parser: argparse.ArgumentParser) -> list[str]:
+    listed = re.findall(r"^  (-.*?)(?:  |$)", parser.format_help(), re.MULTILINE)
+    return re.findall(r"--[\w-]+", " ".join(listed))
+
+
+def one_of(words: Collection[str]) -> dict[str, Any]:
+    """The arguments of an option that takes one of `words`, in any letter case."""
+
+    def word(text: str) -> str:
+        if text.lower() not in words:
+            listed = f"{', '.join(words)}{suggestion(text, words)}"
+            raise argparse.ArgumentTypeError(f"{quote(text)} is not one of {listed}")
+        return text.lower()
+
+    return {"choices": words, "type": word}
+
+
+def add_quiet_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-q", "--quiet", action="store_true", help="print only warnings and errors")
 
 
 def add_model_options(parser: argparse.ArgumentParser, signature_help: str) -> None:

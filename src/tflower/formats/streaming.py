@@ -11,6 +11,7 @@ from tflower.formats.threads import on_two_threads
 from tflower.ir import Dense
 from tflower.ir.dense import Deferred
 from tflower.ir.views import Room, View, view_of, without_reshapes
+from tflower.telling import Advance, working
 
 _WORTH_A_THREAD = 1 << 17
 _WORTH_RESERVING = 1 << 22
@@ -27,14 +28,15 @@ def streaming(file: BinaryIO, size: int) -> Iterator[Callable[[Dense], None]]:
     if size >= _WORTH_RESERVING and hasattr(os, "posix_fallocate"):
         with suppress(OSError):  # It only makes writing faster, and that tells of a full disk.
             os.posix_fallocate(file.fileno(), file.tell(), size)
-    stream = _Stream(file)
-    yield stream.write
-    stream.fill_gaps()
+    with working("writing", size, "bytes") as advance:
+        stream = _Stream(file, advance)
+        yield stream.write
+        stream.fill_gaps()
 
 
 class _Stream:
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
+    def __init__(self, file: BinaryIO, advance: Advance) -> None:
+        self._file, self._advance = file, advance
         self._lock = threading.Lock()
         self._room = Room()
         self._gaps: list[tuple[int, Dense]] = []
@@ -46,7 +48,7 @@ class _Stream:
             self._gaps.append((self._file.seek(size, os.SEEK_CUR) - size, source))
         else:
             for band in view_of(source).bands():
-                self._file.write(band.as_bytes(self._room).data)
+                self._advance(self._file.write(band.as_bytes(self._room).data))
 
     def fill_gaps(self) -> None:
         if not self._gaps:
@@ -67,7 +69,7 @@ class _Stream:
         data = band.as_bytes(self._room).data
         with self._lock:  # The system takes one write to a file at a time in any case.
             self._file.seek(start)
-            self._file.write(data)
+            self._advance(self._file.write(data))
 
 
 def _is_huge(constant: Dense) -> bool:

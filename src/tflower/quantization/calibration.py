@@ -14,9 +14,9 @@ from tflower.quantization.bench import Bench, Outputs
 from tflower.quantization.distances import Errors, errors_of, greatest
 from tflower.quantization.keeping import Keeper
 from tflower.quantization.probes import with_probes
-from tflower.quantization.progress import with_progress
 from tflower.quantization.samples import Call, Samples
 from tflower.quantization.statistics import Recorder, Statistics
+from tflower.telling import with_progress
 
 _PRODUCTS_PER_TRIAL = 1 << 33
 _FEWEST_PER_TRIAL, _MOST_PER_TRIAL = 16, 64

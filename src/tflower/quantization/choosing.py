@@ -9,6 +9,7 @@ from tflower.quantization.distances import Errors
 from tflower.quantization.fitting import Fit, Method
 from tflower.quantization.judging import Judge, Score
 from tflower.quantization.variants import Variants
+from tflower.telling import with_progress
 
 _Methods = tuple[Method, ...]
 
@@ -44,7 +45,8 @@ def choose(
     def score(*choices: _Methods) -> None:
         new = [methods for methods in dict.fromkeys(choices) if methods not in scores]
         modules = (variants.build(fit.graph, fit).module for fit in map(plain.using, new))
-        scores.update(zip(new, judge.scores(modules), strict=True))
+        trials = with_progress(modules, "trying methods", len(new), "trials")
+        scores.update(zip(new, judge.scores(trials), strict=True))
 
     def better(more: _Methods, fewer: _Methods) -> _Methods:
         score(more, fewer)

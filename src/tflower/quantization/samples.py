@@ -10,13 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tflower.dialects import func
-from tflower.errors import Error, Located, quote, quote_all, shortened
+from tflower.errors import Error, Located, quote, quote_all, shortened, suggestion
 from tflower.formats.arrays import ArrayFile
 from tflower.formats.files import naming_the_input
 from tflower.formats.tensorflow.request import DEFAULT_SIGNATURE
 from tflower.ir import Array, Module, TensorType
 from tflower.quantization.cutting import Cut, Shape, agreeing_cuts, takes_batches
-from tflower.quantization.progress import erase_progress
 from tflower.runtimes import inputs
 from tflower.runtimes.entry import entry_for
 from tflower.runtimes.inputs import with_text_as_bytes
@@ -132,7 +131,6 @@ class Samples:
     def _note(self, text: str) -> None:
         if text not in self._told:
             self._told.add(text)
-            erase_progress()
             self._tell(text)
 
     def _wanted(self) -> str:
@@ -175,8 +173,8 @@ class Samples:
         match item:
             case (str(key), rest) if key in self._numbers or isinstance(rest, Mapping):
                 if key not in self._numbers:
-                    choices = quote_all(self._numbers)
-                    raise Error(f"there is no signature {quote(key)}; there are {choices}")
+                    known = f"there are {quote_all(self._numbers)}{suggestion(key, self._numbers)}"
+                    raise Error(f"there is no signature {quote(key)}; {known}")
                 number, item = self._numbers[key], rest
         if isinstance(item, Mapping) and number is None:
             return self._of_arrays(_InMemory(item), False)[1]

@@ -15,8 +15,8 @@ from tflower.quantization.calibration import Calibration
 from tflower.quantization.distances import Errors, overall, worst
 from tflower.quantization.fitting import Fit
 from tflower.quantization.options import Options
-from tflower.quantization.progress import with_progress
 from tflower.quantization.variants import Variant, Variants
+from tflower.telling import with_progress
 
 _RANKED_ON = 16
 """Samples."""

@@ -1,11 +1,10 @@
 """Quantized versions of one model, which differ in what is known and in what is spared."""
 
 from collections.abc import Callable, Mapping, Sequence, Set
-from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from tflower.errors import Error, quote, quote_all
+from tflower.errors import Error, quote, quote_all, suggestion
 from tflower.ir import Module
 from tflower.passes.quantize.integers import to_integers
 from tflower.passes.quantize.knowledge import Knowledge
@@ -96,7 +95,7 @@ def _named(graph: Graph, patterns: Sequence[str]) -> set[int]:
     for pattern in patterns:
         ways = ({n.number for n in ops if _matches(n, pattern, fold)} for fold in (str, str.lower))
         if not (found := next(filter(None, ways), None)):
-            raise Error(f"--keep-float {quote(pattern)} matches no op; {_choices(ops, pattern)}")
+            raise Error(f"--keep-float {quote(pattern)} matches no op{_choices(ops, pattern)}")
         numbers |= found
     return numbers
 
@@ -117,7 +116,6 @@ def _in_slashes(name: str) -> str:
 
 def _choices(ops: Sequence[Node], pattern: str) -> str:
     names = (name for node in ops for name in (node.kind, *node.names()))
-    parts = {part.lower(): part for name in names for part in (name, *_in_slashes(name).split("/"))}
-    if any(near := get_close_matches(pattern.lower(), parts, 1, 0.8)):
-        return f"did you mean {quote(parts[near[0]])}?"
-    return f"the ops are {quote_all(dict.fromkeys(node.name or node.kind for node in ops))}"
+    parts = (part for name in names for part in (name, *_in_slashes(name).split("/")) if part)
+    listed = quote_all(dict.fromkeys(node.name or node.kind for node in ops))
+    return suggestion(pattern, parts) or f"; the ops are {listed}"

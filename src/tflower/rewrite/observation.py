@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from tflower import telling
 from tflower.ir import Module, Operation, Value
 
 
@@ -20,8 +21,6 @@ class Observer:
         """Called when both `op` and its replacements are in the IR, before its uses move."""
 
     def on_warning(self, op: Operation, message: str) -> None:
-        from tflower import telling  # Slow to import, and seldom needed.
-
         telling.warn(op.location.warning(message))
 
 

@@ -7,7 +7,7 @@ from importlib import import_module
 from types import MappingProxyType
 from typing import Any, NamedTuple, TypeVar
 
-from tflower.errors import Error, quote, quote_all
+from tflower.errors import Error, quote, quote_all, suggestion
 from tflower.ir import Module
 from tflower.rewrite.observation import current_observer
 
@@ -50,7 +50,7 @@ class Pass(NamedTuple):
         for item in re.findall(r"""(?:[^\s"']|"[^"]*"|'[^']*')+""", text.strip().strip("{}")):
             name, _, value = item.partition("=")
             if name not in self.defaults:
-                known = quote_all(self.defaults)
+                known = quote_all(self.defaults) + suggestion(name, self.defaults)
                 raise Error(f"{self.name} has no option {quote(name)}; its options are {known}")
             options[name.replace("-", "_")] = self._value(name, value.strip("\"'"))
         return options
@@ -115,7 +115,8 @@ def resolve_pass(request: str) -> tuple[Pass, dict[str, Any]]:
     if name not in passes:
         passes = known_passes()
     if name not in passes:
-        raise Error(f"there is no pass {quote(name)}; tflower opt --list-passes shows them")
+        advice = suggestion(name, passes) or "; tflower opt --list-passes shows them"
+        raise Error(f"there is no pass {quote(name)}{advice}")
     return passes[name], passes[name].parse_options(options)
 
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 import jax
 import numpy as np
 
-from tflower.errors import Error, quote, quote_all
+from tflower.errors import Error, quote, quote_all, suggestion
 from tflower.formats.upstream import to_upstream, upstream_context
 from tflower.ir import Array, Module, TensorType
 from tflower.runtimes import inputs
@@ -58,15 +58,17 @@ def function_of(module: Module) -> Callable[..., Any]:
 
 
 def _bind(entry: Entry, by_position: Sequence[Any], by_name: Mapping[str, Any]) -> dict[str, Any]:
-    def refusal(problem: str) -> Error:
-        return Error(f"{problem}; the inputs are {quote_all(entry.inputs)}")
+    def refusal(problem: str, advice: str = "") -> Error:
+        return Error(f"{problem}; the inputs are {quote_all(entry.inputs)}{advice}")
 
     if len(by_position) > len(entry.inputs):
         raise refusal(f"{len(by_position)} arguments are too many")
     given = dict(zip(entry.inputs, by_position, strict=False))
     for spelling, value in by_name.items():
         if (name := inputs.matching_name(spelling, entry.inputs)) is None:
-            raise refusal(f"there is no input {quote(spelling)}")
+            raise refusal(
+                f"there is no input {quote(spelling)}", suggestion(spelling, entry.inputs)
+            )
         if name in given:
             raise refusal(f"input {quote(name)} is given twice")
         given[name] = value

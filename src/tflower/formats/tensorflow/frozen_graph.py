@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NoReturn
 
 from tflower.dialects import tf
-from tflower.errors import Error, quote, quote_all
+from tflower.errors import Error, quote, quote_all, suggestion
 from tflower.formats.files import MappedFile
 from tflower.formats.tensorflow.custom import DETECTION_OP, CustomOps
 from tflower.formats.tensorflow.importer import Importer
@@ -98,9 +98,8 @@ def _resolve(
             raise Error(f"the {role} {quote(name)} is listed twice")
         ports[name] = parse_port(name)
         if ports[name].group or ports[name].node not in nodes:
-            raise Error(
-                f"there is no node {quote(name)}; the graph's {role}s are {quote_all(likely)}"
-            )
+            known = f"the graph's {role}s are {quote_all(likely)}"
+            raise Error(f"there is no node {quote(name)}; {known}{suggestion(name, nodes)}")
     return ports
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from tflower.errors import Error
+from tflower.errors import Error, suggestion
 
 _SUFFIXES = (".pb", ".pbtxt")
 _EXPECTED = "give a SavedModel folder, or a .keras, .h5, .pb, .pbtxt, .tflite, .mlir or .mlirbc"
@@ -18,8 +18,11 @@ def find_graph_file(path: Path) -> Path:
         if not found:
             raise Error(f"this folder has no saved_model.pb; {_EXPECTED}")
         return found[0]
+    if not path.exists():
+        beside = (other.name for other in path.parent.glob("*") if other.exists())
+        raise Error(f"no such file or folder{suggestion(path.name, beside)}")
     if not path.is_file():
-        raise Error("it is not a regular file" if path.exists() else "no such file or folder")
+        raise Error("it is not a regular file")
     if path.suffix.lower() not in _SUFFIXES:
         raise Error(f"this kind of file is not supported; {_EXPECTED}")
     return path

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from tflower.errors import Error, quote, quote_all
+from tflower.errors import Error, choices, quote, quote_all
 from tflower.ir import TensorType
 
 DEFAULT_SIGNATURE = "serving_default"
@@ -22,8 +22,8 @@ class Request(NamedTuple):
 
     def chosen_keys(self, keys: Sequence[str]) -> Sequence[str]:
         if self.signature is not None and self.signature not in keys:
-            known = f"the signatures are {quote_all(keys)}"
-            raise Error(f"there is no signature {quote(self.signature)}; {known}")
+            known = choices(self.signature, keys, "signatures")
+            raise Error(f"there is no signature {quote(self.signature)}{known}")
         if self.signature is not None:
             return [self.signature]
         if not self.has_one_entry or len(keys) < 2:
@@ -35,7 +35,7 @@ class Request(NamedTuple):
     def check_shape_names(self, inputs: Collection[str]) -> None:
         for name in self.input_shapes:
             if name not in inputs:
-                raise Error(f"there is no input {quote(name)}; the inputs are {quote_all(inputs)}")
+                raise Error(f"there is no input {quote(name)}{choices(name, inputs, 'inputs')}")
 
     def input_type(self, name: str, declared: TensorType) -> TensorType:
         """The declared type, with the shape that was asked for."""

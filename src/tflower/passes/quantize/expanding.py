@@ -1,7 +1,5 @@
 """Taking a model whose weights are stored in fewer bits back to plain floats."""
 
-import logging
-
 from tflower.dialects import tfl
 from tflower.dialects.tfl import lookup, quantization
 from tflower.dialects.tfl.dialect import RECORDED_VERSION, stored_as, type_name
@@ -9,6 +7,7 @@ from tflower.ir import InvalidOp, Module, Operation, Value
 from tflower.ir.graph import insert_before, replace_operand
 from tflower.ir.types import F16, F32
 from tflower.passes.quantize.unpacking import floats_of
+from tflower.telling import warn
 
 _SPARSE = (quantization.pseudo_sparse_const, quantization.pseudo_sparse_qconst)
 _PACKED = (*_SPARSE, quantization.pseudo_qconst, quantization.pseudo_blockwise_qconst)
@@ -33,10 +32,9 @@ def expand_weights(module: Module) -> bool:
     # Weights that training put on a grid lose nothing by it.
     is_trained = any(op.definition is tfl.quantize for op in ops)
     if lossy := sorted(expander.types - {"f32"}) if not is_trained else None:
-        logging.getLogger("tflower").warning(
-            "warning: the model's weights were already rounded to %s, and are now rounded again; "
-            "the float model would give a better result",
-            " and ".join(lossy),
+        warn(
+            f"warning: the model's weights were already rounded to {' and '.join(lossy)}, and are "
+            "now rounded again; the float model would give a better result"
         )
     return bool(expander.passed)
 

@@ -9,12 +9,11 @@ from tflower.dialects.stablehlo.dialect import DIALECT, declare
 from tflower.dialects.stablehlo.numbers import arithmetic
 from tflower.ir import Array, ElementType, Inferred, InvalidOp, OpDef, Semantics, Shape, Value
 from tflower.ir.attributes import result_element
-from tflower.ir.types import BOOL, C64, C128, F32, F64, Kind
+from tflower.ir.types import BOOL, Kind
 from tflower.kernels import activation
 from tflower.kernels import elementwise as k
 from tflower.kernels.checks import equal_shape, one_of_choices, require, same_element
-
-PARTS = {C64: F32, C128: F64}
+from tflower.kernels.complex import COMPLEX, IMAG, PARTS, REAL, WHOLES
 
 FLOATS = (Kind.FLOAT,)
 INEXACT = (Kind.FLOAT, Kind.COMPLEX)
@@ -63,15 +62,8 @@ def _part(element: ElementType) -> ElementType:
 
 
 def _whole(part: ElementType) -> ElementType:
-    require(part in PARTS.values(), f"makes complex numbers of f32 or f64, not of {part}")
-    return C64 if part is F32 else C128
-
-
-def _complex(real: Array, imaginary: Array) -> Array:
-    """Multiplying by 1j would turn an infinite part into NaN."""
-    joined = real.astype(np.result_type(real, 1j))
-    joined.imag = imaginary
-    return joined
+    require(part in WHOLES, f"makes complex numbers of f32 or f64, not of {part}")
+    return WHOLES[part]
 
 
 def _remainder(x: Array, y: Array) -> Any:
@@ -148,9 +140,9 @@ def _binary(name: str, kinds: tuple[Kind, ...], semantics: Semantics) -> OpDef:
 
 
 abs_ = declare("abs", "x", on_elements(_NUMBERS, k.ABS, lambda e: _part(_signed(e))))
-real = declare("real", "x", on_elements(INEXACT, k.unary(np.real), _part))
-imag = declare("imag", "x", on_elements(INEXACT, k.unary(np.imag), _part))
-complex_ = declare("complex", "x y", on_elements(FLOATS, k.binary(_complex), _whole))
+real = declare("real", "x", on_elements(INEXACT, REAL, _part))
+imag = declare("imag", "x", on_elements(INEXACT, IMAG, _part))
+complex_ = declare("complex", "x y", on_elements(FLOATS, COMPLEX, _whole))
 is_finite = declare("is_finite", "x", on_elements(FLOATS, k.IS_FINITE, lambda _: BOOL))
 
 cbrt = _unary("cbrt", INEXACT, k.unary(np.cbrt))

@@ -5,15 +5,14 @@ from typing import Any
 import numpy as np
 
 from tflower.dialects.stablehlo.dialect import DIALECT, declare
-from tflower.dialects.stablehlo.elementwise import PARTS
 from tflower.ir import Array, Inferred, InvalidOp, Semantics, Value
 from tflower.ir.sizes import compatible
 from tflower.ir.types import element_of
 from tflower.kernels.checks import one_of_choices, require
+from tflower.kernels.complex import PARTS, WHOLES
 
-_WHOLES = {part: whole for whole, part in PARTS.items()}
 _KEPT = {whole: whole for whole in PARTS}
-_RESULTS = {"FFT": _KEPT, "IFFT": _KEPT, "RFFT": _WHOLES, "IRFFT": PARTS}
+_RESULTS = {"FFT": _KEPT, "IFFT": _KEPT, "RFFT": WHOLES, "IRFFT": PARTS}
 
 
 def _infer(x: Value, fft_type: str, fft_length: tuple[int, ...]) -> Inferred:

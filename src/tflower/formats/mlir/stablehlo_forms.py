@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from tflower.dialects.stablehlo.elementwise import PARTS
 from tflower.formats.mlir import stablehlo_clauses as clauses
 from tflower.formats.mlir.operations import OpText, make_op
 from tflower.formats.mlir.scanner import IDENTIFIER
@@ -13,6 +12,7 @@ from tflower.formats.mlir.stablehlo_clauses import Clause, integer, integers, ke
 from tflower.formats.mlir.types import FunctionType
 from tflower.ir import Location, Region, TensorType, Value
 from tflower.ir.locations import Position
+from tflower.kernels.complex import PARTS
 
 if TYPE_CHECKING:
     from tflower.formats.mlir.parser import Parser, Use

@@ -3,9 +3,9 @@
 import numpy as np
 
 from tflower.dialects import stablehlo, tf
-from tflower.dialects.stablehlo.elementwise import PARTS
 from tflower.ir import ElementType, Operation, Value, is_static
 from tflower.ir.types import U8, U16, U32, U64, bits_of
+from tflower.kernels.complex import PARTS
 from tflower.passes.stablehlo.building import broadcast_together, reshape
 from tflower.passes.stablehlo.sizes import converted, extents_of
 from tflower.passes.tf_to_stablehlo.elementwise import is_unsigned

@@ -160,7 +160,13 @@ class Dialect:
         return result
 
     def declare(
-        self, name: str, operands: str, semantics: Semantics, results: str = "", **attributes: Any
+        self,
+        name: str,
+        operands: str,
+        semantics: Semantics,
+        /,
+        results: str = "",
+        **attributes: Any,
     ) -> OpDef:
         definition = self.ops[name] = OpDef(self, name, operands, semantics, attributes, results)
         return definition

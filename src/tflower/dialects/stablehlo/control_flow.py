@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from tflower.dialects import func
-from tflower.dialects.stablehlo.dialect import DIALECT, declare
+from tflower.dialects.stablehlo.dialect import declare
 from tflower.errors import quote
-from tflower.ir import Inferred, InvalidOp, OpDef, Operation, Region, Semantics, Value
+from tflower.ir import Inferred, InvalidOp, Operation, Region, Semantics, Value
 from tflower.ir.attributes import Dictionary, Symbol, TypedInt
 from tflower.ir.sizes import compatible
 from tflower.ir.types import BOOL, I32, ElementType
@@ -96,9 +96,7 @@ optimization_barrier = declare(
         interpret=lambda _interpreter, _op, *values: list(values),
     ),
 )
-# `declare` cannot take an attribute that is called `name`.
-composite = DIALECT.ops["composite"] = OpDef(
-    DIALECT,
+composite = declare(
     "composite",
     "operands*",
     Semantics(
@@ -107,10 +105,8 @@ composite = DIALECT.ops["composite"] = OpDef(
         verify=_verify_composite,
         effects=func.call.semantics.effects,
     ),
-    {
-        "name": str,
-        "decomposition": Symbol,
-        "composite_attributes": Dictionary(),
-        "version": TypedInt(0, I32),
-    },
+    name=str,
+    decomposition=Symbol,
+    composite_attributes=Dictionary(),
+    version=TypedInt(0, I32),
 )

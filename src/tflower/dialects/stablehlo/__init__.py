@@ -1,7 +1,7 @@
 """The `stablehlo` dialect: the ops that XLA and other compilers take, under upstream's names."""
 
 from tflower.dialects.stablehlo import chlo
-from tflower.dialects.stablehlo.bits import (
+from tflower.dialects.stablehlo.bitwise import (
     bitcast_convert,
     count_leading_zeros,
     popcnt,

@@ -63,6 +63,12 @@ def of_rank(value: Value, rank: int, role: str) -> Shape:
     return value.shape
 
 
+def at_least_rank(value: Value, rank: int, role: str) -> None:
+    if value.shape is not None and len(value.shape) < rank:
+        found = show_shape(value.shape)
+        raise InvalidOp(f"its {role} must have rank {rank} or more, but is {found}")
+
+
 def wrap_axis(axis: int, rank: int) -> int:
     if not -rank <= axis < rank:
         raise InvalidOp(f"axis {axis} is outside [{-rank}, {rank})")

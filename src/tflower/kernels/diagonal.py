@@ -10,6 +10,7 @@ from tflower.ir import UNKNOWN, Array, Effect, Inferred, Semantics, Shape, Size,
 from tflower.ir.sizes import differ
 from tflower.kernels.checks import (
     as_shape,
+    at_least_rank,
     equal_shape,
     index_entries,
     indices,
@@ -17,7 +18,6 @@ from tflower.kernels.checks import (
     require,
     same_element,
 )
-from tflower.kernels.scatter import at_least_rank
 
 LEFT_LEFT = "LEFT_LEFT"
 """Where the short diagonals lie in their rows: first those above the main one, then those below."""

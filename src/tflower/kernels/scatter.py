@@ -8,6 +8,7 @@ import numpy as np
 from tflower.ir import Array, Effect, Inferred, InvalidOp, Semantics, Value, is_static
 from tflower.ir.sizes import differ, show_shape
 from tflower.kernels.checks import (
+    at_least_rank,
     equal_shape,
     index_entries,
     of_rank,
@@ -18,12 +19,6 @@ from tflower.kernels.checks import (
 
 IGNORE = "IGNORE"
 """The `bad_indices_policy` that drops an update outside the tensor. The others fail."""
-
-
-def at_least_rank(value: Value, rank: int, role: str) -> None:
-    if value.shape is not None and len(value.shape) < rank:
-        found = show_shape(value.shape)
-        raise InvalidOp(f"its {role} must have rank {rank} or more, but is {found}")
 
 
 def _require_inside(positions: Array, shape: tuple[int, ...]) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 from tflower.ir import UNKNOWN, Array, Effect, Inferred, Semantics, Size, Value
 from tflower.kernels.checks import (
     as_shape,
+    at_least_rank,
     equal_shape,
     equal_size,
     index_entries,
@@ -19,7 +20,6 @@ from tflower.kernels.checks import (
 from tflower.kernels.constant_shapes import known_elements
 from tflower.kernels.elementwise import quotient_of
 from tflower.kernels.reduction import finite_extreme
-from tflower.kernels.scatter import at_least_rank
 
 
 def count_from_ids(*ids: Value) -> Size:

@@ -8,13 +8,13 @@ from tflower.ir import Array, Effect, ElementType, Inferred, InvalidOp, Semantic
 from tflower.ir.types import BOOL, I32
 from tflower.kernels.checks import (
     as_shape,
+    at_least_rank,
     equal_size,
     index_entries,
     indices,
     of_rank,
     require,
 )
-from tflower.kernels.scatter import at_least_rank
 
 
 def _top_shapes(x: Value, count: Size, index_type: ElementType) -> list[Inferred]:

@@ -1,8 +1,14 @@
 """Ops that replace or change a slice or some rows of a tensor."""
 
 from tflower.ir import Array, Effect, Inferred, Semantics, Value
-from tflower.kernels.checks import broadcast, equal_shape, index_entries, of_rank, same_element
-from tflower.kernels.scatter import at_least_rank
+from tflower.kernels.checks import (
+    at_least_rank,
+    broadcast,
+    equal_shape,
+    index_entries,
+    of_rank,
+    same_element,
+)
 from tflower.kernels.slicing import infer_strided_slice, strided_slice
 
 

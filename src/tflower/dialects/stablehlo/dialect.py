@@ -53,10 +53,10 @@ def shape_of(x: Value) -> Shape:
     return x.shape
 
 
-def sizes_in(vector: Value, role: str, count: int | None = None) -> Shape:
+def sizes_in(vector: Value, role: str) -> Shape:
     """What is known of the entries of an operand that has one for each axis."""
     of_rank(vector, 1, role)
-    entries = index_entries(vector, count, role)
+    entries = index_entries(vector)
     if entries is None:
         raise InvalidOp(f"its {role} must have a static length, but is {show_shape(vector.shape)}")
     return tuple(entries)

@@ -87,7 +87,7 @@ class _Islands:
             return
         ops = sorted(plans, key=self.positions.__getitem__)
         values = list({v: None for op in ops for v in (*_inputs(op, plans), *op.results)})
-        after, before = _after_layers(ops, plans), _before_layers(ops, plans)
+        after, before = _after_layers(ops, plans), _before_layers(ops)
         # The first of equals wins. Next to a layer that is worth it, as ops can then be fused.
         parts: list[Collection[Operation]] = (
             [plans, after, before, ()] if after or before else [(), plans]
@@ -143,7 +143,7 @@ def _after_layers(ops: list[Operation], plans: dict[Operation, Plan]) -> set[Ope
     return found
 
 
-def _before_layers(ops: list[Operation], plans: dict[Operation, Plan]) -> set[Operation]:
+def _before_layers(ops: list[Operation]) -> set[Operation]:
     found: set[Operation] = set()
     for op in reversed(ops):
         if any(user in found or _borders_layer(user, _users) for user in _users(op)):

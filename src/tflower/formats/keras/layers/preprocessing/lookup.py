@@ -68,9 +68,9 @@ def _lookup(
     indices = [0 if mode == "int" else depth] * len(masks) + list(range(len(special), count))
     pair = _tensor(masks + tokens, kind), dense(indices, I64)
     if invert:
-        return _find(call, inputs, *pair[::-1], _tensor(oov_token, kind))
+        return _find(inputs, *pair[::-1], _tensor(oov_token, kind))
     first_unknown = len(special) - num_oov_indices
-    found = _find(call, inputs, *pair, dense(first_unknown if num_oov_indices == 1 else -1, I64))
+    found = _find(inputs, *pair, dense(first_unknown if num_oov_indices == 1 else -1, I64))
     if num_oov_indices > 1:
         if kind is STRING:
             raise Unsupported("it hashes unknown strings, as num_oov_indices is over 1")
@@ -112,7 +112,7 @@ def _tensor(tokens: Any, kind: ElementType) -> Dense:
     return dense(tokens, kind)
 
 
-def _find(call: Call, x: Value, keys: Dense, values: Dense, default: Dense) -> Value:
+def _find(x: Value, keys: Dense, values: Dense, default: Dense) -> Value:
     if (x.element is STRING) != (keys.element is STRING):
         raise Unsupported(f"it needs inputs of {keys.element}, not {x.element}")
     types = {"key_dtype": keys.element, "value_dtype": values.element}

@@ -74,6 +74,7 @@ ABSENT = ElementType("none", Kind.ABSENT, in_tensor=False)
 UNTYPED = ElementType("!tflower.unknown", Kind.UNKNOWN)
 """A result of an op that has no declaration, or of one that depends on such a result."""
 
+HALVES = (F16, BF16)
 NARROW_BITS = {I2: 2, I4: 4, U4: 4}
 """The integers that are narrower than the byte in which numpy holds each."""
 

@@ -17,9 +17,7 @@ from tflower.formats.keras.serialization import element_named
 from tflower.formats.keras.tree import Layer, blaming
 from tflower.ir import UNKNOWN, Dense, ElementType, Operation, Size, Value
 from tflower.ir.sizes import compatible, show_shape
-from tflower.ir.types import BF16, F16, F32
-
-HALVES = (F16, BF16)
+from tflower.ir.types import F32, HALVES
 
 
 def held_as(element: ElementType) -> ElementType:

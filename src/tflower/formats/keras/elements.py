@@ -7,9 +7,9 @@ import numpy as np
 from tflower.dialects.tf.casting import cast_to
 from tflower.errors import Unsupported
 from tflower.formats.keras.building import clip
-from tflower.formats.keras.calls import HALVES, Call
+from tflower.formats.keras.calls import Call
 from tflower.ir import ElementType, Value
-from tflower.ir.types import BOOL, F32, F64, I32, I64, STRING, U32, U64, bits_of, element_of
+from tflower.ir.types import BOOL, F32, F64, HALVES, I32, I64, STRING, U32, U64, bits_of, element_of
 
 EPSILON = 1e-7
 """The default of `keras.config.epsilon()`, which no file records."""

@@ -11,7 +11,7 @@ from tflower.dialects import func, tf
 from tflower.dialects.tf.casting import cast_to
 from tflower.errors import Error, Unsupported
 from tflower.formats.keras.archive import Folder, Zip
-from tflower.formats.keras.calls import HALVES, Call, apply
+from tflower.formats.keras.calls import Call, apply
 from tflower.formats.keras.function import Function
 from tflower.formats.keras.h5_format import open_h5
 from tflower.formats.keras.inputs import declared_inputs, keys_of
@@ -25,6 +25,7 @@ from tflower.formats.keras.tree import Layer, blaming
 from tflower.formats.tensorflow.request import DEFAULT_SIGNATURE, Request
 from tflower.ir import Location, Module, Region, Value
 from tflower.ir.graph import arithmetic_dialect
+from tflower.ir.types import HALVES
 
 
 def open_saved(path: Path) -> Saved:

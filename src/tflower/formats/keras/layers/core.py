@@ -7,12 +7,12 @@ from tflower.dialects.tf.casting import cast_to
 from tflower.dialects.tf.sizes import ranked_shape
 from tflower.errors import Unsupported
 from tflower.formats.keras.building import as_indices, matmul, where
-from tflower.formats.keras.calls import HALVES, Call
+from tflower.formats.keras.calls import Call
 from tflower.formats.keras.elements import limits_of, rounded
 from tflower.formats.keras.kinds import BOTH, layer
 from tflower.formats.keras.layers.activation import Activation
 from tflower.ir import Value
-from tflower.ir.types import F32
+from tflower.ir.types import F32, HALVES
 
 
 @layer("Dense", weights="kernel bias:use_bias", masking=BOTH)

@@ -7,7 +7,7 @@ from google.protobuf.message import DecodeError
 from tflower.dialects import tf
 from tflower.errors import Unsupported, quote
 from tflower.formats.files import MappedFile
-from tflower.formats.keras.calls import HALVES, Call
+from tflower.formats.keras.calls import Call
 from tflower.formats.keras.kinds import layer
 from tflower.formats.keras.nests import flatten, unwrapped
 from tflower.formats.keras.ops.operands import tensor
@@ -16,7 +16,7 @@ from tflower.formats.tensorflow.protos import Message, message_class
 from tflower.formats.tensorflow.tensors import element_type
 from tflower.ir import ElementType, OpDef, Value
 from tflower.ir.declarations import find_op
-from tflower.ir.types import BOOL
+from tflower.ir.types import BOOL, HALVES
 
 # The integer operands that have the op's own type. Others are sizes, axes or positions.
 _DATA = frozenset(

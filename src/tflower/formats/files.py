@@ -12,13 +12,12 @@ from pathlib import Path
 from typing import BinaryIO
 
 import google_crc32c
-import numpy as np
 
 from tflower.errors import Diagnosed, Error, Located
 from tflower.ir import Array, Dense, ElementType, dense
 from tflower.ir.dense import SMALL, Stored
+from tflower.ir.reading import WORTH_MAPPING, read_range
 
-_WORTH_MAPPING = 1 << 18
 _REGION, _MOST_REGIONS = 1 << 21, 8
 
 
@@ -44,14 +43,7 @@ class MappedFile:
     def read(self, offset: int, size: int) -> Array:
         """The bytes, read-only."""
         self.check(offset, size)
-        if not size:
-            return np.frombuffer(b"", np.uint8)
-        if size < _WORTH_MAPPING and hasattr(os, "pread"):
-            # Threads and forks share the file's position, so that is not used.
-            return np.frombuffer(os.pread(self.fileno(), size, offset), np.uint8)
-        lead = offset % mmap.ALLOCATIONGRANULARITY
-        pages = mmap.mmap(self.fileno(), lead + size, access=mmap.ACCESS_READ, offset=offset - lead)
-        return np.frombuffer(pages, np.uint8, size, lead)
+        return read_range(self.fileno(), offset, size)
 
 
 class Skimmer:
@@ -95,7 +87,7 @@ def from_bytes(
 
 def checksum_of(data: Array) -> int:
     """CRC-32C. The library holds the GIL over a mapping, so numpy takes the page faults first."""
-    if len(data) >= _WORTH_MAPPING:
+    if len(data) >= WORTH_MAPPING:
         data[:: mmap.PAGESIZE].max()
     return int(google_crc32c.value(data))
 

@@ -5,13 +5,14 @@ A small constant is cheap to hold, but a model can have any number of them.
 
 from __future__ import annotations
 
-import mmap
 import os
 import threading
 import weakref
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+
+from tflower.ir.reading import read_range
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 
@@ -20,7 +21,6 @@ FEWEST_BYTES = 1 << 10
 _ALLOWANCE = 16 << 20
 _LARGEST_FILE = 1 << 28
 _LARGEST_WRITE = 1 << 30
-_WORTH_MAPPING = 1 << 18
 _ALIGNMENT = 16
 
 
@@ -49,14 +49,8 @@ class Spilled(NamedTuple):
     shape: tuple[int, ...]
 
     def read(self) -> Array:
-        """A large one is mapped, so that taking a slice of it does not read the rest."""
-        descriptor, before = self.file.descriptor, self.offset % mmap.ALLOCATIONGRANULARITY
-        if self.nbytes < _WORTH_MAPPING:
-            data = os.pread(descriptor, self.nbytes, self.offset)
-            return np.frombuffer(data, self.dtype).reshape(self.shape)
-        size, start = before + self.nbytes, self.offset - before
-        pages = mmap.mmap(descriptor, size, offset=start, access=mmap.ACCESS_READ)
-        return np.frombuffer(pages, self.dtype, offset=before).reshape(self.shape)
+        data = read_range(self.file.descriptor, self.offset, self.nbytes)
+        return data.view(self.dtype).reshape(self.shape)
 
 
 class _Keeper:

@@ -7,18 +7,16 @@ that has tflower and tflite-micro. Prints Markdown tables, and exits 1 if a targ
 
 import argparse
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 from cases import Case
-from conversion import COMPILE, measure
+from conversion import measure, prepare
+from latency import in_turn
 from tflite_micro.python.tflite_micro import runtime as micro
 
 CONVERTER = """
@@ -42,7 +40,7 @@ quantizer = Quantizer(sys.argv[1], recipe.static_wi8_ai8())
 quantizer.quantize(quantizer.calibrate({key: samples})).export_model(sys.argv[3])
 """
 MOST_MEAN_ERROR, MOST_ERROR, MOST_COST, LEAST_SPEEDUP = 0.8, 1.05, 1.03, 5
-ROUNDS, SECONDS_PER_ROUND = 101, 0.01
+SECONDS_OF_TIMING = 3
 MICRO_ARENA = 1 << 20
 
 
@@ -93,21 +91,6 @@ def outputs(path: Path, samples: np.ndarray, on_micro: bool = False) -> np.ndarr
     return (np.concatenate(results).astype(float) - zero_point) * (scale or 1)
 
 
-def latencies(paths: list[Path]) -> list[float]:
-    """The models take turns, so that they meet the same load."""
-    calls = [loaded(path).invoke for path in paths]
-
-    def timed(call: Callable[[], None], count: int) -> float:
-        start = time.perf_counter()
-        for _ in range(count):
-            call()
-        return (time.perf_counter() - start) / count
-
-    count = int(SECONDS_PER_ROUND / timed(calls[0], 20)) + 1
-    rounds = [[timed(call, count) for call in calls] for _ in range(ROUNDS)]
-    return [statistics.median(each) for each in zip(*rounds, strict=True)]
-
-
 def compare(folder: Path, options: argparse.Namespace, scratch: Path) -> Row:
     model, data = str(folder / "saved_model"), str(folder / "calibration.npz")
     floats, *paths = (scratch / f"{folder.name}.{n}.tflite" for n in range(4))
@@ -132,7 +115,7 @@ def compare(folder: Path, options: argparse.Namespace, scratch: Path) -> Row:
         list(map(error, got)),
         [each.argmax(-1) == test["labels"] for each in got] if "labels" in test else [],
         [path.stat().st_size for path in paths],
-        latencies(paths),
+        np.median(in_turn(list(map(loaded, paths)), SECONDS_OF_TIMING), axis=0).tolist(),
         [statistics.median(each) for each in zip(*runs[1:], strict=True)],
         list(map(error, on_micro)),
     )
@@ -182,8 +165,7 @@ def main() -> None:
     parser.add_argument("--quantizer-python", required=True, help="one with ai-edge-quantizer")
     parser.add_argument("--runs", type=int, default=3, help="timed runs of each converter")
     options = parser.parse_args()
-    for python, package in ((sys.executable, "tflower"), (options.peer_python, "tensorflow")):
-        subprocess.run([python, "-c", COMPILE, package], check=True, stderr=subprocess.DEVNULL)
+    prepare(options.peer_python)
     needed = ("saved_model", "calibration.npz", "test.npz")
     folders = [m for m in options.models if all((m / name).exists() for name in needed)]
     with tempfile.TemporaryDirectory() as scratch:

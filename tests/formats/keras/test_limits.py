@@ -185,18 +185,26 @@ def test_an_option_that_is_huge(name, option, number, cause, tmp_path):
     assert cause in refusal(config.parent)
 
 
-def test_a_long_chain_needs_no_recursion(h5):
-    names = [f"layer{i}" for i in range(3001)]
+def make_chain(h5, layer, count):
+    names = [f"layer{i}" for i in range(count + 1)]
     source = {"class_name": "InputLayer", "config": {"batch_input_shape": [1]}, "inbound_nodes": []}
-    tanh = {"class_name": "Activation", "config": {"activation": "tanh"}}
     layers = [source | {"name": names[0]}] + [
-        tanh | {"name": name, "inbound_nodes": [[[before, 0, 0, {}]]]}
+        layer | {"name": name, "inbound_nodes": [[[before, 0, 0, {}]]]}
         for before, name in pairwise(names)
     ]
     ends = {"input_layers": [[names[0], 0, 0]], "output_layers": [[names[-1], 0, 0]]}
     with h5py.File(h5, "r+") as file:
         model = {"class_name": "Functional", "config": {"layers": layers, **ends}}
         file.attrs["model_config"] = json.dumps(model)
+
+
+def test_many_unknown_layers_give_a_short_message(h5):
+    make_chain(h5, {"class_name": "Activation", "config": {}}, 100)
+    assert "'layer12' and 88 more): it lacks the option 'activation'" in refusal(h5)
+
+
+def test_a_long_chain_needs_no_recursion(h5):
+    make_chain(h5, {"class_name": "Activation", "config": {"activation": "tanh"}}, 3000)
     assert (
         sum(op.definition.name == "tf.Tanh" for op in read_keras(h5, Request()).body.walk()) == 3000
     )

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any
 
-from tflower.errors import Error, Unsupported, quote
+from tflower.errors import Error, Unsupported, quote, quote_all
 from tflower.formats.keras.catalog import builtin_kind
 from tflower.formats.keras.kinds import Description, Kind
 from tflower.formats.keras.nests import flatten
@@ -163,10 +163,10 @@ def _refuse_unknown(model: Layer) -> None:
         waiting += reversed(layer.used())
         if layer.kind is None:
             names = unknown.setdefault((layer.location.op_type, layer.why_unknown), {})
-            names[quote(layer.location.name)] = None
+            names[layer.location.name] = None
     if unknown:
         lines = [
-            f"  {quote(kind)[1:-1]} ({', '.join(names)})" + (f": {why}" if why else "")
+            f"  {quote(kind)[1:-1]} ({quote_all(names)})" + (f": {why}" if why else "")
             for (kind, why), names in sorted(unknown.items())
         ]
         raise Error(

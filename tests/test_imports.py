@@ -77,6 +77,13 @@ def test_a_keras_model_of_plain_layers(tmp_path):
     assert among(modules, NO_CONVERSION_NEEDS, STABLEHLO, SELDOM_USED, unused) == []
 
 
+def test_the_limits_of_numpys_own_types_need_no_other_package(tmp_path):
+    model = archive.written("preprocessing_images.resizing_to_bytes-3", tmp_path)
+    modules = imported_by("convert", model, "-o", tmp_path / "out.tflite")
+    assert "tflower.formats.keras.layers.preprocessing.resizing" in modules
+    assert among(modules, NO_CONVERSION_NEEDS) == []
+
+
 def modules_of_passes():
     found = pkgutil.walk_packages(tflower.passes.__path__, "tflower.passes.")
     return [importlib.import_module(module.name) for module in found]

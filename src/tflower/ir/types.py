@@ -9,6 +9,8 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
+_NOT_IN_NUMPY = ("bfloat", "float8")
+
 
 class Kind(enum.Enum):
     BOOL = enum.auto()
@@ -45,7 +47,7 @@ class ElementType:
     @cached_property
     def dtype(self) -> np.dtype[Any]:
         """How numpy holds such elements."""
-        if self.numpy_name.startswith(("bfloat", "float8")):
+        if self.numpy_name.startswith(_NOT_IN_NUMPY):
             import ml_dtypes  # Slow to import, and seldom needed.
 
             added: np.dtype[Any] = np.dtype(getattr(ml_dtypes, self.numpy_name))
@@ -220,6 +222,14 @@ def _spell_quantized(q: Quantization) -> str:
         for count in reversed(q.grid or (len(parts),)):
             parts = [f"{{{','.join(parts[i : i + count])}}}" for i in range(0, len(parts), count)]
     return f"!quant.uniform<{storage}:{q.expressed}{axes}, {parts[0]}>"
+
+
+def float_limits(element: ElementType) -> np.finfo[Any]:
+    if element.numpy_name.startswith(_NOT_IN_NUMPY):
+        import ml_dtypes
+
+        return ml_dtypes.finfo(element.dtype)  # type: ignore[no-untyped-call]
+    return np.finfo(element.dtype)
 
 
 def bits_of(element: ElementType) -> int:

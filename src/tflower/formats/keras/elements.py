@@ -9,7 +9,20 @@ from tflower.errors import Unsupported
 from tflower.formats.keras.building import clip
 from tflower.formats.keras.calls import Call
 from tflower.ir import ElementType, Value
-from tflower.ir.types import BOOL, F32, F64, HALVES, I32, I64, STRING, U32, U64, bits_of, element_of
+from tflower.ir.types import (
+    BOOL,
+    F32,
+    F64,
+    HALVES,
+    I32,
+    I64,
+    STRING,
+    U32,
+    U64,
+    bits_of,
+    element_of,
+    float_limits,
+)
 
 EPSILON = 1e-7
 """The default of `keras.config.epsilon()`, which no file records."""
@@ -62,13 +75,11 @@ def rounded(x: Value, element: ElementType) -> Value:
 
 
 def limits_of(element: ElementType) -> tuple[Any, Any]:
-    import ml_dtypes  # Slow to import, and seldom needed.
-
     if element is BOOL:
         return 0, 1
     if element.is_integer:
         return np.iinfo(element.dtype).min, np.iinfo(element.dtype).max
-    largest = float(ml_dtypes.finfo(element.dtype).max)  # type: ignore[no-untyped-call]
+    largest = float(float_limits(element).max)
     return -largest, largest
 
 

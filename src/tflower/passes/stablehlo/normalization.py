@@ -6,7 +6,7 @@ import numpy as np
 
 from tflower.dialects import stablehlo
 from tflower.ir import ElementType, Operation, Value, is_static
-from tflower.ir.types import F32, I64, bits_of
+from tflower.ir.types import F32, I64, bits_of, float_limits
 from tflower.passes.stablehlo import building
 from tflower.passes.stablehlo.sizes import (
     Extent,
@@ -34,9 +34,7 @@ def _epsilon_like(op: Operation, vector: Value) -> Value | None:
     given, element = op.attrs["epsilon"], vector.element
     rounded = _rounded(given, element)
     if rounded != given and not np.isnan(given):
-        import ml_dtypes  # Slow to import, and knows the limits of every float.
-
-        limits = ml_dtypes.finfo(element.dtype)  # type: ignore[no-untyped-call]
+        limits = float_limits(element)
         if not float(limits.smallest_normal) <= abs(rounded) <= float(limits.max):
             fault = "overflows" if abs(given) > 1 else "underflows"
             warn(op, f"its epsilon {given:g} {fault} in {element}, so the op stays fused")

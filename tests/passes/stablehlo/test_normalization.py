@@ -56,12 +56,12 @@ def test_a_warning_is_logged_once(caplog):
     assert ops_of(module).count("batch_norm_training") == 1
 
 
-def test_a_warning_shows_a_files_name_as_text(tmp_path, caplog):
+def test_a_warning_shows_a_files_name_as_text(tmp_path, capsys):
     path = tmp_path / "\x1b[31m.mlir"
     half = [tensor(4, 2, element=F16), tensor(2, element=F16)]
     path.write_text(print_module(build(training(0.1), *half)))
     assert main(["convert", str(path), "-o", str(tmp_path / "out.mlir")]) == 0
-    assert "\\x1b[31m.mlir" in caplog.messages[0]
+    assert "\\x1b[31m.mlir:3:12: warning" in capsys.readouterr().err
 
 
 def test_opt_prints_a_warning_and_succeeds(tmp_path, capsys):

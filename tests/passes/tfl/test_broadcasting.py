@@ -25,6 +25,16 @@ def test_a_dynamic_shape_that_is_read_from_the_other_operand():
     assert optimized(body, tensor(1), tensor(None, None)) == ["sub"]
 
 
+def test_a_long_chain_of_shapes_needs_no_recursion():
+    def body(x, y):
+        shape = tfl.broadcast_args(tfl.shape(x), tfl.shape(y))
+        for _ in range(1000):
+            shape = tfl.broadcast_args(shape, shape)
+        return tfl.broadcast_to(x, shape) - y
+
+    assert optimized(body, tensor(None), tensor(None)) == ["sub"]
+
+
 @pytest.mark.parametrize(
     ("op", "other"), [(tfl.sub, tensor(3)), (tfl.sub, tensor(None, 3)), (atan2, tensor(3, 3))]
 )

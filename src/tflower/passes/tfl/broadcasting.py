@@ -122,11 +122,18 @@ def broadcast_implicitly(op: Operation) -> Replacement:
 
 def _spans(target: Value, operands: Sequence[Value]) -> bool:
     """Whether `target` is no more than the broadcast of the shapes of some of the operands."""
-    if both := target.defined_by(tfl.broadcast_args):
-        return all(_spans(part, operands) for part in both.operands)
-    if read := target.defined_by(tfl.shape):
-        return read.operands[0] in operands
-    return target.ints() in [operand.shape for operand in operands]
+    waiting, seen = [target], {target}
+    while waiting:
+        part = waiting.pop()
+        if both := part.defined_by(tfl.broadcast_args):
+            waiting += set(both.operands) - seen
+            seen.update(both.operands)
+        elif read := part.defined_by(tfl.shape):
+            if read.operands[0] not in operands:
+                return False
+        elif part.ints() not in [operand.shape for operand in operands]:
+            return False
+    return True
 
 
 def with_expanded_operands(op: Operation) -> Value | None:

@@ -103,6 +103,16 @@ def test_inputs_and_outputs_have_the_type_asked_for(flags, dtype, model):
     assert error_of(file, *model) < 0.03
 
 
+@pytest.mark.parametrize("types", [("uint8", "int8"), ("int8", "float32"), ("float32", "uint8")])
+def test_inputs_and_outputs_may_differ_in_type(types):
+    weights = random(16, 16)
+    model = quantized(lambda x: (tf.MatMul(x, weights), x), tensor(4, 16), io_type=types)
+    interpreter = model.interpreters[0]
+    edges = interpreter.get_input_details() + interpreter.get_output_details()
+    assert [details["dtype"].__name__ for details in edges] == [*types, types[1]]
+    assert model.error < 0.03
+
+
 def test_integers_at_the_edges_keep_their_type():
     table = random(2, 16)
     model = quantized(

@@ -24,7 +24,7 @@ from tflower.quantization.report import ALARMING_ERROR, Report
 from tflower.quantization.reporting import by_name, layers_of, remarks_on
 from tflower.quantization.samples import Samples, callees_of
 from tflower.quantization.search import meet_error
-from tflower.quantization.variants import Variant, Variants
+from tflower.quantization.variants import Variant, Variants, edge_type
 from tflower.quantization.wiping import wiped_out
 from tflower.rewrite import run_passes
 from tflower.telling import warn
@@ -92,8 +92,8 @@ def _require_what_was_asked(variant: Variant, options: Options) -> None:
         lines += [f"  and {len(floats) - _LISTED} more"] * (len(floats) > _LISTED)
         raise Error("\n".join(["--integer-only cannot be met; these would stay in float:", *lines]))
     for node, reason in variant.reasons.items():
-        if node.is_edge and options.io_type != "float32":
-            raise Error(f"{node.kind} {quote(node.name)} cannot be {options.io_type}: {reason}")
+        if (wanted := edge_type(node, options)) not in (None, "float32"):
+            raise Error(f"{node.kind} {quote(node.name)} cannot be {wanted}: {reason}")
 
 
 def _alarms(errors: dict[str, float], options: Options) -> list[str]:

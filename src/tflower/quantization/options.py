@@ -11,7 +11,8 @@ from tflower.quantization.modes import IO_TYPES, MODES, WIDTHS
 class Options(NamedTuple):
     mode: str
     calibration: Any
-    io_type: str
+    input_type: str
+    output_type: str
     keep_float: Sequence[str]
     max_error: float | None
     integer_only: bool
@@ -20,11 +21,15 @@ class Options(NamedTuple):
     def bits(self) -> int | None:
         return WIDTHS.get(self.mode)
 
+    @property
+    def has_integer_edges(self) -> bool:
+        return not self.input_type == self.output_type == "float32"
+
 
 def checked_options(
     mode: str | None,
     calibration: Any,
-    io_type: str | None,
+    io_type: str | Sequence[str] | None,
     keep_float: Sequence[str],
     max_error: float | None,
     integer_only: bool,
@@ -45,9 +50,9 @@ def checked_options(
     usual = "float32" if not integer_only else "int16" if mode == "int16x8" else "int8"
     if integer_only and mode not in WIDTHS:
         raise Error(f"--integer-only needs --quantize {' or '.join(WIDTHS)}")
-    io_type = _one_of(usual if io_type is None else io_type, tuple(IO_TYPES), "--io-type")
-    if mode not in IO_TYPES[io_type]:
-        raise Error(f"--io-type {io_type} needs --quantize {IO_TYPES[io_type][0]}")
+    io_type = usual if io_type is None else io_type
+    pair = io_type if isinstance(io_type, tuple | list) and len(io_type) == 2 else (io_type,) * 2
+    input_type, output_type = (_edge_type(word, mode) for word in pair)
     if integer_only and patterns:
         raise Error("--keep-float and --integer-only contradict each other")
     if max_error is not None:
@@ -56,7 +61,14 @@ def checked_options(
         max_error = float(max_error)
         if calibration is None:
             raise Error("--max-error needs --calibration, to measure the error on")
-    return Options(mode, calibration, io_type, patterns, max_error, integer_only)
+    return Options(mode, calibration, input_type, output_type, patterns, max_error, integer_only)
+
+
+def _edge_type(word: object, mode: str) -> str:
+    name = _one_of(word, tuple(IO_TYPES), "--io-type")
+    if mode not in IO_TYPES[name]:
+        raise Error(f"--io-type {name} needs --quantize {IO_TYPES[name][0]}")
+    return name
 
 
 def _patterns(given: Any) -> list[str]:

@@ -83,7 +83,9 @@ def meet_error(
 
 def _at_best(options: Options, error: float) -> str:
     highest = "16 bits" if options.integer_only else "float"
-    edges = f", but {options.io_type} inputs and outputs" * (options.io_type != "float32")
+    inputs, outputs = options.input_type, options.output_type
+    edges = f", but {inputs} inputs and {f'{outputs} ' * (outputs != inputs)}outputs"
+    edges *= options.has_integer_edges
     return f"with all of them in {highest}{edges}, the error is {error:.3g}"
 
 

@@ -48,7 +48,7 @@ class Variants:
         options = self._options
         kept = {graph.nodes[number]: KEPT_FOR_ERROR for number in spared}
         kept |= {graph.nodes[number]: KEPT_BY_PATTERN for number in self._named}
-        nodes = [n for n in graph.nodes if not n.is_edge or options.io_type != "float32"]
+        nodes = [n for n in graph.nodes if edge_type(n, options) != "float32"]
         if options.bits is None:
             usual = Storage(options.mode)
             storages = {n: Storage.INT8 if n.number in widened else usual for n in nodes}
@@ -57,10 +57,11 @@ class Variants:
                 graph, stored.module, stored.forms, stored.reasons, widened, stored.noise, {}, None
             )
         widened = _with_moves(graph, widened)
+        unsigned = {node for node in nodes if edge_type(node, options) == "uint8"}
         while True:
             widths = {node: 16 if node.number in widened else options.bits for node in nodes}
             module, precision, types = to_integers(
-                graph, widths, knowledge, kept, options.integer_only, options.io_type == "uint8"
+                graph, widths, knowledge, kept, options.integer_only, unsigned
             )
             if not (lacking := widened & _first_floats(graph, precision.reasons)):
                 break
@@ -69,6 +70,11 @@ class Variants:
         return Variant(
             graph, module, forms, precision.reasons, widened, {}, precision.widths, types
         )
+
+
+def edge_type(node: Node, options: Options) -> str | None:
+    """The type that is asked of an input or an output."""
+    return {Role.INPUT: options.input_type, Role.OUTPUT: options.output_type}.get(node.role)
 
 
 def _with_moves(graph: Graph, widened: Set[int]) -> Set[int]:

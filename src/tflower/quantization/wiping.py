@@ -200,7 +200,7 @@ def _remedies(
         yield from ("bring the parts to like ranges in the model", "keep them in separate tensors")
     wide_steps = part.extent.width / _step(centred(held_by(element), 16)) / WIDE_ROOM
     if options.bits == 8 and wide_steps >= _STEPS_OF_A_REMEDY:
-        yield "use --quantize int16x8" + " --io-type int16" * (options.io_type != "float32")
+        yield "use --quantize int16x8" + " --io-type int16" * options.has_integer_edges
     if not options.integer_only:
         nodes = _touching(variant.graph, mixed)
         flags = [f"--keep-float {quote(_as_pattern(name))}" for name in _to_keep(variant, nodes)]

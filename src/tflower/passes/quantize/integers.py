@@ -1,6 +1,6 @@
 """Making a copy of a float module that computes in integers."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from typing import NamedTuple
 
 from tflower.dialects import tfl
@@ -52,11 +52,11 @@ def to_integers(
     knowledge: Knowledge,
     kept: Mapping[Node, str],
     all_of_it: bool = False,
-    is_unsigned: bool = False,
+    unsigned: Set[Node] = frozenset(),
 ) -> Quantized:
     """`wanted` gives nodes their widths, and `kept` says why some must not be quantized.
 
-    With `is_unsigned`, the inputs and outputs that are `wanted` get ui8.
+    The inputs and outputs that are `unsigned` get ui8.
     """
     ruled_out = dict(kept)
     while True:  # Each round rules out another node, and changes its neighbours' types.
@@ -64,7 +64,7 @@ def to_integers(
         types = Types(graph, precision.widths, knowledge)
         problems = _without_ranges(precision.widths, types)
         if not problems:
-            builder = _Builder(graph, precision.widths, types, knowledge, is_unsigned)
+            builder = _Builder(graph, precision.widths, types, knowledge, unsigned)
             problems = (
                 {} if all_of_it else losses(builder.fitted, precision.widths, types, knowledge)
             )
@@ -103,7 +103,7 @@ class _Builder:
         widths: Mapping[Node, int],
         types: Types,
         knowledge: Knowledge,
-        is_unsigned: bool,
+        unsigned: Set[Node],
     ) -> None:
         self.graph = graph
         self.widths = widths
@@ -111,7 +111,7 @@ class _Builder:
         self.knowledge = knowledge
         self.constants = LayerConstants(knowledge, widths)
         self.fitted = KernelTypes(graph, widths, types, self.constants)
-        self.is_unsigned = is_unsigned
+        self.unsigned = unsigned
         self.copy = Copy(graph.module)
         self.conversions: dict[tuple[Value, ElementType, Region | None], Value] = {}
 
@@ -153,7 +153,7 @@ class _Builder:
         return {use: self._at_edge(node, element) for use, element in uses.items()}
 
     def _at_edge(self, node: Node, element: QuantizedType) -> QuantizedType:
-        if not (node.is_edge and self.is_unsigned):
+        if node not in self.unsigned:
             return element
         scale, zero_point = parameters_of(element)
         return with_parameters(U8, scale, zero_point + _UNSIGNED_OFFSET)

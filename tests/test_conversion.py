@@ -129,7 +129,7 @@ def test_the_bytes_depend_on_neither_the_process_nor_the_path(tmp_path):
         ({"input_shapes": {"x": [2**31, 130]}}, "must be a list of sizes"),
         ({"input_shapes": {"x": [1.5, 130]}}, "must be a list of sizes"),
         ({"input_shapes": {"x": "1,130"}}, "must be a list of sizes"),
-        ({"outputs": ["y"]}, "for a SavedModel use --signature"),
+        ({"outputs": ["y"]}, "'serving_default' has no output 'y'"),
         (
             {"to": "onnx"},
             "no output format 'onnx'; the formats are 'tflite', 'stablehlo', 'tfl', 'tf'",

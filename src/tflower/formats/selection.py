@@ -1,5 +1,7 @@
 """Applying a request to a module that was read whole, as text and `.tflite` files are."""
 
+from collections.abc import Sequence
+
 from tflower.dialects import func
 from tflower.errors import Error
 from tflower.formats.tensorflow import Request
@@ -13,7 +15,7 @@ def apply_request(module: Module, request: Request) -> None:
         raise Error("--inputs and --outputs are for a GraphDef; here use --signature")
     keys = [key for function in func.entries(module) for key in function.attrs["signatures"]]
     if (chosen := request.chosen_keys(keys)) is not keys:
-        _keep_signature(module, chosen[0])
+        _keep_signatures(module, chosen)
     inputs = [pair for function in func.entries(module) for pair in _inputs(function)]
     request.check_shape_names(dict(inputs))
     for name, value in inputs:
@@ -21,11 +23,11 @@ def apply_request(module: Module, request: Request) -> None:
             value.refine(shape_of_type(request.input_type(name, value.type)))
 
 
-def _keep_signature(module: Module, key: str) -> None:
-    """The other entries become private, and so are dropped unless this one calls them."""
-    for function in func.entries(module):
-        if key in function.attrs["signatures"]:
-            function.attrs["signatures"] = List([key])
+def _keep_signatures(module: Module, keys: Sequence[str]) -> None:
+    """The other entries become private, and so are dropped unless these call them."""
+    for function in reversed(func.entries(module)):
+        if kept := [key for key in function.attrs["signatures"] if key in keys]:
+            function.attrs["signatures"] = List(kept)
             function.unlink()
             module.body.insert(function, before=module.body.first)
         else:

@@ -1,6 +1,6 @@
 """What the user asks to take from a model."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from tflower.errors import Error, choices, quote, quote_all
@@ -10,7 +10,7 @@ DEFAULT_SIGNATURE = "serving_default"
 
 
 class Request(NamedTuple):
-    signature: str | None = None
+    signature: str | tuple[str, ...] | None = None
     inputs: Sequence[str] | None = None
     outputs: Sequence[str] | None = None
     input_shapes: Mapping[str, Sequence[int | None]] = {}
@@ -19,13 +19,19 @@ class Request(NamedTuple):
     allow_custom_ops: bool = False
     has_fixed_shapes: bool = False
     """The runtime cannot resize, so a dynamic batch is taken for 1."""
+    tags: Set[str] | None = None
+    """Those of the wanted graph of a SavedModel."""
 
     def chosen_keys(self, keys: Sequence[str]) -> Sequence[str]:
-        if self.signature is not None and self.signature not in keys:
-            known = choices(self.signature, keys, "signatures")
-            raise Error(f"there is no signature {quote(self.signature)}{known}")
-        if self.signature is not None:
-            return [self.signature]
+        """In the order of `keys`."""
+        wanted = (self.signature,) if isinstance(self.signature, str) else self.signature or ()
+        for key in wanted:
+            if key not in keys:
+                raise Error(f"there is no signature {quote(key)}{choices(key, keys, 'signatures')}")
+        if self.has_one_entry and len(set(wanted)) > 1:
+            raise Error(f"the output holds one signature; choose among {quote_all(wanted)}")
+        if wanted:
+            return [key for key in keys if key in wanted]
         if not self.has_one_entry or len(keys) < 2:
             return keys
         if DEFAULT_SIGNATURE not in keys:

@@ -1,11 +1,12 @@
 """A SavedModel: a graph, the signatures that enter it, and a checkpoint."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence, Set
 from contextlib import suppress
 
 from google.protobuf.message import DecodeError
 
-from tflower.errors import Error, quote, quote_all
+from tflower.errors import Error, choices, quote, quote_all
 from tflower.formats.files import MappedFile
 from tflower.formats.tensorflow.custom import CustomOps
 from tflower.formats.tensorflow.importer import Importer
@@ -28,9 +29,7 @@ _ASSETS = "saved_model_assets"
 
 
 def import_saved_model(model: Message, file: MappedFile, request: Request) -> Module:
-    if request.inputs is not None or request.outputs is not None:
-        raise Error("--inputs and --outputs are for GraphDefs; for a SavedModel use --signature")
-    meta_graph = _serving_graph(model)
+    meta_graph = _serving_graph(model, request.tags)
     signatures = {key: meta_graph.signature_def[key] for key in _choose(meta_graph, request)}
     request.check_shape_names(sorted({name for s in signatures.values() for name in s.inputs}))
     nodes = by_name(meta_graph.graph_def.node)
@@ -41,13 +40,29 @@ def import_saved_model(model: Message, file: MappedFile, request: Request) -> Mo
     importer = Importer(meta_graph.graph_def, nodes, file, variables, custom_ops, loading)
     for key, signature in signatures.items():
         inputs = {}
-        for name, info in sorted(signature.inputs.items()):
+        for name, info in _arranged(signature.inputs, request.inputs, "input", key):
             port = _port(name, info)
             inputs[name] = port, request.input_type(name, _declared_type(importer, name, info))
-        outputs = {name: _port(name, info) for name, info in sorted(signature.outputs.items())}
+        if missing := sorted(set(signature.inputs) - set(inputs)):
+            raise Error(f"signature {quote(key)} also needs the inputs {quote_all(missing)}")
+        given = _arranged(signature.outputs, request.outputs, "output", key)
+        outputs = {name: _port(name, info) for name, info in given}
         fed = {port.node for port, _ in inputs.values()}
         importer.add_entry(key, inputs, outputs, () if outputs else _call_of(meta_graph, key, fed))
     return importer.module
+
+
+def _arranged(
+    tensors: Mapping[str, Message], names: Sequence[str] | None, role: str, key: str
+) -> list[tuple[str, Message]]:
+    """A signature has no order of its own."""
+    for name, count in Counter(names or ()).items():
+        if name not in tensors:
+            known = choices(name, sorted(tensors), f"{role}s")
+            raise Error(f"signature {quote(key)} has no {role} {quote(name)}{known}")
+        if count > 1:
+            raise Error(f"the {role} {quote(name)} is listed twice")
+    return [(name, tensors[name]) for name in names or sorted(tensors)]
 
 
 def _call_of(meta_graph: Message, key: str, fed: set[str]) -> list[str]:
@@ -64,14 +79,16 @@ def _call_of(meta_graph: Message, key: str, fed: set[str]) -> list[str]:
     return [node.name for node in own if fed <= {port.node for port in data_inputs(node)}][:1]
 
 
-def _serving_graph(model: Message) -> Message:
+def _serving_graph(model: Message, tags: Set[str] | None) -> Message:
     graphs = list(model.meta_graphs)
     if not graphs:
         raise Error("the SavedModel has no graph; it may be truncated")
-    serving = [graph for graph in graphs if list(graph.meta_info_def.tags) == ["serve"]]
-    if not serving and len(graphs) > 1:
-        tags = quote_all(",".join(graph.meta_info_def.tags) for graph in graphs)
-        raise Error(f"none of its graphs has just the tag 'serve'; their tags are {tags}")
+    wanted = {"serve"} if tags is None else tags
+    serving = [graph for graph in graphs if set(graph.meta_info_def.tags) == wanted]
+    if not serving and (len(graphs) > 1 or tags is not None):
+        asked = f"the tag{'s' * (len(wanted) != 1)} {quote(','.join(sorted(wanted)))}"
+        found = quote_all(",".join(graph.meta_info_def.tags) for graph in graphs)
+        raise Error(f"none of its graphs has just {asked}; their tags are {found}")
     return (serving or graphs)[0]
 
 

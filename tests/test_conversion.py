@@ -142,7 +142,7 @@ def test_a_request_that_does_not_fit_is_refused(options, message, convert):
 
 
 def test_the_package_offers_little():
-    assert tflower.__all__ == ["Error", "convert", "to_jax"]
+    assert tflower.__all__ == ["Error", "convert", "lite", "to_jax"]
     assert not hasattr(tflower, "run")
     assert not hasattr(tflower, "read_tensorflow")
 

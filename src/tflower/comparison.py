@@ -146,7 +146,7 @@ def _problem(
 def _pairs(a: _Model, b: _Model, request: Request) -> Mapping[str | None, Pair]:
     """A model with one signature is taken to have the one that is asked for."""
     first, second, key = a.entries, b.entries, request.signature
-    if key is not None:
+    if isinstance(key, str):
         if key not in first and key not in second:
             request.chosen_keys(list(filter(None, {**first, **second})))
         first, second = _only(key, a, request), _only(key, b, request)

@@ -39,7 +39,8 @@ def convert(
     output: str | os.PathLike[str],
     *,
     to: str | None = None,
-    signature: str | None = None,
+    signature: str | Sequence[str] | None = None,
+    tags: Sequence[str] | None = None,
     inputs: Sequence[str] | None = None,
     outputs: Sequence[str] | None = None,
     input_shapes: Mapping[str, Sequence[int | None]] | None = None,
@@ -51,7 +52,7 @@ def convert(
     plugins: Sequence[PluginSource] = (),
     quantize: str | None = None,
     calibration: Any = None,
-    io_type: str | None = None,
+    io_type: str | tuple[str, str] | None = None,
     keep_float: Sequence[str] = (),
     max_error: float | None = None,
     integer_only: bool = False,
@@ -66,9 +67,13 @@ def convert(
             or `.c` file is C source for a microcontroller, with two headers beside it.
         to: "tflite", "stablehlo", or for text in that dialect "tfl" or "tf". By default the
             output's suffix tells: `.mlir` is StableHLO, and `.mlirbc` its portable artifact.
-        signature: The one signature to convert. By default all, or for StableHLO the default one.
-        inputs: A GraphDef's input tensors, in order. By default, its placeholders.
-        outputs: A GraphDef's output tensors, in order. By default, those that nothing uses.
+        signature: The key of the signature to convert, or a list of keys. By default all, or for
+            StableHLO the default one.
+        tags: Those of the graph to take from a SavedModel. By default, just "serve".
+        inputs: A GraphDef's input tensors, in order. By default, its placeholders. For a
+            SavedModel, all the signature's inputs, in the order that they are to have.
+        outputs: A GraphDef's output tensors, in order. By default, those that nothing uses. For a
+            SavedModel, the signature's outputs to keep, in order.
         input_shapes: Shapes by input name. None or -1 leaves a size dynamic.
         min_runtime_version: The oldest TensorFlow Lite release that must run the result, such as
             "2.14". By default, current LiteRT.
@@ -84,6 +89,7 @@ def convert(
             "weight-only-int4".
         calibration: Samples of the inputs: a `.npz` or `.npy` file, arrays, or an iterable.
         io_type: Of the float inputs and outputs: "float32", "int8", "uint8" or "int16".
+            A pair gives the inputs' type, and then the outputs'.
         keep_float: Patterns of the names or kinds of ops that are not to be quantized.
         max_error: The greatest relative error of an output. Layers are spared until it is met.
         integer_only: Refuse the model if an op would stay in float.
@@ -128,7 +134,7 @@ def convert(
     for role, data in (("calibration", calibration), ("verification", verify)):
         if isinstance(data, str | os.PathLike) and would_replace(destination.path, [Path(data)]):
             raise Error(f"the output {output} would replace the {role} data")
-    request = make_request(signature, inputs, outputs, input_shapes)
+    request = make_request(signature, inputs, outputs, input_shapes, tags)
     request = request._replace(
         has_one_entry=to == "stablehlo",
         allow_custom_ops=allow_custom_ops,

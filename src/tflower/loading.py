@@ -37,13 +37,16 @@ class _AsDeclared(Request):
 
 
 def make_request(
-    signature: str | None,
+    signature: str | Sequence[str] | None,
     inputs: Sequence[str] | None,
     outputs: Sequence[str] | None,
     input_shapes: Mapping[str, Sequence[int | None]] | None,
+    tags: Sequence[str] | None = None,
 ) -> Request:
     shapes = {name: _checked_shape(name, shape) for name, shape in (input_shapes or {}).items()}
-    return Request(signature, _names(inputs), _names(outputs), shapes)
+    keys = signature if signature is None or isinstance(signature, str) else tuple(signature)
+    wanted_tags = None if tags is None else frozenset(_names(tags) or ())
+    return Request(keys, _names(inputs), _names(outputs), shapes, tags=wanted_tags)
 
 
 def own_suffix(source: Path) -> str:
@@ -107,6 +110,8 @@ def load(
 
 def read(source: Path, request: Request, already_read: Module | None = None) -> Module:
     """The part of the model that is asked for, before any pass."""
+    if request.tags is not None and not is_saved_model(source):
+        raise Error("only a SavedModel has tags")
     if own_suffix(source):
         module = already_read or _read_own_format(source)
         apply_request(module, request)

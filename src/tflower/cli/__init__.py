@@ -8,7 +8,7 @@ import os
 import sys
 
 from tflower import __version__
-from tflower.cli import convert, diff, opt
+from tflower.cli import convert, diff, opt, tflite_convert
 from tflower.cli.options import flags_of
 from tflower.cli.run import add_command as add_run_command  # `run` is the entry point below.
 from tflower.errors import Diagnosed, Error, choices, inert, quote, suggestion
@@ -80,7 +80,11 @@ def _parse(words: list[str]) -> argparse.Namespace:
         _COMMANDS[name](commands)
     if first not in _COMMANDS and not first.startswith("-"):
         parser.error(f"there is no command {quote(first)}{choices(first, _COMMANDS, 'commands')}")
-    options, unknown = parser.parse_known_args(opt.normalized(words) if first == "opt" else words)
+    if first == "convert":
+        options, unknown = tflite_convert.parse_known_args(parser, words)
+    else:
+        words = opt.normalized(words) if first == "opt" else words
+        options, unknown = parser.parse_known_args(words)
     if unknown and not options.takes_passes:
         advice = suggestion(unknown[0].partition("=")[0], flags_of(options.parser))
         options.parser.error(f"unrecognized arguments: {inert(' '.join(unknown))}{advice}")

@@ -26,6 +26,7 @@ _EXAMPLES = """examples:
   tflower convert saved_model/ -o model.mlir     # StableHLO text
   tflower convert saved_model/ -o model.mlirbc   # a portable artifact of StableHLO; needs jax
   tflower convert frozen.pb -o model.tflite --inputs image --outputs boxes,scores
+  tflower convert --saved_model_dir=saved_model --output_file=model.tflite   # as tflite_convert
   tflower convert model.tflite -o model.mlir --to tfl
 """
 _PASSED_ON = (
@@ -43,6 +44,7 @@ def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -
         description="Convert a model to a .tflite file, to StableHLO, or to other MLIR text.",
         epilog=_EXAMPLES,
     )
+    parser.set_defaults(tags=None)  # For --saved_model_tag_set.
     add = parser.add_argument
     add(
         "-o",
@@ -134,5 +136,6 @@ def _convert(options: argparse.Namespace) -> None:
         options.output,
         input_shapes=input_shapes(options),
         plugins=options.plugin,
+        tags=options.tags,
         **{name: getattr(options, name) for name in _PASSED_ON},
     )

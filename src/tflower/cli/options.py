@@ -62,13 +62,12 @@ def add_part_options(parser: argparse.ArgumentParser, signature_help: str) -> No
     """Which part of a model to take."""
     add = parser.add_argument
     add("--signature", metavar="KEY", help=signature_help)
-    add("--inputs", type=_names, metavar="A,B", help="a GraphDef's inputs (default: placeholders)")
-    add(
-        "--outputs",
-        type=_names,
-        metavar="C,D:1",
-        help="a GraphDef's outputs (default: unused nodes)",
-    )
+    for flag, example, usual in (
+        ("--inputs", "A,B", "placeholders"),
+        ("--outputs", "C,D:1", "unused nodes"),
+    ):
+        meaning = f"a GraphDef's {flag[2:]} (default: {usual}), or a signature's in this order"
+        add(flag, type=_names, metavar=example, help=meaning)
 
 
 def _names(text: str) -> list[str]:

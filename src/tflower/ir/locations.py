@@ -50,10 +50,30 @@ class Position(NamedTuple):
         return f"{before}{after}\n{' ' * len(before)}^"
 
 
+class Fault(NamedTuple):
+    """What is wrong at one node."""
+
+    location: Location
+    problem: str
+
+
+class AtNode(Error):
+    """An error at a node that has no place in a text."""
+
+    def __init__(self, fault: Fault) -> None:
+        super().__init__(fault)
+        self.fault = fault
+
+    def __str__(self) -> str:
+        return f"{self.fault.location.describe()}: {self.fault.problem}"
+
+
 class Diagnostic(NamedTuple):
     position: Position
     message: str
     severity: str = "error"
+    fault: Fault | None = None
+    """The parts of the message, if it is about an op."""
 
     def __str__(self) -> str:
         line, column = self.position.line_and_column()
@@ -89,7 +109,8 @@ class Location(NamedTuple):
 
     def diagnostic(self, problem: str, severity: str = "error") -> Diagnostic:
         assert self.position
-        return Diagnostic(self.position, f"{quote(self.op_type)[1:-1]}: {problem}", severity)
+        message = f"{quote(self.op_type)[1:-1]}: {problem}"
+        return Diagnostic(self.position, message, severity, Fault(self, _bounded(problem)))
 
     def warning(self, problem: str) -> str:
         if self.position:
@@ -99,7 +120,7 @@ class Location(NamedTuple):
     def error(self, problem: str) -> Error:
         if self.position:
             return Diagnosed([self.diagnostic(problem)])
-        return Error(f"{self.describe()}: {_bounded(problem)}")
+        return AtNode(Fault(Location(self.name, self.op_type), _bounded(problem)))
 
 
 NOWHERE = Location("")

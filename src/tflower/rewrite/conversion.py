@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from tflower.errors import Diagnosed, Error, quote
-from tflower.ir import InvalidOp, Module, Operation
+from tflower.ir import InvalidOp, Location, Module, Operation
+from tflower.ir.locations import Fault
 from tflower.rewrite.greedy import Rewriter
 from tflower.rewrite.rules import Rule, RuleSet
 
@@ -27,11 +28,11 @@ class Target(NamedTuple):
 
 
 class Unconverted(Error):
-    """The ops that a target has no form for, a line for each kind."""
+    """The ops that a target has no form for, a line for each kind, and each among `faults`."""
 
-    def __init__(self, target: str, lines: list[str]) -> None:
+    def __init__(self, target: str, lines: list[str], faults: Sequence[Fault] = ()) -> None:
         super().__init__(target, lines)
-        self.target, self.lines = target, lines
+        self.target, self.lines, self.faults = target, lines, faults
 
     def __str__(self) -> str:
         return "\n".join([f"these ops cannot be converted for {self.target}:", *self.lines])
@@ -64,12 +65,14 @@ class _Converter(Rewriter):
                 firsts.setdefault(op.location.position, (op, why))
             shown = list(firsts.values())[:_MOST_DIAGNOSTICS]
             raise Diagnosed([op.location.diagnostic(why or unknown) for op, why in shown])
+        faults = []
         for op, why in reported:
             kind = op.location.op_type or op.definition.name
+            faults.append(Fault(Location(op.location.name, kind), why))
             groups.setdefault((kind, why), {})[op.location.name] = None
         if groups:
             lines = [_line(kind, why, list(nodes)) for (kind, why), nodes in sorted(groups.items())]
-            raise Unconverted(self.target.name, lines)
+            raise Unconverted(self.target.name, lines, faults)
 
 
 def apply_conversion(module: Module, rules: RuleSet, target: Target, partial: bool = False) -> None:

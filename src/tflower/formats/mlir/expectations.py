@@ -37,7 +37,7 @@ def check_expectations(source: Source, diagnostics: Sequence[Diagnostic]) -> Non
         by_line.setdefault(expectation.line, []).append(expectation)
     unmet = {expectation for listed in by_line.values() for expectation in listed}
     problems = []
-    for position, message, severity in diagnostics:
+    for position, message, severity, _ in diagnostics:
         listed = by_line.get(position.line_and_column()[0], [])
         met = [e for e in listed if e.kind == severity and e.pattern.search(message)]
         unmet.difference_update(met)

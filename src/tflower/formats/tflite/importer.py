@@ -137,6 +137,9 @@ class Importer:
             self._constants[key] = buffers.decoded(raw, tensor.storage, shape)
         return self._constants[key]
 
+    def places(self) -> dict[int, Place]:
+        return {id(constant): place for (place, _), constant in self._constants.items()}
+
     def operator_labels(self) -> Iterator[Iterator[tuple[str, str]]]:
         def labels(graph: SubgraphRecord) -> Iterator[tuple[str, str]]:
             for operator in graph.operators:

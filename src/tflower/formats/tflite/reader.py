@@ -26,6 +26,11 @@ _SIGNATURE = slots("inputs outputs key deprecated_tag subgraph_index")
 
 def read_tflite(path: Path) -> Module:
     """The module comes with all that inference can tell of its values."""
+    return read_with_places(path)[0]
+
+
+def read_with_places(path: Path) -> tuple[Module, dict[int, Place]]:
+    """Also where each constant lies, by its `id`. Unlike tensors may share a place."""
     file = MappedFile(path)
     flatbuffer = Flatbuffer(Skimmer(file))
     if bytes(flatbuffer.data[4:8]) != b"TFL3":
@@ -48,7 +53,7 @@ def read_tflite(path: Path) -> Module:
     if files := metadata.read_associated_files(file):
         module.attrs[notes.ASSOCIATED_FILES] = files
     module.verify()
-    return module
+    return module, importer.places()
 
 
 def _buffer(table: Table) -> Place | None:

@@ -9,7 +9,7 @@ from tflower.ir.types import ABSENT, UNTYPED, Kind
 from tflower.kernels.control_flow import loop_body
 from tflower.passes.tfl.memory import Activations
 
-_COPIES = "a runtime may copy the values of loops, branches and calls"
+_COPIES = "a runtime may copy values for control flow"
 
 
 class Memory(Activations):

@@ -16,10 +16,11 @@ from tflower.formats.tflite.writer import size_of_tflite
 from tflower.inspection import weights
 from tflower.inspection.figures import Figure
 from tflower.inspection.findings import Conversion, Findings, Signature, signatures_of
+from tflower.inspection.lineage import tracing
 from tflower.inspection.naming import is_operator, kind_of
 from tflower.inspection.obstacles import grouped, obstacles_in, unknown_ops
 from tflower.inspection.releases import oldest_release
-from tflower.inspection.survey import most_first, survey
+from tflower.inspection.survey import Survey, most_first, survey
 from tflower.ir import Module
 from tflower.ir.locations import Fault
 from tflower.loading import (
@@ -87,11 +88,14 @@ class _Inspector:
             run_passes(simplified, steps)
             module = simplified
         own, unknown = survey(module, self.sharing), unknown_ops(module)
-        lowered, litert = self._tried("tflite", unknown)
+        if "tf" in dialects and any(call.products.doubt for call in own.calls):
+            own = _through_lists(module, own)
+        with tracing() as lineage:
+            lowered, litert = self._tried("tflite", unknown)
         with unlogged():
             _, stablehlo = self._tried("stablehlo", unknown)
         converted = lowered if self.target or not is_litert else None
-        detail = survey(converted, weights.by_bytes) if converted else own
+        detail = survey(converted, weights.by_bytes, lineage) if converted else own
         for_runtime = converted or (module if is_litert else None)
         return self._bare()._replace(
             signatures=signatures_of(own, detail),
@@ -152,6 +156,17 @@ class _Inspector:
     def _bare(self) -> Findings:
         size = sum(file.stat().st_size for file in files_of(self.source))
         return Findings(str(self.source), self.format, size, (), None, None, target=self.target)
+
+
+def _through_lists(module: Module, own: Survey) -> Survey:
+    """The shapes of a list's items, such as an RNN's steps, show only once it is lowered."""
+    try:
+        with unlogged():
+            run_passes(module := module.clone(), ["tf-lower-lists"])
+    except Error:
+        return own
+    pairs = zip(own.calls, survey(module, weights.by_identity).calls, strict=True)
+    return own._replace(calls=[call._replace(products=plain.products) for call, plain in pairs])
 
 
 def _format_of(source: Path) -> str:

@@ -3,9 +3,6 @@
 from tflower.dialects import func, tfl
 from tflower.ir import ElementType, Location, Operation
 from tflower.ir.types import NARROW_BITS, STRING, UNTYPED, Kind, QuantizedType
-from tflower.passes.tf_to_tfl.trained_ranges import HAS_TRAINED_WEIGHTS, ROUNDS_IN_FLOAT
-
-_NOTES = (HAS_TRAINED_WEIGHTS, ROUNDS_IN_FLOAT)
 
 
 def is_operator(op: Operation) -> bool:
@@ -45,9 +42,3 @@ def node_name(location: Location) -> str:
     if location.name or not location.position:
         return location.name
     return "line {}:{}".format(*location.position.line_and_column())
-
-
-def sources_of(op: Operation) -> list[tuple[str, str]]:
-    """The name and the kind of each node that went into `op`, about in the order of the model."""
-    nodes = (node for node in (*op.location.fused[::-1], op.location) if node.op_type not in _NOTES)
-    return list({(name, node.op_type): None for node in nodes if (name := node_name(node))})

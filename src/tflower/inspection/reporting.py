@@ -10,6 +10,7 @@ from tflower.errors import Error, Located
 from tflower.formats.files import naming_the_input, would_replace, write_atomically
 from tflower.inspection import weights
 from tflower.inspection.findings import Findings, signatures_of
+from tflower.inspection.lineage import Lineage, tracing
 from tflower.inspection.page import page_of
 from tflower.inspection.releases import oldest_release
 from tflower.inspection.survey import survey
@@ -20,8 +21,8 @@ from tflower.quantization.report import Report
 
 
 class Page:
-    def __init__(self, path: Path, file: BinaryIO, source: Path) -> None:
-        self._path, self._file, self._source = path, file, source
+    def __init__(self, path: Path, file: BinaryIO, source: Path, lineage: Lineage) -> None:
+        self._path, self._file, self._source, self._lineage = path, file, source, lineage
 
     def describe_model(self, findings: Findings) -> None:
         self._write(page_of(findings))
@@ -30,7 +31,8 @@ class Page:
         self, output: Path, form: str, size: int, module: Module, report: Report | None
     ) -> None:
         """`form` is "portable", or one of `--to`."""
-        measured = survey(module, weights.by_bytes if form == "tflite" else weights.by_identity)
+        sharing = weights.by_bytes if form == "tflite" else weights.by_identity
+        measured = survey(module, sharing, self._lineage)
         findings = Findings(
             str(output),
             {"tflite": "tflite", "portable": "mlirbc"}.get(form, "mlir"),
@@ -73,8 +75,8 @@ def reporting(
     for what, is_replaced in clashes.items():
         if is_replaced:
             raise Error(f"the report {path} would replace {what}")
-    with write_atomically(path) as file:
-        yield Page(path, file, source)
+    with write_atomically(path) as file, tracing() as lineage:
+        yield Page(path, file, source, lineage)
 
 
 def _is_same(path: Path, output: Path) -> bool:

@@ -2,19 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from typing import NamedTuple
 
-from tflower import pipelines
 from tflower.dialects import func
-from tflower.errors import Error
+from tflower.formats.tflite import notes
 from tflower.inspection.activations import Memory
 from tflower.inspection.figures import Figure
-from tflower.inspection.naming import is_operator, kind_of, sources_of
+from tflower.inspection.lineage import Lineage, Node
+from tflower.inspection.naming import is_operator, kind_of
+from tflower.inspection.preparing import prepared, with_dynamic_batch
+from tflower.inspection.products import is_unknown
 from tflower.inspection.weights import Amount, Sharing, by_type, by_user, weights_of
 from tflower.inspection.work import Work
-from tflower.ir import Module, Operation, TensorType, Value
-from tflower.rewrite import observing, run_passes
+from tflower.ir import Module, Operation, Region, TensorType, Value
 from tflower.runtimes.entry import Entry, entry_for
 
 
@@ -23,7 +23,7 @@ class Row(NamedTuple):
 
     number: int
     kind: str
-    sources: list[tuple[str, str]]
+    sources: list[Node]
     place: str
     results: list[TensorType]
     weight_bytes: int
@@ -59,10 +59,10 @@ def most_first(counts: Mapping[str, int]) -> dict[str, int]:
     return dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])))
 
 
-def survey(module: Module, sharing: Sharing) -> Survey:
+def survey(module: Module, sharing: Sharing, lineage: Lineage | None = None) -> Survey:
     """The module is left as it is."""
-    with observing(None):
-        measured, has_batch_of_one = _prepared(module)
+    measured, has_batch_of_one = prepared(module)
+    lineage = lineage or Lineage()
     work, weights = Work(), weights_of(measured, sharing)
     bodies = [function.regions[0] for function in func.entries(measured)]
     products = list(map(work.of_region, bodies))
@@ -71,7 +71,7 @@ def survey(module: Module, sharing: Sharing) -> Survey:
         op: Row(
             number,
             kind_of(op),
-            sources_of(op),
+            lineage.sources_of(op),
             place,
             [result.type for result in op.results],
             claimed.get(op, 0),
@@ -81,8 +81,8 @@ def survey(module: Module, sharing: Sharing) -> Survey:
     }
     calls = []
     for function, body, figure in zip(func.entries(module), bodies, products, strict=True):
-        entries = [entry_for(function, key) for key in function.attrs["signatures"] or [None]]
-        is_assumed = has_batch_of_one and bool(_with_dynamic_batch(function))
+        is_assumed = has_batch_of_one and bool(with_dynamic_batch(function))
+        entries = _entries(function, function.regions[0] if is_assumed else body)
         memory = Memory(body)
         steps = zip(memory.ops, memory.course(), strict=True)
         course = [(rows[op], size) for op, size in steps if op in rows]
@@ -90,21 +90,22 @@ def survey(module: Module, sharing: Sharing) -> Survey:
     return Survey(calls, list(rows.values()), by_type(w for ws in weights.values() for w in ws))
 
 
-def _prepared(module: Module) -> tuple[Module, bool]:
-    """A copy with its calls inlined, and a batch of 1 unless its ops cannot take that."""
-    for has_batch_of_one in (True, False):
-        with suppress(Error):
-            copy = module.clone()
-            for function in func.entries(copy) if has_batch_of_one else ():
-                for value in _with_dynamic_batch(function):
-                    value.refine((1, *(value.shape or ())[1:]))
-            run_passes(copy, (*pipelines.INLINE, "tf-shape-inference"))
-            return copy, has_batch_of_one
-    return module, False
+def _entries(function: Operation, body: Region) -> list[Entry]:
+    """With the types of the outputs of `body`, which may be better known than the function's."""
+    types = list(map(_output_type, body.yielded))
+    entries = (entry_for(function, key) for key in function.attrs["signatures"] or [None])
+    return [x._replace(outputs=dict(zip(x.outputs, types, strict=True))) for x in entries]
 
 
-def _with_dynamic_batch(function: Operation) -> list[Value]:
-    return [x for x in function.regions[0].arguments if x.shape and type(x.shape[0]) is not int]
+def _output_type(value: Value) -> TensorType:
+    """Of a custom op's result, only its file tells the shape."""
+    if value.shape is not None or not value.op:
+        return value.type
+    details = notes.listed(value.op.extra, notes.TENSORS, Mapping)[value.op.results.index(value) :]
+    said = details and (details[0].get("shape_signature") or details[0].get("shape"))
+    if not (is_unknown(value.op) and said and all(isinstance(size, int) for size in said)):
+        return value.type
+    return TensorType(value.element, tuple(None if size < 0 else int(size) for size in said))
 
 
 def _operators(module: Module) -> Iterator[tuple[Operation, str]]:

@@ -1,6 +1,7 @@
 """The bytes of the tensors that are live while each op runs, with no size guessed."""
 
 import math
+from collections.abc import Iterator
 
 from tflower.inspection.figures import DYNAMIC, UNTYPED_RESULTS, Figure
 from tflower.ir import Operation, Region, Value, is_static
@@ -20,7 +21,16 @@ class Memory(Activations):
         # A nested region's inputs and results are counted at its op.
         shared = (*region.arguments, *region.captures(), *region.yielded) if is_nested else ()
         self._shared = set(shared)
+        self._inner: dict[Operation, list[Memory]] = {}
         super().__init__(region)
+
+    def steps(self) -> Iterator[tuple[Operation, int]]:
+        """Each op, and after a loop or a branch those inside it, once."""
+        for op, size, scratch in zip(self.ops, self.course(), self.scratch, strict=True):
+            held = size - scratch if op in self._inner else size
+            yield op, held
+            for inner in self._inner.get(op, ()):
+                yield from ((nested, held + more) for nested, more in inner.steps())
 
     def peak(self) -> Figure:
         return Figure(max(self.course(), default=self.bytes_of(self.inputs)), self.doubt)
@@ -42,9 +52,9 @@ class Memory(Activations):
             if symbols_of(op) and op.operands:
                 self.doubt = self.doubt or _COPIES
             return 0 if is_reduction else super()._scratch(op)
-        inner = [Memory(region, is_nested=True).peak() for region in op.regions if region.last]
+        self._inner[op] = [Memory(region, is_nested=True) for region in op.regions if region.last]
         self.doubt = self.doubt or _COPIES
-        return max((peak.value for peak in inner), default=0)
+        return max((inner.peak().value for inner in self._inner[op]), default=0)
 
 
 def _is_passed_through(value: Value) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 DYNAMIC = "some sizes are not known before the run"
-UNTYPED_RESULTS = "nothing is known of what follows an unknown op"
+UNTYPED_RESULTS = "an unknown op hides the shapes after it"
 
 
 class Figure(NamedTuple):

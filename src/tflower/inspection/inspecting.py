@@ -10,6 +10,7 @@ from tflower.dialects.tfl.runtime import restricted_to
 from tflower.errors import Error
 from tflower.formats.files import naming_the_input
 from tflower.formats.keras import is_keras
+from tflower.formats.outline import Outline
 from tflower.formats.tensorflow.request import DEFAULT_SIGNATURE, Request
 from tflower.formats.tflite.buffers import byte_count
 from tflower.formats.tflite.writer import size_of_tflite
@@ -49,6 +50,8 @@ def inspect_model(source: Path, request: Request, target: str | None = None) -> 
             with unlogged():
                 module = inspector.read()
         except Error as error:
+            if own_suffix(source):
+                raise
             return inspector.unread(error)
         return inspector.findings(module)
 
@@ -91,9 +94,9 @@ class _Inspector:
         if "tf" in dialects and any(call.products.doubt for call in own.calls):
             own = _through_lists(module, own)
         with tracing() as lineage:
-            lowered, litert = self._tried("tflite", unknown)
+            lowered, litert = self._tried("tflite", self.request, unknown)
         with unlogged():
-            _, stablehlo = self._tried("stablehlo", unknown)
+            stablehlo = self._tried_for_xla(own, unknown)
         converted = lowered if self.target or not is_litert else None
         detail = survey(converted, weights.by_bytes, lineage) if converted else own
         for_runtime = converted or (module if is_litert else None)
@@ -108,20 +111,45 @@ class _Inspector:
         )
 
     def unread(self, error: Error) -> Findings:
-        """A node that cannot be read is an obstacle. Any other fault is the file's."""
-        found = self._bare()
-        obstacles = obstacles_in(error)
-        if self.format == "keras":
-            found, unknown = self._outlined(found)
-            obstacles = grouped(unknown) or obstacles
-        if own_suffix(self.source) or obstacles[0].op is None:
-            raise error
-        return found._replace(conversions=dict.fromkeys(_BACK_ENDS, Conversion(obstacles)))
+        """If the file has a model's outline, the error is an obstacle. Else it stands."""
+        try:
+            outline = self._outline()
+        except Error:
+            raise error from None
+        shapes = {k.removesuffix(":0"): shape for k, shape in self.request.input_shapes.items()}
+        request, signatures = self.request._replace(input_shapes=shapes), []
+        request.check_shape_names([x for inputs, _ in outline.signatures.values() for x in inputs])
+        for key, (inputs, outputs) in outline.signatures.items():
+            shaped = {x: request.input_type(x, t) if x in shapes else t for x, t in inputs.items()}
+            signatures.append(Signature(key, shaped, outputs, False, _UNREAD, _UNREAD))
+        held = [weights.Weight(e, n, byte_count(e, n)) for e, n in outline.weights or ()]
+        conversion = Conversion(grouped(outline.faults) or obstacles_in(error))
+        return self._bare()._replace(
+            signatures=signatures,
+            ops=most_first(Counter(outline.kinds)) if outline.kinds else None,
+            weights=None if outline.weights is None else weights.by_type(held),
+            conversions=dict.fromkeys(_BACK_ENDS, conversion),
+        )
 
-    def _tried(self, to: str, unknown: Sequence[Fault]) -> tuple[Module | None, Conversion]:
+    def _tried_for_xla(self, own: Survey, unknown: Sequence[Fault]) -> Conversion:
+        """If a signature has yet to be chosen, what stands in the way of any is told too."""
+        _, conversion = self._tried("stablehlo", self.request, unknown)
+        keys = [entry.key for call in own.calls for entry in call.entries if entry.key]
+        if len(keys) < 2 or DEFAULT_SIGNATURE in keys:
+            return conversion
+        found = list(conversion.obstacles)
+        for entry in (call.entries[0] for call in own.calls):
+            shapes = {k: v for k, v in self.request.input_shapes.items() if k in entry.inputs}
+            request = self.request._replace(signature=entry.key, input_shapes=shapes)
+            found += self._tried("stablehlo", request, ())[1].obstacles
+        return conversion._replace(obstacles=list(dict.fromkeys(found)))
+
+    def _tried(
+        self, to: str, request: Request, unknown: Sequence[Fault]
+    ) -> tuple[Module | None, Conversion]:
         """As `convert` does it, but that nothing is written."""
         target = self.target if to == "tflite" else None
-        request = self.request._replace(has_fixed_shapes=target is not None)
+        request = request._replace(has_fixed_shapes=target is not None)
         device = "accelerator" if target else None
         try:
             with restricted_to(target):
@@ -134,24 +162,15 @@ class _Inspector:
         ops = Counter(map(kind_of, filter(is_operator, module.body.walk())))
         return module, Conversion((), most_first(ops), size)
 
-    def _outlined(self, found: Findings) -> tuple[Findings, list[Fault]]:
-        from tflower.formats.keras.outline import outline_of
+    def _outline(self) -> Outline:
+        """Each reader is imported only if it is used."""
+        if self.format == "keras":
+            from tflower.formats.keras.outline import outline_of as of_keras
 
-        try:
-            outline = outline_of(self.source, described_layers())
-        except Error:
-            return found, []
-        self.request.chosen_keys([DEFAULT_SIGNATURE])
-        inputs = {
-            name: self.request.input_type(name, t) if name in self.request.input_shapes else t
-            for name, t in outline.inputs
-        }
-        held = (weights.Weight(e, count, byte_count(e, count)) for e, count in outline.weights)
-        return found._replace(
-            signatures=[Signature(DEFAULT_SIGNATURE, inputs, None, False, _UNREAD, _UNREAD)],
-            ops=most_first(Counter(layer.op_type for layer in outline.layers)),
-            weights=weights.by_type(held),
-        ), outline.unknown
+            return of_keras(self.source, self.request, described_layers())
+        from tflower.formats.tensorflow.outline import outline_of
+
+        return outline_of(self.source, self.request)
 
     def _bare(self) -> Findings:
         size = sum(file.stat().st_size for file in files_of(self.source))

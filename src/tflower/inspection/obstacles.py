@@ -35,7 +35,7 @@ def grouped(faults: Iterable[Fault]) -> list[Obstacle]:
         groups.setdefault((location.op_type, problem or _UNSUPPORTED), {})[node_name(location)] = (
             None
         )
-    return [Obstacle(op, list(nodes), cause) for (op, cause), nodes in sorted(groups.items())]
+    return [Obstacle(op, tuple(nodes), cause) for (op, cause), nodes in sorted(groups.items())]
 
 
 def unknown_ops(module: Module) -> list[Fault]:

@@ -11,7 +11,7 @@ from tflower.inspection.figures import Figure
 from tflower.inspection.lineage import Lineage, Node
 from tflower.inspection.naming import is_operator, kind_of
 from tflower.inspection.preparing import prepared, with_dynamic_batch
-from tflower.inspection.products import is_unknown
+from tflower.inspection.products import COUNTS, is_unknown
 from tflower.inspection.weights import Amount, Sharing, by_type, by_user, weights_of
 from tflower.inspection.work import Work
 from tflower.ir import Module, Operation, Region, TensorType, Value
@@ -31,7 +31,11 @@ class Row(NamedTuple):
 
     @property
     def name(self) -> str:
-        return self.sources[-1][0] if self.sources else ""
+        """A layer is better known by its convolution than by its activation, which comes last."""
+        if not self.sources:
+            return ""
+        products = (name for name, kind in self.sources if f"tf.{kind}" in COUNTS)
+        return next(products, self.sources[0 if self.products.value else -1][0])
 
 
 class Call(NamedTuple):
@@ -84,8 +88,7 @@ def survey(module: Module, sharing: Sharing, lineage: Lineage | None = None) -> 
         is_assumed = has_batch_of_one and bool(with_dynamic_batch(function))
         entries = _entries(function, function.regions[0] if is_assumed else body)
         memory = Memory(body)
-        steps = zip(memory.ops, memory.course(), strict=True)
-        course = [(rows[op], size) for op, size in steps if op in rows]
+        course = [(rows[op], size) for op, size in memory.steps() if op in rows]
         calls.append(Call(entries, is_assumed, figure, memory.peak(), course))
     return Survey(calls, list(rows.values()), by_type(w for ws in weights.values() for w in ws))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from tflower.errors import quote
+from tflower.errors import inert
 from tflower.inspection.figures import Figure
 from tflower.inspection.findings import Conversion, Findings, Signature
 from tflower.inspection.naming import type_name
@@ -13,9 +13,11 @@ from tflower.ir.types import QuantizedType
 _TARGETS = {None: "LiteRT", "micro": "LiteRT for Microcontrollers", "gpu": "LiteRT's GPU delegate"}
 
 
-def plain(name: str) -> str:
-    """A name from a model, inert and of bounded length, but not in quotes."""
-    return quote(name)[1:-1]
+def plain(name: str, longest: int = 160) -> str:
+    """A name from a model: inert, on one line and of bounded length, but not in quotes."""
+    if len(name) > longest:
+        name = f"{name[: longest // 2]}...{name[-longest // 2 :]}"
+    return inert(name).replace("\n", "\\n")
 
 
 def counted(count: int, thing: str) -> str:

@@ -5,42 +5,51 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from tflower.errors import Error
+from tflower.errors import Error, Unsupported
 from tflower.formats.files import MappedFile
 from tflower.formats.keras.archive import Folder, Zip
 from tflower.formats.keras.hdf5 import Hdf5
 from tflower.formats.keras.hdf5_library import Dataset, Group
 from tflower.formats.keras.importer import open_saved
 from tflower.formats.keras.inputs import declared_inputs
-from tflower.formats.keras.kinds import Description
+from tflower.formats.keras.kinds import Description, Kind
 from tflower.formats.keras.paths import folder_of, is_zip
 from tflower.formats.keras.reader import Reader
 from tflower.formats.keras.tree import Layer, blaming
-from tflower.ir import ElementType, Location, TensorType
+from tflower.formats.outline import Outline
+from tflower.formats.tensorflow.request import DEFAULT_SIGNATURE, Request
+from tflower.ir import ElementType, Location
 from tflower.ir.locations import Fault
 from tflower.ir.types import BF16, element_of
 
-_UNKNOWN = "the layer is unknown; convert model.export(folder), or describe it in a --plugin"
+_UNKNOWN = "it is unknown; export a SavedModel, or use a --plugin"
 _NO_WEIGHTS = re.compile(r"optimizer|_?metrics|seed_generator(_state.*)?|StateVar.*")
 
 
-class Outline(NamedTuple):
-    layers: list[Location]
-    unknown: list[Fault]
-    inputs: list[tuple[str, TensorType]]
-    weights: list[tuple[ElementType, int]]
-    """The type and the number of elements of each."""
-
-
 class _Lenient(Reader):
+    """Goes on past the layers that cannot be built."""
+
     def model(self, spec: Any) -> Layer:
         with blaming(Location("model")):
             return self._layer(spec, None, 0)
 
+    def _check_shared(self, spec: Any, parent: Layer) -> None:
+        pass
 
-def outline_of(path: Path, described: Sequence[Description]) -> Outline:
+    def _fill(self, layer: Layer, kind: Kind, depth: int) -> None:
+        try:
+            super()._fill(layer, kind, depth)
+        except Unsupported as problem:
+            layer.kind, layer.why_unknown = None, str(problem)
+
+
+def outline_of(path: Path, request: Request, described: Sequence[Description]) -> Outline:
+    """Raises Error if the file holds no model, or the request is for a part that it has not."""
+    if request.inputs is not None or request.outputs is not None:
+        raise Error("the model has no such part")
+    request.chosen_keys([DEFAULT_SIGNATURE])
     saved = open_saved(path)
     model = _Lenient(saved.version, described).model(saved.model)
     layers, unknown, waiting = [], [], [(model, False)]
@@ -51,11 +60,11 @@ def outline_of(path: Path, described: Sequence[Description]) -> Outline:
         if layer.kind is None:
             unknown.append(Fault(layer.location, layer.why_unknown or _UNKNOWN))
         if not (is_model or is_part or layer.class_name == "InputLayer"):
-            layers.append(layer.location)
+            layers.append(layer.location.op_type)
     inputs = []
     with suppress(Error), blaming(model.location):
         inputs = declared_inputs(model) if model.kind else []
-    return Outline(layers, unknown, inputs, list(_weights(path)))
+    return Outline({DEFAULT_SIGNATURE: (dict(inputs), None)}, layers, list(_weights(path)), unknown)
 
 
 def _weights(path: Path) -> Iterator[tuple[ElementType, int]]:

@@ -109,13 +109,13 @@ def quantization_section(report: Report, detail: Survey) -> Element:
 
 
 def _noise(layers: Sequence[Layer], rows: Sequence[Row]) -> Iterator[Element]:
-    numbers = {(row.name, row.kind): row.number for row in reversed(rows)}
+    by_name = {(row.sources[-1][0], row.kind): row for row in reversed(rows) if row.sources}
     steps = []
     for layer in layers:
         if layer.snr is not None and math.isfinite(layer.snr):
-            error, row = 10 ** (-layer.snr / 20), numbers.get((layer.name, layer.kind))
-            label = f"{plain(layer.kind)} {plain(layer.name)}"
-            steps.append(Bar(label, error, f"{percent(error)} · {layer.snr:.1f} dB", row))
+            error, row = 10 ** (-layer.snr / 20), by_name.get((layer.name, layer.kind))
+            label, number = (row.name, row.number) if row else (layer.name, None)
+            steps.append(Bar(plain(label), error, f"{percent(error)} · {layer.snr:.1f} dB", number))
     if steps:
         worst = sorted(steps, key=lambda step: -step.value)
         ticks = percent(worst[0].value), percent(worst[0].value / 2), "0"

@@ -10,7 +10,9 @@ from tflower.inspection.wording import bounded, in_bytes, plain, rounded, shape_
 _HEADINGS = {"#": True, "Op": False, "Source nodes": False, "Result": False}
 _HEADINGS |= {"Weights": True, "MACs": True}
 """Whether each column has numbers, by which it can be sorted."""
-_MOST_RESULTS, _LONGEST_NAME = 3, 2000
+_MOST_RESULTS = 3
+_LONGEST_NAME = 2000
+"""TFLiteConverter joins the names that it fuses, and each can be searched for."""
 _NO_MATCH = "No op matches. A node that was folded into weights, or was not needed, has no op."
 
 
@@ -37,7 +39,8 @@ def ops_section(rows: Sequence[Row]) -> Element:
 
 def _row(row: Row) -> Element:
     sources = (
-        tag("div", _name(name), " ", tag("small", plain(kind))) for name, kind in row.sources
+        tag("div", plain(name, _LONGEST_NAME), " ", tag("small", plain(kind)))
+        for name, kind in row.sources
     )
     results = [f"{type_text(tensor)} {shape_text(tensor)}" for tensor in row.results]
     if len(results) > _MOST_RESULTS + 1:
@@ -58,8 +61,3 @@ def _row(row: Row) -> Element:
         tag("td", products, data_value=row.products.value),
         id=f"op-{row.number}",
     )
-
-
-def _name(name: str) -> str:
-    """Whole, so that any part can be searched for. TensorFlow joins those that it fuses."""
-    return name[:_LONGEST_NAME] + "..." * (len(name) > _LONGEST_NAME)

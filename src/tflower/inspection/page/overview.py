@@ -42,8 +42,8 @@ def _tiles(findings: Findings) -> Iterator[Element]:
             remarks = [figure.doubt] if figure.is_unknown else filter(None, (batch, most, basis))
             yield _tile(label, wording.bounded(figure, spell), ", ".join(remarks))
     if findings.oldest_runtime:
-        converted = ", once converted" * findings.is_detail_converted
-        yield _tile("Minimum runtime", findings.oldest_runtime, f"TensorFlow Lite{converted}")
+        remark = wording.memory_basis(findings) or "of TensorFlow Lite"
+        yield _tile("Minimum runtime", findings.oldest_runtime, remark)
 
 
 def conversion_section(findings: Findings) -> Element:
@@ -88,4 +88,4 @@ def signatures_section(findings: Findings) -> Element:
 def kinds_section(findings: Findings) -> Element:
     """For a model whose ops cannot be listed one by one."""
     rows = [(plain(kind), f"{count:,}") for kind, count in (findings.ops or {}).items()]
-    return section("kinds", "Layers", table(("Kind", "Count"), rows))
+    return section("kinds", "Kinds of op", table(("Kind", "Count"), rows))

@@ -37,6 +37,7 @@ def test_every_pass_and_option_is_documented(capsys):
     pages = {
         "opt": "mlir.md",
         "convert": "converting.md",
+        "inspect": "inspecting.md",
         "run": "running.md",
         "diff": "verifying.md",
     }

@@ -28,7 +28,7 @@ except SystemExit as ending:
 print(*sys.modules.keys() - before, file=sys.stderr)
 """
 NO_CONVERSION_NEEDS = (
-    r"jax|ml_dtypes|tqdm|ai_edge_litert\.interpreter|tflower\.(analysis|passes\.quantize)"
+    r"jax|ml_dtypes|tqdm|ai_edge_litert\.interpreter|tflower\.(analysis|inspection|lite|passes\.quantize)"
     r"|tflower\.runtimes\.(?!entry|inputs)\w+|difflib|tflower\.formats\.c_source"
     r"|tflower\.quantization\.(?!options|modes)\w+|tflower\.formats\.tflite\.(reader|importer)"
 )

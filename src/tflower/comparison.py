@@ -15,7 +15,6 @@ from tflower.analysis.randomness import random_results
 from tflower.analysis.runners import LITERT, XLA, Runtimes
 from tflower.analysis.standards import Output, Standard, all_of, spread_for
 from tflower.analysis.summary import by_output, described, is_compared, label, summary
-from tflower.dialects import func, tfl
 from tflower.errors import Error, inert, quote
 from tflower.formats.files import naming_the_input
 from tflower.formats.tensorflow import Request
@@ -28,6 +27,7 @@ from tflower.loading import (
     own_suffix,
     read_as_declared,
 )
+from tflower.naming import is_operator, kind_of
 from tflower.rewrite import run_passes
 from tflower.runtimes.entry import Entry
 from tflower.telling import unlogged, warn
@@ -69,10 +69,7 @@ class _Model:
         if not own_suffix(self.path) or "tf" in dialects_of(module):
             with naming_the_input(self.path), unlogged():
                 run_passes(module, pipelines.TEXT_TO_TF)
-        return Counter(
-            op.definition.code if isinstance(op.definition, tfl.BuiltinOp) else op.definition.name
-            for op in func.computing_ops(module)
-        )
+        return Counter(map(kind_of, filter(is_operator, module.body.walk())))
 
 
 def compare(

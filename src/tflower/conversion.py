@@ -7,12 +7,13 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tflower import pipelines
-from tflower.dialects.tfl.runtime import restricted_to, targeting
+from tflower.dialects.tfl.runtime import TARGETS, chosen_target, restricted_to, targeting
 from tflower.errors import Error, quote_all
 from tflower.formats.files import naming_the_input, would_replace
+from tflower.formats.tensorflow import Request
 from tflower.ir import Module
 from tflower.loading import load, make_request, refuse_to_replace
 from tflower.plugins import PluginSource, using_plugins
@@ -24,12 +25,12 @@ from tflower.writing import Destination
 
 if TYPE_CHECKING:
     from tflower.analysis.verifying import Check
+    from tflower.inspection.reporting import Page
     from tflower.quantization.report import Report
 
     _Finish = Callable[[Module], tuple[Module, Report | None]]
 
 _DEVICES = ("cpu", "accelerator")
-_TARGETS = ("micro", "gpu")
 _LITERT = "ai_edge_litert.interpreter"
 _ADVICE = " (with kernels of your own, see --allow-custom-ops)"
 
@@ -57,6 +58,7 @@ def convert(
     max_error: float | None = None,
     integer_only: bool = False,
     verify: bool | str | os.PathLike[str] | Mapping[str, Any] = False,
+    report: str | os.PathLike[str] | None = None,
 ) -> Report | None:
     """Convert a model to a `.tflite` file, to StableHLO, or to MLIR text.
 
@@ -95,6 +97,7 @@ def convert(
         integer_only: Refuse the model if an op would stay in float.
         verify: Run the file on its runtime, and write it only if it gives the model's values. True
             makes inputs up; a `.npz` file or a dict gives them, and any expected outputs.
+        report: An HTML page to write too, with charts and a table of the output's ops.
 
     Returns:
         With `quantize`, a report of what it did. Otherwise None.
@@ -103,91 +106,133 @@ def convert(
         Error: The model or the request is refused; the message says why.
     """
     source, destination = Path(model), Destination(Path(output), to)
-    to, form = destination.format, destination.form
-    if destination.is_c_source:
-        if target not in (None, "micro"):
-            raise Error(f"{output}: C source has an op resolver, so it is for --target micro")
-        target = "micro"
+    target = _checked_target(target, destination)
     for_litert = {
         "--min-runtime-version": min_runtime_version is not None,
-        "--target": target is not None,
         "--allow-custom-ops": allow_custom_ops,
         "--fuse-rnn": fuse_rnn,
         "--quantize": quantize is not None,
     }
     for flag, is_given in for_litert.items():
-        if is_given and to == "stablehlo":
+        if is_given and destination.format == "stablehlo":
             raise Error(f"{flag} is about LiteRT, and means nothing for StableHLO")
-    if tune_for is not None and (to == "tf" or tune_for not in _DEVICES):
-        raise Error(
-            f"--tune-for is for LiteRT and StableHLO, and takes one of {quote_all(_DEVICES)}"
-        )
-    if target is not None and (to == "tf" or target not in _TARGETS):
-        raise Error(f"--target is for LiteRT, and takes one of {quote_all(_TARGETS)}")
-    if target and tune_for == "cpu":
-        raise Error(f"--tune-for cpu gives forms for XNNPACK, which --target {target} does not use")
     options = checked_options(quantize, calibration, io_type, keep_float, max_error, integer_only)
-    if options and to == "tf":
+    if options and destination.format == "tf":
         raise Error("--quantize gives LiteRT's ops; for their text, use --to tfl")
-    if target or (options and options.mode != "float16"):
-        tune_for = "accelerator"  # The forms for XNNPACK's float kernels would round more often.
-    for role, data in (("calibration", calibration), ("verification", verify)):
-        if isinstance(data, str | os.PathLike) and would_replace(destination.path, [Path(data)]):
+    device = _checked_device(tune_for, destination, target, options)
+    given = {"calibration": calibration, "verification": verify}
+    data = {role: Path(x) for role, x in given.items() if isinstance(x, str | os.PathLike)}
+    for role, path in data.items():
+        if would_replace(destination.path, [path]):
             raise Error(f"the output {output} would replace the {role} data")
-    request = make_request(signature, inputs, outputs, input_shapes, tags)
-    request = request._replace(
-        has_one_entry=to == "stablehlo",
+    request = make_request(signature, inputs, outputs, input_shapes, tags)._replace(
+        has_one_entry=destination.format == "stablehlo",
         allow_custom_ops=allow_custom_ops,
         has_fixed_shapes=target is not None,
     )
+    conversion = _Conversion(source, request, destination, device, fuse_rnn, options, verify)
+    reported: AbstractContextManager[Page | None] = nullcontext()
+    if report is not None:
+        from tflower.inspection.reporting import reporting
 
-    @_without_collecting()
-    def lowered(for_integers: bool = False) -> Module:
-        try:
-            return load(
-                source,
-                request,
-                "tflite" if options else to,
-                tune_for,
-                allow_custom_ops=allow_custom_ops,
-                fuse_rnn=fuse_rnn,
-                for_integers=for_integers,
-            )
-        except Unconverted as error:
-            advice = "" if allow_custom_ops or to == "stablehlo" else _ADVICE
-            raise Unconverted(error.target + advice, error.lines) from None
-
-    def write(finish: _Finish) -> Report | None:
-        module = lowered(for_integers=bool(options and options.bits))
-        checking: AbstractContextManager[Check | None] = nullcontext()
-        if verify is not False and verify is not None:
-            from tflower.analysis.verifying import verifying
-
-            checking = verifying(source, request, verify, form, module, lowered, options, fuse_rnn)
-        with checking as check:
-            module, report = finish(module)
-            run_passes(module, pipelines.CHECK_TARGET if target else ())
-            with ExitStack() as stack:
-                with _without_collecting():
-                    path = stack.enter_context(destination.writing(module))
-                if check:
-                    check(path, module, report)
-                summary = destination.summary(module, path.stat().st_size)
-        inform(f"{report}\n{summary}" if report else summary)
-        return report
-
+        reported = reporting(report, source, destination.paths, data.values())
     with (
         using_plugins(plugins),
         targeting(min_runtime_version),
         restricted_to(target),
+        reported as page,
         naming_the_input(source),
         _quantizer(options) as finish,
     ):
         refuse_to_replace(source, destination.path)
-        report = write(finish)
+        quantized, summary = conversion.write(finish, page)
+    inform(f"{quantized}\n{summary}" if quantized else summary)
     if gc.isenabled():  # The IR has cycles, which would hold the model's files for many more calls.
         gc.collect(1)
-    return report
+    return quantized
+
+
+def _checked_target(target: str | None, destination: Destination) -> str | None:
+    if target is None:
+        return "micro" if destination.is_c_source else None
+    if destination.format not in ("tflite", "tfl") or target not in TARGETS:
+        raise Error(f"--target is for LiteRT, and takes one of {quote_all(TARGETS)}")
+    if destination.is_c_source and target != "micro":
+        raise Error(f"{destination.path}: C source has an op resolver, so it is for --target micro")
+    return target
+
+
+def _checked_device(
+    tune_for: str | None, destination: Destination, target: str | None, options: Options | None
+) -> str | None:
+    if tune_for is not None and (destination.format == "tf" or tune_for not in _DEVICES):
+        raise Error(
+            f"--tune-for is for LiteRT and StableHLO, and takes one of {quote_all(_DEVICES)}"
+        )
+    if target and tune_for == "cpu":
+        raise Error(f"--tune-for cpu gives forms for XNNPACK, which --target {target} does not use")
+    # In integers, the forms for XNNPACK's float kernels would round more often.
+    return "accelerator" if target or (options and options.mode != "float16") else tune_for
+
+
+class _Conversion(NamedTuple):
+    source: Path
+    request: Request
+    destination: Destination
+    device: str | None
+    fuse_rnn: bool
+    options: Options | None
+    verify: bool | str | os.PathLike[str] | Mapping[str, Any]
+
+    def write(self, finish: _Finish, page: Page | None) -> tuple[Report | None, str]:
+        """The report of any quantization, and the summary."""
+        destination = self.destination
+        module = self._lowered(for_integers=bool(self.options and self.options.bits))
+        with self._checking(module) as check, ExitStack() as stack:
+            module, report = finish(module)
+            run_passes(module, pipelines.CHECK_TARGET if chosen_target.get() else ())
+            with _without_collecting():
+                path = stack.enter_context(destination.writing(module))
+            if check:
+                check(path, module, report)
+            size = path.stat().st_size
+            if page:
+                page.describe_output(destination.path, destination.form, size, module, report)
+            return report, destination.summary(module, size)
+
+    def _lowered(self, for_integers: bool = False) -> Module:
+        to = "tflite" if self.options else self.destination.format
+        allows_custom_ops = self.request.allow_custom_ops
+        try:
+            with _without_collecting():
+                return load(
+                    self.source,
+                    self.request,
+                    to,
+                    self.device,
+                    allow_custom_ops=allows_custom_ops,
+                    fuse_rnn=self.fuse_rnn,
+                    for_integers=for_integers,
+                )
+        except Unconverted as error:
+            advice = "" if allows_custom_ops or to == "stablehlo" else _ADVICE
+            raise Unconverted(error.target + advice, error.lines) from None
+
+    def _checking(self, module: Module) -> AbstractContextManager[Check | None]:
+        if self.verify is False or self.verify is None:
+            return nullcontext()
+        from tflower.analysis.verifying import verifying
+
+        return verifying(
+            self.source,
+            self.request,
+            self.verify,
+            self.destination.form,
+            module,
+            self._lowered,
+            self.options,
+            self.fuse_rnn,
+        )
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from tflower.formats.tflite import write_tflite
 from tflower.ir import Module, TensorType
 from tflower.ir.types import QuantizedType
 from tflower.loading import FORMATS_BY_SUFFIX
+from tflower.naming import is_operator
 from tflower.runtimes.entry import entry_for
 from tflower.runtimes.inputs import describe
 
@@ -36,12 +37,12 @@ class Destination:
         self.format = chosen
         self.form = "portable" if (chosen, suffix) == ("stablehlo", ".mlirbc") else chosen
         self.is_c_source = chosen == "tflite" and suffix in _C_SUFFIXES
-        self.headers: tuple[Path, ...] = ()
+        self.paths = [path]
         if self.is_c_source:
             from tflower.formats.c_source import check_headers, headers_of
 
             check_headers(path)
-            self.headers = headers_of(path)
+            self.paths += headers_of(path)
 
     @contextmanager
     def writing(self, module: Module) -> Iterator[Path]:
@@ -71,8 +72,8 @@ class Destination:
         return write_mlir
 
     def summary(self, module: Module, size: int) -> str:
-        count = len(func.computing_ops(module))
-        files = ", ".join(map(str, [self.path, *self.headers]))
+        count = sum(map(is_operator, module.body.walk()))
+        files = ", ".join(map(str, self.paths))
         first = f"wrote {files}: {count:,} op{'s' * (count != 1)} in {size:,} bytes"
         return "\n  ".join([first, *_signatures(module)])
 

@@ -93,6 +93,7 @@ def test_the_summary_is_short_and_holds_names_as_text(shown):
         f"{CALIBRATED} --verify --quiet",
         "run m.tflite --input data.npy -q",
         "diff m.tflite m.tflite -q",
+        "inspect m.tflite --report m.html -q",
     ],
 )
 def test_quiet_prints_nothing(command, shown):
@@ -192,7 +193,7 @@ def test_a_wide_miss_gets_none(capsys):
     assert capsys.readouterr().err.endswith("the inputs are 'in0'\n")
 
 
-@pytest.mark.parametrize("command", ["", "convert", "run", "diff", "opt"])
+@pytest.mark.parametrize("command", ["", "convert", "inspect", "run", "diff", "opt"])
 def test_help_has_examples(command, capsys):
     with pytest.raises(SystemExit, match="0"):
         main([*command.split(), "--help"])

@@ -8,7 +8,7 @@ import os
 import sys
 
 from tflower import __version__
-from tflower.cli import convert, diff, opt, tflite_convert
+from tflower.cli import convert, diff, inspect, opt, tflite_convert
 from tflower.cli.options import flags_of
 from tflower.cli.run import add_command as add_run_command  # `run` is the entry point below.
 from tflower.errors import Diagnosed, Error, choices, inert, quote, suggestion
@@ -31,6 +31,7 @@ Each command has a --help of its own.
 """
 _COMMANDS = {
     "convert": convert.add_command,
+    "inspect": inspect.add_command,
     "run": add_run_command,
     "diff": diff.add_command,
     "opt": opt.add_command,

@@ -9,8 +9,10 @@ from tflower.cli.options import (
     add_parser,
     add_plugin_option,
     add_quiet_option,
+    add_report_option,
     add_runtime_option,
     add_shape_option,
+    add_target_option,
     input_shapes,
     one_of,
     share,
@@ -31,7 +33,7 @@ _EXAMPLES = """examples:
 """
 _PASSED_ON = (
     "to signature inputs outputs min_runtime_version target tune_for allow_custom_ops fuse_rnn "
-    "quantize calibration io_type keep_float max_error integer_only verify"
+    "quantize calibration io_type keep_float max_error integer_only verify report"
 ).split()
 
 
@@ -72,10 +74,9 @@ def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -
         help="run the result on its runtime, and write it only if it gives the model's values; "
         "DATA has inputs, and any expected outputs (default: inputs are made up)",
     )
-    add(
-        "--target",
-        **one_of(["micro", "gpu"]),
-        help="write only what LiteRT for Microcontrollers, or the GPU delegate, runs",
+    add_report_option(parser)
+    add_target_option(
+        parser, "write only what LiteRT for Microcontrollers, or the GPU delegate, runs"
     )
     add(
         "--tune-for",

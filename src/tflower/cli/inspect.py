@@ -6,8 +6,12 @@ import argparse
 
 from tflower.cli.options import (
     add_model_options,
+    add_parser,
     add_plugin_option,
+    add_quiet_option,
+    add_report_option,
     add_shape_option,
+    add_target_option,
     input_shapes,
     path,
 )
@@ -22,28 +26,26 @@ _EXAMPLES = """examples:
 
 
 def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
-    parser = commands.add_parser(
+    parser = add_parser(
+        commands,
         "inspect",
+        _inspect,
         help="show what a model holds and costs, and whether it converts",
         description="Show a model's signatures, ops, weights and costs, and what stands in the way "
         "of converting it. The exit status is 0 whether it converts or not.",
         epilog=_EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-        allow_abbrev=False,
     )
-    parser.set_defaults(command=_inspect)
-    add = parser.add_argument
-    add("--json", action="store_true", help="print everything, in a format for programs")
-    add("--report", metavar="FILE.html", help="also write a page with charts and a table of ops")
-    add(
-        "--target",
-        choices=["micro", "gpu"],
-        type=str.lower,
-        help="try the conversion for LiteRT for Microcontrollers, or for the GPU delegate",
+    parser.add_argument(
+        "--json", action="store_true", help="print everything, in a format for programs"
+    )
+    add_report_option(parser)
+    add_target_option(
+        parser, "try the conversion for LiteRT for Microcontrollers, or for the GPU delegate"
     )
     add_model_options(parser, "the one signature to inspect (default: all)")
     add_shape_option(parser)
     add_plugin_option(parser)
+    add_quiet_option(parser)
 
 
 def _inspect(options: argparse.Namespace) -> None:
@@ -55,6 +57,7 @@ def _inspect(options: argparse.Namespace) -> None:
     from tflower.inspection.reporting import reporting
     from tflower.loading import make_request
     from tflower.plugins import using_plugins
+    from tflower.telling import inform
 
     source, shapes = path(options.model), input_shapes(options)
     request = make_request(options.signature, options.inputs, options.outputs, shapes)
@@ -65,4 +68,7 @@ def _inspect(options: argparse.Namespace) -> None:
         findings = inspect_model(source, request, options.target)
         if page:
             page.describe_model(findings)
-    print(as_json(findings) if options.json else as_text(findings))
+    if options.json:
+        print(as_json(findings))
+    else:
+        inform(as_text(findings))

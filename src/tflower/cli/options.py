@@ -82,6 +82,16 @@ def add_runtime_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_target_option(parser: argparse.ArgumentParser, meaning: str) -> None:
+    parser.add_argument("--target", **one_of(["micro", "gpu"]), help=meaning)
+
+
+def add_report_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--report", metavar="FILE.html", help="also write a page with charts and a table of ops"
+    )
+
+
 def add_plugin_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--plugin",

@@ -143,14 +143,3 @@ def is_entry(function: Operation) -> bool:
 
 def entries(module: Module) -> list[Operation]:
     return [function for function in functions(module).values() if is_entry(function)]
-
-
-def computing_ops(module: Module) -> list[Operation]:
-    """All but functions, terminators and constants."""
-    return [
-        op
-        for op in module.body.walk()
-        if op.definition is not func
-        and not op.definition.semantics.is_terminator
-        and (op.operands or op.regions or op.definition.is_builtin)
-    ]

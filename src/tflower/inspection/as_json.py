@@ -7,11 +7,11 @@ from typing import Any
 
 from tflower.inspection.figures import Figure
 from tflower.inspection.findings import Conversion, Findings, Signature
-from tflower.inspection.naming import type_name
 from tflower.inspection.weights import Amount
 from tflower.inspection.wording import total_of
 from tflower.ir import TensorType
 from tflower.ir.types import QuantizedType
+from tflower.naming import type_name
 
 VERSION = 1
 

@@ -18,7 +18,6 @@ from tflower.inspection import weights
 from tflower.inspection.figures import Figure
 from tflower.inspection.findings import Conversion, Findings, Signature, signatures_of
 from tflower.inspection.lineage import tracing
-from tflower.inspection.naming import is_operator, kind_of
 from tflower.inspection.obstacles import grouped, obstacles_in, unknown_ops
 from tflower.inspection.releases import oldest_release
 from tflower.inspection.survey import Survey, most_first, survey
@@ -34,6 +33,7 @@ from tflower.loading import (
     read,
     read_as_declared,
 )
+from tflower.naming import is_operator, kind_of
 from tflower.plugins import described_layers
 from tflower.rewrite import run_passes
 from tflower.telling import unlogged

@@ -7,9 +7,9 @@ does, so what else a rewrite makes needless is noted beside the IR, which stays 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from tflower.inspection.naming import is_operator, node_name
 from tflower.ir import Location, Module, Operation, Value
 from tflower.ir.locations import MOST_FUSED
+from tflower.naming import is_operator, node_name
 from tflower.passes.tf_to_tfl.trained_ranges import HAS_TRAINED_WEIGHTS, ROUNDS_IN_FLOAT
 from tflower.rewrite.observation import Observer, current_observer, observing
 

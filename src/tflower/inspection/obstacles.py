@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from tflower.errors import Diagnosed, Error
-from tflower.inspection.naming import node_name
 from tflower.ir import Module, UndeclaredOp
 from tflower.ir.locations import AtNode, Fault
+from tflower.naming import node_name
 from tflower.rewrite.conversion import Unconverted
 
 _UNSUPPORTED = "it is not supported"

@@ -8,11 +8,11 @@ from collections.abc import Callable
 
 from tflower.errors import quote
 from tflower.inspection.figures import DYNAMIC, Figure
-from tflower.inspection.naming import kind_of
 from tflower.ir import Operation, UndeclaredOp, Value, is_static
 from tflower.ir.declarations import added_ops
 from tflower.ir.types import ABSENT
 from tflower.kernels.matmul import Label, einsum_labels
+from tflower.naming import kind_of
 
 _Count = Callable[[Operation], int]
 

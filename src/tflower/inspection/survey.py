@@ -9,12 +9,12 @@ from tflower.formats.tflite import notes
 from tflower.inspection.activations import Memory
 from tflower.inspection.figures import Figure
 from tflower.inspection.lineage import Lineage, Node
-from tflower.inspection.naming import is_operator, kind_of
 from tflower.inspection.preparing import prepared, with_dynamic_batch
 from tflower.inspection.products import COUNTS, is_unknown
 from tflower.inspection.weights import Amount, Sharing, by_type, by_user, weights_of
 from tflower.inspection.work import Work
 from tflower.ir import Module, Operation, Region, TensorType, Value
+from tflower.naming import is_operator, kind_of
 from tflower.runtimes.entry import Entry, entry_for
 
 

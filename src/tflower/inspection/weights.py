@@ -4,10 +4,10 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from tflower.formats.tflite.buffers import buffer_key, byte_count
-from tflower.inspection.naming import is_operator, storage_of, type_name
 from tflower.ir import Dense, ElementType, Module, Operation, Value
 from tflower.ir.types import ABSENT, STRING
 from tflower.kernels.control_flow import loop_body
+from tflower.naming import is_operator, storage_of, type_name
 
 Sharing = Callable[[Operation, Dense], Hashable]
 """Equal for the constants that are stored once."""

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from tflower.errors import inert
 from tflower.inspection.figures import Figure
 from tflower.inspection.findings import Conversion, Findings, Signature
-from tflower.inspection.naming import type_name
 from tflower.inspection.weights import Amount
 from tflower.ir import TensorType
 from tflower.ir.types import QuantizedType
+from tflower.naming import type_name
 
 _TARGETS = {None: "LiteRT", "micro": "LiteRT for Microcontrollers", "gpu": "LiteRT's GPU delegate"}
 

@@ -4,12 +4,12 @@ from tflower.dialects import func, tfl
 from tflower.dialects.tfl import stablehlo, state
 from tflower.errors import quote
 from tflower.inspection.figures import Figure, total
-from tflower.inspection.naming import kind_of, node_name
 from tflower.inspection.products import products_of
 from tflower.inspection.turns import turns_of
 from tflower.ir import InvalidOp, Operation, Region
 from tflower.ir.attributes import symbols_of
 from tflower.kernels.control_flow import loop_body
+from tflower.naming import kind_of, node_name
 
 _BRANCHES = {"tf.IfRegion", "tf.CaseRegion", "tfl.if", "stablehlo.if", "stablehlo.case"}
 _DEEPEST_CALL = 4

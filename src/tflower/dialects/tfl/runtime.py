@@ -9,11 +9,13 @@ from functools import cache
 from tflower.errors import Error, quote
 
 Release = tuple[int, int, int]
+TARGETS = ("micro", "gpu")
+"""The runtimes that take only a part of LiteRT's ops."""
 
 oldest_runtime: ContextVar[Release | None] = ContextVar("oldest_runtime", default=None)
 """The oldest release of TensorFlow Lite that must run the model. None is current LiteRT."""
 chosen_target: ContextVar[str | None] = ContextVar("chosen_target", default=None)
-"""`micro` or `gpu`, which run only a part of LiteRT's ops. None is LiteRT on a CPU."""
+"""One of `TARGETS`. None is LiteRT on a CPU."""
 
 
 @cache

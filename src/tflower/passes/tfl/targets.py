@@ -3,11 +3,9 @@
 from importlib import import_module
 from typing import Protocol, cast
 
-from tflower.dialects.tfl.runtime import chosen_target, restricted_to
+from tflower.dialects.tfl.runtime import TARGETS, chosen_target, restricted_to
 from tflower.ir import Module
 from tflower.rewrite import register_pass
-
-TARGETS = ("micro", "gpu")
 
 
 class _Runtime(Protocol):

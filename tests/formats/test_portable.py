@@ -32,6 +32,10 @@ def test_an_artifact_has_an_old_version_and_upstream_reads_it(tmp_path):
     )
 
 
+def test_the_same_model_gives_the_same_bytes(tmp_path):
+    assert written(tmp_path).read_bytes() == written(tmp_path).read_bytes()
+
+
 def test_names_survive(tmp_path):
     (main,) = func.entries(read_portable(written(tmp_path)))
     assert (*main.attrs["input_names"], *main.attrs["output_names"]) == ("größe", "y:1")

@@ -1,14 +1,13 @@
 """jaxlib's build of MLIR. Call `require_jax` before importing this."""
 
+import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 
 from jax.interpreters.mlir import ir, make_ir_context
 
 from tflower.errors import Error, quote, shortened
-from tflower.formats.files import temporary_file
 from tflower.formats.mlir import write_mlir
 from tflower.ir import Module
 
@@ -36,9 +35,10 @@ def upstream_context() -> Iterator[ir.Context]:
 
 
 def to_upstream(module: Module) -> ir.Module:
-    """In the current context. The text, which is twice the weights, goes through a file."""
-    with temporary_file(partial(write_mlir, module)) as path:
-        return ir.Module.parseFile(str(path))
+    """In the current context. Read from a file, the locations would hold its temporary path."""
+    text = io.BytesIO()
+    write_mlir(module, text)
+    return ir.Module.parse(text.getvalue())
 
 
 def _describe(location: ir.Location, message: str) -> str:

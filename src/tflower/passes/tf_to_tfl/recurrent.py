@@ -8,6 +8,7 @@ import numpy as np
 from tflower.dialects import func, tf, tfl
 from tflower.dialects.tf.sizes import ranked_shape, sizes_of
 from tflower.dialects.tf.state import NO_VALUE
+from tflower.dialects.tfl.runtime import chosen_target
 from tflower.ir import UNKNOWN, Dense, Module, Operation, Value, dense, is_static
 from tflower.ir.graph import insert_before
 from tflower.ir.types import F32, STRING
@@ -63,11 +64,13 @@ def _state_accesses(
     loop: Operation, recurrence: Recurrence, handles: Counter[str], stateless: bool
 ) -> list[Operation]:
     """The writes that keep a stateful layer's state, which the fused op makes needless."""
-    places = recurrence.cell.states
+    places, activation = recurrence.cell.states, recurrence.cell.activation
     if not (loop.parent and loop.parent.owner and loop.parent.owner.definition is func.func):
         raise Unsupported("it is inside another loop or a branch")
-    if len(places) > 1 and recurrence.cell.activation == "NONE":
+    if len(places) > 1 and activation == "NONE":
         raise Unsupported("LiteRT's LSTM gives wrong values without an activation")
+    if chosen_target.get() == "micro" and (len(places) == 1 or activation != "TANH"):
+        raise Unsupported("micro's only such op is an LSTM with tanh")
     if not all(is_static(loop.operands[place].shape) for place in places):
         raise Unsupported("its state needs a fixed batch size; give one with --input-shape")
     if stateless and all(_is_zeros(loop.operands[place].constant) for place in places):

@@ -51,7 +51,7 @@ def exceeded_rank(op: Operation) -> int | None:
 @fitting(BROADCASTING(), opaque=True)
 def merge_broadcast_axes(op: Operation) -> Replacement:
     limit = exceeded_rank(op)
-    return _with_merged_axes(op, limit, inner_rank=0) if limit else None
+    return with_merged_axes(op, limit, inner_rank=0) if limit else None
 
 
 @fitting(BROADCASTING(), opaque=True)
@@ -71,7 +71,7 @@ def merge_batch_axes(op: Operation) -> Replacement:
     limit = tfl.batch_matmul.max_rank
     if not _can_be_reshaped(op) or len(ranked_shape(op.result)) <= limit:
         return None
-    return _with_merged_axes(op, limit, inner_rank=2)
+    return with_merged_axes(op, limit, inner_rank=2)
 
 
 @fitting(tfl.batch_matmul, opaque=True)
@@ -117,7 +117,7 @@ def broadcast_implicitly(op: Operation) -> Replacement:
     if lean.result.shape != op.result.shape and not all(_spans(t, compact) for t in targets):
         return None
     limit = exceeded_rank(lean)
-    return lean.result if limit is None else _with_merged_axes(lean, limit, inner_rank=0)
+    return lean.result if limit is None else with_merged_axes(lean, limit, inner_rank=0)
 
 
 def _spans(target: Value, operands: Sequence[Value]) -> bool:
@@ -172,7 +172,7 @@ def _can_be_reshaped(op: Operation) -> bool:
     return not any(x.shape is None or has_channel_scales(x) for x in op.operands + op.results)
 
 
-def _with_merged_axes(op: Operation, limit: int, inner_rank: int) -> Value | None:
+def with_merged_axes(op: Operation, limit: int, inner_rank: int) -> Value | None:
     """`op` at a rank within `limit`, between reshapes that leave the inner axes alone."""
     rank = len(ranked_shape(op.result))
     outer = rank - inner_rank

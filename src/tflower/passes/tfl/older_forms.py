@@ -128,8 +128,10 @@ def _normal_tail(a: Value) -> Value:
 
 @fitting(tfl.gelu)
 def spell_out_gelu(op: Operation, x: Value, approximate: bool) -> Replacement:
-    if x.element is not F32 or not _is_too_new(op):
-        return None
+    return gelu_by_arithmetic(x, approximate) if x.element is F32 and _is_too_new(op) else None
+
+
+def gelu_by_arithmetic(x: Value, approximate: bool) -> Value:
     if not approximate:
         distance = tfl.minimum(tfl.abs_(x), _END_OF_TAIL)
         return tfl.relu(x) - distance * _normal_tail(distance)

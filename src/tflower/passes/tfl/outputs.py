@@ -2,13 +2,16 @@
 
 from tflower.dialects import func, tfl
 from tflower.dialects.tfl.dialect import type_name
+from tflower.dialects.tfl.runtime import chosen_target
 from tflower.dialects.tfl.shape import rank
 from tflower.ir import Module, Operand, Operation, Region, Value, dense, is_static
 from tflower.ir.graph import insert_before
-from tflower.ir.types import I32
+from tflower.ir.types import BOOL, I32, I64
 from tflower.rewrite import register_pass
 
 _HIGHEST_SELECT_RANK = 5
+_COPIED_ON_MICRO = {BOOL: tfl.logical_or, I32: tfl.maximum, I64: tfl.maximum}
+"""Its SELECT_V2 lacks these types. LiteRT does not run these ops ahead either."""
 
 
 @register_pass("tfl-separate-outputs")
@@ -145,6 +148,8 @@ def _shape_of(value: Value) -> Operand:
 
 def _copied_in_the_run(value: Value) -> Value:
     """A reshape takes every type, but with a shape that is made in the run it is slower."""
+    if chosen_target.get() == "micro" and value.element in _COPIED_ON_MICRO:
+        return _COPIED_ON_MICRO[value.element](value, value)
     copy = _selected(value)
     assert copy.op
     # We write no quantized op of our own accord, but this one only copies bytes.

@@ -1,6 +1,7 @@
 """What may be written to a `.tflite` file."""
 
 from tflower.dialects import arith, func, tf, tfl
+from tflower.dialects.tfl.runtime import chosen_target
 from tflower.ir import Operation
 from tflower.passes.tf import refusals
 from tflower.rewrite import Target
@@ -13,6 +14,15 @@ _STRUCTURAL |= {arith.constant, tfl.pseudo_const, tfl.variable}
 def rejection(op: Operation) -> str | None:
     """Why the runtime would refuse a builtin. Other ops are not its concern."""
     return op.definition.rejection(op) if isinstance(op.definition, tfl.BuiltinOp) else None
+
+
+def integer_rejection(op: Operation) -> str | None:
+    """As `rejection`, for an op that the quantizer proposes. Micro has fewer integer kernels."""
+    if chosen_target.get() != "micro":
+        return rejection(op)
+    from tflower.passes.micro import obstacle_to_quantizing
+
+    return rejection(op) or obstacle_to_quantizing(op)
 
 
 def _objection(op: Operation) -> str | None:

@@ -62,7 +62,7 @@ def obstacle_to_quantizing(op: Operation) -> str | None:
 
 def verify(module: Module) -> None:
     entries = func.entries(module)
-    if len(entries) > 1:
+    if any(function.attrs["signatures"] for function in entries[1:]):
         keys = [key for function in entries for key in function.attrs["signatures"]]
         raise Error(f"{NAME} runs one signature; choose among {quote_all(keys)} with --signature")
     require_legal(module, MICRO)

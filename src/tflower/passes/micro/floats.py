@@ -110,10 +110,9 @@ def sum_arctangent_series(y: Value, x: Value) -> Replacement:
     height, width = tfl.abs_(y), tfl.abs_(x)
     is_steep = tfl.greater(height, width)
     low, high = tfl.select_v2(is_steep, width, height), tfl.select_v2(is_steep, height, width)
-    # These two would be 0 / 0 and perhaps inf / inf.
-    ratio = tfl.select_v2(
-        tfl.equal(low, high), tfl.cast(tfl.greater(low, 0.0), element=F32), low / high
-    )
+    # Equal sides might give 0 / 0 or inf / inf.
+    diagonal = tfl.cast(tfl.greater(low, 0.0), element=F32)
+    ratio = tfl.select_v2(tfl.equal(low, high), diagonal, low / high)
     halved = ratio / (tfl.sqrt(ratio * ratio + 1.0) + 1.0)
     square = halved * halved
     *terms, last = (2 * (-1) ** n / (2 * n + 1) for n in range(_ATAN_TERMS))

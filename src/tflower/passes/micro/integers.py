@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 
 from tflower.dialects import tfl
-from tflower.ir import ElementType, OpDef, Operand, Operation, Val, Value, one_of
+from tflower.ir import Dense, ElementType, OpDef, Operand, Operation, Val, Value, one_of
 from tflower.ir.types import BOOL, F32, I8, I16, I32, I64, U8, U16
 from tflower.passes.constants import as_i32
 from tflower.passes.micro.building import along, as_result, dims, folded, reduced, rows
@@ -44,11 +44,10 @@ _FOLDS: dict[OpDef, OpDef] = {
     tfl.reduce_max: tfl.maximum,
     tfl.reduce_min: tfl.minimum,
 }
-_SIMPLER: dict[OpDef, Callable[..., Value]] = {
+_SIMPLER: dict[OpDef, Callable[[Value], Value]] = {
     tfl.neg: lambda x: tfl.sub(0, x),
     tfl.abs_: lambda x: tfl.maximum(x, tfl.sub(0, x)),
     tfl.square: lambda x: x * x,
-    tfl.add_n: lambda *terms: reduce(tfl.add, terms),
 }
 
 
@@ -79,9 +78,7 @@ def _before_widening(x: Value) -> Value | None:
     """The i32 that an i64 provably equals."""
     if x.constant is not None:
         narrow = as_i32(x)
-        return (
-            tfl.DIALECT.make_constant(narrow) if narrow and not isinstance(narrow, Value) else None
-        )
+        return tfl.DIALECT.make_constant(narrow) if isinstance(narrow, Dense) else None
     cast = x.defined_by(tfl.cast)
     source = cast.operands[0] if cast else None
     return _cast(source, I32) if source and source.element in (I32, *_SHORT) else None
@@ -123,8 +120,13 @@ def narrow_beforehand(x: Value) -> Replacement:
 
 
 @rules(one_of(*_SIMPLER)())
-def use_simpler_arithmetic(op: Operation) -> Replacement:
-    return _SIMPLER[op.definition](*op.operands) if op.result.element is I32 else None
+def use_simpler_arithmetic(op: Operation, x: Value) -> Replacement:
+    return _SIMPLER[op.definition](x) if x.element is I32 else None
+
+
+@rules(tfl.add_n)
+def add_in_turn(op: Operation) -> Replacement:
+    return reduce(tfl.add, op.operands) if op.result.element is I32 else None
 
 
 @rules(one_of(tfl.floor_div, tfl.floor_mod)())

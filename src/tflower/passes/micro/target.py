@@ -49,15 +49,15 @@ def objection(op: Operation) -> str | None:
         return f"micro does not read {UNREADABLE[definition]}"
     if not isinstance(definition, tfl.BuiltinOp):
         return None
+    if definition not in _INSTEAD and (problem := _unplannable(op)):
+        return f"micro {problem}, which this {definition.code} needs"
     if definition is tfl.custom:
         code = op.attrs["custom_code"]
-        if code.startswith("Flex"):
-            return f"micro does not have TensorFlow's own kernels, such as {quote(code)}"
-    elif definition not in KERNELS:
+        is_flex = code.startswith("Flex")
+        return f"micro has none of TensorFlow's kernels, such as {quote(code)}" if is_flex else None
+    if definition not in KERNELS:
         return _with_advice(f"micro has no {definition.code}", _INSTEAD.get(definition))
-    problem = _unplannable(op) or (
-        _misfit(op, definition, KERNELS[definition]) if definition in KERNELS else None
-    )
+    problem = _misfit(op, definition, KERNELS[definition])
     return problem and f"micro's {definition.code} {problem}"
 
 
@@ -73,9 +73,9 @@ def _unplannable(op: Operation) -> str | None:
     inner = [value for region in op.regions for value in (*region.arguments, *region.yielded)]
     for value in (*op.operands, *op.results, *inner):
         if type_name(value.element) in ("string", "variant"):
-            return f"does not take {type_name(value.element)}"
+            return f"has no {type_name(value.element)} tensors"
         if not _is_fixed(value):
-            return "needs sizes that are fixed, and these depend on the data"
+            return "has no sizes that depend on the data"
     return None
 
 

@@ -29,9 +29,13 @@ _ALL = _BEFORE_QUANTIZING + floats.unrounded + integers.through_floats + quantiz
 _always_for = cache(_ALWAYS.for_root)
 
 
+def _is_empty(op: Operation) -> bool:
+    return any(0 in (x.shape or ()) for x in op.operands[:1] + op.results)
+
+
 class _Fitter(Rewriter):
     def rules_for(self, op: Operation) -> Sequence[Rule]:
-        if not has_fixed_shapes(op) or any(0 in (x.shape or ()) for x in op.results):
+        if not has_fixed_shapes(op) or _is_empty(op):
             return ()
         return super().rules_for(op) if objection(op) else _always_for(op.definition)
 

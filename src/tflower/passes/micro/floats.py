@@ -34,6 +34,11 @@ def clamp_between_extremes(op: Operation, x: Value) -> Replacement:
     return tfl.minimum(tfl.maximum(x, low), high) if x.element is F32 else None
 
 
+@rules(tfl.prelu)
+def add_scaled_negatives(x: Value, alpha: Value) -> Replacement:
+    return tfl.relu(x) + tfl.minimum(x, 0.0) * alpha if x.element is F32 else None
+
+
 def _power(x: Value, exponent: int) -> Value:
     if exponent == 1:
         return x
@@ -96,9 +101,13 @@ def raise_by_logarithm(x: Value, y: Value) -> Replacement:
         return tfl.sqrt(x) if exponent > 0 else tfl.rsqrt(x)
     if exponent is not None and exponent != np.floor(exponent):
         return tfl.exp(tfl.log(x) * y)
-    size = tfl.exp(tfl.log(tfl.abs_(x)) * y)
+    size, is_whole = tfl.exp(tfl.log(tfl.abs_(x)) * y), tfl.equal(tfl.floor(y), y)
+    # 2 ** 3 must not be just under 8, which a cast would truncate.
+    is_count = tfl.logical_and(is_whole, tfl.greater(y, 0.0))
+    is_count = tfl.logical_and(is_count, tfl.equal(tfl.floor(x), x))
+    size = tfl.select_v2(is_count, tfl.round_(size), size)
     # Of a negative base, only whole powers are real, and the odd ones negative.
-    flip = tfl.select_v2(tfl.equal(tfl.floor(y), y), tfl.floor_mod(y, 2.0) * -2.0 + 1.0, math.nan)
+    flip = tfl.select_v2(is_whole, tfl.floor_mod(y, 2.0) * -2.0 + 1.0, math.nan)
     signed = tfl.select_v2(tfl.less(x, 0.0), size * flip, size)
     return tfl.select_v2(tfl.logical_or(tfl.equal(y, 0.0), tfl.equal(x, 1.0)), 1.0, signed)
 

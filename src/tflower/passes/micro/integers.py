@@ -26,11 +26,9 @@ _HALF_WORD = 2**16
 _SHORT = (BOOL, I8, U8, I16, U16)
 
 _MOVING = [
-    op
-    for op in tfl.DIALECT.ops.values()
-    if isinstance(op, tfl.BuiltinOp) and op.quantized and op.quantized.selects
-    if op not in (tfl.topk_v2, tfl.one_hot, tfl.sparse_to_dense)
+    op for op in KERNELS if isinstance(op, tfl.BuiltinOp) and op.quantized and op.quantized.selects
 ]
+"""Each element of their results is one of an operand."""
 _COMPARING = (tfl.equal, tfl.not_equal, tfl.less, tfl.less_equal, tfl.greater, tfl.greater_equal)
 _ORDERING = (tfl.maximum, tfl.minimum, tfl.reduce_max, tfl.reduce_min)
 _ARITHMETIC = (
@@ -93,7 +91,7 @@ def find_an_i32_index(op: Operation) -> Replacement:
 def widen_afterwards(op: Operation) -> Replacement:
     """None of these gives a number beyond its operands."""
     data = _data(op)
-    if not data or data[0].element is not I64 or all(x.constant is not None for x in data):
+    if data[0].element is not I64 or all(x.constant is not None for x in data):
         return None
     narrow = [found for x in data if (found := _before_widening(x))]
     if len(narrow) < len(data):
@@ -112,7 +110,7 @@ def skip_i64(op: Operation, x: Value) -> Replacement:
 def narrow_beforehand(x: Value) -> Replacement:
     """The low half of a sum or a product depends only on those of its operands."""
     source = x.defined_by(tfl.add, tfl.sub, tfl.mul, tfl.sum_, *set(_MOVING) - set(_ORDERING))
-    if x.element is not I64 or not source or len(source.results) > 1 or not _data(source):
+    if x.element is not I64 or not source or len(source.results) > 1:
         return None
     if source.attrs.get("fused_activation_function", "NONE") != "NONE" or not x.has_one_use:
         return None
@@ -211,7 +209,7 @@ def _is_exact_in_float(x: Value) -> bool:
     return bool(np.abs(x.constant.array().astype(np.int64)).max() <= _EXACT_IN_FLOAT)
 
 
-@through_floats(one_of(*(op for op in _MOVING if op in KERNELS and op not in _ORDERING))())
+@through_floats(one_of(*(op for op in _MOVING if op not in _ORDERING))())
 def move_as_floats(op: Operation) -> Replacement:
     """A float holds only 24 bits, so an i32 goes in two halves."""
     data = _data(op)

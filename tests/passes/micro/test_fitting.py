@@ -124,6 +124,12 @@ CASES = {
         lambda y: tfl.cast(tfl.pow_(2.0, y), element=I32),
         np.arange(17.0, dtype=np.float32),
     ),
+    "sign at a rank where LiteRT does not compare": (tfl.sign, tensor(2, 3, 1, 2, 2)),
+    "buckets": (lambda x: tfl.bucketize(x, boundaries=(-1.0, 0.0, 2.0)), np.float32([-5, 0, 1, 9])),
+    "split with an empty part": (
+        lambda x: tfl.split_v.build([x, [1, 0, 2], 1], {"num_splits": 3}).results[::2],
+        tensor(2, 3),
+    ),
     "gelu": (tfl.gelu, tensor(50)),
     "sign": (tfl.sign, np.float32([-3, 0, 1e-20])),
     "atan2": (tfl.atan2, random(200), random(200)),

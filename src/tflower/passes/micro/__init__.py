@@ -13,7 +13,7 @@ from tflower.passes.micro import floats, integers, layout, quantized
 from tflower.passes.micro.kernels import CUSTOM_OPS
 from tflower.passes.micro.target import MICRO, NAME, has_fixed_shapes, objection
 from tflower.passes.micro.weights import expand_packed_weights
-from tflower.passes.tfl import shape
+from tflower.passes.tfl import broadcasting, shape
 from tflower.rewrite import require_legal
 from tflower.rewrite.greedy import Rewriter
 from tflower.rewrite.rules import Rule
@@ -23,14 +23,17 @@ _BUFFERS_OUTSIDE = "tfl.buffers_outside"
 _MOST_WEIGHT_BYTES = 2**30
 """Well below the size at which the writer has to put them there."""
 
-_ALWAYS = shape.canonical + integers.narrowing
+# What we build must suit LiteRT too, on which it is verified.
+_ALWAYS = shape.canonical + broadcasting.fitting + integers.narrowing
 _BEFORE_QUANTIZING = _ALWAYS + layout.rules + floats.rules + integers.rules
 _ALL = _BEFORE_QUANTIZING + floats.unrounded + integers.through_floats + quantized.rules
 _always_for = cache(_ALWAYS.for_root)
 
 
 def _is_empty(op: Operation) -> bool:
-    return any(0 in (x.shape or ()) for x in op.operands[:1] + op.results)
+    """A split may have some parts that are not."""
+    sides = (op.operands[:1], op.results)
+    return any(side and all(0 in (x.shape or ()) for x in side) for side in sides)
 
 
 class _Fitter(Rewriter):

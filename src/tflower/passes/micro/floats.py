@@ -173,6 +173,16 @@ def compare_with_each_class(
     return as_result(tfl.select_v2(tfl.equal(column, classes), on, off), op)
 
 
+@unrounded(tfl.bucketize)
+def count_boundaries_passed(op: Operation, x: Value) -> Replacement:
+    boundaries = np.array(op.attrs["boundaries"], np.float32)
+    if x.element is not F32 or not boundaries.size:
+        return None
+    is_below = tfl.less(reshape_to(x, [math.prod(dims(x)), 1]), boundaries)
+    ahead = tfl.sum_(tfl.cast(is_below, element=F32), [1], keep_dims=False)
+    return as_result(tfl.sub(boundaries.size, tfl.cast(ahead, element=I32)), op)
+
+
 @unrounded(tfl.topk_v2)
 def take_the_greatest_in_turn(op: Operation, x: Value) -> Replacement:
     """What is taken becomes -inf, which no other element may then be."""

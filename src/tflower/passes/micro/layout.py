@@ -7,7 +7,7 @@ import numpy as np
 
 from tflower.dialects import tfl
 from tflower.dialects.tfl.elementwise import select
-from tflower.ir import Operand, Operation, Value, one_of
+from tflower.ir import Operand, Operation, Value, dense, one_of
 from tflower.ir.types import I32, I64
 from tflower.kernels.slicing import slice_steps
 from tflower.passes.constants import as_i32
@@ -90,6 +90,19 @@ def join_matrices(op: Operation, axis: int) -> Replacement:
     outer = math.prod(dims(op.result)[:axis])
     parts = (reshape_to(x, [outer, math.prod(dims(x)[axis:])]) for x in op.operands)
     return as_result(op.rebuild(*parts, axis=1), op)
+
+
+@rules(tfl.split_v)
+def leave_out_empty_parts(op: Operation, x: Value, axis: Value) -> Replacement:
+    if not (listed := axes_of(x, axis)) or all(0 not in dims(part) for part in op.results):
+        return None
+    sizes = [size for part in op.results if (size := dims(part)[listed[0]])]
+    parts = iter(tfl.split_v.build([x, sizes, axis], {"num_splits": len(sizes)}).results)
+    return [_nothing_like(part) if 0 in dims(part) else next(parts) for part in op.results]
+
+
+def _nothing_like(x: Value) -> Value:
+    return tfl.DIALECT.make_constant(dense(np.zeros(dims(x), x.element.dtype)))
 
 
 @rules(tfl.transpose, opaque=True)

@@ -76,7 +76,8 @@ def _unplannable(op: Operation) -> str | None:
             return f"has no {type_name(value.element)} tensors"
         if not _is_fixed(value):
             return "has no sizes that depend on the data"
-    return None
+    is_empty = any(0 in (result.shape or ()) for result in op.results)
+    return "has no results without elements" if is_empty else None
 
 
 def _misfit(op: Operation, definition: tfl.BuiltinOp, kernel: Kernel) -> str | None:

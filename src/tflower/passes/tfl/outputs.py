@@ -148,16 +148,17 @@ def _shape_of(value: Value) -> Operand:
 
 def _copied_in_the_run(value: Value) -> Value:
     """A reshape takes every type, but with a shape that is made in the run it is slower."""
-    if chosen_target.get() == "micro" and value.element in _COPIED_ON_MICRO:
-        return _COPIED_ON_MICRO[value.element](value, value)
     copy = _selected(value)
     assert copy.op
     # We write no quantized op of our own accord, but this one only copies bytes.
     is_quantized = value.element.is_opaque and (value.rank or 0) <= _HIGHEST_SELECT_RANK
     problem = tfl.select_v2.rejection if is_quantized else tfl.select_v2.objection
-    return tfl.reshape(value, _selected(tfl.shape(value))) if problem(copy.op) else copy
+    is_refused = copy.op.definition is tfl.select_v2 and problem(copy.op)
+    return tfl.reshape(value, _selected(tfl.shape(value))) if is_refused else copy
 
 
 def _selected(value: Value) -> Value:
     """Unlike a reshape, a copy that LiteRT never makes ahead of the run."""
+    if chosen_target.get() == "micro" and value.element in _COPIED_ON_MICRO:
+        return _COPIED_ON_MICRO[value.element](value, value)
     return tfl.select_v2(dense(True), value, value)

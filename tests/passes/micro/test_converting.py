@@ -20,7 +20,8 @@ WEIGHTS = np.random.default_rng(0).uniform(-1, 1, (64, 32)).astype(np.float32)
 
 
 @pytest.fixture(autouse=True)
-def for_micro():
+def for_micro(rewrite_checker):
+    rewrite_checker.source_may_fail = True  # Quantized ops and strings have no reference.
     with restricted_to("micro"):
         yield
 
@@ -153,8 +154,7 @@ def test_a_transformer_gives_litert_s_values(tmp_path):
         (lambda x: tf.BitwiseXor(x, 5), np.int32([1]), "micro has no BITWISE_XOR"),
     ],
 )
-def test_a_refusal_names_the_node_and_the_cause(body, x, message, rewrite_checker):
-    rewrite_checker.source_may_fail = True
+def test_a_refusal_names_the_node_and_the_cause(body, x, message):
     with pytest.raises(tflower.Error, match=message):
         run_passes(build(body, x), [*pipelines.TO_TFLITE, *pipelines.CHECK_TARGET])
 

@@ -119,6 +119,8 @@ def convert(
     options = checked_options(quantize, calibration, io_type, keep_float, max_error, integer_only)
     if options and destination.format == "tf":
         raise Error("--quantize gives LiteRT's ops; for their text, use --to tfl")
+    if options and target == "micro" and not options.bits:
+        raise Error(f"micro has no kernels for --quantize {options.mode}; use int8 or int16x8")
     device = _checked_device(tune_for, destination, target, options)
     given = {"calibration": calibration, "verification": verify}
     data = {role: Path(x) for role, x in given.items() if isinstance(x, str | os.PathLike)}

@@ -162,8 +162,9 @@ def _passes_for(dialects: set[str], suffix: str, request: Request, to: str | Non
         raise Error("StableHLO converts only to StableHLO; write a .mlir or .mlirbc file")
     if suffix == ".tflite":
         is_narrowed = request.input_shapes or request.signature or request.has_fixed_shapes
+        is_rewritten = to == "tflite" or request.has_fixed_shapes  # A target's text is fitted too.
         narrowing = pipelines.NARROW if is_narrowed else ()
-        return (*narrowing, *(pipelines.TFLITE_TO_TFLITE if to == "tflite" else ()))
+        return (*narrowing, *(pipelines.TFLITE_TO_TFLITE if is_rewritten else ()))
     if to in ("tflite", "tfl") and dialects <= LITERT_DIALECTS:
         return pipelines.ASSEMBLE
     if to is None and "tf" not in dialects:

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
+from tflower.dialects.tfl.custom import MICRO_CUSTOM_OPS
 from tflower.errors import Error
 from tflower.formats.files import write_atomically
 from tflower.formats.tflite.subgraphs import flatten
@@ -21,19 +22,6 @@ _ODD_METHODS = {
     "UNIDIRECTIONAL_SEQUENCE_LSTM": "UnidirectionalSequenceLSTM",
 }
 """The resolver's methods that are not named as their builtins are."""
-_CUSTOM_METHODS = {
-    "CIRCULAR_BUFFER": "CircularBuffer",
-    "ethos-u": "EthosU",
-    "TFLite_Detection_PostProcess": "DetectionPostprocess",
-    "TFLM_DECODE": "Decode",
-    **{
-        f"Signal{name}": name
-        for name in (
-            "Delay Energy FftAutoScale FilterBank FilterBankLog FilterBankSpectralSubtraction "
-            "FilterBankSquareRoot Framer Irfft OverlapAdd PCAN Rfft Stacker Window"
-        ).split()
-    },
-}
 
 
 def headers_of(source: Path) -> tuple[Path, Path]:
@@ -91,9 +79,9 @@ def _resolver(name: str, module: Module) -> Iterator[str]:
     custom = {op.attrs["custom_code"] for op in operators if "custom_code" in op.attrs}
     builtins = {op.definition.code for op in operators if "custom_code" not in op.attrs}
     methods = [_ODD_METHODS.get(code, code.title().replace("_", "")) for code in builtins]
-    methods += [_CUSTOM_METHODS[code] for code in custom if code in _CUSTOM_METHODS]
+    methods += [MICRO_CUSTOM_OPS[code] for code in custom if code in MICRO_CUSTOM_OPS]
     kernels = {
-        code: f"Register_{_identifier(code)}" for code in sorted(custom - {*_CUSTOM_METHODS})
+        code: f"Register_{_identifier(code)}" for code in sorted(custom - {*MICRO_CUSTOM_OPS})
     }
     if len(set(kernels.values())) < len(kernels):
         raise Error("the names of two custom ops differ only where C has no such characters")

@@ -11,7 +11,7 @@ from tflower.dialects import tfl
 from tflower.errors import Error
 from tflower.ir import InvalidOp
 from tflower.ir.types import F32, I32
-from tflower.passes.micro.kernels import BUILTINS, KERNELS
+from tflower.passes.micro.kernels import KERNELS
 from tflower.passes.micro.target import objection
 from tflower.passes.tfl.target import LITERT
 
@@ -118,7 +118,8 @@ def is_right(module, inputs, expected, compare=assert_close):
 
 
 def test_every_kernel_has_an_example():
-    assert {op.code for op in (*EXAMPLES, *IN_OTHER_TESTS, *ONLY_FROM_FILES)} == BUILTINS
+    builtins = {op.code for op in KERNELS if isinstance(op, tfl.BuiltinOp)}
+    assert {op.code for op in (*EXAMPLES, *IN_OTHER_TESTS, *ONLY_FROM_FILES)} == builtins
 
 
 @each_kernel

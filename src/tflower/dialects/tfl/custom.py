@@ -59,3 +59,19 @@ call = BuiltinOp(
     options="Call",
 )
 delegate = BuiltinOp("delegate", "inputs*", UNKNOWN_CODE, "", also=EVERY_TYPE)
+
+
+MICRO_CUSTOM_OPS = {
+    "CIRCULAR_BUFFER": "CircularBuffer",
+    "ethos-u": "EthosU",
+    "TFLite_Detection_PostProcess": "DetectionPostprocess",
+    "TFLM_DECODE": "Decode",
+    **{
+        f"Signal{name}": name
+        for name in (
+            "Delay Energy FftAutoScale FilterBank FilterBankLog FilterBankSpectralSubtraction "
+            "FilterBankSquareRoot Framer Irfft OverlapAdd PCAN Rfft Stacker Window"
+        ).split()
+    },
+}
+"""Those that tflite-micro has kernels for, each with its name in the op resolver."""

@@ -30,6 +30,8 @@ TENSOR_NOTES = "tflower.tensors"
 DIALECT.result_notes = TENSOR_NOTES
 REVERSED_TENSORS = "tflower.reversed_tensors"
 """On a function: the file numbers its ops' results from the last to the first."""
+BUFFERS_OUTSIDE = "tfl.buffers_outside"
+"""On a module: the weights follow the flatbuffer, so that they may come to over 2 GB."""
 
 ANY_TYPE = "i1 f16 bf16 f32 f64 i8 i16 i32 i64 ui8 ui16 ui32 ui64 complex<f32>"
 """For kernels that only copy bytes."""

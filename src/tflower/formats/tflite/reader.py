@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from tflower.dialects.tfl.dialect import BUFFERS_OUTSIDE
 from tflower.errors import Error, quote
 from tflower.formats.files import MappedFile, Skimmer
 from tflower.formats.tflite import metadata, notes, schema
@@ -49,7 +50,7 @@ def read_with_places(path: Path) -> tuple[Module, dict[int, Place]]:
     _read_entries(importer, model.tables("signature_defs", _SIGNATURE))
     module.attrs |= _metadata(model, buffers, importer)
     if any(table.scalar("offset", "Q") > 1 for table in tables):
-        module.attrs[notes.BUFFERS_OUTSIDE] = True
+        module.attrs[BUFFERS_OUTSIDE] = True
     if files := metadata.read_associated_files(file):
         module.attrs[notes.ASSOCIATED_FILES] = files
     module.verify()

@@ -4,6 +4,7 @@ import io
 import struct
 from typing import BinaryIO
 
+from tflower.dialects.tfl.dialect import BUFFERS_OUTSIDE
 from tflower.errors import Error
 from tflower.formats.streaming import streaming
 from tflower.formats.tflite import metadata, notes
@@ -19,7 +20,7 @@ _MOST_MADE_UP, _LEAST_GROWTH = 1 << 31, 64
 
 def write_tflite(module: Module, file: BinaryIO) -> None:
     """Buffers go outside the flatbuffer only if they must, or were there in the module's file."""
-    outside = notes.note(module.attrs, notes.BUFFERS_OUTSIDE, bool, False)
+    outside = notes.note(module.attrs, BUFFERS_OUTSIDE, bool, False)
     files = metadata.entries(module.attrs, notes.ASSOCIATED_FILES)
     head, payloads = build_tables(module, outside)
     _check_made_up(payloads)
@@ -47,7 +48,7 @@ def write_tflite(module: Module, file: BinaryIO) -> None:
 
 def size_of_tflite(module: Module) -> int:
     """That of the file, without working out any weights."""
-    outside = notes.note(module.attrs, notes.BUFFERS_OUTSIDE, bool, False)
+    outside = notes.note(module.attrs, BUFFERS_OUTSIDE, bool, False)
     head, payloads = build_tables(module, outside)
     _, end = _places(len(head), payloads, outside)
     appended = io.BytesIO()

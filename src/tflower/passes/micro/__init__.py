@@ -6,11 +6,12 @@ from functools import cache
 
 from tflower import telling
 from tflower.dialects import func, tfl
+from tflower.dialects.tfl.custom import MICRO_CUSTOM_OPS
+from tflower.dialects.tfl.dialect import BUFFERS_OUTSIDE
 from tflower.errors import Error, quote_all
 from tflower.ir import Module, Operation
 from tflower.ir.types import STRING
 from tflower.passes.micro import floats, integers, layout, quantized
-from tflower.passes.micro.kernels import CUSTOM_OPS
 from tflower.passes.micro.target import MICRO, NAME, has_fixed_shapes, objection
 from tflower.passes.micro.weights import expand_packed_weights
 from tflower.passes.tfl import broadcasting, shape
@@ -18,10 +19,8 @@ from tflower.rewrite import require_legal
 from tflower.rewrite.greedy import Rewriter
 from tflower.rewrite.rules import Rule
 
-_BUFFERS_OUTSIDE = "tfl.buffers_outside"
-"""Micro would take such weights for tensors that are yet to be computed."""
 _MOST_WEIGHT_BYTES = 2**30
-"""Well below the size at which the writer has to put them there."""
+"""Well below the size at which the writer has to put them outside the flatbuffer."""
 
 # What we build must suit LiteRT too, on which it is verified.
 _ALWAYS = shape.canonical + broadcasting.fitting + integers.narrowing
@@ -52,7 +51,7 @@ class _Fitter(Rewriter):
 
 
 def fit(module: Module, for_integers: bool) -> None:
-    module.attrs.pop(_BUFFERS_OUTSIDE, None)
+    module.attrs.pop(BUFFERS_OUTSIDE, None)  # Micro would take such weights for activations.
     if not for_integers:
         expand_packed_weights(module)
         quantized.read_bytes_as_quantized(module)
@@ -81,6 +80,6 @@ def verify(module: Module) -> None:
     weights = {op.result.constant for op in ops if op.results} - {None}
     if sum(w.size * w.element.dtype.itemsize for w in weights if w) > _MOST_WEIGHT_BYTES:
         raise Error(f"the weights take over {_MOST_WEIGHT_BYTES:,} bytes, too many for {NAME}")
-    codes = {op.attrs["custom_code"] for op in ops if op.definition is tfl.custom} - CUSTOM_OPS
-    if codes:
+    codes = {op.attrs["custom_code"] for op in ops if op.definition is tfl.custom}
+    if codes := codes - MICRO_CUSTOM_OPS.keys():
         telling.warn(f"warning: micro needs kernels of your own for {quote_all(sorted(codes))}")

@@ -113,11 +113,3 @@ _FAMILIES: dict[tuple[OpDef, ...], Kernel] = {
 }
 
 KERNELS = {op: kernel for ops, kernel in _FAMILIES.items() for op in ops}
-BUILTINS = frozenset(op.code for op in KERNELS if isinstance(op, tfl.BuiltinOp))
-"""The codes that `MicroMutableOpResolver` has a method for."""
-CUSTOM_OPS = frozenset(
-    "CIRCULAR_BUFFER TFLM_DECODE TFLite_Detection_PostProcess ethos-u SignalDelay SignalEnergy "
-    "SignalFftAutoScale SignalFilterBank SignalFilterBankLog SignalFilterBankSpectralSubtraction "
-    "SignalFilterBankSquareRoot SignalFramer SignalIrfft SignalOverlapAdd SignalPCAN SignalRfft "
-    "SignalStacker SignalWindow".split()
-)

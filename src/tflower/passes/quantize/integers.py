@@ -35,7 +35,7 @@ from tflower.passes.quantize.parameters import (
 from tflower.passes.quantize.precision import Precision, decide
 from tflower.passes.quantize.propagation import NoRange, Types
 from tflower.passes.tfl.runtime import fit_runtime
-from tflower.passes.tfl.target import rejection
+from tflower.passes.tfl.target import integer_rejection
 
 _UNSIGNED_OFFSET = 128
 
@@ -137,7 +137,8 @@ class _Builder:
         self.copy.tidy()
         fit_runtime(self.copy.module)
         kept = {node: self.copy.ops[node.op] for node in self.widths if node.role is Role.OP}
-        return problems | {n: why for n, op in kept.items() if op.parent and (why := rejection(op))}
+        refused = {node: integer_rejection(op) for node, op in kept.items() if op.parent}
+        return problems | {node: why for node, why in refused.items() if why}
 
     def _take(self, node: Node) -> dict[Use, ElementType]:
         """The types in which it takes its operands. A layer is given its constants here."""

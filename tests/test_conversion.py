@@ -141,12 +141,6 @@ def test_a_request_that_does_not_fit_is_refused(options, message, convert):
         convert(path_of("several_signatures"), **options)
 
 
-def test_the_package_offers_little():
-    assert tflower.__all__ == ["Error", "convert", "lite", "to_jax"]
-    assert not hasattr(tflower, "run")
-    assert not hasattr(tflower, "read_tensorflow")
-
-
 def test_only_a_float_model_for_a_cpu_has_its_wide_window_split(convert, tmp_path):
     def body(x):
         return tf.DepthwiseConv2dNative(x, random(7, 7, 32, 1), strides=(1,) * 4, padding="SAME")

@@ -59,7 +59,7 @@ def write_c_source(tflite: Path, module: Module, source: Path, remarks: Sequence
 def _array(name: str, header: Path, tflite: Path) -> Iterator[str]:
     yield from (_MARK, f'#include "{header.name}"', "")
     yield from ("#ifndef __cplusplus", "#include <stdalign.h>", "#endif", "")
-    yield f"alignas({ALIGNMENT}) const unsigned char {name}_data[{name}_size] = {{"
+    yield f"alignas({ALIGNMENT}) const unsigned char {name}_data[] = {{"
     with tflite.open("rb") as file:
         for line in iter(partial(file.read, _BYTES_IN_A_LINE), b""):
             yield f"  0x{line.hex(',').replace(',', ', 0x')},"
@@ -69,9 +69,9 @@ def _array(name: str, header: Path, tflite: Path) -> Iterator[str]:
 def _declarations(name: str, size: int, remarks: Sequence[str]) -> Iterator[str]:
     for remark in remarks:  # A line that ended in a backslash would swallow the next.
         yield f"// {remark.encode('ascii', 'backslashreplace').decode()}."
-    yield from ("", f"#define {name}_size {size}ul", "")
+    yield from ("", f"static const unsigned long {name}_size = {size};", "")
     yield from ("#ifdef __cplusplus", 'extern "C"', "#else", "extern", "#endif")
-    yield f"const unsigned char {name}_data[{name}_size];"
+    yield f"const unsigned char {name}_data[{size}];"
 
 
 def _resolver(name: str, module: Module) -> Iterator[str]:

@@ -1,0 +1,59 @@
+"""`--target gpu`: the ops that LiteRT's GPU delegate runs, and rules that bring others to them."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from tflower.dialects import tfl
+from tflower.dialects.tfl.dialect import type_name
+from tflower.ir import Module, Operation, is_static
+from tflower.passes.gpu import booleans, constants, elementwise, formulas, layers, moving
+from tflower.passes.gpu.integers import carry_integers
+from tflower.passes.gpu.table import GPU, named_operands, size_problem
+from tflower.passes.gpu.tensors import is_computed
+from tflower.rewrite import RuleSet, require_legal
+from tflower.rewrite.greedy import Rewriter
+from tflower.rewrite.rules import Rule
+
+_FORMS = constants.first + formulas.rules + elementwise.rules + moving.rules + layers.rules
+"""Quantization loses little by these, so they come before it."""
+_LAST = formulas.exact + booleans.rules + constants.rules
+"""These keep whole numbers in floats, or hide weights from the quantizer."""
+_CARRIED_IN_FLOATS = {"f32", "f16", "qi8", "qui8"}
+_OTHER_OPERANDS = {"condition", "positions"}
+
+
+class _Fitter(Rewriter):
+    """Offers only refused ops to the rules, which may rely on fixed sizes."""
+
+    def __init__(self, rules: RuleSet, for_other_types: RuleSet) -> None:
+        super().__init__(moving.tidying + rules)
+        self.tidying = cache(moving.tidying.for_root)
+        self.for_other_types = cache((moving.tidying + for_other_types).for_root)
+
+    def rules_for(self, op: Operation) -> Sequence[Rule]:
+        if not all(is_static(x.shape) for x in op.results) or size_problem(op):
+            return ()
+        if GPU.accepts(op) or not isinstance(op.definition, tfl.BuiltinOp):
+            return self.tidying(op.definition)
+        return super().rules_for(op) if _has_floats(op) else self.for_other_types(op.definition)
+
+    def _visit(self, op: Operation) -> None:
+        if not constants.is_upload(op):  # Folding would undo it.
+            super()._visit(op)
+
+
+def _has_floats(op: Operation) -> bool:
+    data = (x for name, x in named_operands(op) if name not in _OTHER_OPERANDS and is_computed(x))
+    return all(type_name(x.element) in _CARRIED_IN_FLOATS for x in data)
+
+
+def fit(module: Module, for_integers: bool) -> None:
+    if for_integers:
+        _Fitter(_FORMS, RuleSet(tfl.DIALECT)).run(module)
+        return
+    carry_integers(module)
+    _Fitter(_FORMS + _LAST, booleans.rules).run(module)
+
+
+def verify(module: Module) -> None:
+    require_legal(module, GPU)

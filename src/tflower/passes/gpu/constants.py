@@ -1,0 +1,138 @@
+"""Constants and quantized tensors in the forms that the delegate reads."""
+
+import math
+
+import numpy as np
+
+from tflower.dialects import tfl
+from tflower.dialects.tfl.dialect import type_name
+from tflower.dialects.tfl.quantization import is_per_axis
+from tflower.ir import Dense, ElementType, Operation, TensorType, Val, Value, dense, one_of
+from tflower.ir.types import BOOL, F32, I32, I64, QuantizedType, quantized_type
+from tflower.passes.gpu.booleans import as_booleans, ones
+from tflower.passes.gpu.table import KERNELS, misplaced_constant
+from tflower.passes.gpu.tensors import RANK, constant_of, is_computed, padded, sizes
+from tflower.passes.tfl.rebuilding import reshape_to, with_operand
+from tflower.rewrite import Replacement, RuleSet
+
+first = RuleSet(tfl.DIALECT)
+rules = RuleSet(tfl.DIALECT)
+
+_BUILTINS = [op for op in tfl.DIALECT.ops.values() if isinstance(op, tfl.BuiltinOp)]
+_NEVER_IN_FLOAT = (tfl.quantize, tfl.dequantize, tfl.reshape)
+
+
+def stored(values: Dense, element: ElementType) -> Value:
+    if not isinstance(element, QuantizedType):
+        return tfl.DIALECT.make_constant(values)
+    return tfl.pseudo_qconst(qtype=TensorType(element, values.shape), value=values)
+
+
+def quantized(x: Value, like: Value) -> Value:
+    return tfl.quantize(x, qtype=TensorType(like.element, sizes(x)))
+
+
+@first(tfl.reshape, opaque=True)
+def reshape_stored_values(op: Operation, x: Value) -> Replacement:
+    """Folding leaves quantized constants and f16 weights alone."""
+    values = constant_of(x)
+    if values is None or is_per_axis(x):
+        return None
+    reshaped = stored(values.reshape(sizes(op.result)), x.element)
+    return reshaped if reshaped.element is x.element else tfl.dequantize(reshaped)
+
+
+@first(tfl.dequantize(tfl.gather(Val.table, Val.positions).named("lookup")), opaque=True)
+def look_up_floats(lookup: Operation, table: Value, positions: Value) -> Replacement:
+    return None if is_computed(table) else lookup.rebuild(tfl.dequantize(table), positions)
+
+
+@first(one_of(*KERNELS)(), opaque=True)
+def narrow_constant_sizes(op: Operation) -> Replacement:
+    for place, x in enumerate(op.operands):
+        if x.element is I64 and x.constant is not None and op.result.element is not I64:
+            # Only the bounds of a slice can be so large, and they mean the same.
+            values = np.clip(x.constant.array(), -(2**31), 2**31 - 1)
+            return with_operand(op, place, dense(values, I32))
+    return None
+
+
+@rules(tfl.dequantize, opaque=True)
+def scale_channels_apart(x: Value) -> Replacement:
+    """The version of DEQUANTIZE that has a scale for each channel is too new."""
+    if not (isinstance(x.element, QuantizedType) and x.constant is not None and is_per_axis(x)):
+        return None
+    form, shape = x.element.quantization, sizes(x)
+    (axis, block), *others = form.blocks
+    if others or block > 1 or any(form.zero_points) or type_name(x.element) != "qi8":
+        return None
+    plain = quantized_type(form._replace(scales=(1.0,), zero_points=(0,), blocks=(), grid=()))
+    image = (1, math.prod(shape[:axis]), shape[axis], math.prod(shape[axis + 1 :]))
+    levels = tfl.dequantize(stored(x.constant.reshape(image), plain))
+    return reshape_to(levels * np.array(form.scales, np.float32).reshape(1, 1, -1, 1), shape)
+
+
+def _floats_of(x: Value) -> Value:
+    if not isinstance(x.element, QuantizedType):
+        return x
+    form = x.element.quantization
+    if x.constant is not None and len(sizes(x)) <= 1:  # A bias, for which there is no DEQUANTIZE.
+        values = (x.constant.array() - np.array(form.zero_points)) * np.array(form.scales)
+        return tfl.DIALECT.make_constant(dense(values.reshape(sizes(x)), F32))
+    return tfl.dequantize(x)
+
+
+def is_upload(op: Operation) -> bool:
+    is_join = op.definition is tfl.concatenation and op.result.rank == RANK
+    return is_join and len(op.operands) == 1 and not is_computed(op.operands[0])
+
+
+def uploaded(x: Value) -> Value:
+    """A constant as a computed tensor. The delegate keeps a concatenation's constant on the GPU,
+    and drops a concatenation of one tensor.
+    """
+    if x.element is BOOL:
+        return as_booleans(uploaded(ones(x)))
+    shape = padded(sizes(x))
+    image = reshape_to(x, (math.prod(shape[:-3]), *shape[-3:]))
+    return reshape_to(tfl.concatenation(image, axis=0), sizes(x))
+
+
+def _needs_upload(op: Operation) -> int | None:
+    if (place := misplaced_constant(op)) is not None:
+        return place
+    if op.definition is tfl.batch_matmul:
+        return 1 if op.operands[1].rank != 2 and not is_computed(op.operands[1]) else None
+    if not op.definition.semantics.elementwise or op.definition is tfl.select_v2:
+        return None
+    is_alone = not any(map(is_computed, op.operands))
+    batched = (
+        place
+        for place, x in enumerate(op.operands)
+        if is_alone or (not is_computed(x) and x.rank == RANK and sizes(x)[0] > 1)
+    )
+    return next(batched, None)
+
+
+@rules(one_of(*(op for op in KERNELS if op is not tfl.dequantize))(), opaque=True)
+def upload_constant(op: Operation) -> Replacement:
+    place = _needs_upload(op)
+    if place is None or op.operands[place].element not in (F32, BOOL):
+        return None
+    return with_operand(op, place, uploaded(op.operands[place]))
+
+
+@rules(one_of(*(op for op in _BUILTINS if op not in _NEVER_IN_FLOAT))(), opaque=True)
+def compute_in_float(op: Operation) -> Replacement:
+    """The delegate does that with every quantized op, so this costs it nothing."""
+    values = op.operands + op.results
+    elements = {type_name(x.element) for x in values if isinstance(x.element, QuantizedType)}
+    if not elements or not elements <= {"qi8", "qui8", "qi32"} or op.regions:
+        return None
+    if op.definition.stateful_operands or op.definition.is_stateful:
+        return None
+    results = [Value(F32 if x.element.is_opaque else x.element, x.shape) for x in op.results]
+    attrs = op.attrs | ({"quantized_bias_type": F32} if "quantized_bias_type" in op.attrs else {})
+    op.definition.build([_floats_of(x) for x in op.operands], attrs, results=results)
+    pairs = zip(results, op.results, strict=True)
+    return [quantized(new, old) if old.element.is_opaque else new for new, old in pairs]

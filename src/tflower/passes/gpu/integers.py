@@ -1,0 +1,136 @@
+"""Integers as floats, on their way from an input to a look-up, a comparison or a cast.
+
+The delegate can only cast integers, and look up a vector of them. Floats hold them exactly up to
+2^24, and a larger one is no position in a table, and is beyond any constant that it meets here. So
+two integers that are both computed are never added or compared, and none is given as an output.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from tflower.dialects import func, tfl
+from tflower.dialects.tfl.elementwise import select
+from tflower.errors import quote
+from tflower.ir import Module, OpDef, Operation, Value, dense
+from tflower.ir.graph import insert_before
+from tflower.ir.types import BOOL, F32, I32, I64
+from tflower.passes.gpu.limits import COMPARISONS
+from tflower.passes.gpu.moving import MOVES
+from tflower.passes.gpu.table import GPU, named_operands, size_problem
+from tflower.passes.gpu.tensors import count, is_computed, sizes
+from tflower.passes.tfl.rebuilding import rebuild, reshape_to
+from tflower.telling import warn
+
+_LARGEST_CONSTANT = 2**22
+_WHOLE_IN_HALVES = 2048
+_DATA = {"x", "y", "values", "params"}
+_CHOOSING = (*MOVES, select, tfl.select_v2, tfl.maximum, tfl.minimum, tfl.abs_, tfl.neg)
+_COUNTING = (tfl.cumsum,)
+_WITH_A_CONSTANT = (tfl.add, tfl.sub, *COMPARISONS)
+
+
+def warn_of_whole_numbers(op: Operation, largest: int) -> None:
+    if largest > _WHOLE_IN_HALVES:
+        warn(
+            f"warning: node {quote(op.location.name)} has positions up to {largest} in floats, "
+            "which float16 would round; run the GPU delegate without loss of precision"
+        )
+
+
+def carry_integers(module: Module) -> None:
+    """The integer ops stay, and are dead if nothing else reads them."""
+    for function in func.entries(module):
+        twins = _Twins()
+        for op in list(function.regions[0]):
+            if isinstance(op.definition, tfl.BuiltinOp) and not size_problem(op):
+                twins.visit(op)
+
+
+class _Twins:
+    """A twin has an integer's values in f32. It joins the function when an op that gives no
+    integers reads it.
+    """
+
+    def __init__(self) -> None:
+        self.twins: dict[Value, Value] = {}
+        self.computed: set[Value] = set()
+        """The integers whose own op the delegate does not run."""
+
+    def of(self, x: Value) -> Value | None:
+        if x.element in (I32, I64) and x.constant is not None:
+            values = x.constant.array().astype(np.float32)
+            is_small = np.abs(values).max(initial=0) <= _LARGEST_CONSTANT
+            return tfl.DIALECT.make_constant(dense(values)) if is_small else None
+        if x.element is I32 and x not in self.twins:
+            self.twins[x] = tfl.cast(x, element=F32)
+        return self.twins.get(x)
+
+    def visit(self, op: Operation) -> None:
+        if GPU.accepts(op) and self.computed.isdisjoint(op.operands):
+            return
+        if op.results and op.result.element in (I32, I64):
+            for result, twin in zip(op.results, self._in_floats(op), strict=False):
+                if twin.op and twin not in self.twins.values():
+                    twin.op.location = op.location
+                self.twins[result] = twin
+                self.computed.add(result)
+        elif (read := _READERS.get(op.definition)) and (result := read(self, op)):
+            insert_before(op, [result])
+            op.result.replace_uses(result)
+
+    def _in_floats(self, op: Operation) -> list[Value]:
+        if op.definition is tfl.cast:
+            (x,) = op.operands
+            twin = tfl.cast(x, element=F32) if x.element is BOOL else self.of(x)
+            return [twin] if twin else []
+        is_bounded = op.definition in _WITH_A_CONSTANT and not all(map(is_computed, op.operands))
+        if not (is_bounded or op.definition in (*_CHOOSING, *_COUNTING)):
+            return []
+        operands = [self.of(x) if name in _DATA else x for name, x in named_operands(op)]
+        return [] if None in operands else op.definition.build(operands, op.attrs).results
+
+    def compared(self, op: Operation) -> Value | None:
+        is_integer = op.operands[0].element in (I32, I64)
+        return next(iter(self._in_floats(op)), None) if is_integer else None
+
+    def cast(self, op: Operation) -> Value | None:
+        """Only a twin that is an input's own cast is exact at any size."""
+        twin = self.of(op.operands[0])
+        if twin is None or op.result.element not in (F32, BOOL):
+            return None
+        return twin if op.result.element is F32 else tfl.cast(twin, element=BOOL)
+
+    def looked_up(self, op: Operation) -> Value | None:
+        params, positions = op.operands
+        is_ready = positions.rank == 1 and positions.element is I32
+        if not is_computed(positions) or (is_ready and positions not in self.computed):
+            return None
+        twin, rows = self.of(positions), sizes(params)[op.attrs["axis"]]
+        if twin is None or op.attrs["batch_dims"] or rows > _LARGEST_CONSTANT:
+            return None
+        warn_of_whole_numbers(op, rows)
+        vector = tfl.cast(reshape_to(twin, [count(twin)]), element=I32)
+        return reshape_to(rebuild(op, params, vector), sizes(op.result))
+
+    def marked(self, op: Operation) -> Value | None:
+        labels, _, on, off = op.operands
+        shape, twin = sizes(op.result), self.of(labels)
+        axis = op.attrs["axis"] % len(shape)
+        if twin is None or shape[axis] > _LARGEST_CONSTANT:
+            return None
+        warn_of_whole_numbers(op, shape[axis])
+        classes = np.arange(shape[axis], dtype=np.float32)
+        spread = reshape_to(twin, (*shape[:axis], 1, *shape[axis + 1 :]))
+        matches = tfl.equal(spread, classes.reshape(-1, *[1] * (len(shape) - axis - 1)))
+        return tfl.select_v2.build(
+            [matches, on, off], results=[Value(op.result.element, shape)]
+        ).result
+
+
+_READERS: dict[OpDef, Callable[[_Twins, Operation], Value | None]] = {
+    **dict.fromkeys(COMPARISONS, _Twins.compared),
+    tfl.cast: _Twins.cast,
+    tfl.gather: _Twins.looked_up,
+    tfl.one_hot: _Twins.marked,
+}

@@ -5,14 +5,25 @@ from functools import cache
 
 from tflower.dialects import tfl
 from tflower.dialects.tfl.dialect import type_name
+from tflower.errors import quote
 from tflower.ir import Module, Operation, is_static
-from tflower.passes.gpu import booleans, constants, elementwise, formulas, layers, moving
+from tflower.ir.types import I32
+from tflower.passes.gpu import (
+    booleans,
+    constants,
+    control_flow,
+    elementwise,
+    formulas,
+    layers,
+    moving,
+)
 from tflower.passes.gpu.integers import carry_integers
 from tflower.passes.gpu.table import GPU, named_operands, size_problem
 from tflower.passes.gpu.tensors import is_computed
 from tflower.rewrite import RuleSet, require_legal
 from tflower.rewrite.greedy import Rewriter
 from tflower.rewrite.rules import Rule
+from tflower.telling import warn
 
 _FORMS = constants.first + formulas.rules + elementwise.rules + moving.rules + layers.rules
 """Quantization loses little by these, so they come before it."""
@@ -48,12 +59,19 @@ def _has_floats(op: Operation) -> bool:
 
 
 def fit(module: Module, for_integers: bool) -> None:
+    _Fitter(control_flow.rules, control_flow.rules).run(module)
     if for_integers:
         _Fitter(_FORMS, RuleSet(tfl.DIALECT)).run(module)
-        return
-    carry_integers(module)
-    _Fitter(_FORMS + _LAST, booleans.rules).run(module)
+    else:
+        carry_integers(module)
+        _Fitter(_FORMS + _LAST, booleans.rules).run(module)
 
 
 def verify(module: Module) -> None:
     require_legal(module, GPU)
+    casts = (op for op in module.body.walk() if op.definition is tfl.cast)
+    if op := next((op for op in casts if I32 in (op.operands[0].element, op.result.element)), None):
+        warn(
+            f"warning: node {quote(op.location.name)} holds integers in floats, and float16 would "
+            "round those above 2,048; for such, run the GPU delegate without loss of precision"
+        )

@@ -11,7 +11,7 @@ from tflower.passes.gpu import limits
 from tflower.passes.gpu.constants import quantized
 from tflower.passes.gpu.table import BINARY, KERNELS, UNARY
 from tflower.passes.gpu.tensors import RANK, count, fits, is_computed, lifted, padded, sizes
-from tflower.passes.tfl.broadcasting import _with_merged_axes, with_expanded_operands
+from tflower.passes.tfl.broadcasting import with_expanded_operands, with_merged_axes
 from tflower.passes.tfl.rebuilding import rebuild, reshape_to, with_operand
 from tflower.passes.tfl.replacing import in_place_of
 from tflower.rewrite import Replacement, RuleSet
@@ -63,7 +63,7 @@ def _is_scalar(x: Value) -> bool:
 @rules(BROADCASTING(), opaque=True)
 def broadcast_at_rank_four(op: Operation) -> Replacement:
     if len(sizes(op.result)) > RANK:
-        return _with_merged_axes(op, RANK, inner_rank=0) or with_expanded_operands(op)
+        return with_merged_axes(op, RANK, inner_rank=0) or with_expanded_operands(op)
     if all(x.rank == RANK or _is_scalar(x) for x in op.operands):
         return None
     is_sound = op.definition is not tfl.select_v2 and all(
@@ -81,7 +81,7 @@ def merge_axes_out_of_the_batch(op: Operation) -> Replacement:
     batches = [sizes(x)[0] for x in op.operands if x.rank == RANK and not is_computed(x)]
     if op.definition is tfl.select_v2 or max(batches, default=1) == 1:
         return None
-    return _with_merged_axes(op, RANK - 1, inner_rank=0)
+    return with_merged_axes(op, RANK - 1, inner_rank=0)
 
 
 @rules(tfl.add, opaque=True)

@@ -9,8 +9,6 @@ from tflower.dialects.tfl.normalization import LEAST_NORM
 from tflower.ir import Operation, Value, one_of
 from tflower.ir.types import F32, I32
 from tflower.passes.gpu import limits
-from tflower.passes.gpu.borrowing import older_form
-from tflower.passes.gpu.integers import warn_of_whole_numbers
 from tflower.passes.gpu.tensors import around, entries, fits, is_computed, sizes
 from tflower.passes.tfl import older_forms
 from tflower.passes.tfl.rebuilding import reshape_to
@@ -23,20 +21,20 @@ exact = RuleSet(tfl.DIALECT)
 _ALL_WHOLE_FROM = 2.0**23
 
 
-def _activated(op: Operation, x: Value) -> Value:
+def activated(op: Operation, x: Value) -> Value:
     activation = tfl.FUSIBLE.get(op.attrs["fused_activation_function"])
     return activation(x) if activation else x
 
 
 @rules(tfl.gelu)
-def approximate_gelu_by_tanh(op: Operation, x: Value, approximate: bool) -> Replacement:
-    return older_form(older_forms.spell_out_gelu, op, x, True) if approximate else None
+def approximate_gelu_by_tanh(x: Value, approximate: bool) -> Replacement:
+    return older_forms.gelu_by_arithmetic(x, approximate) if approximate else None
 
 
 @rules(tfl.relu_0_to_1)
-def clamp_to_one(op: Operation, x: Value) -> Replacement:
+def clamp_to_one(x: Value) -> Replacement:
     """The delegate has it, but LiteRT's own check of compatibility does not."""
-    return older_form(older_forms.clamp_by_minimum, op, x)
+    return tfl.minimum(tfl.relu(x), 1.0)
 
 
 @rules(tfl.leaky_relu)
@@ -69,7 +67,7 @@ def spell_out_l2_normalization(x: Value) -> Replacement:
 @rules(tfl.l2_pool_2d)
 def pool_squares(op: Operation, x: Value) -> Replacement:
     window = op.attrs | {"fused_activation_function": "NONE"}
-    return _activated(op, tfl.sqrt(tfl.average_pool_2d(tfl.square(x), **window)))
+    return activated(op, tfl.sqrt(tfl.average_pool_2d(tfl.square(x), **window)))
 
 
 @rules(tfl.add_n)
@@ -107,7 +105,6 @@ def find_first_extreme(op: Operation, x: Value, axis: Value) -> Replacement:
     length = sizes(lines)[2]
     if length > _ALL_WHOLE_FROM:
         return None
-    warn_of_whole_numbers(op, length)
     extreme = tfl.reduce_max if op.definition is tfl.arg_max else tfl.reduce_min
     is_extreme = tfl.equal(lines, extreme(lines, [2], keep_dims=True))
     # The first has the most places after it. Without a match, the result is still a position.

@@ -1,8 +1,9 @@
 """Integers as floats, on their way from an input to a look-up, a comparison or a cast.
 
 The delegate can only cast integers, and look up a vector of them. Floats hold them exactly up to
-2^24, and a larger one is no position in a table, and is beyond any constant that it meets here. So
-two integers that are both computed are never added or compared, and none is given as an output.
+2^24. A larger one is no position in a table, and lies beyond any constant that it meets here. So
+two computed integers are never added or compared, but in the running sum that numbers the tokens
+of a mask, and none is carried to an output.
 """
 
 from collections.abc import Callable
@@ -11,7 +12,6 @@ import numpy as np
 
 from tflower.dialects import func, tfl
 from tflower.dialects.tfl.elementwise import select
-from tflower.errors import quote
 from tflower.ir import Module, OpDef, Operation, Value, dense
 from tflower.ir.graph import insert_before
 from tflower.ir.types import BOOL, F32, I32, I64
@@ -20,22 +20,11 @@ from tflower.passes.gpu.moving import MOVES
 from tflower.passes.gpu.table import GPU, named_operands, size_problem
 from tflower.passes.gpu.tensors import count, is_computed, sizes
 from tflower.passes.tfl.rebuilding import rebuild, reshape_to
-from tflower.telling import warn
 
 _LARGEST_CONSTANT = 2**22
-_WHOLE_IN_HALVES = 2048
 _DATA = {"x", "y", "values", "params"}
-_CHOOSING = (*MOVES, select, tfl.select_v2, tfl.maximum, tfl.minimum, tfl.abs_, tfl.neg)
-_COUNTING = (tfl.cumsum,)
+_CARRIED = (*MOVES, select, tfl.select_v2, tfl.maximum, tfl.minimum, tfl.abs_, tfl.neg, tfl.cumsum)
 _WITH_A_CONSTANT = (tfl.add, tfl.sub, *COMPARISONS)
-
-
-def warn_of_whole_numbers(op: Operation, largest: int) -> None:
-    if largest > _WHOLE_IN_HALVES:
-        warn(
-            f"warning: node {quote(op.location.name)} has positions up to {largest} in floats, "
-            "which float16 would round; run the GPU delegate without loss of precision"
-        )
 
 
 def carry_integers(module: Module) -> None:
@@ -71,13 +60,11 @@ class _Twins:
             return
         if op.results and op.result.element in (I32, I64):
             for result, twin in zip(op.results, self._in_floats(op), strict=False):
-                if twin.op and twin not in self.twins.values():
-                    twin.op.location = op.location
                 self.twins[result] = twin
                 self.computed.add(result)
-        elif (read := _READERS.get(op.definition)) and (result := read(self, op)):
-            insert_before(op, [result])
-            op.result.replace_uses(result)
+        elif (read := _READERS.get(op.definition)) and (new := read(self, op)):
+            insert_before(op, [new])
+            op.result.replace_uses(new)
 
     def _in_floats(self, op: Operation) -> list[Value]:
         if op.definition is tfl.cast:
@@ -85,7 +72,7 @@ class _Twins:
             twin = tfl.cast(x, element=F32) if x.element is BOOL else self.of(x)
             return [twin] if twin else []
         is_bounded = op.definition in _WITH_A_CONSTANT and not all(map(is_computed, op.operands))
-        if not (is_bounded or op.definition in (*_CHOOSING, *_COUNTING)):
+        if not (is_bounded or op.definition in _CARRIED):
             return []
         operands = [self.of(x) if name in _DATA else x for name, x in named_operands(op)]
         return [] if None in operands else op.definition.build(operands, op.attrs).results
@@ -95,7 +82,6 @@ class _Twins:
         return next(iter(self._in_floats(op)), None) if is_integer else None
 
     def cast(self, op: Operation) -> Value | None:
-        """Only a twin that is an input's own cast is exact at any size."""
         twin = self.of(op.operands[0])
         if twin is None or op.result.element not in (F32, BOOL):
             return None
@@ -109,7 +95,6 @@ class _Twins:
         twin, rows = self.of(positions), sizes(params)[op.attrs["axis"]]
         if twin is None or op.attrs["batch_dims"] or rows > _LARGEST_CONSTANT:
             return None
-        warn_of_whole_numbers(op, rows)
         vector = tfl.cast(reshape_to(twin, [count(twin)]), element=I32)
         return reshape_to(rebuild(op, params, vector), sizes(op.result))
 
@@ -119,7 +104,6 @@ class _Twins:
         axis = op.attrs["axis"] % len(shape)
         if twin is None or shape[axis] > _LARGEST_CONSTANT:
             return None
-        warn_of_whole_numbers(op, shape[axis])
         classes = np.arange(shape[axis], dtype=np.float32)
         spread = reshape_to(twin, (*shape[:axis], 1, *shape[axis + 1 :]))
         matches = tfl.equal(spread, classes.reshape(-1, *[1] * (len(shape) - axis - 1)))

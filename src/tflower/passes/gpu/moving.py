@@ -11,8 +11,7 @@ from tflower.ir import Operation, Val, Value, is_static, one_of
 from tflower.ir.types import F32
 from tflower.kernels.slicing import slice_steps
 from tflower.passes.gpu import limits
-from tflower.passes.gpu.borrowing import older_form
-from tflower.passes.gpu.table import REDUCTIONS
+from tflower.passes.gpu.table import REDUCTIONS, size_problem
 from tflower.passes.gpu.tensors import (
     RANK,
     around,
@@ -25,7 +24,6 @@ from tflower.passes.gpu.tensors import (
     resized,
     sizes,
 )
-from tflower.passes.tfl import older_forms
 from tflower.passes.tfl.rebuilding import rebuild, reshape_to
 from tflower.passes.tfl.replacing import in_place_of
 from tflower.rewrite import Replacement, RuleSet
@@ -70,7 +68,11 @@ def reshape_to_known_sizes(op: Operation, x: Value) -> Replacement:
 
 @rules(tfl.broadcast_to, opaque=True)
 def repeat_by_tiling(op: Operation, x: Value) -> Replacement:
-    return older_form(older_forms.broadcast_by_tiling, op, x)
+    wanted = sizes(op.result)
+    shape = padded(sizes(x), len(wanted))
+    multiples = [whole // part for whole, part in zip(wanted, shape, strict=True)]
+    aligned = reshape_to(x, shape)
+    return aligned if shape == wanted else tfl.tile(aligned, multiples)
 
 
 @rules(tfl.tile, opaque=True)
@@ -215,6 +217,10 @@ def gather_along_the_height(
         return None
     shape = sizes(params)
     axis %= len(shape)
+    if count(positions) == 1 and not is_computed(positions):
+        (position,) = entries(positions)
+        if 0 <= position < shape[axis]:
+            return reshape_to(cut(params, axis, position, 1), sizes(op.result))
     image = (math.prod(shape[:axis]), shape[axis], 1, math.prod(shape[axis + 1 :]))
     if (shape, axis, positions.rank) == (image, 1, 1):
         return None
@@ -297,15 +303,38 @@ def accumulate_forwards(op: Operation, x: Value, exclusive: bool, reverse: bool)
     return reshape_to(tfl.reverse_v2(sums, [2]) if reverse else sums, sizes(x))
 
 
-@rules(tfl.dynamic_update_slice, opaque=True)
-def concatenate_the_update(x: Value, update: Value, starts: Value) -> Replacement:
+def _updated_range(op: Operation | None) -> tuple[int, range] | None:
+    """The one axis along which an update at a known place is smaller, and what it covers."""
+    if op is None or op.definition is not tfl.dynamic_update_slice or size_problem(op):
+        return None
+    x, update, starts = op.operands
     whole, part = sizes(x), sizes(update)
     axes = [axis for axis in range(len(whole)) if whole[axis] != part[axis]]
     if starts.constant is None or len(axes) != 1 or update.element is not x.element:
         return None
     (axis,) = axes
     start = min(max(entries(starts)[axis], 0), whole[axis] - part[axis])
-    end = start + part[axis]
-    before = [cut(x, axis, 0, start)] if start else []
-    after = [cut(x, axis, end, whole[axis] - end)] if end < whole[axis] else []
-    return tfl.concatenation(*before, update, *after, axis=axis)
+    return axis, range(start, start + part[axis])
+
+
+@rules(tfl.dynamic_update_slice, opaque=True)
+def concatenate_the_updates(op: Operation) -> Replacement:
+    """An unrolled loop fills its result step by step. The last step speaks for them all."""
+    last, user = _updated_range(op), next(iter(op.result.users))
+    goes_on = op.result.has_one_use and user.operands[0] is op.result and _updated_range(user)
+    if last is None or goes_on:
+        return None
+    axis, x = last[0], op.result
+    latest: dict[int, tuple[Value, int]] = {}
+    while x.op and (found := _updated_range(x.op)) and found[0] == axis:
+        x, update, _ = x.op.operands
+        for position in found[1]:
+            latest.setdefault(position, (update, found[1].start))
+        if not x.has_one_use:
+            break
+    parts = []
+    runs = itertools.groupby(range(sizes(x)[axis]), lambda position: latest.get(position, (x, 0)))
+    for (source, start), run in runs:
+        positions = list(run)
+        parts.append(cut(source, axis, positions[0] - start, len(positions)))
+    return tfl.concatenation(*parts, axis=axis)

@@ -107,17 +107,20 @@ KERNELS: dict[OpDef, Kernel] = {
 _STRUCTURAL = {func.func, func.return_, tfl.yield_, tfl.no_value, tfl.variable, arith.constant}
 _STRUCTURAL |= {tfl.pseudo_const, tfl.pseudo_qconst}
 
-_UNROLL = "build recurrent layers with unroll=True, or convert one step and loop in the app"
+_UNCHECKED = (tfl.lstm, tfl.basic_lstm, tfl.densify, tfl.custom)
+_LOOP = "only a short one with a fixed count is unrolled, so convert one step and loop in the app"
 _AFTERWARDS = "end the model before it, and do that step in the app"
 _STATE = "pass the state in and out as tensors"
 _WAYS_OUT: dict[OpDef, str] = {
-    tfl.while_: _UNROLL,
-    tfl.unidirectional_sequence_lstm: _UNROLL,
-    tfl.if_: "compute both branches, and choose with tf.where",
+    tfl.while_: _LOOP,
+    tfl.unidirectional_sequence_lstm: "convert the source model without --fuse-rnn",
+    tfl.if_: "convert each branch, and choose in the app",
     tfl.arg_max: "ask for output_type=tf.int32",
     tfl.arg_min: "ask for output_type=tf.int32",
     tfl.rfft2d: "compute the spectrum in the app",
-    **dict.fromkeys((tfl.var_handle, tfl.read_variable, tfl.assign_variable), _STATE),
+    **dict.fromkeys(
+        (tfl.call_once, tfl.var_handle, tfl.read_variable, tfl.assign_variable), _STATE
+    ),
     **dict.fromkeys(
         (tfl.topk_v2, tfl.non_max_suppression_v4, tfl.non_max_suppression_v5), _AFTERWARDS
     ),
@@ -177,7 +180,7 @@ def _operand_problem(op: Operation, kernel: Kernel) -> str | None:
     for name, x in _named_values(op):
         rank = x.rank or 0
         if rank > RANK:
-            return f"takes no rank above {RANK}"
+            return f"takes no rank above {RANK}; merge axes of the inputs and outputs"
         if is_computed(x) and not fits(x):
             return "takes no scalar; give inputs and outputs the shape [1]"
         if is_computed(x) and rank not in kernel.ranks and name != "weights":
@@ -208,6 +211,19 @@ def _is_looked_through(op: Operation) -> bool:
     return not is_computed(op.result) and all(user.results for user in op.result.users)
 
 
+def _absence(op: Operation, code: str) -> str:
+    if op.definition in _UNCHECKED:
+        return f"the GPU delegate runs some forms of {code}, but tflower cannot tell which"
+    lack = f"the GPU delegate does not run {code}"
+    if op.definition in _WAYS_OUT:
+        return lack
+    # Another op might have taken its place, but for its tensors.
+    if not all(is_static(x.shape) for x in op.results):
+        return f"{lack}, nor any op whose sizes depend on the data"
+    element = type_name(op.result.element) if op.results else "f32"
+    return lack if element in _NUMBERS.split() else f"{lack}, nor any like it that gives {element}"
+
+
 def objection(op: Operation) -> str | None:
     """Why the delegate would not run `op`, or not give its values."""
     definition = op.definition
@@ -217,7 +233,7 @@ def objection(op: Operation) -> str | None:
         return f"the GPU delegate is not known to take {definition.name}"
     kernel = KERNELS.get(definition)
     if kernel is None:
-        return _advised(f"{definition.code} is not for the GPU delegate", _WAYS_OUT.get(definition))
+        return _advised(_absence(op, definition.code), _WAYS_OUT.get(definition))
     problem = (
         size_problem(op)
         or _type_problem(op, kernel)

@@ -20,12 +20,15 @@ from tflower.passes.gpu import (
 from tflower.passes.gpu.integers import carry_integers
 from tflower.passes.gpu.table import GPU, named_operands, size_problem
 from tflower.passes.gpu.tensors import is_computed
+from tflower.passes.tfl.aliasing import protect_shared_memory
 from tflower.rewrite import RuleSet, require_legal
 from tflower.rewrite.greedy import Rewriter
 from tflower.rewrite.rules import Rule
 from tflower.telling import warn
 
-_FORMS = constants.first + formulas.rules + elementwise.rules + moving.rules + layers.rules
+_ALWAYS = moving.tidying + constants.unpacking
+_always_for = cache(_ALWAYS.for_root)
+_FORMS = constants.plain + formulas.rules + elementwise.rules + moving.rules + layers.rules
 """Quantization loses little by these, so they come before it."""
 _LAST = formulas.exact + booleans.rules + constants.rules
 """These keep whole numbers in floats, or hide weights from the quantizer."""
@@ -37,15 +40,14 @@ class _Fitter(Rewriter):
     """Offers only refused ops to the rules, which may rely on fixed sizes."""
 
     def __init__(self, rules: RuleSet, for_other_types: RuleSet) -> None:
-        super().__init__(moving.tidying + rules)
-        self.tidying = cache(moving.tidying.for_root)
-        self.for_other_types = cache((moving.tidying + for_other_types).for_root)
+        super().__init__(_ALWAYS + rules)
+        self.for_other_types = cache((_ALWAYS + for_other_types).for_root)
 
     def rules_for(self, op: Operation) -> Sequence[Rule]:
         if not all(is_static(x.shape) for x in op.results) or size_problem(op):
             return ()
         if GPU.accepts(op) or not isinstance(op.definition, tfl.BuiltinOp):
-            return self.tidying(op.definition)
+            return _always_for(op.definition)
         return super().rules_for(op) if _has_floats(op) else self.for_other_types(op.definition)
 
     def _visit(self, op: Operation) -> None:
@@ -65,6 +67,8 @@ def fit(module: Module, for_integers: bool) -> None:
     else:
         carry_integers(module)
         _Fitter(_FORMS + _LAST, booleans.rules).run(module)
+        protect_shared_memory(module)  # Ahead of its turn, so that its copies are fitted too.
+        _Fitter(elementwise.rules, RuleSet(tfl.DIALECT)).run(module)
 
 
 def verify(module: Module) -> None:

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from tflower.dialects import tfl
+from tflower.dialects.tfl.convolution import is_grouped
 from tflower.dialects.tfl.dialect import type_name
 from tflower.dialects.tfl.quantization import is_per_axis
 from tflower.ir import Dense, ElementType, Operation, TensorType, Val, Value, dense, one_of
@@ -12,10 +13,13 @@ from tflower.ir.types import BOOL, F32, I32, I64, QuantizedType, quantized_type
 from tflower.passes.gpu.booleans import as_booleans, ones
 from tflower.passes.gpu.table import KERNELS, misplaced_constant
 from tflower.passes.gpu.tensors import RANK, constant_of, is_computed, padded, sizes
+from tflower.passes.quantize.unpacking import floats_of
 from tflower.passes.tfl.rebuilding import reshape_to, with_operand
 from tflower.rewrite import Replacement, RuleSet
 
-first = RuleSet(tfl.DIALECT)
+unpacking = RuleSet(tfl.DIALECT)
+"""They look for a DEQUANTIZE where the quantizer left it, even one that the delegate runs."""
+plain = RuleSet(tfl.DIALECT)
 rules = RuleSet(tfl.DIALECT)
 
 _BUILTINS = [op for op in tfl.DIALECT.ops.values() if isinstance(op, tfl.BuiltinOp)]
@@ -32,7 +36,7 @@ def quantized(x: Value, like: Value) -> Value:
     return tfl.quantize(x, qtype=TensorType(like.element, sizes(x)))
 
 
-@first(tfl.reshape, opaque=True)
+@plain(tfl.reshape, opaque=True)
 def reshape_stored_values(op: Operation, x: Value) -> Replacement:
     """Folding leaves quantized constants and f16 weights alone."""
     values = constant_of(x)
@@ -42,12 +46,21 @@ def reshape_stored_values(op: Operation, x: Value) -> Replacement:
     return reshaped if reshaped.element is x.element else tfl.dequantize(reshaped)
 
 
-@first(tfl.dequantize(tfl.gather(Val.table, Val.positions).named("lookup")), opaque=True)
+@unpacking(tfl.dequantize(tfl.gather(Val.table, Val.positions).named("lookup")), opaque=True)
 def look_up_floats(lookup: Operation, table: Value, positions: Value) -> Replacement:
     return None if is_computed(table) else lookup.rebuild(tfl.dequantize(table), positions)
 
 
-@first(one_of(*KERNELS)(), opaque=True)
+@unpacking(tfl.dequantize, opaque=True)
+def expand_grouped_weights(op: Operation, x: Value) -> Replacement:
+    """A convolution with groups takes only a constant."""
+    is_needed = any(each.definition is tfl.conv_2d and is_grouped(each) for each in op.result.users)
+    if x.op is None or x.constant is None or not (is_needed and is_computed(op.result)):
+        return None
+    return tfl.DIALECT.make_constant(floats_of(x.op, is_hybrid=False))
+
+
+@plain(one_of(*KERNELS)(), opaque=True)
 def narrow_constant_sizes(op: Operation) -> Replacement:
     for place, x in enumerate(op.operands):
         if x.element is I64 and x.constant is not None and op.result.element is not I64:
@@ -66,9 +79,9 @@ def scale_channels_apart(x: Value) -> Replacement:
     (axis, block), *others = form.blocks
     if others or block > 1 or any(form.zero_points) or type_name(x.element) != "qi8":
         return None
-    plain = quantized_type(form._replace(scales=(1.0,), zero_points=(0,), blocks=(), grid=()))
+    unscaled = quantized_type(form._replace(scales=(1.0,), zero_points=(0,), blocks=(), grid=()))
     image = (1, math.prod(shape[:axis]), shape[axis], math.prod(shape[axis + 1 :]))
-    levels = tfl.dequantize(stored(x.constant.reshape(image), plain))
+    levels = tfl.dequantize(stored(x.constant.reshape(image), unscaled))
     return reshape_to(levels * np.array(form.scales, np.float32).reshape(1, 1, -1, 1), shape)
 
 

@@ -6,7 +6,6 @@ from tflower.dialects import tfl
 from tflower.dialects.tfl.elementwise import select
 from tflower.dialects.tfl.quantization import is_per_axis
 from tflower.ir import Operation, Value, one_of
-from tflower.ir.types import F32
 from tflower.passes.gpu import limits
 from tflower.passes.gpu.constants import quantized
 from tflower.passes.gpu.table import BINARY, KERNELS, UNARY
@@ -117,9 +116,15 @@ def spread_what_is_selected(op: Operation, condition: Value) -> Replacement:
     return None
 
 
-def copy_of(x: Value) -> Value | None:
+def copy_of(x: Value) -> Value:
     """Unlike a reshape, a copy that the delegate does not see through."""
-    return tfl.mul(x, 1.0) if x.element is F32 else None
+    return tfl.tile(x, [1] * len(sizes(x)))
+
+
+@rules(tfl.maximum, opaque=True)
+def copy_by_tiling(op: Operation, x: Value, y: Value) -> Replacement:
+    """This is how `tfl-protect-shared-memory` writes a copy."""
+    return copy_of(x) if x is y and x.element is op.result.element else None
 
 
 @rules(one_of(*KERNELS)(), opaque=True)
@@ -127,5 +132,4 @@ def copy_a_repeated_operand(op: Operation) -> Replacement:
     if not all(fits(x) for x in op.operands if is_computed(x)):
         return None
     place = limits.repeated_operand(op)
-    copy = None if place is None else copy_of(op.operands[place])
-    return None if place is None or copy is None else with_operand(op, place, copy)
+    return None if place is None else with_operand(op, place, copy_of(op.operands[place]))

@@ -6,7 +6,7 @@ import numpy as np
 
 from tflower.dialects import tfl
 from tflower.dialects.tfl.quantization import is_per_axis
-from tflower.ir import Operation, Val, Value, one_of
+from tflower.ir import Operation, Value, one_of
 from tflower.ir.types import ABSENT, F32
 from tflower.passes.gpu import limits
 from tflower.passes.gpu.constants import stored
@@ -14,7 +14,6 @@ from tflower.passes.gpu.elementwise import copy_of
 from tflower.passes.gpu.formulas import activated
 from tflower.passes.gpu.table import POOLS
 from tflower.passes.gpu.tensors import RANK, count, fits, is_computed, padded, sizes
-from tflower.passes.quantize.unpacking import floats_of
 from tflower.passes.tfl.activation import PLAIN
 from tflower.passes.tfl.rebuilding import rebuild, reshape_to, with_operand
 from tflower.passes.tfl.replacing import in_place_of
@@ -33,15 +32,7 @@ def add_computed_bias_apart(op: Operation, bias: Value) -> Replacement:
 
 @rules(one_of(*limits.CONVOLUTIONS, *POOLS)(), opaque=True)
 def keep_padding_apart(op: Operation, x: Value) -> Replacement:
-    copy = copy_of(x) if limits.merged_padding(op) else None
-    return copy and with_operand(op, 0, copy)
-
-
-@rules(tfl.conv_2d(Val.x, tfl.dequantize(Val.packed), Val.bias), opaque=True)
-def expand_grouped_weights(op: Operation, packed: Value) -> Replacement:
-    if packed.op is None or packed.constant is None or not limits.convolution(op):
-        return None
-    return with_operand(op, 1, floats_of(packed.op, is_hybrid=False))
+    return with_operand(op, 0, copy_of(x)) if limits.merged_padding(op) else None
 
 
 @rules(tfl.depthwise_conv_2d, opaque=True)

@@ -107,6 +107,13 @@ KERNELS: dict[OpDef, Kernel] = {
 _STRUCTURAL = {func.func, func.return_, tfl.yield_, tfl.no_value, tfl.variable, arith.constant}
 _STRUCTURAL |= {tfl.pseudo_const, tfl.pseudo_qconst}
 
+_UNREADABLE: dict[OpDef, str] = {
+    tfl.pseudo_blockwise_qconst: "the GPU delegate takes no int4 weights; use --quantize dynamic",
+    **dict.fromkeys(
+        (tfl.pseudo_sparse_const, tfl.pseudo_sparse_qconst),
+        "tflower does not fit sparse weights to the GPU delegate; --quantize float16 expands them",
+    ),
+}
 _UNCHECKED = (tfl.lstm, tfl.basic_lstm, tfl.densify, tfl.custom)
 _LOOP = "only a short one with a fixed count is unrolled, so convert one step and loop in the app"
 _AFTERWARDS = "end the model before it, and do that step in the app"
@@ -230,7 +237,7 @@ def objection(op: Operation) -> str | None:
     if definition in _STRUCTURAL or _is_looked_through(op):
         return None
     if not isinstance(definition, tfl.BuiltinOp):
-        return f"the GPU delegate is not known to take {definition.name}"
+        return _UNREADABLE.get(definition, f"the GPU delegate does not take {definition.name}")
     kernel = KERNELS.get(definition)
     if kernel is None:
         return _advised(_absence(op, definition.code), _WAYS_OUT.get(definition))

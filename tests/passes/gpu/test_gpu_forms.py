@@ -84,8 +84,7 @@ def shared_memory(x, y):
     return tfl.reshape(total, [3, 2]) * 2.0, tfl.exp(total)
 
 
-# These pass gpu_compatibility.cc, but the delegate then declines, fails or gives other values.
-MISREAD = {
+FORMS = {
     "approximate gelu": (lambda x: tfl.gelu(x, approximate=True), IMAGE),
     "steep leaky relu": (lambda x: tfl.leaky_relu(x, alpha=1.5), IMAGE),
     "shared slope": (lambda x: tfl.prelu(x, random(1, 5, 1)), IMAGE),
@@ -185,9 +184,7 @@ MISREAD = {
         IMAGE,
     ),
     "long paddings": (lambda x: tfl.pad(x, np.array(BORDER, np.int64)), IMAGE),
-}
-
-LACKING = {
+    "table of one row": (lambda ids: tfl.gather(random(1, 1), ids), np.int32([0, 0])),
     "relu to 1": (tfl.relu_0_to_1, IMAGE),
     "beta": (lambda x: tfl.softmax(x, beta=0.5), IMAGE),
     "log softmax": (tfl.log_softmax, np.float32([[1, 2, 300], [0, -1, 1]])),
@@ -226,6 +223,9 @@ LACKING = {
         np.int32([2**31 - 1, 2**24 + 1, 8, 7, -(2**31)]),
     ),
     "updates": (updated, tensor(6, 2), tensor(2, 2), tensor(1, 2), tensor(2, 2)),
+    "space to batch": (lambda x: tfl.space_to_batch_nd(x, [2, 3], [(1, 0), (0, 1)]), IMAGE),
+    "batch to space": (lambda x: tfl.batch_to_space_nd(x, [2], [(1, 2)]), tensor(4, 3, 2)),
+    "embedding lookup": (lambda ids: tfl.embedding_lookup(ids, random(5, 3)), IDS[0]),
     "loop": (recurrence, tensor(5, 4)),
     "branches": (branches, tensor(2, 3)),
 }
@@ -286,9 +286,9 @@ def unfitted(body, *inputs):
     return module
 
 
-@pytest.mark.parametrize("name", [*MISREAD, *LACKING])
+@pytest.mark.parametrize("name", FORMS)
 def test_a_refused_form_is_replaced(name):
-    case = (MISREAD | LACKING)[name]
+    case = FORMS[name]
     module = unfitted(*case)
     with pytest.raises(Error, match="GPU delegate"):
         run_passes(module, CHECK_TARGET)
@@ -297,7 +297,8 @@ def test_a_refused_form_is_replaced(name):
 
 @pytest.mark.parametrize("name", PLAIN)
 def test_what_the_delegate_runs_is_left_alone(name):
-    assert check_fitted(*PLAIN[name]).ops == LiteRT(to_bytes(unfitted(*PLAIN[name]))).ops
+    before = LiteRT(to_bytes(unfitted(*PLAIN[name]))).ops
+    assert check_fitted(*PLAIN[name]).ops == before
 
 
 @pytest.mark.parametrize("cause", REFUSED)
@@ -324,5 +325,5 @@ def test_a_loop_fills_its_result_with_one_concatenation():
 def test_integers_in_floats_come_with_a_warning(caplog):
     check_fitted(*PLAIN["attention"])
     assert not caplog.text
-    check_fitted(*LACKING["embedding"])
+    check_fitted(*FORMS["embedding"])
     assert caplog.text.count("without loss of precision") == 1

@@ -9,6 +9,7 @@ from tflower.errors import quote
 from tflower.ir import Module, Operation, is_static
 from tflower.ir.types import I32
 from tflower.passes.gpu import (
+    blocks,
     booleans,
     constants,
     control_flow,
@@ -28,12 +29,19 @@ from tflower.telling import warn
 
 _ALWAYS = moving.tidying + constants.unpacking
 _always_for = cache(_ALWAYS.for_root)
-_FORMS = constants.plain + formulas.rules + elementwise.rules + moving.rules + layers.rules
+_FORMS = (
+    constants.plain
+    + formulas.rules
+    + elementwise.rules
+    + moving.rules
+    + blocks.rules
+    + layers.rules
+)
 """Quantization loses little by these, so they come before it."""
 _LAST = formulas.exact + booleans.rules + constants.rules
 """These keep whole numbers in floats, or hide weights from the quantizer."""
 _CARRIED_IN_FLOATS = {"f32", "f16", "qi8", "qui8"}
-_OTHER_OPERANDS = {"condition", "positions"}
+_OTHER_OPERANDS = {"condition", "positions", "lookup"}
 
 
 class _Fitter(Rewriter):

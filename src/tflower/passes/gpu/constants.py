@@ -8,17 +8,28 @@ from tflower.dialects import tfl
 from tflower.dialects.tfl.convolution import is_grouped
 from tflower.dialects.tfl.dialect import type_name
 from tflower.dialects.tfl.quantization import is_per_axis
-from tflower.ir import Dense, ElementType, Operation, TensorType, Val, Value, dense, one_of
+from tflower.ir import Array, Dense, ElementType, Operation, TensorType, Val, Value, dense, one_of
+from tflower.ir.dense import derive
 from tflower.ir.types import BOOL, F32, I32, I64, QuantizedType, quantized_type
 from tflower.passes.gpu.booleans import as_booleans, ones
+from tflower.passes.gpu.moving import cut
 from tflower.passes.gpu.table import KERNELS, misplaced_constant
-from tflower.passes.gpu.tensors import RANK, constant_of, is_computed, padded, sizes
+from tflower.passes.gpu.tensors import (
+    RANK,
+    Sizes,
+    constant_of,
+    count,
+    is_computed,
+    padded,
+    resized,
+    sizes,
+)
 from tflower.passes.quantize.unpacking import floats_of
 from tflower.passes.tfl.rebuilding import reshape_to, with_operand
 from tflower.rewrite import Replacement, RuleSet
 
 unpacking = RuleSet(tfl.DIALECT)
-"""They look for a DEQUANTIZE where the quantizer left it, even one that the delegate runs."""
+"""For packed weights as a quantizer left them, before other rules take them apart."""
 plain = RuleSet(tfl.DIALECT)
 rules = RuleSet(tfl.DIALECT)
 
@@ -49,6 +60,16 @@ def reshape_stored_values(op: Operation, x: Value) -> Replacement:
 @unpacking(tfl.dequantize(tfl.gather(Val.table, Val.positions).named("lookup")), opaque=True)
 def look_up_floats(lookup: Operation, table: Value, positions: Value) -> Replacement:
     return None if is_computed(table) else lookup.rebuild(tfl.dequantize(table), positions)
+
+
+@unpacking(tfl.embedding_lookup, opaque=True)
+def gather_embeddings(op: Operation, lookup: Value, table: Value) -> Replacement:
+    """LiteRT's kernel ignores the zero point of a table."""
+    form = table.element.quantization if isinstance(table.element, QuantizedType) else None
+    is_symmetric = form and type_name(table.element) == "qi8" and not any(form.zero_points)
+    if op.result.element is not F32 or not (is_symmetric or table.element is F32):
+        return None
+    return reshape_to(tfl.gather(_floats_of(table), lookup), sizes(op.result))
 
 
 @unpacking(tfl.dequantize, opaque=True)
@@ -97,18 +118,42 @@ def _floats_of(x: Value) -> Value:
 
 def is_upload(op: Operation) -> bool:
     is_join = op.definition is tfl.concatenation and op.result.rank == RANK
-    return is_join and len(op.operands) == 1 and not is_computed(op.operands[0])
+    return is_join and not any(map(is_computed, op.operands))
+
+
+def _part(x: Value, start: int, stop: int, shape: Sizes) -> Value:
+    """A stretch of a constant's elements, which is read only when the file is written."""
+    whole = constant_of(x)
+    assert whole is not None
+
+    def stretch(values: Array) -> Array:
+        return values.reshape(-1)[start:stop].reshape(shape)
+
+    part = stored(
+        derive(("stretch", start, shape), stretch, [whole], whole.element, shape), x.element
+    )
+    return part if part.element is x.element else tfl.dequantize(part)
 
 
 def uploaded(x: Value) -> Value:
-    """A constant as a computed tensor. The delegate keeps a concatenation's constant on the GPU,
-    and drops a concatenation of one tensor.
+    """A constant as a computed tensor: the concatenation of its halves. LiteRT's newer WebGPU
+    accelerator would give zeros for the concatenation of a single tensor.
     """
     if x.element is BOOL:
         return as_booleans(uploaded(ones(x)))
-    shape = padded(sizes(x))
-    image = reshape_to(x, (math.prod(shape[:-3]), *shape[-3:]))
-    return reshape_to(tfl.concatenation(image, axis=0), sizes(x))
+    shape, total = padded(sizes(x)), count(x)
+    image = (math.prod(shape[:-3]), *shape[-3:])
+    if total == 1:
+        twice = tfl.concatenation(*[_part(x, 0, 1, image)] * 2, axis=3)
+        return reshape_to(cut(twice, 3, 0, 1), sizes(x))
+    axis, length = next((axis, size) for axis, size in enumerate(image) if size > 1)
+    first = length // 2
+    middle = total // length * first
+    halves = (
+        _part(x, 0, middle, resized(image, axis, first)),
+        _part(x, middle, total, resized(image, axis, length - first)),
+    )
+    return reshape_to(tfl.concatenation(*halves, axis=axis), sizes(x))
 
 
 def _needs_upload(op: Operation) -> int | None:

@@ -228,7 +228,7 @@ def gather_along_the_height(
     return reshape_to(rebuild(op, reshape_to(params, image), vector, axis=1), sizes(op.result))
 
 
-def _borders(paddings: Value) -> list[tuple[int, int]]:
+def borders_of(paddings: Value) -> list[tuple[int, int]]:
     amounts = entries(paddings)
     return list(zip(amounts[::2], amounts[1::2], strict=True))
 
@@ -237,7 +237,7 @@ def _borders(paddings: Value) -> list[tuple[int, int]]:
 def mirror_by_gathering(op: Operation, x: Value, paddings: Value) -> Replacement:
     if not _has_constants(op, x) or not limits.reflection(op):
         return None
-    for axis, border in enumerate(_borders(paddings)):
+    for axis, border in enumerate(borders_of(paddings)):
         if any(border):
             positions = np.pad(np.arange(sizes(x)[axis], dtype=np.int32), border, "symmetric")
             x = tfl.gather(x, positions, axis=axis)
@@ -248,7 +248,7 @@ def mirror_by_gathering(op: Operation, x: Value, paddings: Value) -> Replacement
 def pad_an_image(op: Operation, x: Value, paddings: Value) -> Replacement:
     if x.rank == RANK or paddings.constant is None:
         return None
-    borders, fill, none = _borders(paddings), op.operands[2:], (0, 0)
+    borders, fill, none = borders_of(paddings), op.operands[2:], (0, 0)
     if len(borders) < RANK:
         amounts = [none] * (RANK - len(borders)) + borders
         return reshape_to(rebuild(op, lifted(x), amounts, *fill), sizes(op.result))
@@ -263,7 +263,7 @@ def pad_an_image(op: Operation, x: Value, paddings: Value) -> Replacement:
 def concatenate_the_fill(op: Operation, x: Value, paddings: Value, fill: Value) -> Replacement:
     if paddings.constant is None or not limits.fill_value(op):
         return None
-    for axis, border in enumerate(_borders(paddings)):
+    for axis, border in enumerate(borders_of(paddings)):
         before, after = (
             [tfl.broadcast_to(reshape_to(fill, ()), resized(sizes(x), axis, size))] if size else []
             for size in border
@@ -337,4 +337,4 @@ def concatenate_the_updates(op: Operation) -> Replacement:
     for (source, start), run in runs:
         positions = list(run)
         parts.append(cut(source, axis, positions[0] - start, len(positions)))
-    return tfl.concatenation(*parts, axis=axis)
+    return tfl.concatenation(*parts, axis=axis) if len(parts) > 1 else parts[0]

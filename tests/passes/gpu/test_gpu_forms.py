@@ -101,6 +101,8 @@ FORMS = {
     "sum over the batch": (tfl.add, tensor(2, 2, 3, 4), tensor(1, 2, 3, 4)),
     "outer sum": (tfl.add, tensor(1, 2, 1, 4), tensor(1, 1, 3, 4)),
     "widening factor": (lambda x: convolved(x * random(2)), tensor(1, 4, 4, 1)),
+    "root before a layer": (lambda x: convolved(tfl.rsqrt(x)), random(1, 5, 5, 2, low=1, high=2)),
+    "quotient before a layer": (lambda x: convolved(x / np.float32([2, 3])), IMAGE),
     "one tensor twice": (lambda x: x / x, IMAGE),
     "shared memory": (shared_memory, tensor(2, 3), tensor(2, 3)),
     "condition over few channels": (

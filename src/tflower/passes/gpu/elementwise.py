@@ -133,3 +133,9 @@ def copy_a_repeated_operand(op: Operation) -> Replacement:
         return None
     place = limits.repeated_operand(op)
     return None if place is None else with_operand(op, place, copy_of(op.operands[place]))
+
+
+@rules(one_of(tfl.log, tfl.rsqrt, tfl.sqrt, tfl.div, tfl.pow_)(), opaque=True)
+def refill_spare_lanes(op: Operation) -> Replacement:
+    is_placed = fits(op.result) and all(fits(x) for x in op.operands if is_computed(x))
+    return copy_of(rebuild(op, *op.operands)) if is_placed and limits.spare_lanes(op) else None

@@ -6,7 +6,7 @@ Each check may rely on fixed sizes, ranks that fit, and the constants that the t
 from tflower.dialects import tfl
 from tflower.dialects.tfl.convolution import is_grouped
 from tflower.dialects.tfl.elementwise import select
-from tflower.ir import Operation, Value
+from tflower.ir import Operation, Value, is_static
 from tflower.ir.types import ABSENT, BOOL, F32, I32
 from tflower.passes.gpu.tensors import (
     RANK,
@@ -15,6 +15,7 @@ from tflower.passes.gpu.tensors import (
     constant_of,
     count,
     entries,
+    fits,
     is_computed,
     origin,
     padded,
@@ -28,6 +29,10 @@ _LAYERS = (*CONVOLUTIONS, tfl.transpose_conv, tfl.fully_connected, tfl.batch_mat
 _CASTS = {(F32, I32), (I32, F32), (F32, BOOL), (BOOL, F32), (F32, F32), (I32, I32)}
 _LANES = 4
 """Channels are stored in groups of this many."""
+
+
+def _channels(x: Value) -> int:
+    return bhwc(sizes(x))[3]
 
 
 def repeated_operand(op: Operation) -> int | None:
@@ -80,6 +85,29 @@ def widening_factor(op: Operation) -> str | None:
     return "would be folded into a layer of another width" if is_folded else None
 
 
+def spare_lanes(op: Operation) -> str | None:
+    """The lanes after the last channel are computed too, mostly from zeros. A layer multiplies
+    them by weights of 0, which does not remove a NaN. TILE fills them with real elements.
+    """
+    channels = _channels(op.result)
+    if channels % _LANES == 0:
+        return None
+    if op.definition is tfl.div:
+        divisor = op.operands[1]
+        is_number = count(divisor) == 1 and not is_computed(divisor)
+        if is_number or (is_computed(divisor) and _channels(divisor) < channels):
+            return None
+
+    def drops_them(user: Operation) -> bool:
+        if user.definition is tfl.tile or not user.results:
+            return True
+        is_product = user.definition in (tfl.mul, tfl.div) and is_static(user.result.shape)
+        return is_product and fits(user.result) and _channels(user.result) > channels
+
+    is_safe = all(map(drops_them, op.result.users))
+    return None if is_safe else "would leave NaN beside its last channel, which a layer would sum"
+
+
 def comparison(op: Operation) -> str | None:
     user = next(iter(op.result.users), None)
     is_choice = user and user.definition in (select, tfl.select_v2, tfl.cast)
@@ -100,7 +128,7 @@ def cast(op: Operation) -> str | None:
 
 def spreads_condition(condition: Value, result: Value) -> bool:
     """Within one group of channels, the kernel does not repeat a condition."""
-    channels, wanted = bhwc(sizes(condition))[3], bhwc(sizes(result))[3]
+    channels, wanted = _channels(condition), _channels(result)
     return count(condition) == 1 or channels == wanted or wanted > _LANES
 
 

@@ -56,12 +56,14 @@ def _convolution(check: Check) -> Kernel:
 
 KERNELS: dict[OpDef, Kernel] = {
     **dict.fromkeys(UNARY, Kernel(2)),
+    **dict.fromkeys((tfl.log, tfl.rsqrt, tfl.sqrt), Kernel(2, limit=limits.spare_lanes)),
     tfl.hard_swish: Kernel(),
     tfl.gelu: Kernel(2, limit=limits.exact_gelu),
     tfl.leaky_relu: Kernel(2, limit=limits.leaky_slope),
     tfl.prelu: Kernel(1, "alpha", limit=limits.slopes),
     tfl.softmax: Kernel(2, limit=limits.softmax, ranks=(2, 3, 4)),
     **dict.fromkeys(BINARY, _binary(2)),
+    **dict.fromkeys((tfl.div, tfl.pow_), _binary(2, limits.spare_lanes)),
     tfl.add: _binary(2, limits.addition),
     tfl.mul: _binary(3, limits.widening_factor),
     **dict.fromkeys(

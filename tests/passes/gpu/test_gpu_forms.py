@@ -192,6 +192,10 @@ FORMS = {
     "log softmax": (tfl.log_softmax, np.float32([[1, 2, 300], [0, -1, 1]])),
     "l2 normalization": (tfl.l2_normalization, np.float32([[3, 4], [0, 0]])),
     "l2 pool": (lambda x: tfl.l2_pool_2d(x, **WINDOW, fused_activation_function="RELU6"), IMAGE),
+    "local response": (
+        lambda x: tfl.local_response_normalization(x, radius=1, bias=2.0, alpha=0.5, beta=0.75),
+        tensor(1, 2, 2, 5),
+    ),
     "sum of three": (tfl.add_n, IMAGE, IMAGE, IMAGE),
     "first maximum": (
         lambda x: tfl.arg_max(x, 1, output_type=I32),

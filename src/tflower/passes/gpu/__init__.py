@@ -17,6 +17,7 @@ from tflower.passes.gpu import (
     formulas,
     layers,
     moving,
+    slicing,
 )
 from tflower.passes.gpu.integers import carry_integers
 from tflower.passes.gpu.table import GPU, named_operands, size_problem
@@ -34,6 +35,7 @@ _FORMS = (
     + formulas.rules
     + elementwise.rules
     + moving.rules
+    + slicing.rules
     + blocks.rules
     + layers.rules
 )

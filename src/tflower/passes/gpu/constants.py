@@ -12,7 +12,7 @@ from tflower.ir import Array, Dense, ElementType, Operation, TensorType, Val, Va
 from tflower.ir.dense import derive
 from tflower.ir.types import BOOL, F32, I32, I64, QuantizedType, quantized_type
 from tflower.passes.gpu.booleans import as_booleans, ones
-from tflower.passes.gpu.moving import cut
+from tflower.passes.gpu.slicing import cut
 from tflower.passes.gpu.table import KERNELS, misplaced_constant
 from tflower.passes.gpu.tensors import (
     RANK,

@@ -9,7 +9,7 @@ from tflower.dialects.tfl.normalization import LEAST_NORM
 from tflower.ir import Operation, Value, one_of
 from tflower.ir.types import F32, I32
 from tflower.passes.gpu import limits
-from tflower.passes.gpu.tensors import around, entries, fits, is_computed, sizes
+from tflower.passes.gpu.tensors import RANK, around, entries, fits, is_computed, sizes
 from tflower.passes.tfl import older_forms
 from tflower.passes.tfl.rebuilding import reshape_to
 from tflower.rewrite import Replacement, RuleSet
@@ -19,6 +19,8 @@ exact = RuleSet(tfl.DIALECT)
 """Their steps must not be quantized."""
 
 _ALL_WHOLE_FROM = 2.0**23
+_MOST_NEIGHBOURS = 1024
+"""Channels. The band that sums them takes the square of this."""
 
 
 def activated(op: Operation, x: Value) -> Value:
@@ -68,6 +70,19 @@ def spell_out_l2_normalization(x: Value) -> Replacement:
 def pool_squares(op: Operation, x: Value) -> Replacement:
     window = op.attrs | {"fused_activation_function": "NONE"}
     return activated(op, tfl.sqrt(tfl.average_pool_2d(tfl.square(x), **window)))
+
+
+@rules(tfl.local_response_normalization)
+def sum_neighbours_by_convolving(
+    x: Value, radius: int, bias: float, alpha: float, beta: float
+) -> Replacement:
+    channels = np.arange(sizes(x)[-1])
+    if x.rank != RANK or len(channels) > _MOST_NEIGHBOURS:
+        return None
+    band = (abs(channels[:, None] - channels) <= radius) * np.float32(alpha)
+    biases = np.full(len(channels), bias, np.float32)
+    sums = tfl.conv_2d(tfl.square(x), band[:, None, None], biases, padding="VALID")
+    return x * tfl.pow_(sums, -beta)
 
 
 @rules(tfl.add_n)

@@ -36,6 +36,8 @@ _NUMBERS = "f32 qi8 qui8"
 _CONSTANTS = f"{_NUMBERS} qi32 i32"
 _IMAGES = (RANK,)
 _CASTABLE = "f32 i32 i1"
+_CHOICES = {"condition": "i1", "x": "f32", "y": "f32", "result": "f32"}
+"""Older delegates select only among floats, and newer ones compute in them anyway."""
 
 UNARY = (
     *(tfl.abs_, tfl.cos, tfl.elu, tfl.exp, tfl.log, tfl.logistic, tfl.neg, tfl.relu, tfl.relu6),
@@ -71,7 +73,7 @@ KERNELS: dict[OpDef, Kernel] = {
     ),
     **dict.fromkeys(
         (select, tfl.select_v2),
-        Kernel(1, either="x y", limit=limits.selection, types={"condition": "i1"}),
+        Kernel(1, either="x y", limit=limits.selection, types=_CHOICES),
     ),
     tfl.cast: Kernel(limit=limits.cast, types={"x": _CASTABLE, "result": _CASTABLE}),
     tfl.quantize: Kernel(2),

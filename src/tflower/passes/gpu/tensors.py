@@ -3,7 +3,8 @@
 import math
 
 from tflower.dialects import tfl
-from tflower.ir import Dense, Value, is_static
+from tflower.dialects.tfl.quantization import is_per_axis
+from tflower.ir import Dense, Operation, Value, is_static
 from tflower.ir.types import ABSENT, F16
 from tflower.passes.tfl.rebuilding import reshape_to
 
@@ -81,3 +82,9 @@ def origin(x: Value) -> Value:
 
 def _keeps_layout(old: Value, new: Value) -> bool:
     return is_static(old.shape) and fits(old) and bhwc(old.shape) == bhwc(sizes(new))
+
+
+def has_constants(op: Operation, data: Value) -> bool:
+    """Whether all operands but the data are constants, and the data may be reshaped."""
+    others = (x for x in op.operands if x is not data)
+    return all(x.constant is not None for x in others) and not is_per_axis(data)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from tflower.dialects import tfl
 from tflower.ir import Effect, Operation, Region, Value, is_static
 from tflower.ir.graph import twin_of
+from tflower.ir.types import BOOL, F32, I32
 from tflower.rewrite import Replacement, RuleSet
 from tflower.rewrite.folding import Reader, fold
 
@@ -61,6 +62,6 @@ def select_between_branches(op: Operation, condition: Value) -> Replacement:
     if may_fail or not all(map(_is_plain, steps)) or condition.shape != ():
         return None
     pairs = list(zip(*(_written_out(region, ()) for region in op.regions), strict=True))
-    if any(x.type != y.type for x, y in pairs):
+    if any(x.type != y.type or x.element not in (F32, I32, BOOL) for x, y in pairs):
         return None
     return [tfl.select_v2(condition, x, y) for x, y in pairs]

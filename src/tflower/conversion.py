@@ -189,7 +189,10 @@ class _Conversion(NamedTuple):
     def write(self, finish: _Finish, page: Page | None) -> tuple[Report | None, str]:
         """The report of any quantization, and the summary."""
         destination = self.destination
-        module = self._lowered(for_integers=bool(self.options and self.options.bits))
+        for_integers = bool(self.options and self.options.bits)
+        # A target's forms would hide tables from the quantizer, which fits its result anyway.
+        with restricted_to(None) if self.options and not for_integers else nullcontext():
+            module = self._lowered(for_integers)
         with self._checking(module) as check, ExitStack() as stack:
             module, report = finish(module)
             run_passes(module, pipelines.CHECK_TARGET if chosen_target.get() else ())

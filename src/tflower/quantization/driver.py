@@ -3,6 +3,7 @@
 import math
 
 from tflower import pipelines
+from tflower.dialects.tfl.runtime import restricted_to
 from tflower.errors import Error, quote
 from tflower.formats.tflite.precision import forget_precision
 from tflower.formats.tflite.writer import size_of_tflite
@@ -38,7 +39,8 @@ def quantize(module: Module, options: Options, bench: Bench | None) -> tuple[Mod
     if options.bits:
         settle_trained_ranges(module, options.bits)
     if expand_weights(module):
-        run_passes(module, pipelines.REOPTIMIZE)
+        with restricted_to(None):  # A target may hold ids in floats, which must not be rounded.
+            run_passes(module, pipelines.REOPTIMIZE)
     if options.bits:
         prepare_for_integers(module, options.bits, options.integer_only)
     graph = Graph(module)

@@ -17,7 +17,7 @@ from tflower.analysis.standards import Output, Standard, all_of, spread_for
 from tflower.analysis.summary import by_output, described, is_compared, label, summary
 from tflower.errors import Error, inert, quote
 from tflower.formats.files import naming_the_input
-from tflower.formats.tensorflow import Request
+from tflower.formats.request import Request
 from tflower.loading import (
     dialects_of,
     files_of,

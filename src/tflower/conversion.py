@@ -13,7 +13,7 @@ from tflower import pipelines
 from tflower.dialects.tfl.runtime import TARGETS, chosen_target, restricted_to, targeting
 from tflower.errors import Error, quote_all
 from tflower.formats.files import naming_the_input, would_replace
-from tflower.formats.tensorflow import Request
+from tflower.formats.request import Request
 from tflower.ir import Module
 from tflower.loading import load, make_request, refuse_to_replace
 from tflower.plugins import PluginSource, using_plugins

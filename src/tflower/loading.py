@@ -8,8 +8,9 @@ from tflower import pipelines
 from tflower.errors import Error, quote
 from tflower.formats.files import would_replace
 from tflower.formats.keras import is_keras, keras_files, read_keras
+from tflower.formats.request import Request
 from tflower.formats.selection import apply_request
-from tflower.formats.tensorflow import Request, model_files, read_tensorflow
+from tflower.formats.tensorflow import model_files, read_tensorflow
 from tflower.formats.tensorflow.paths import find_graph_file, holds_saved_model
 from tflower.formats.tflite import read_tflite
 from tflower.ir import Module, TensorType

@@ -7,7 +7,7 @@ from tflower.dialects import tfl
 from tflower.errors import Error, quote
 from tflower.formats.arrays import ArrayFile, write_npz
 from tflower.formats.files import naming_the_input, would_replace, write_atomically
-from tflower.formats.tensorflow import Request
+from tflower.formats.request import Request
 from tflower.ir import Array, Module
 from tflower.loading import (
     dialects_of,

@@ -10,7 +10,7 @@ from tflower import Error
 from tflower.analysis.calls import entries_of
 from tflower.analysis.planning import calls_for
 from tflower.dialects import tf
-from tflower.formats.tensorflow import Request
+from tflower.formats.request import Request
 from tflower.ir import Region, dense
 from tflower.ir.types import BOOL, I32, STRING, U8
 from tflower.loading import read

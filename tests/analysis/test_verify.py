@@ -12,7 +12,7 @@ from tests.harness.building import random, tensor
 from tests.models import FOLDER, NAMES, WITH_STATE, calls_of, path_of
 from tflower.cli import main
 from tflower.experimental import Plugin, tf
-from tflower.formats.tensorflow import Request
+from tflower.formats.request import Request
 from tflower.loading import load
 from tflower.quantization import driver
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from tests.damaged.runner import Mutant, damage
-from tflower.formats.tensorflow import Request
+from tflower.formats.request import Request
 from tflower.running import run_model
 
 _IDENTITY = "func.func @main(%x: tensor<{0}>) -> tensor<{0}> {{ return %x : tensor<{0}> }}"

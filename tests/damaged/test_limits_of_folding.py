@@ -5,7 +5,8 @@ import pytest
 
 from tests.formats.tensorflow.graphs import FLOAT, const, graph, node, placeholder, shape
 from tflower.formats.mlir import print_module
-from tflower.formats.tensorflow import Request, read_tensorflow
+from tflower.formats.request import Request
+from tflower.formats.tensorflow import read_tensorflow
 
 HUGE = 1 << 15
 each_output = pytest.mark.parametrize("output", ["out.tflite", "out.mlir"])

@@ -8,7 +8,8 @@ import tflower
 from benchmarks.scale import CHAINS, graph_of
 from tests.harness import LiteRT, assert_close, interpret, random
 from tflower.formats.mlir import print_module, read_mlir
-from tflower.formats.tensorflow import Request, read_tensorflow
+from tflower.formats.request import Request
+from tflower.formats.tensorflow import read_tensorflow
 from tflower.rewrite import observing
 
 _FRAMES = 300

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from tflower.errors import Error
-from tflower.formats.files import MappedFile, Skimmer, write_atomically
+from tflower.formats.files import write_atomically
+from tflower.formats.mapped import MappedFile, Skimmer
 
 CONTENT = np.random.default_rng(0).bytes(300_000)
 

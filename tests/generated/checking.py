@@ -7,7 +7,8 @@ from typing import NamedTuple
 from tests.generated.comparing import Reference
 from tests.generated.runtimes import RUNTIMES
 from tflower import Error
-from tflower.formats.tensorflow import Request, read_tensorflow
+from tflower.formats.request import Request
+from tflower.formats.tensorflow import read_tensorflow
 from tflower.rewrite import Observer, observing
 
 FAULTS = ("wrong value", "internal error", "failure to run", "crash")

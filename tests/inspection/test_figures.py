@@ -14,7 +14,7 @@ from tests.harness.regions import branch, loop, variable
 from tests.inspection.models import classifier
 from tflower.dialects import stablehlo, tf, tfl  # noqa: F401
 from tflower.formats.keras.outline import outline_of
-from tflower.formats.tensorflow import Request
+from tflower.formats.request import Request
 from tflower.inspection import products
 from tflower.ir import dense
 from tflower.ir.declarations import DIALECTS, find_op

@@ -9,7 +9,8 @@ from tests.harness.xla import check_export
 from tests.recorded import archive
 from tflower import Error
 from tflower.dialects import tf
-from tflower.formats.tensorflow import Request, read_tensorflow
+from tflower.formats.request import Request
+from tflower.formats.tensorflow import read_tensorflow
 from tflower.ir import is_static
 from tflower.pipelines import FRONT_END, TO_TFLITE
 from tflower.rewrite import observing, run_passes

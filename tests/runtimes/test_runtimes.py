@@ -3,7 +3,7 @@ import pytest
 
 from tests.harness import assert_close
 from tests.models import calls_of, path_of
-from tflower.formats.tensorflow import Request
+from tflower.formats.request import Request
 from tflower.loading import load
 from tflower.runtimes.registry import RUNTIMES
 

@@ -17,7 +17,7 @@ from tflower.analysis.samples import calls_of
 from tflower.errors import Error, Located, quote
 from tflower.formats.arrays import ArrayFile
 from tflower.formats.files import naming_the_input
-from tflower.formats.tensorflow.request import DEFAULT_SIGNATURE
+from tflower.formats.request import DEFAULT_SIGNATURE
 from tflower.ir import Array, Module
 from tflower.runtimes.entry import Entry
 from tflower.telling import warn

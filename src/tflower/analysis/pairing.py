@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tflower.analysis.calls import Call, Entries, Results, Runner
 from tflower.errors import Error, quote, quote_all
-from tflower.formats.tensorflow.request import DEFAULT_SIGNATURE
+from tflower.formats.request import DEFAULT_SIGNATURE
 from tflower.ir import TensorType
 from tflower.ir.graph import shape_of_type
 from tflower.ir.sizes import compatible

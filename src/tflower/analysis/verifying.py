@@ -15,7 +15,7 @@ from tflower.dialects import func, tfl
 from tflower.errors import Error, quote
 from tflower.extras import require_jax
 from tflower.formats.files import temporary_file
-from tflower.formats.tensorflow import Request
+from tflower.formats.request import Request
 from tflower.formats.tflite import write_tflite
 from tflower.ir import Module
 from tflower.ir.declarations import mutable_values

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tflower.dialects import func
 from tflower.errors import Error
-from tflower.formats.tensorflow import Request
+from tflower.formats.request import Request
 from tflower.ir import Module, Operation, Value
 from tflower.ir.attributes import List
 from tflower.ir.graph import shape_of_type

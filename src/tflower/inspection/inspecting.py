@@ -11,7 +11,7 @@ from tflower.errors import Error
 from tflower.formats.files import naming_the_input
 from tflower.formats.keras import is_keras
 from tflower.formats.outline import Outline
-from tflower.formats.tensorflow.request import DEFAULT_SIGNATURE, Request
+from tflower.formats.request import DEFAULT_SIGNATURE, Request
 from tflower.formats.tflite.buffers import byte_count
 from tflower.formats.tflite.writer import size_of_tflite
 from tflower.inspection import weights

@@ -8,7 +8,7 @@ from typing import Any
 from tflower.dialects import func, tfl
 from tflower.dialects.tf.quantization import FAKE_QUANTS
 from tflower.formats.files import naming_the_input
-from tflower.formats.tensorflow.request import DEFAULT_SIGNATURE, Request
+from tflower.formats.request import DEFAULT_SIGNATURE, Request
 from tflower.loading import is_saved_model, load, make_request, read_as_declared
 from tflower.rewrite import run_passes
 from tflower.rewrite.conversion import Unconverted

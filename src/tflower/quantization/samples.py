@@ -13,7 +13,7 @@ from tflower.dialects import func
 from tflower.errors import Error, Located, quote, quote_all, shortened, suggestion
 from tflower.formats.arrays import ArrayFile
 from tflower.formats.files import naming_the_input
-from tflower.formats.tensorflow.request import DEFAULT_SIGNATURE
+from tflower.formats.request import DEFAULT_SIGNATURE
 from tflower.ir import Array, Module, TensorType
 from tflower.quantization.cutting import Cut, Shape, agreeing_cuts, takes_batches
 from tflower.runtimes import inputs

@@ -18,7 +18,7 @@ from tflower.dialects import func
 from tflower.formats.keras import read_keras
 from tflower.formats.keras.archive import Zip
 from tflower.formats.keras.forking import forked
-from tflower.formats.tensorflow import Request
+from tflower.formats.request import Request
 
 MODEL = "models.sequential-3"
 KERNEL = "model_weights/dense/dense/kernel:0"

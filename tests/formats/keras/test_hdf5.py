@@ -8,9 +8,9 @@ import pytest
 
 from tests.harness import random
 from tflower.errors import Error
-from tflower.formats.files import MappedFile
 from tflower.formats.keras import hdf5, hdf5_library
 from tflower.formats.keras.hdf5 import Hdf5, find
+from tflower.formats.mapped import MappedFile
 
 VALUES = {
     "odd": np.arange(70_001).astype(np.int8),

@@ -15,7 +15,7 @@ import tflower
 from tests.formats.keras import archive
 from tflower.formats.keras import function, hdf5_library, read_keras
 from tflower.formats.keras.forking import forked
-from tflower.formats.tensorflow import Request
+from tflower.formats.request import Request
 
 KERNEL = "model_weights/dense/dense/kernel:0"
 HUGE, TABLE = 2**31 - 1, "above the limit of 16,777,216 elements"

@@ -9,7 +9,7 @@ import pytest
 from tests.formats.keras import archive
 from tests.harness import assert_close, interpret
 from tflower.formats.keras import read_keras
-from tflower.formats.tensorflow import Request
+from tflower.formats.request import Request
 
 
 def run_as_if_saved_by(version, name, folder):

@@ -15,7 +15,7 @@ from tflower.formats.keras.kinds import KINDS
 from tflower.formats.keras.reader import Reader
 from tflower.formats.keras.serialization import element_named
 from tflower.formats.mlir import print_module
-from tflower.formats.tensorflow import Request
+from tflower.formats.request import Request
 from tflower.interpreter import Interpreter
 from tflower.pipelines import TO_STABLEHLO, TO_TFLITE
 from tflower.rewrite import observing, run_passes

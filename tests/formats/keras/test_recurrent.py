@@ -11,7 +11,7 @@ from tests.harness import LiteRT, assert_close
 from tflower.dialects import func, tf
 from tflower.experimental import Plugin
 from tflower.formats.keras import read_keras
-from tflower.formats.tensorflow import Request
+from tflower.formats.request import Request
 from tflower.interpreter import Interpreter
 from tflower.rewrite import observing
 

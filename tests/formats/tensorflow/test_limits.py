@@ -8,7 +8,8 @@ import pytest
 from tests.damaged import checkpoints
 from tests.formats.tensorflow.graphs import call, const, function, graph, node, placeholder
 from tests.models import calls_of, path_of
-from tflower.formats.tensorflow import Request, protos, read_tensorflow
+from tflower.formats.request import Request
+from tflower.formats.tensorflow import protos, read_tensorflow
 from tflower.formats.tensorflow.bundle_index import read_index, slice_key
 from tflower.formats.tensorflow.varint import encode_varint
 from tflower.rewrite import observing

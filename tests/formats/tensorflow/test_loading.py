@@ -6,7 +6,8 @@ import pytest
 from tests.harness import assert_close
 from tests.models import WITH_STATE, calls_of, path_of
 from tflower.dialects import func
-from tflower.formats.tensorflow import Request, protos, read_tensorflow
+from tflower.formats.request import Request
+from tflower.formats.tensorflow import protos, read_tensorflow
 from tflower.formats.tflite import read_tflite
 from tflower.interpreter import Interpreter
 from tflower.rewrite import observing

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tflower.formats.keras.paths import is_keras, keras_files
-from tflower.formats.tensorflow import Request
+from tflower.formats.request import Request
 from tflower.ir import Module
 
 if TYPE_CHECKING:

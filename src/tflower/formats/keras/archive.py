@@ -12,10 +12,10 @@ from typing import BinaryIO, cast
 
 from tflower.errors import Error, quote, shortened
 from tflower.formats.containment import is_inside
-from tflower.formats.files import MappedFile
 from tflower.formats.keras.hdf5_library import MOST_EXPANSION
 from tflower.formats.keras.paths import CONFIG, WEIGHTS
 from tflower.formats.keras.serialization import LARGEST_CONFIG
+from tflower.formats.mapped import MappedFile
 from tflower.formats.zips import METHODS
 
 _LOCAL_HEADER = struct.Struct("<26xHH")

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tflower.errors import Error
-from tflower.formats.files import MappedFile
 from tflower.formats.keras.hdf5 import Hdf5, find, members, texts
 from tflower.formats.keras.hdf5_library import Group, Node
 from tflower.formats.keras.kinds import Slot
 from tflower.formats.keras.saved import WEIGHTS_ONLY, Saved, parse_version, snake_case
 from tflower.formats.keras.serialization import decode
 from tflower.formats.keras.tree import Layer
+from tflower.formats.mapped import MappedFile
 
 _WEIGHTS_ONLY_MEMBERS = {"vars", "layers", "_layer_checkpoint_dependencies", "model_weights"}
 _RANDOM_STATES = ("StateVar", "seed_generator_state")

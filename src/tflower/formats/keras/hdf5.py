@@ -9,10 +9,10 @@ from collections.abc import Callable
 from functools import cached_property, partial
 
 from tflower.errors import Error, Unsupported, quote
-from tflower.formats.files import MappedFile, from_bytes
 from tflower.formats.keras import hdf5_library as library
 from tflower.formats.keras.forking import forked
 from tflower.formats.keras.hdf5_library import Dataset, Group, Link, Node
+from tflower.formats.mapped import MappedFile, from_bytes
 from tflower.ir import Dense, dense
 from tflower.ir.types import BF16, STRING, element_of
 

@@ -14,8 +14,8 @@ import h5py
 import numpy as np
 
 from tflower.errors import Error, Unsupported, shortened
-from tflower.formats.files import MappedFile
 from tflower.formats.keras.forking import Allow
+from tflower.formats.mapped import MappedFile
 from tflower.ir import Array
 
 DAMAGED = "its HDF5 data is damaged"

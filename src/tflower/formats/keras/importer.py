@@ -22,7 +22,7 @@ from tflower.formats.keras.paths import folder_of, is_hdf5, is_zip
 from tflower.formats.keras.reader import Reader
 from tflower.formats.keras.saved import Saved
 from tflower.formats.keras.tree import Layer, blaming
-from tflower.formats.tensorflow.request import DEFAULT_SIGNATURE, Request
+from tflower.formats.request import DEFAULT_SIGNATURE, Request
 from tflower.ir import Location, Module, Region, Value
 from tflower.ir.graph import arithmetic_dialect
 from tflower.ir.types import HALVES

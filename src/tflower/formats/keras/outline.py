@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from tflower.errors import Error, Unsupported
-from tflower.formats.files import MappedFile
 from tflower.formats.keras.archive import Folder, Zip
 from tflower.formats.keras.hdf5 import Hdf5
 from tflower.formats.keras.hdf5_library import Dataset, Group
@@ -18,8 +17,9 @@ from tflower.formats.keras.kinds import Description, Kind
 from tflower.formats.keras.paths import folder_of, is_zip
 from tflower.formats.keras.reader import Reader
 from tflower.formats.keras.tree import Layer, blaming
+from tflower.formats.mapped import MappedFile
 from tflower.formats.outline import Outline
-from tflower.formats.tensorflow.request import DEFAULT_SIGNATURE, Request
+from tflower.formats.request import DEFAULT_SIGNATURE, Request
 from tflower.ir import ElementType, Location
 from tflower.ir.locations import Fault
 from tflower.ir.types import BF16, element_of

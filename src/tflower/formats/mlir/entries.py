@@ -9,7 +9,7 @@ from tflower.dialects import func
 from tflower.errors import Error, quote
 from tflower.formats.mlir.parser import parse_module
 from tflower.formats.mlir.sources import read_source
-from tflower.formats.tensorflow.request import DEFAULT_SIGNATURE
+from tflower.formats.request import DEFAULT_SIGNATURE
 from tflower.ir import Module, Operation, UndeclaredOp
 from tflower.ir.attributes import List, Symbol, symbols_of
 from tflower.ir.locations import Source

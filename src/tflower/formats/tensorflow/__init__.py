@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from tflower.formats.request import Request
 from tflower.formats.tensorflow.paths import find_graph_file, holds_saved_model, model_files
-from tflower.formats.tensorflow.request import Request
 from tflower.ir import Module
 
 __all__ = ["Request", "model_files", "read_tensorflow"]

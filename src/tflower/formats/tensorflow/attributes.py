@@ -3,7 +3,7 @@
 from typing import Any
 
 from tflower.errors import quote
-from tflower.formats.files import MappedFile
+from tflower.formats.mapped import MappedFile
 from tflower.formats.tensorflow.protos import Message
 from tflower.formats.tensorflow.tensors import element_type, partial_shape, read_tensor
 from tflower.ir import InvalidOp, OpDef, TensorType

@@ -12,7 +12,7 @@ from google.protobuf.message import DecodeError
 
 from tflower.errors import Error, quote
 from tflower.formats.containment import is_inside
-from tflower.formats.files import MappedFile, checksum_of, from_bytes
+from tflower.formats.mapped import MappedFile, checksum_of, from_bytes
 from tflower.formats.tensorflow import protos
 from tflower.formats.tensorflow.bundle_index import masked, read_index, slice_key
 from tflower.formats.tensorflow.protos import Message

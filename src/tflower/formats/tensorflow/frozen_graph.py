@@ -5,7 +5,8 @@ from typing import NoReturn
 
 from tflower.dialects import tf
 from tflower.errors import Error, quote, quote_all, suggestion
-from tflower.formats.files import MappedFile
+from tflower.formats.mapped import MappedFile
+from tflower.formats.request import DEFAULT_SIGNATURE, Request
 from tflower.formats.tensorflow.custom import DETECTION_OP, CustomOps
 from tflower.formats.tensorflow.importer import Importer
 from tflower.formats.tensorflow.nesting import Nesting
@@ -24,7 +25,6 @@ from tflower.formats.tensorflow.nodes import (
     source_node,
 )
 from tflower.formats.tensorflow.protos import Message
-from tflower.formats.tensorflow.request import DEFAULT_SIGNATURE, Request
 from tflower.formats.tensorflow.tables import FILLING_OPS, TABLE_OP
 from tflower.formats.tensorflow.tensors import element_type
 from tflower.ir import ElementType, InvalidOp, Module, TensorType

@@ -7,7 +7,7 @@ from typing import Any
 
 from tflower.dialects import func
 from tflower.errors import Error, quote
-from tflower.formats.files import MappedFile
+from tflower.formats.mapped import MappedFile
 from tflower.formats.tensorflow.body import Body
 from tflower.formats.tensorflow.custom import CustomOps, as_it_is_meant
 from tflower.formats.tensorflow.loose_writes import loose_writes

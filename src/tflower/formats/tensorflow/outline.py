@@ -5,12 +5,12 @@ from pathlib import Path
 
 from tflower.errors import Error
 from tflower.formats.outline import Outline
+from tflower.formats.request import DEFAULT_SIGNATURE, Request
 from tflower.formats.tensorflow import protos
 from tflower.formats.tensorflow.nodes import PLACEHOLDER_OPS, ancestors, by_name, source_node
 from tflower.formats.tensorflow.parsing import parse_file
 from tflower.formats.tensorflow.paths import find_graph_file, holds_saved_model
 from tflower.formats.tensorflow.protos import Message
-from tflower.formats.tensorflow.request import DEFAULT_SIGNATURE, Request
 from tflower.formats.tensorflow.tensors import element_type, partial_shape
 from tflower.ir import InvalidOp, TensorType
 from tflower.ir.types import UNTYPED

@@ -8,7 +8,7 @@ from google.protobuf import text_format
 from google.protobuf.message import DecodeError
 
 from tflower.errors import Error, quote
-from tflower.formats.files import MappedFile, Skimmer
+from tflower.formats.mapped import MappedFile, Skimmer
 from tflower.formats.tensorflow import protos
 from tflower.formats.tensorflow.paths import is_text
 from tflower.formats.tensorflow.protos import Message

@@ -7,7 +7,8 @@ from contextlib import suppress
 from google.protobuf.message import DecodeError
 
 from tflower.errors import Error, choices, quote, quote_all
-from tflower.formats.files import MappedFile
+from tflower.formats.mapped import MappedFile
+from tflower.formats.request import DEFAULT_SIGNATURE, Request
 from tflower.formats.tensorflow.custom import CustomOps
 from tflower.formats.tensorflow.importer import Importer
 from tflower.formats.tensorflow.nodes import (
@@ -19,7 +20,6 @@ from tflower.formats.tensorflow.nodes import (
     parse_port,
 )
 from tflower.formats.tensorflow.protos import Message
-from tflower.formats.tensorflow.request import DEFAULT_SIGNATURE, Request
 from tflower.formats.tensorflow.tables import Loading
 from tflower.formats.tensorflow.tensors import element_type, partial_shape
 from tflower.formats.tensorflow.variables import Variables, init_ops_of

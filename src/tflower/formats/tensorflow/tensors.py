@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from tflower.formats.files import MappedFile, from_bytes
+from tflower.formats.mapped import MappedFile, from_bytes
 from tflower.formats.tensorflow.protos import DATA_TYPES, REFERENCE_OFFSET, Message
 from tflower.formats.tensorflow.varint import read_varint
 from tflower.ir import Array, Dense, ElementType, InvalidOp, dense, types

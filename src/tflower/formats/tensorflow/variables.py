@@ -7,7 +7,7 @@ from functools import cache, cached_property
 import numpy as np
 
 from tflower.errors import Error, quote
-from tflower.formats.files import MappedFile
+from tflower.formats.mapped import MappedFile
 from tflower.formats.tensorflow.bundle import Bundle
 from tflower.formats.tensorflow.nodes import (
     CALL_OPS,

@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from tflower.errors import Error
-from tflower.formats.files import MappedFile, checksum_of
+from tflower.formats.mapped import MappedFile, checksum_of
 from tflower.formats.tflite.flatbuffer import Place, corrupt
 from tflower.ir import Array, Dense, ElementType, dense
 from tflower.ir.dense import SMALL, Stored, derive

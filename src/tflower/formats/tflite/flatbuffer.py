@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tflower.errors import Error
-from tflower.formats.files import Skimmer
+from tflower.formats.mapped import Skimmer
 from tflower.ir import Array
 
 _SCALARS = {code: struct.Struct(f"<{code}") for code in "?bBHiIQ"}

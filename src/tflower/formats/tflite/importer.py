@@ -16,7 +16,7 @@ import numpy as np
 from tflower.dialects import func, tfl
 from tflower.dialects.tfl import quantization, recurrent, stablehlo, state
 from tflower.errors import Error, quote
-from tflower.formats.files import MappedFile
+from tflower.formats.mapped import MappedFile
 from tflower.formats.tflite import buffers, notes, options
 from tflower.formats.tflite.flatbuffer import Flatbuffer, Place, Table, corrupt
 from tflower.formats.tflite.records import SubgraphRecord, TensorRecord, item, uniform

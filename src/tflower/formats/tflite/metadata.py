@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, BinaryIO
 
 from tflower.errors import Error
-from tflower.formats.files import MappedFile
+from tflower.formats.mapped import MappedFile
 from tflower.formats.tflite import notes
 from tflower.formats.tflite.flatbuffer import corrupt
 from tflower.ir.attributes import Dictionary

@@ -6,7 +6,7 @@ from typing import Any
 
 from tflower.dialects.tfl.dialect import BUFFERS_OUTSIDE
 from tflower.errors import Error, quote
-from tflower.formats.files import MappedFile, Skimmer
+from tflower.formats.mapped import MappedFile, Skimmer
 from tflower.formats.tflite import metadata, notes, schema
 from tflower.formats.tflite.flatbuffer import Flatbuffer, Place, Table, corrupt, slots
 from tflower.formats.tflite.importer import Code, Importer

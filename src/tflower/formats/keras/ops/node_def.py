@@ -6,11 +6,11 @@ from google.protobuf.message import DecodeError
 
 from tflower.dialects import tf
 from tflower.errors import Unsupported, quote
-from tflower.formats.files import MappedFile
 from tflower.formats.keras.calls import Call
 from tflower.formats.keras.kinds import layer
 from tflower.formats.keras.nests import flatten, unwrapped
 from tflower.formats.keras.ops.operands import tensor
+from tflower.formats.mapped import MappedFile
 from tflower.formats.tensorflow.attributes import read_attributes
 from tflower.formats.tensorflow.protos import Message, message_class
 from tflower.formats.tensorflow.tensors import element_type

@@ -59,7 +59,7 @@ def zipped(members, method):
 
 
 def run(model, output):
-    run_model(Path(model), Request(), Path("data"), None, Path(output), print)
+    run_model(Path(model), Request(), Path("data"), None, Path(output))
 
 
 def mutants(random):

@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from hypothesis import settings
 
@@ -18,6 +20,10 @@ def rewrite_checker(request):
     checker = RewriteChecker(_fired)
     with observing(checker):
         yield checker
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Else each full collection would walk all the tests and their modules.
 
 
 @pytest.hookimpl(optionalhook=True)

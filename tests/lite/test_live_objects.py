@@ -3,6 +3,7 @@
 import shutil
 import sys
 import tempfile
+from collections import namedtuple
 from types import SimpleNamespace as Stub
 
 import pytest
@@ -81,7 +82,7 @@ def tensor(name, sizes, dtype="float32"):
 def concrete(name="f"):
     inputs = [tensor("image:0", [3, 6, 6, 2]), tensor("gain:0", []), tensor("v:0", [], "resource")]
     outputs = [Stub(name="scores:0"), Stub(name="best:0")]
-    parts = {"captured_inputs": [], "structured_input_signature": []}
+    parts = {"captured_inputs": [], "structured_outputs": outputs, "_arg_keywords": []}
     return Stub(graph=Stub(name=name), inputs=inputs, outputs=outputs, **parts)
 
 
@@ -121,12 +122,28 @@ def test_keras_2_is_saved_by_tensorflow_at_each_conversion():
         check(converter.convert(), model.stored)
 
 
+def keras_with(stored, inputs, outputs):
+    model = Stub(built=True, stored=stored, input_names=inputs, output_names=outputs)
+    return TFLiteConverter.from_keras_model(model)
+
+
+def function_with(stored, inputs, outputs):
+    function = concrete()
+    function._arg_keywords, function.structured_outputs = inputs, outputs
+    return TFLiteConverter.from_concrete_functions([function], Stub(stored=stored))
+
+
 @pytest.mark.parametrize(
-    ("own", "outputs"),
-    [(["y_10", "z", "y_2"], ["y_10", "z", "y_2"]), (["a", "b", "c"], ["y_2", "y_10", "z"])],
-    ids=["named", "numbered"],
+    ("make", "own", "outputs"),
+    [
+        (keras_with, ["y_10", "z", "y_2"], ["y_10", "z", "y_2"]),
+        (keras_with, ["a", "b", "c"], ["y_2", "y_10", "z"]),
+        (function_with, namedtuple("Outputs", "z y_2 y_10")(0, 0, 0), ["z", "y_2", "y_10"]),
+        (function_with, {"z": 0, "y_2": 0, "y_10": 0}, ["y_10", "y_2", "z"]),
+    ],
+    ids=["named", "numbered", "fields", "keys"],
 )
-def test_inputs_and_outputs_keep_the_models_order(own, outputs, tmp_path):
+def test_inputs_and_outputs_keep_the_models_order(make, own, outputs, tmp_path):
     file = shutil.copytree(path_of("several_signatures"), tmp_path / "model") / "saved_model.pb"
     saved = protos.SavedModel.FromString(file.read_bytes())
     signatures, sources = (
@@ -139,9 +156,8 @@ def test_inputs_and_outputs_keep_the_models_order(own, outputs, tmp_path):
         signatures["serving_default"].outputs[name].CopyFrom(signatures["mixed"].outputs[source])
     file.write_bytes(saved.SerializeToString())
     names = ["z", "kept", "unused"]
-    model = Stub(built=True, stored=file.parent, input_names=names, output_names=own)
     given, expected = calls_of("several_signatures")["mixed"]
-    interpreter = Interpreter(model_content=TFLiteConverter.from_keras_model(model).convert())
+    interpreter = Interpreter(model_content=make(file.parent, names, own).convert())
     assert [details["name"] for details in interpreter.get_input_details()] == names
     got = interpreter.get_signature_runner()(**given)
     for name, details in zip(outputs, interpreter.get_output_details(), strict=True):

@@ -61,8 +61,7 @@ class Functions:
         if can_save:
             with suppress(Error):  # The owner may lack a variable, or the outputs may be nested.
                 saved = self._saved(folder, {_DEFAULT_SIGNATURE: first}, "the function")
-                specs = _module("tensorflow").nest.flatten(first.structured_input_signature)
-                return saved._replace(order=(_names_of(specs), []))
+                return saved._replace(order=_order_of(first))
         return _frozen(first, folder)
 
     def _saved(self, folder: Path, signatures: Mapping[str, Any], name: str) -> Saved:
@@ -74,6 +73,13 @@ class Functions:
 
 def _is_concrete(function: Any) -> bool:
     return hasattr(function, "graph") and hasattr(function, "captured_inputs")
+
+
+def _order_of(function: Any) -> tuple[Sequence[str], Sequence[str]]:
+    """A signature's inputs are named after the keywords, which its specs' names need not be."""
+    outputs = function.structured_outputs
+    names = sorted(outputs) if isinstance(outputs, Mapping) else getattr(outputs, "_fields", ())
+    return function._arg_keywords, names
 
 
 def _frozen(function: Any, folder: Path) -> Saved:

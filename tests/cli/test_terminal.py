@@ -2,8 +2,11 @@
 
 import io
 import logging
+import os
 import re
+import shlex
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -145,9 +148,32 @@ def test_an_error_during_progress_has_a_clean_line(shown, monkeypatch):
     assert message.startswith("m.tflite: LiteRT cannot run the model on these samples")
 
 
-def test_a_command_needs_no_standard_error(monkeypatch):
-    monkeypatch.setattr(sys, "stderr", None)
-    assert main(CALIBRATED.split()) == 0
+def started(words, **variables):
+    command = f"{shlex.quote(sys.executable)} -m tflower {words}"
+    return subprocess.run(command, shell=True, capture_output=True, env=os.environ | variables)
+
+
+def test_a_command_needs_no_streams():
+    assert started("convert m.tflite -o out.tflite <&- >&- 2>&-").returncode == 0
+    assert Path("out.tflite").exists()
+
+
+def test_a_name_that_the_encoding_lacks_is_escaped():
+    ended = started("convert m.tflite -o \u65e5.tflite", PYTHONIOENCODING="cp1252")
+    assert (ended.returncode, ended.stdout[:19]) == (0, rb"wrote \u65e5.tflite")
+
+
+@pytest.mark.parametrize(
+    ("command", "status"),
+    [("convert m.tflite -o out.tflite --verify", 0), ("diff m.tflite other.tflite", 1)],
+)
+def test_a_reader_that_has_gone_changes_no_outcome(command, status, monkeypatch):
+    float_file(Path("other.tflite"), lambda x: tf.MatMul(x, random(8, 3)), tensor(None, 8))
+    reading, writing = os.pipe()
+    os.close(reading)
+    with open(writing, "w") as pipe:
+        monkeypatch.setattr(sys, "stdout", pipe)
+        assert main(command.split()) == status
 
 
 def test_the_library_logs_and_prints_nothing(shown, caplog):

@@ -40,16 +40,16 @@ _COMMANDS = {
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parse(list(sys.argv[1:] if arguments is None else arguments))
-    from tflower.cli.terminal import on_the_terminal
+    from tflower.cli.terminal import drop, on_the_terminal
 
     try:
         with on_the_terminal(options.quiet):
             options.command(options)
         sys.stdout.flush()
     except BrokenPipeError:  # Its reader, such as `head`, has seen enough.
-        _drop_output()
+        drop(sys.stdout)
     except OSError as problem:  # Files are named where they are used, so this is a stream.
-        _drop_output()
+        drop(sys.stdout)
         return _fail(f"error: cannot write the output: {problem.strerror}", REFUSED)
     except Diagnosed as problem:
         return _fail(str(problem), REFUSED, prefix="")
@@ -99,14 +99,18 @@ def run() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # The IR is many small linked objects, which the collector would scan over and over.
     gc.disable()
+    _prepare_streams()
     status = main()
     gc.freeze()  # Python would else collect it all as it exits.
     sys.exit(status)
 
 
-def _drop_output() -> None:
-    """Else Python would try to write it again as it exits."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+def _prepare_streams() -> None:
+    """A closed one is None. One in another encoding than UTF-8 cannot spell every name."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
 
 
 def _fail(message: str, status: int, prefix: str = "tflower: ") -> int:

@@ -23,14 +23,18 @@ _LABEL = r"^(?:tflower: (?:internal )?|.*?:[0-9]+:[0-9]+: )?(error:|warning:|not
 def show(text: str, stream: TextIO) -> None:
     """On a terminal, the label that it starts with is in colour."""
     has_color = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    if has_color and _is_terminal(stream) and (found := re.match(_LABEL, text)):
+    if has_color and stream.isatty() and (found := re.match(_LABEL, text)):
         start, end = found.span(1)
         text = f"{text[:start]}\x1b[1;{_COLORS[found[1]]}m{found[1]}\x1b[0m{text[end:]}"
-    print(text, file=stream, flush=True)
+    try:
+        print(text, file=stream, flush=True)
+    except BrokenPipeError:  # Its reader has seen enough, which must not change the outcome.
+        drop(stream)
 
 
-def _is_terminal(stream: TextIO | None) -> bool:
-    return bool(stream and stream.isatty())
+def drop(stream: TextIO) -> None:
+    """Else Python would try to write what it holds again as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 class _Bar:
@@ -86,7 +90,7 @@ class _Terminal(Listener):
 
     def working(self, doing: str, count: int | None, unit: str) -> AbstractContextManager[Advance]:
         """Work within other work has no bar of its own."""
-        if self._is_quiet or self._bar or not _is_terminal(sys.stderr):
+        if self._is_quiet or self._bar or not sys.stderr.isatty():
             return super().working(doing, count, unit)
         return self._showing(_Bar(doing, count, unit, self._due))
 

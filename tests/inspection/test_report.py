@@ -83,8 +83,8 @@ def test_a_report_describes_the_output_and_does_not_change_it(output, to, kind):
         ("data.npz", "would replace the data"),
         ("plugin.py", "would replace a plugin"),
         ("missing/page.html", "cannot write missing/page.html"),
-        (".", "not a regular file"),
-        ("", "not a regular file"),
+        ("other.keras", "must be a .html file"),
+        ("", "must be a .html file"),
     ],
 )
 def test_a_bad_path_changes_nothing(command, report, problem):

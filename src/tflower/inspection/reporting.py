@@ -75,6 +75,8 @@ def reporting(
     for what, is_replaced in clashes.items():
         if is_replaced:
             raise Error(f"the report {path} would replace {what}")
+    if path.suffix.lower() not in (".html", ".htm"):  # It may be a model, typed in the wrong place.
+        raise Error(f"the report {path} must be a .html file")
     with write_atomically(path) as file, tracing() as lineage:
         yield Page(path, file, source, lineage)
 

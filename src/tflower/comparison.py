@@ -17,7 +17,7 @@ from tflower.analysis.standards import Output, Standard, all_of, spread_for
 from tflower.analysis.summary import by_output, described, is_compared, label, summary
 from tflower.errors import Error, inert, quote
 from tflower.formats.files import naming_the_input
-from tflower.formats.request import Request
+from tflower.formats.request import ONLY_FOR_TENSORFLOW, Request
 from tflower.loading import (
     dialects_of,
     files_of,
@@ -36,12 +36,13 @@ from tflower.telling import unlogged, warn
 class _Model:
     """Of the request, it takes what applies to it."""
 
-    def __init__(self, path: Path, request: Request, runtimes: Runtimes) -> None:
+    def __init__(self, path: Path, request: Request, is_cut: bool, runtimes: Runtimes) -> None:
         self.path, self._runtimes = path, runtimes
         with naming_the_input(path):
             self._request = Request()
-            if is_graph_def(path):
-                self._request = Request(inputs=request.inputs, outputs=request.outputs)
+            if is_cut:
+                key = request.signature if is_saved_model(path) else None
+                self._request = Request(key, request.inputs, request.outputs)
             self.module = read_as_declared(path, self._request)
             self.entries = entries_of(self.module)
             self.size = sum(file.stat().st_size for file in files_of(path))
@@ -78,11 +79,9 @@ def compare(
     """The lines to show, and why the outputs do not count as the same, if they do not."""
     if max_error is not None and not 0 < max_error < 1:
         raise Error("--max-error must be a number between 0 and 1, such as 0.02 for 2%")
+    cut = _with_named_tensors((first, second), request)
     with Runtimes() as runtimes:
-        a, b = (_Model(path, request, runtimes) for path in (first, second))
-        names_tensors = request.inputs is not None or request.outputs is not None
-        if names_tensors and not (is_graph_def(first) or is_graph_def(second)):
-            raise Error("--inputs and --outputs are for a GraphDef; here use --signature")
+        a, b = (_Model(path, request, path in cut, runtimes) for path in (first, second))
         pairs = _pairs(a, b, request)
         entries = {key: _shaped(pair.common(), request) for key, pair in pairs.items()}
         request.check_shape_names({name for entry in entries.values() for name in entry.inputs})
@@ -109,6 +108,20 @@ def compare(
         *(f"  {label(output, entries)}: {summary(found)}" for output, found in findings.items()),
     ]
     return list(map(inert, lines)), problem
+
+
+def _with_named_tensors(paths: Sequence[Path], request: Request) -> list[Path]:
+    """The models that `--inputs` and `--outputs` are about: GraphDefs, or else SavedModels."""
+    if request.inputs is None and request.outputs is None:
+        return []
+    for has_format in (is_graph_def, is_saved_model):
+        found = []
+        for path in paths:
+            with naming_the_input(path):
+                found += [path] * has_format(path)
+        if found:
+            return found
+    raise Error(ONLY_FOR_TENSORFLOW)
 
 
 def _shaped(entry: Entry, request: Request) -> Entry:

@@ -175,3 +175,11 @@ def test_a_loop_that_never_ends(diff, monkeypatch):
     tflower.convert(write(endless, tensor()), "b.tflite")
     status, text = diff(write(tf.Cos, tensor()), "b.tflite")
     assert (status, "has not ended" in text) == (1, True)
+
+
+def test_a_saved_model_against_some_of_its_outputs(diff):
+    model = FOLDER / "several_signatures"
+    tflower.convert(model, "part.tflite", signature="mixed", outputs=["same", "bias"])
+    status, text = diff(model, "part.tflite", "--signature", "mixed", "--outputs", "same,bias")
+    assert status == 0
+    assert re.findall(r"output '(\w+)'", text) == ["same", "bias"]

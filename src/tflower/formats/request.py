@@ -7,6 +7,7 @@ from tflower.errors import Error, choices, quote, quote_all
 from tflower.ir import TensorType
 
 DEFAULT_SIGNATURE = "serving_default"
+ONLY_FOR_TENSORFLOW = "--inputs and --outputs are for a GraphDef or a SavedModel"
 
 
 class Request(NamedTuple):

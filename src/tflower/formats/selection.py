@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tflower.dialects import func
 from tflower.errors import Error
-from tflower.formats.request import Request
+from tflower.formats.request import ONLY_FOR_TENSORFLOW, Request
 from tflower.ir import Module, Operation, Value
 from tflower.ir.attributes import List
 from tflower.ir.graph import shape_of_type
@@ -12,7 +12,7 @@ from tflower.ir.graph import shape_of_type
 
 def apply_request(module: Module, request: Request) -> None:
     if request.inputs is not None or request.outputs is not None:
-        raise Error("--inputs and --outputs are for a GraphDef; here use --signature")
+        raise Error(ONLY_FOR_TENSORFLOW)
     keys = [key for function in func.entries(module) for key in function.attrs["signatures"]]
     if (chosen := request.chosen_keys(keys)) is not keys:
         _keep_signatures(module, chosen)

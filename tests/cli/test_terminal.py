@@ -171,7 +171,7 @@ def test_a_reader_that_has_gone_changes_no_outcome(command, status, monkeypatch)
     float_file(Path("other.tflite"), lambda x: tf.MatMul(x, random(8, 3)), tensor(None, 8))
     reading, writing = os.pipe()
     os.close(reading)
-    with open(writing, "w") as pipe:
+    with os.fdopen(writing, "w") as pipe:
         monkeypatch.setattr(sys, "stdout", pipe)
         assert main(command.split()) == status
 

@@ -109,7 +109,7 @@ def _prepare_streams() -> None:
     """A closed one is None. One in another encoding than UTF-8 cannot spell every name."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
-            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115, PTH123
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
 
 

@@ -22,7 +22,7 @@ from tflower.formats.keras.paths import folder_of, is_hdf5, is_zip
 from tflower.formats.keras.reader import Reader
 from tflower.formats.keras.saved import Saved
 from tflower.formats.keras.tree import Layer, blaming
-from tflower.formats.request import DEFAULT_SIGNATURE, Request
+from tflower.formats.request import DEFAULT_SIGNATURE, ONLY_FOR_TENSORFLOW, Request
 from tflower.ir import Location, Module, Region, Value
 from tflower.ir.graph import arithmetic_dialect
 from tflower.ir.types import HALVES
@@ -42,7 +42,7 @@ def open_saved(path: Path) -> Saved:
 
 def import_model(path: Path, request: Request, described: Sequence[Description]) -> Module:
     if request.inputs is not None or request.outputs is not None:
-        raise Error("--inputs and --outputs are for a GraphDef; a Keras model has its own")
+        raise Error(f"{ONLY_FOR_TENSORFLOW}; a Keras model has its own")
     request.chosen_keys([DEFAULT_SIGNATURE])
     saved = open_saved(path)
     token = arithmetic_dialect.set(tf.DIALECT)

@@ -37,7 +37,7 @@ def asked(monkeypatch, tmp_path):
             self.model = model
 
         def add_endpoint(self, key, function, specs):
-            calls["endpoint"] = key, function("x"), specs
+            calls["endpoint"] = key, function(*"xy"[: len(specs)]), specs
 
         def write_out(self, folder, verbose=True):
             calls["verbose"] = verbose
@@ -70,8 +70,9 @@ def asked(monkeypatch, tmp_path):
 class Layer(Stub):
     built, stored, input_dtype = True, "keras3_cnn", "float32"
 
-    def __call__(self, x, training=True):
-        return {"training": training}
+    def __call__(self, x, skipped=None, y=None, training=True):
+        assert (x, skipped) == ("x", None)
+        return getattr(self, "outputs", {"training": training})
 
 
 def tensor(name, sizes, dtype="float32"):
@@ -113,6 +114,13 @@ def test_keras_3_is_exported_quietly_for_inference(model, specs, asked):
     check(TFLiteConverter.from_keras_model(model).convert(), "keras3_cnn")
     assert asked["endpoint"] == ("serving_default", {"training": False}, specs)
     assert asked["verbose"] is False
+
+
+def test_nested_outputs_are_flattened(asked):
+    sys.modules["tensorflow"].nest.flatten = lambda outputs: [outputs["a"], *outputs["b"]]
+    model = Layer(_inputs_struct=IMAGE, outputs={"a": 1, "b": [2, 3]})
+    TFLiteConverter.from_keras_model(model).convert()
+    assert asked["endpoint"][1] == [1, 2, 3]
 
 
 def test_keras_2_is_saved_by_tensorflow_at_each_conversion():

@@ -3,13 +3,13 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tflower.errors import Error, shortened
 
 _DEFAULT_SIGNATURE = "serving_default"
+_NESTS = Mapping, list, tuple
 _FREEZER = "tensorflow.python.framework.convert_to_constants"
 
 
@@ -125,23 +125,40 @@ def _export(keras: Any, model: Any, path: Path) -> None:
     """`model.export` would free a fixed batch, and leave `training` at the model's own default."""
     from inspect import signature
 
+    specs = _argument_specs(model)
+
+    def predict(*args: Any) -> Any:
+        if len(args) == 1:
+            return _flat(model(*args, training=False))
+        return _flat(model(**dict(zip(specs, args, strict=True)), training=False))
+
     archive = keras.export.ExportArchive()
     archive.track(model)
-    predict = partial(model.__call__, training=False)
-    archive.add_endpoint(_DEFAULT_SIGNATURE, predict, _argument_specs(model))
+    archive.add_endpoint(_DEFAULT_SIGNATURE, predict, list(specs.values()))
     can_be_quiet = "verbose" in signature(archive.write_out).parameters
     archive.write_out(str(path), **({"verbose": False} if can_be_quiet else {}))
 
 
-def _argument_specs(model: Any) -> list[Any]:
-    """Of a model of Keras 3. One that is subclassed recalls the shapes of its first call."""
+def _flat(outputs: Any) -> Any:
+    """A signature can be a dict or a list of tensors, but nothing deeper."""
+    parts = outputs.values() if isinstance(outputs, Mapping) else outputs
+    if isinstance(outputs, _NESTS) and any(isinstance(part, _NESTS) for part in parts):
+        return _module("tensorflow").nest.flatten(outputs)
+    return outputs
+
+
+def _argument_specs(model: Any) -> dict[str, Any]:
+    """Of a model of Keras 3. One that is subclassed recalls the shapes that it was built with.
+
+    Where there are several, they have the names of arguments of `call`, in any order.
+    """
     tensorflow = _module("tensorflow")
     graph = getattr(model, "_functional", model)  # A Sequential has one inside.
     if (inputs := getattr(graph, "_inputs_struct", None)) is not None:
         specs = tensorflow.nest.map_structure(
             lambda x: tensorflow.TensorSpec(x.shape, x.dtype, x.name), inputs
         )
-        return [specs]
+        return {"inputs": specs}
 
     def specs_of(shapes: Any, name: str | None = None) -> Any:
         if isinstance(shapes, Mapping):
@@ -153,7 +170,7 @@ def _argument_specs(model: Any) -> list[Any]:
 
     if not (arguments := getattr(model, "_build_shapes_dict", None)):
         raise Error("the Keras model does not know the shapes of its inputs; call it once")
-    return list(map(specs_of, arguments.values()))
+    return {name.removesuffix("_shape"): specs_of(shapes) for name, shapes in arguments.items()}
 
 
 def _module(name: str) -> Any:

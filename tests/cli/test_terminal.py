@@ -194,6 +194,7 @@ def test_the_library_logs_and_prints_nothing(shown, caplog):
         ("conver", "convert"),
         ("convert model -o o.tflite --quantise int8", "--quantize"),
         ("convert model -o o.tflite --input-shap=x=1", "--input-shape"),
+        ("convert model -o o.tflite --min_runtime_version=2.9", "--min-runtime-version"),
         ("convert model -o o.tflite --quantize flaot16", "float16"),
         ("convert model -o o.tflite --target mirco", "micro"),
         ("convert model -o o.tflight", ".tflite"),

@@ -74,7 +74,7 @@ def _parse(words: list[str]) -> argparse.Namespace:
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"tflower {__version__}")
-    parser.set_defaults(takes_passes=False, quiet=False)
+    parser.set_defaults(quiet=False)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     first = words[0] if words else "-"
     for name in [first] if first in _COMMANDS else _COMMANDS:
@@ -82,11 +82,11 @@ def _parse(words: list[str]) -> argparse.Namespace:
     if first not in _COMMANDS and not first.startswith("-"):
         parser.error(f"there is no command {quote(first)}{choices(first, _COMMANDS, 'commands')}")
     if first == "convert":
-        options, unknown = tflite_convert.parse_known_args(parser, words)
+        options, unknown = tflite_convert.parse_known_args(commands.choices[first], words[1:])
     else:
         words = opt.normalized(words) if first == "opt" else words
         options, unknown = parser.parse_known_args(words)
-    if unknown and not options.takes_passes:
+    if unknown and first != "opt":
         advice = suggestion(unknown[0].partition("=")[0], flags_of(options.parser))
         options.parser.error(f"unrecognized arguments: {inert(' '.join(unknown))}{advice}")
     options.passes = unknown

@@ -44,7 +44,6 @@ def add_command(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -
         description="Parse MLIR text, run passes on it, and print the result.",
         epilog=_EXAMPLES,
     )
-    parser.set_defaults(takes_passes=True)
     add = parser.add_argument
     add("file", nargs="?", metavar="FILE", help="MLIR text, or - for standard input")
     add("-o", "--output", default="-", metavar="FILE", help="the file to write (default: print)")

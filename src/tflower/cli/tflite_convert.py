@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 
+from tflower.cli.options import flags_of
 from tflower.errors import Error, inert, suggestion
 
 TYPE_CHECKING = False  # As in `tflower`, so that `--help` need not import `typing`.
@@ -44,7 +45,7 @@ def parse_known_args(
     parser: argparse.ArgumentParser, words: Sequence[str]
 ) -> tuple[argparse.Namespace, list[str]]:
     """Like the parser's own, for the words of `tflower convert`."""
-    flags, (command, *rest) = _taken_from(words, parser)
+    flags, rest = _taken_from(words, parser)
     if not flags:
         return parser.parse_known_args(words)
     if len(models := [flag for flag in _MODELS if flag in flags]) > 1:
@@ -52,7 +53,7 @@ def parse_known_args(
     # Last, so that it is not taken for the value of --verify; and a name may start with a dash.
     model = ["--", flags[models[0]]] if models else []
     output = [f"--output={flags['--output_file']}"] if "--output_file" in flags else []
-    options, unknown = parser.parse_known_args([command, *output, *rest, *model])
+    options, unknown = parser.parse_known_args([*output, *rest, *model])
     if models and options.model != flags[models[0]]:
         parser.error(f"{models[0]} and {inert(options.model)} each name a model; give one")
     if options.output != flags.get("--output_file", options.output):
@@ -76,7 +77,8 @@ def _taken_from(
             rest.append(word)
             continue
         if flag not in FLAGS:
-            parser.error(f"unrecognized arguments: {inert(word)}{suggestion(flag, FLAGS)}")
+            advice = suggestion(flag, [*FLAGS, *flags_of(parser)])
+            parser.error(f"unrecognized arguments: {inert(word)}{advice}")
         if flag in _SWITCHES:
             is_next = not equals and pending and pending[-1].lower() in ("true", "false")
             value = (value if equals else pending.pop() if is_next else "true").lower()

@@ -12,6 +12,7 @@ _LONGEST_CAUSE = 300
 _MOST_CHOICES = 12
 _MOST_DIAGNOSTICS = 20
 _NEAR = 0.7
+_MOST_COMPARED = 500
 
 
 class Error(Exception):
@@ -56,10 +57,19 @@ def quote_all(names: Iterable[str]) -> str:
 def suggestion(name: str, known: Iterable[str]) -> str:
     """The end of a message, if one of `known` is near `name` in any letter case. Else nothing."""
     from difflib import get_close_matches
+    from heapq import nsmallest
 
     spellings = {other[-_LONGEST_NAME:].lower(): other for other in known}
-    near = get_close_matches(name[-_LONGEST_NAME:].lower(), spellings, 1, _NEAR)
+    wanted = name[-_LONGEST_NAME:].lower()
+    own = _triples(wanted)
+    # difflib takes a millisecond for each long name, and a graph may have 100,000 that are alike.
+    likely = nsmallest(_MOST_COMPARED, spellings, key=lambda other: len(own ^ _triples(other)))
+    near = get_close_matches(wanted, likely, 1, _NEAR)
     return f"; did you mean {quote(spellings[near[0]])}?" if near else ""
+
+
+def _triples(text: str) -> set[tuple[str, ...]]:
+    return set(zip(text, text[1:], text[2:], strict=False))
 
 
 def choices(name: str, known: Iterable[str], label: str) -> str:

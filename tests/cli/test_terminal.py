@@ -20,6 +20,7 @@ from tests.harness.quantizing import float_file
 from tests.models import FOLDER
 from tflower.cli import main, terminal
 from tflower.dialects import tf
+from tflower.errors import suggestion
 from tflower.ir.types import I32
 
 CALIBRATED = "convert m.tflite -o out.tflite --quantize int8 --calibration data.npy"
@@ -213,6 +214,11 @@ def test_a_near_miss_gets_a_suggestion(command, meant, capsys):
     with pytest.raises(SystemExit, match=r"[12]"):
         sys.exit(main(command.split()))
     assert capsys.readouterr().err.endswith(f"; did you mean '{meant}'?\n")
+
+
+def test_the_nearest_of_many_names_is_suggested():
+    names = [f"encoder/layer_{n // 50}/query/concat_{n % 50}" for n in range(2000)]
+    assert suggestion("encoder/layer_31/qeury/concat_7", names).endswith("31/query/concat_7'?")
 
 
 def test_a_wide_miss_gets_none(capsys):

@@ -12,6 +12,7 @@ from tests.harness import LiteRT
 from tests.harness.building import outside, random, tensor
 from tests.harness.regions import branch, loop, variable
 from tests.inspection.models import classifier
+from tests.models import path_of
 from tflower.dialects import stablehlo, tf, tfl  # noqa: F401
 from tflower.formats.keras.outline import outline_of
 from tflower.formats.request import Request
@@ -204,3 +205,9 @@ def test_the_runtime_version_follows_more_than_op_versions(inspected, rank, rele
     found = inspected("model.mlir")
     assert found["conversions"]["tflite"]["ops"] == {"ADD": 1}
     assert found["min_runtime_version"] == release
+
+
+def test_the_weights_of_outputs_that_are_left_out_do_not_count(inspected):
+    mixed = path_of("several_signatures"), "--signature", "mixed"
+    assert inspected(*mixed)["weights"]["count"] > 0
+    assert inspected(*mixed, "--outputs", "same")["weights"]["count"] == 0

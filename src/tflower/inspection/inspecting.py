@@ -81,6 +81,10 @@ class _Inspector:
         return module
 
     def findings(self, module: Module) -> Findings:
+        if self.format == "saved_model" and self.request.outputs:
+            with suppress(Error), unlogged():  # Its one call still computes the other outputs.
+                run_passes(pruned := module.clone(), ["merge-functions", *pipelines.INLINE, "dce"])
+                module = pruned
         held = weights.weights_of(module, self.sharing).values()
         dialects = dialects_of(module)
         is_litert = self.format == "tflite" or {"tfl"} <= dialects <= LITERT_DIALECTS

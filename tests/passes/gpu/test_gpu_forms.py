@@ -9,8 +9,8 @@ from tflower.dialects import tfl
 from tflower.dialects.tfl.elementwise import select
 from tflower.dialects.tfl.runtime import restricted_to
 from tflower.errors import Error
-from tflower.ir import Region, Value, dense
-from tflower.ir.types import BOOL, F32, I32, I64
+from tflower.ir import Region, TensorType, Value, dense
+from tflower.ir.types import BOOL, F32, I32, I64, U8, Quantization, quantized_type
 from tflower.pipelines import CHECK_TARGET, FINISH
 from tflower.rewrite import run_passes
 
@@ -237,7 +237,9 @@ FORMS = {
 }
 
 FLAG, WHOLE = tensor(3, element=I32), tensor(3, element=I64)
+PIXELS = TensorType(quantized_type(Quantization(U8, F32, (0.25,), (128,))), (1, 3))
 REFUSED = {
+    "CAST does not take qui8": (lambda x: tfl.cast(x, element=F32), PIXELS),
     "does not run TOPK_V2; end the model before it": (
         lambda x: tfl.topk_v2.build([x, 2]).results,
         IMAGE,

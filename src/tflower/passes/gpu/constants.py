@@ -34,7 +34,8 @@ plain = RuleSet(tfl.DIALECT)
 rules = RuleSet(tfl.DIALECT)
 
 _BUILTINS = [op for op in tfl.DIALECT.ops.values() if isinstance(op, tfl.BuiltinOp)]
-_NEVER_IN_FLOAT = (tfl.quantize, tfl.dequantize, tfl.reshape)
+_NEVER_IN_FLOAT = (tfl.quantize, tfl.dequantize, tfl.reshape, tfl.cast, tfl.bitcast)
+"""A cast reads the stored integers, whatever their scale."""
 
 
 def stored(values: Dense, element: ElementType) -> Value:

@@ -258,6 +258,10 @@ REFUSED = {
     # Floats would round these integers.
     "ADD does not take i32": (lambda x: x + 1, FLAG),
     "SUB does not take i32": (lambda x, y: tfl.gather(random(9, 2), x - y), FLAG, FLAG),
+    "SUB does not take i32$": (
+        lambda x: tfl.equal(tfl.abs_(tfl.abs_(x - 2**22) - 2**22) - 2**22, 2**22),
+        FLAG,
+    ),
     "EQUAL does not take i32": (lambda x: tfl.equal(x, 2**24 + 1), FLAG),
 }
 

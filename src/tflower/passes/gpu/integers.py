@@ -45,6 +45,8 @@ class _Twins:
         self.twins: dict[Value, Value] = {}
         self.computed: set[Value] = set()
         """The integers whose own op the delegate does not run."""
+        self.shifts: dict[Value, float] = {}
+        """How far the constants that were added on the way may have moved each integer."""
 
     def of(self, x: Value) -> Value | None:
         if x.element in (I32, I64) and x.constant is not None:
@@ -59,12 +61,20 @@ class _Twins:
         if GPU.accepts(op) and self.computed.isdisjoint(op.operands):
             return
         if op.results and op.result.element in (I32, I64):
-            for result, twin in zip(op.results, self._in_floats(op), strict=False):
-                self.twins[result] = twin
+            shift = self._shift(op)
+            twins = self._in_floats(op) if shift <= _LARGEST_CONSTANT else []
+            for result, twin in zip(op.results, twins, strict=False):
+                self.twins[result], self.shifts[result] = twin, shift
                 self.computed.add(result)
         elif (read := _READERS.get(op.definition)) and (new := read(self, op)):
             insert_before(op, [new])
             op.result.replace_uses(new)
+
+    def _shift(self, op: Operation) -> float:
+        """Many steps could bring an integer that was rounded back among the small ones."""
+        terms = op.operands if op.definition in (tfl.add, tfl.sub) else []
+        added = sum(x.constant.bound() for x in terms if x.constant is not None)
+        return added + max((self.shifts.get(x, 0) for x in op.operands), default=0)
 
     def _in_floats(self, op: Operation) -> list[Value]:
         if op.definition is tfl.cast:

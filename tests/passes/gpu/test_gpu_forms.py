@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 from tests.harness import LiteRT, build, check_conversion, random, tensor, to_bytes
 from tests.harness.building import outside
@@ -339,3 +340,13 @@ def test_integers_in_floats_come_with_a_warning(caplog):
     assert not caplog.text
     check_fitted(*FORMS["embedding"])
     assert caplog.text.count("without loss of precision") == 1
+
+
+@pytest.mark.parametrize("op, expected", [(tfl.floor, np.floor), (tfl.ceil, np.ceil)])
+def test_rounding_keeps_the_sign_of_zero(op, expected):
+    x = np.float32([0.0, -0.0, 0.5, -0.5])
+    module = unfitted(op, x)
+    run_passes(module, ["tfl-fit-target"])
+    kernels = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+    runtime = Interpreter(model_content=to_bytes(module), experimental_op_resolver_type=kernels)
+    assert runtime.get_signature_runner()(in0=x)["out0"].tobytes() == expected(x).tobytes()

@@ -95,11 +95,10 @@ def floor_by_casting(x: Value) -> Replacement:
     """FLOOR is parsed, but only OpenGL has a kernel for it. A cast rounds towards 0."""
     shape = sizes(x)
     x = x if fits(x) else tfl.reshape(x, [1, 1, 1, -1])
-    is_small = tfl.less(tfl.abs_(x), _ALL_WHOLE_FROM)
-    small = tfl.select_v2(is_small, x, 0.0)
+    small = tfl.select_v2(tfl.less(tfl.abs_(x), _ALL_WHOLE_FROM), x, 0.0)
     cut = tfl.cast(tfl.cast(small, element=I32), element=F32)
     down = tfl.select_v2(tfl.greater(cut, small), cut - 1.0, cut)
-    return reshape_to(tfl.select_v2(is_small, down, x), shape)
+    return reshape_to(tfl.select_v2(tfl.equal(cut, small), x, down), shape)
 
 
 @exact(tfl.ceil)

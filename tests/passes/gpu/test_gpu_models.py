@@ -9,8 +9,8 @@ from tests.harness.quantizing import float_file, quantized, relative_error
 from tests.models import calls_of, path_of
 from tflower.dialects import tf, tfl
 from tflower.dialects.tfl.runtime import restricted_to
-from tflower.ir import TensorType
-from tflower.ir.types import F32, I8, Quantization, quantized_type
+from tflower.ir import TensorType, dense
+from tflower.ir.types import F32, I8, U8, Quantization, quantized_type
 from tflower.pipelines import CHECK_TARGET, FINISH
 from tflower.rewrite import run_passes
 
@@ -102,3 +102,34 @@ def test_int4_weights_are_refused_with_a_way_out(tmp_path):
     with pytest.raises(tflower.Error, match="use --quantize dynamic"):
         tflower.convert(source, tmp_path / "out.tflite", target="gpu", quantize="weight-only-int4")
     assert not (tmp_path / "out.tflite").exists()
+
+
+def hybrid_layer(levels, zero_point):
+    storage = U8 if levels.dtype == np.uint8 else I8
+    element = quantized_type(Quantization(storage, F32, (0.01,), (zero_point,)))
+
+    def body(x):
+        weights = tfl.pseudo_qconst(qtype=TensorType(element, levels.shape), value=dense(levels))
+        return tfl.conv_2d(x, weights, np.zeros(2, np.float32), padding="VALID")
+
+    return build(body, tensor(1, 1, 1, 2), dialect=tfl.DIALECT)
+
+
+def test_hybrid_weights_are_stored_as_the_cpu_reads_them(rewrite_checker):
+    rewrite_checker.source_may_fail = True
+    levels = np.int8([-100, 50, 25, -1]).reshape(2, 1, 1, 2)
+    module = hybrid_layer(levels.view(np.uint8), 0)
+    before = LiteRT(to_bytes(module))
+    with restricted_to("gpu"):
+        run_passes(module, [*FINISH, *CHECK_TARGET])
+    (layer,) = (op for op in module.body.walk() if op.definition is tfl.conv_2d)
+    assert layer.operands[1].constant.array().tolist() == levels.tolist()
+    for runtime in (before, LiteRT(to_bytes(module))):
+        x, y = np.float32([[[[1, 0]]]]), np.float32([[[[-1, 0.25]]]])
+        runtime.check({"in0": x}, {"out0": y})
+
+
+def test_hybrid_weights_with_a_zero_point_are_refused():
+    module = hybrid_layer(np.ones((2, 1, 1, 2), np.int8), 9)
+    with restricted_to("gpu"), pytest.raises(tflower.Error, match="otherwise than the CPU"):
+        run_passes(module, ["tfl-fit-target", *CHECK_TARGET])

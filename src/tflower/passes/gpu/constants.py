@@ -10,7 +10,8 @@ from tflower.dialects.tfl.dialect import type_name
 from tflower.dialects.tfl.quantization import is_per_axis
 from tflower.ir import Array, Dense, ElementType, Operation, TensorType, Val, Value, dense, one_of
 from tflower.ir.dense import derive
-from tflower.ir.types import BOOL, F32, I32, I64, QuantizedType, quantized_type
+from tflower.ir.types import BOOL, F32, I8, I32, I64, Quantization, QuantizedType, quantized_type
+from tflower.passes.gpu import limits
 from tflower.passes.gpu.booleans import as_booleans, ones
 from tflower.passes.gpu.slicing import cut
 from tflower.passes.gpu.table import KERNELS, misplaced_constant
@@ -80,6 +81,19 @@ def expand_grouped_weights(op: Operation, x: Value) -> Replacement:
     if x.op is None or x.constant is None or not (is_needed and is_computed(op.result)):
         return None
     return tfl.DIALECT.make_constant(floats_of(x.op, is_hybrid=False))
+
+
+@unpacking(one_of(*limits.CONVOLUTIONS, tfl.fully_connected)(), opaque=True)
+def store_hybrid_weights_as_signed(op: Operation, weights: Value) -> Replacement:
+    """The first converters wrote them as ui8."""
+    values, element = weights.constant, weights.element
+    if values is None or not isinstance(element, QuantizedType) or not limits.hybrid_weights(op):
+        return None
+    form = element.quantization
+    if any(form.zero_points):
+        return None
+    signed = derive("signed", lambda x: x.view(np.int8), [values], I8, values.shape)
+    return with_operand(op, 1, stored(signed, quantized_type(Quantization(I8, *form[1:6]))))
 
 
 @plain(one_of(*KERNELS)(), opaque=True)
@@ -188,7 +202,7 @@ def compute_in_float(op: Operation) -> Replacement:
     elements = {type_name(x.element) for x in values if isinstance(x.element, QuantizedType)}
     if not elements or not elements <= {"qi8", "qui8", "qi32"} or op.regions:
         return None
-    if op.definition.stateful_operands or op.definition.is_stateful:
+    if op.definition.stateful_operands or op.definition.is_stateful or limits.hybrid_weights(op):
         return None
     results = [Value(F32 if x.element.is_opaque else x.element, x.shape) for x in op.results]
     attrs = op.attrs | ({"quantized_bias_type": F32} if "quantized_bias_type" in op.attrs else {})

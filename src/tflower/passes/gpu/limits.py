@@ -7,7 +7,7 @@ from tflower.dialects import tfl
 from tflower.dialects.tfl.convolution import is_grouped
 from tflower.dialects.tfl.elementwise import select
 from tflower.ir import Operation, Value, is_static
-from tflower.ir.types import ABSENT, BOOL, F32, I32
+from tflower.ir.types import ABSENT, BOOL, F32, I32, U8, QuantizedType
 from tflower.passes.gpu.tensors import (
     RANK,
     axis_name,
@@ -277,6 +277,17 @@ def merged_padding(op: Operation) -> str | None:
         if before.operands[1].constant is not None and max(entries(before.operands[1])) < window:
             return None if op.attrs["padding"] == "VALID" else "would pad its input twice"
     return "would leave out the zeros that pad its input"
+
+
+def hybrid_weights(op: Operation) -> str | None:
+    """With float inputs, LiteRT's kernels read ui8 as i8, and ignore or refuse a zero point."""
+    if op.definition not in _LAYERS or op.result.element is not F32:
+        return None
+    element = op.operands[1].element
+    if not isinstance(element, QuantizedType):
+        return None
+    is_misread = element.quantization.storage is U8 or any(element.quantization.zero_points)
+    return "would read these weights otherwise than the CPU does" if is_misread else None
 
 
 def convolution(op: Operation) -> str | None:

@@ -203,7 +203,7 @@ def _operand_problem(op: Operation, kernel: Kernel) -> str | None:
 
 def _form_problem(op: Operation, kernel: Kernel) -> str | None:
     assert isinstance(op.definition, tfl.BuiltinOp)
-    if kernel.limit and (problem := kernel.limit(op)):
+    if problem := limits.hybrid_weights(op) or (kernel.limit and kernel.limit(op)):
         return problem
     if (fused := op.attrs.get("fused_activation_function", "NONE")) not in ("NONE", *tfl.FUSIBLE):
         return f"does not treat the activation {fused} as the CPU does"

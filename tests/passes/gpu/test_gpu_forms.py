@@ -240,6 +240,10 @@ FORMS = {
 FLAG, WHOLE = tensor(3, element=I32), tensor(3, element=I64)
 PIXELS = TensorType(quantized_type(Quantization(U8, F32, (0.25,), (128,))), (1, 3))
 REFUSED = {
+    "GATHER takes no batch_dims": (
+        lambda x: tfl.gather(x, [1, 0], axis=1, batch_dims=1),
+        tensor(2, 3),
+    ),
     "CAST does not take qui8": (lambda x: tfl.cast(x, element=F32), PIXELS),
     "does not run TOPK_V2; end the model before it": (
         lambda x: tfl.topk_v2.build([x, 2]).results,
@@ -350,3 +354,7 @@ def test_rounding_keeps_the_sign_of_zero(op, expected):
     kernels = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
     runtime = Interpreter(model_content=to_bytes(module), experimental_op_resolver_type=kernels)
     assert runtime.get_signature_runner()(in0=x)["out0"].tobytes() == expected(x).tobytes()
+
+
+def test_a_root_may_be_two_outputs():
+    check_fitted(lambda x: [tfl.sqrt(x)] * 2, random(1, 3, low=1, high=2))

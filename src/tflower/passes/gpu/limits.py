@@ -101,6 +101,8 @@ def spare_lanes(op: Operation) -> str | None:
     def drops_them(user: Operation) -> bool:
         if user.definition is tfl.tile or not user.results:
             return True
+        if user.definition is tfl.reshape:  # As for a result that is two outputs.
+            return not any(reader.results for reader in user.result.users)
         is_product = user.definition in (tfl.mul, tfl.div) and is_static(user.result.shape)
         return is_product and fits(user.result) and _channels(user.result) > channels
 
@@ -221,6 +223,8 @@ def strided_slice(op: Operation) -> str | None:
 def gather(op: Operation) -> str | None:
     """Its code for the width does not compile, and that for channels reads past the positions."""
     params, positions = op.operands
+    if op.attrs["batch_dims"]:
+        return "takes no batch_dims"
     if positions.rank != 1:
         return "takes only a vector of positions"
     is_sound = axis_name(params, op.attrs["axis"]) in "BH"

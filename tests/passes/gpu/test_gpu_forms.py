@@ -358,3 +358,11 @@ def test_rounding_keeps_the_sign_of_zero(op, expected):
 
 def test_a_root_may_be_two_outputs():
     check_fitted(lambda x: [tfl.sqrt(x)] * 2, random(1, 3, low=1, high=2))
+
+
+def test_a_table_is_joined_once_for_all_its_readers():
+    def body(first, second):
+        table = constant(random(5, 3))
+        return tfl.gather(table, first) - tfl.gather(table, second)
+
+    assert check_fitted(body, *IDS).ops.count("CONCATENATION") == 1

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 
-from tflower.dialects import tfl
+from tflower.dialects import func, tfl
 from tflower.dialects.tfl.dialect import type_name
 from tflower.errors import quote
 from tflower.ir import Module, Operation, is_static
@@ -77,6 +77,8 @@ def fit(module: Module, for_integers: bool) -> None:
     else:
         carry_integers(module)
         _Fitter(_FORMS + _LAST, booleans.rules).run(module)
+        for function in func.entries(module):
+            constants.share_uploads(function)
         protect_shared_memory(module)  # Ahead of its turn, so that its copies are fitted too.
         _Fitter(elementwise.rules, RuleSet(tfl.DIALECT)).run(module)
 

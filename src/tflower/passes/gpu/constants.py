@@ -1,6 +1,7 @@
 """Constants and quantized tensors in the forms that the delegate reads."""
 
 import math
+from collections.abc import Hashable
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from tflower.dialects.tfl.quantization import is_per_axis
 from tflower.ir import Array, Dense, ElementType, Operation, TensorType, Val, Value, dense, one_of
 from tflower.ir.dense import derive
 from tflower.ir.types import BOOL, F32, I8, I32, I64, Quantization, QuantizedType, quantized_type
+from tflower.passes.generic.cse import attribute_key
 from tflower.passes.gpu import limits
 from tflower.passes.gpu.booleans import as_booleans, ones
 from tflower.passes.gpu.slicing import cut
@@ -169,6 +171,17 @@ def uploaded(x: Value) -> Value:
         _part(x, middle, total, resized(image, axis, length - first)),
     )
     return reshape_to(tfl.concatenation(*halves, axis=axis), sizes(x))
+
+
+def share_uploads(function: Operation) -> None:
+    """Each reader got its own, as each turn of a loop does for the table that it looks up."""
+    first: dict[Hashable, Operation] = {}
+    for op in filter(is_upload, list(function.regions[0])):
+        parts = tuple((constant_of(x), x.element) for x in op.operands)
+        earlier = first.setdefault((parts, op.result.type, attribute_key(op)), op)
+        if earlier is not op:
+            op.result.replace_uses(earlier.result)
+            op.erase()
 
 
 def _needs_upload(op: Operation) -> int | None:

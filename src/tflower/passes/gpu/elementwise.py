@@ -1,7 +1,5 @@
 """Elementwise ops at the ranks, and with the broadcasting, that the delegate gets right."""
 
-import math
-
 from tflower.dialects import tfl
 from tflower.dialects.tfl.elementwise import select
 from tflower.dialects.tfl.quantization import is_per_axis
@@ -9,7 +7,7 @@ from tflower.ir import Operation, Value, one_of
 from tflower.passes.gpu import limits
 from tflower.passes.gpu.constants import quantized
 from tflower.passes.gpu.table import BINARY, KERNELS, UNARY
-from tflower.passes.gpu.tensors import RANK, count, fits, is_computed, lifted, padded, sizes
+from tflower.passes.gpu.tensors import RANK, as_image, count, fits, is_computed, lifted, sizes
 from tflower.passes.tfl.broadcasting import with_expanded_operands, with_merged_axes
 from tflower.passes.tfl.rebuilding import rebuild, reshape_to, with_operand
 from tflower.passes.tfl.replacing import in_place_of
@@ -19,12 +17,6 @@ rules = RuleSet(tfl.DIALECT)
 
 _ROW_BY_ROW = one_of(*UNARY, tfl.hard_swish, tfl.gelu, tfl.leaky_relu, tfl.softmax, tfl.dequantize)
 BROADCASTING = one_of(*BINARY, tfl.add, tfl.mul, *limits.COMPARISONS, tfl.select_v2)
-
-
-def _as_image(x: Value) -> Value:
-    """The last axis stays as it is."""
-    shape = padded(sizes(x))
-    return reshape_to(x, (1, math.prod(shape[:-2]), *shape[-2:]))
 
 
 def _spread(x: Value, like: Value) -> Value:
@@ -39,14 +31,14 @@ def map_over_an_image(op: Operation, x: Value) -> Replacement:
         return None
     if not is_computed(x) and (op.definition is not tfl.dequantize or is_per_axis(x)):
         return None
-    return reshape_to(rebuild(op, _as_image(x)), sizes(x))
+    return reshape_to(rebuild(op, as_image(x)), sizes(x))
 
 
 @rules(tfl.quantize, opaque=True)
 def quantize_an_image(op: Operation, x: Value) -> Replacement:
     if fits(x) or is_per_axis(op.result):
         return None
-    return reshape_to(quantized(_as_image(x), op.result), sizes(x))
+    return reshape_to(quantized(as_image(x), op.result), sizes(x))
 
 
 @rules(select, opaque=True)

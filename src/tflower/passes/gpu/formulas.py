@@ -9,7 +9,7 @@ from tflower.dialects.tfl.normalization import LEAST_NORM
 from tflower.ir import Operation, Value, one_of
 from tflower.ir.types import F32, I32
 from tflower.passes.gpu import limits
-from tflower.passes.gpu.tensors import RANK, around, entries, fits, is_computed, sizes
+from tflower.passes.gpu.tensors import RANK, around, as_image, entries, fits, is_computed, sizes
 from tflower.passes.tfl import older_forms
 from tflower.passes.tfl.rebuilding import reshape_to
 from tflower.rewrite import Replacement, RuleSet
@@ -94,7 +94,8 @@ def add_in_turn(op: Operation) -> Replacement:
 def floor_by_casting(x: Value) -> Replacement:
     """FLOOR is parsed, but only OpenGL has a kernel for it. A cast rounds towards 0."""
     shape = sizes(x)
-    x = x if fits(x) else tfl.reshape(x, [1, 1, 1, -1])
+    if not fits(x) or x.rank == 2:  # SELECT_V2 takes no matrix.
+        x = as_image(x)
     small = tfl.select_v2(tfl.less(tfl.abs_(x), _ALL_WHOLE_FROM), x, 0.0)
     cut = tfl.cast(tfl.cast(small, element=I32), element=F32)
     down = tfl.select_v2(tfl.greater(cut, small), cut - 1.0, cut)

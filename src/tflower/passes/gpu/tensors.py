@@ -88,3 +88,9 @@ def has_constants(op: Operation, data: Value) -> bool:
     """Whether all operands but the data are constants, and the data may be reshaped."""
     others = (x for x in op.operands if x is not data)
     return all(x.constant is not None for x in others) and not is_per_axis(data)
+
+
+def as_image(x: Value) -> Value:
+    """The last axis stays as it is."""
+    shape = padded(sizes(x))
+    return reshape_to(x, (1, math.prod(shape[:-2]), *shape[-2:]))

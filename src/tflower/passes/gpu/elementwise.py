@@ -9,8 +9,12 @@ from tflower.passes.gpu.constants import quantized
 from tflower.passes.gpu.table import BINARY, KERNELS, UNARY
 from tflower.passes.gpu.tensors import RANK, as_image, count, fits, is_computed, lifted, sizes
 from tflower.passes.tfl.broadcasting import with_expanded_operands, with_merged_axes
-from tflower.passes.tfl.rebuilding import rebuild, reshape_to, with_operand
-from tflower.passes.tfl.replacing import in_place_of
+from tflower.passes.tfl.rebuilding import (
+    rebuild,
+    reshape_to,
+    selected_by_broadcasting,
+    with_operand,
+)
 from tflower.rewrite import Replacement, RuleSet
 
 rules = RuleSet(tfl.DIALECT)
@@ -42,9 +46,8 @@ def quantize_an_image(op: Operation, x: Value) -> Replacement:
 
 
 @rules(select, opaque=True)
-def select_rows_by_broadcasting(op: Operation, condition: Value, x: Value, y: Value) -> Replacement:
-    rows = sizes(condition) + (1,) * (len(sizes(x)) - len(sizes(condition)))
-    return in_place_of(op, tfl.select_v2, reshape_to(condition, rows), x, y)
+def select_rows_by_broadcasting(op: Operation) -> Replacement:
+    return selected_by_broadcasting(op)
 
 
 def _is_scalar(x: Value) -> bool:

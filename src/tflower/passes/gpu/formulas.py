@@ -11,6 +11,7 @@ from tflower.ir.types import F32, I32
 from tflower.passes.gpu import limits
 from tflower.passes.gpu.tensors import RANK, around, as_image, entries, fits, is_computed, sizes
 from tflower.passes.tfl import older_forms
+from tflower.passes.tfl.activation import activated
 from tflower.passes.tfl.rebuilding import reshape_to
 from tflower.rewrite import Replacement, RuleSet
 
@@ -21,11 +22,6 @@ exact = RuleSet(tfl.DIALECT)
 _ALL_WHOLE_FROM = 2.0**23
 _MOST_NEIGHBOURS = 1024
 """Channels. The band that sums them takes the square of this."""
-
-
-def activated(op: Operation, x: Value) -> Value:
-    activation = tfl.FUSIBLE.get(op.attrs["fused_activation_function"])
-    return activation(x) if activation else x
 
 
 @rules(tfl.gelu)

@@ -11,10 +11,9 @@ from tflower.ir.types import ABSENT, F32
 from tflower.passes.gpu import limits
 from tflower.passes.gpu.constants import stored
 from tflower.passes.gpu.elementwise import copy_of
-from tflower.passes.gpu.formulas import activated
 from tflower.passes.gpu.table import POOLS
 from tflower.passes.gpu.tensors import RANK, count, fits, is_computed, padded, sizes
-from tflower.passes.tfl.activation import PLAIN
+from tflower.passes.tfl.activation import PLAIN, activated
 from tflower.passes.tfl.rebuilding import rebuild, reshape_to, with_operand
 from tflower.passes.tfl.replacing import in_place_of
 from tflower.rewrite import Replacement, RuleSet

@@ -24,7 +24,7 @@ from tflower.passes.gpu.tensors import (
     resized,
     sizes,
 )
-from tflower.passes.tfl.rebuilding import rebuild, reshape_to
+from tflower.passes.tfl.rebuilding import rebuild, reshape_to, tiled_to
 from tflower.passes.tfl.replacing import in_place_of
 from tflower.rewrite import Replacement, RuleSet
 
@@ -56,11 +56,7 @@ def reshape_to_known_sizes(op: Operation, x: Value) -> Replacement:
 
 @rules(tfl.broadcast_to, opaque=True)
 def repeat_by_tiling(op: Operation, x: Value) -> Replacement:
-    wanted = sizes(op.result)
-    shape = padded(sizes(x), len(wanted))
-    multiples = [whole // part for whole, part in zip(wanted, shape, strict=True)]
-    aligned = reshape_to(x, shape)
-    return aligned if shape == wanted else tfl.tile(aligned, multiples)
+    return tiled_to(x, sizes(op.result))
 
 
 @rules(tfl.tile, opaque=True)

@@ -6,7 +6,7 @@ from tflower.dialects import tfl
 from tflower.dialects.tfl.quantization import is_per_axis
 from tflower.ir import Dense, Operation, Value, is_static
 from tflower.ir.types import ABSENT, F16
-from tflower.passes.tfl.rebuilding import reshape_to
+from tflower.passes.tfl.rebuilding import fixed_sizes, reshape_to
 
 Sizes = tuple[int, ...]
 
@@ -14,9 +14,7 @@ RANK = 4
 _AXES = {1: "B", 2: "BC", 3: "BWC", 4: "BHWC"}
 
 
-def sizes(x: Value) -> Sizes:
-    assert is_static(x.shape)
-    return x.shape
+sizes = fixed_sizes
 
 
 def count(x: Value) -> int:

@@ -17,6 +17,12 @@ def is_plain(op: Operation) -> bool:
     return op.attrs.items() >= PLAIN.items()
 
 
+def activated(op: Operation, x: Value) -> Value:
+    """`x` after the activation that is fused into `op`."""
+    activation = tfl.FUSIBLE.get(op.attrs["fused_activation_function"])
+    return activation(x) if activation else x
+
+
 rules = RuleSet(tfl.DIALECT)
 
 _ACTIVATION = one_of(*tfl.FUSIBLE.values())

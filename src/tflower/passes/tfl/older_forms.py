@@ -14,7 +14,7 @@ from tflower.ir.types import ABSENT, F32, I32
 from tflower.kernels.activation import GELU_CUBIC
 from tflower.passes.tfl.activation import PLAIN
 from tflower.passes.tfl.broadcasting import with_expanded_operands
-from tflower.passes.tfl.rebuilding import rebuild, reshape_to, sizes_of, with_operand
+from tflower.passes.tfl.rebuilding import rebuild, reshape_to, sizes_of, tiled_to, with_operand
 from tflower.passes.tfl.target import rejection
 from tflower.rewrite import Replacement, RuleSet
 
@@ -79,10 +79,7 @@ def broadcast_by_tiling(op: Operation, x: Value) -> Replacement:
     shape = op.result.shape
     if not (_is_too_new(op) and is_static(x.shape) and is_static(shape)) or 0 in shape + x.shape:
         return None
-    sizes = (1,) * (len(shape) - len(x.shape)) + x.shape
-    multiples = [wanted // size for wanted, size in zip(shape, sizes, strict=True)]
-    aligned = reshape_to(x, sizes)
-    return aligned if sizes == shape else tfl.tile(aligned, multiples)
+    return tiled_to(x, shape)
 
 
 @fitting(tfl.select_v2, opaque=True)

@@ -8,6 +8,7 @@ import numpy as np
 from tflower.dialects import tfl
 from tflower.dialects.tf.sizes import RunTimeSize, constant_target, ranked_shape
 from tflower.ir import UNKNOWN, Operand, Operation, Value, is_static
+from tflower.passes.tfl.replacing import in_place_of
 
 
 def rebuild(op: Operation, *operands: Operand, **attrs: Any) -> Value:
@@ -22,6 +23,11 @@ def with_operand(op: Operation, index: int, operand: Operand) -> list[Value]:
     operands = [*op.operands[:index], operand, *op.operands[index + 1 :]]
     results = [Value(result.element, result.shape) for result in op.results]
     return op.definition.build(operands, op.attrs, results=results).results
+
+
+def fixed_sizes(x: Value) -> tuple[int, ...]:
+    assert is_static(x.shape)
+    return x.shape
 
 
 def sizes_of(x: Value) -> list[RunTimeSize]:
@@ -42,3 +48,18 @@ def reshape_to(x: Value, sizes: Sequence[RunTimeSize]) -> Value:
     if target is None:
         return tfl.reshape(x, tfl.pack(*sizes, values_count=len(sizes), axis=0))
     return x if x.shape == tuple(sizes) else tfl.reshape(x, np.array(target, np.int32))
+
+
+def tiled_to(x: Value, shape: tuple[int, ...]) -> Value:
+    """What BROADCAST_TO gives, for fixed sizes above 0."""
+    sizes = (1,) * (len(shape) - len(fixed_sizes(x))) + fixed_sizes(x)
+    multiples = [wanted // size for wanted, size in zip(shape, sizes, strict=True)]
+    aligned = reshape_to(x, sizes)
+    return aligned if sizes == shape else tfl.tile(aligned, multiples)
+
+
+def selected_by_broadcasting(op: Operation) -> Value:
+    """A SELECT of fixed sizes as a SELECT_V2. In the former, a vector chooses whole rows."""
+    condition, x, y = op.operands
+    rows = fixed_sizes(condition) + (1,) * (len(fixed_sizes(x)) - len(fixed_sizes(condition)))
+    return in_place_of(op, tfl.select_v2, reshape_to(condition, rows), x, y)

@@ -12,7 +12,7 @@ from tflower import pipelines
 from tflower.dialects import tf, tfl
 from tflower.dialects.tfl.elementwise import select
 from tflower.dialects.tfl.runtime import restricted_to
-from tflower.ir.types import BOOL, F32, I32, I64
+from tflower.ir.types import BOOL, F32, I8, I32, I64
 from tflower.rewrite import run_passes
 
 INF = np.inf
@@ -183,6 +183,12 @@ CASES = {
     "sum of i16": (tfl.add, ints(9, dtype=np.int16), ints(9, dtype=np.int16)),
     "argmin of i32": (lambda x: tfl.arg_min(x, np.int32(0), output_type=I32), ints(9, 4)),
     "transpose of i32": (lambda x: tfl.transpose(x, [1, 0]), WIDE),
+    "bytes that wrap around": (lambda x: tfl.cast(x, element=I8), np.uint8([3, 128, 255])),
+    "bytes as i64 indices": (
+        lambda x, i: tfl.gather(x, tfl.cast(i, element=I64)),
+        tensor(256),
+        np.uint8([3, 255]),
+    ),
     "gather of i1": (lambda x: tfl.gather(x, [2, 0, 2]), flags(3, 4)),
 }
 

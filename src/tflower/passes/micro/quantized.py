@@ -105,4 +105,7 @@ def _converted(levels: Value, like: Value) -> Value:
     if isinstance(like.element, QuantizedType):
         return _requantized(levels, like.element)
     floats = tfl.dequantize(levels)
-    return floats if like.element is F32 else tfl.cast(floats, element=like.element)
+    if like.element is F32:
+        return floats
+    whole = tfl.cast(floats, element=I32)  # From here i8 wraps around, and i64 can be left out.
+    return whole if like.element is I32 else tfl.cast(whole, element=like.element)

@@ -162,6 +162,7 @@ def test_micro_runs_just_the_quantized_types_that_are_listed(op):
     [
         (lambda x: tfl.add(x, 1, fused_activation_function="RELU"), np.int32([-5, 3])),
         (tfl.tanh, random(2, 0)),
+        (lambda x: tfl.mean(x, [1], keep_dims=False), random(2, 0)),
         (lambda x: tfl.pad(x, np.int64([[1, 2]])), random(3)),
         (lambda x: tfl.reverse_v2(x, [0, 2]), random(2, 3, 4)),
         (lambda x: tfl.concatenation(*[x] * 11, axis=0), random(2)),

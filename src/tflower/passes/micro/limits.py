@@ -125,6 +125,8 @@ def no_integer_activation(op: Operation) -> str | None:
 
 
 def averaged_axes(op: Operation) -> str | None:
+    if 0 in (op.operands[0].shape or ()):
+        return "does not take an input without elements"
     (count,) = op.operands[1].shape or (1,)
     is_many = isinstance(count, int) and count > _MOST_AVERAGED_AXES and op.result.element is F32
     return f"does not take more than {_MOST_AVERAGED_AXES} axes" if is_many else None

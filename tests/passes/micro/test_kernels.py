@@ -3,16 +3,17 @@
 import numpy as np
 import pytest
 
-from tests.harness import assert_close, body_of, build, interpret, random, to_bytes
+from tests.harness import assert_close, body_of, build, interpret, random, tensor, to_bytes
 from tests.harness.integer_ops import InIntegers
 from tests.harness.quantizing import stored
 from tests.passes.micro.runtime import on_micro
 from tflower.dialects import tfl
 from tflower.errors import Error
-from tflower.ir import InvalidOp
-from tflower.ir.types import F32, I32
+from tflower.ir import InvalidOp, Value
+from tflower.ir.types import F32, I8, I16, I32
 from tflower.passes.micro.kernels import KERNELS
 from tflower.passes.micro.target import objection
+from tflower.passes.quantize.parameters import with_parameters
 from tflower.passes.tfl.target import LITERT
 
 SHAPE = (2, 4, 2, 4)
@@ -175,6 +176,15 @@ def test_micro_fails_on_the_forms_that_are_refused(body, x):
     module = build(body, x, dialect=tfl.DIALECT)
     assert objections(module)
     assert not is_right(module, [x], interpret(module, x))
+
+
+def test_a_product_of_16_bits_is_not_written_to_8():
+    def body(x):
+        return tfl.mul.build([x, x], results=[Value(with_parameters(I8, 1, 0), x.shape)]).result
+
+    module = build(body, tensor(4, element=with_parameters(I16, 1, 0)), dialect=tfl.DIALECT)
+    assert objections(module) == ["micro's MUL does not give i8"]
+    assert not is_right(module, [np.int16([1, 2, 3, 4])], [np.int8([1, 4, 9, 16])])
 
 
 @pytest.mark.parametrize("op", [op for op in BINARY if "f32" in KERNELS[op].types], ids=str)

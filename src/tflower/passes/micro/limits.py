@@ -38,6 +38,11 @@ def gives(types: str) -> Check:
     return check
 
 
+def one_width(op: Operation) -> str | None:
+    assert isinstance(op.definition, tfl.BuiltinOp)
+    return gives(stored_as(op.operands[op.definition.data_index]))(op)
+
+
 def weights(op: Operation) -> str | None:
     named = op.definition.named_operands(op.operands)
     x, taps, bias = (named[name] for name in ("x", "weights", "bias"))
@@ -54,7 +59,7 @@ def weights(op: Operation) -> str | None:
         return "does not take weights with a zero point"
     if op.attrs.get("weights_format", "DEFAULT") != "DEFAULT":
         return "does not take shuffled weights"
-    return gives(stored_as(x))(op)
+    return one_width(op)
 
 
 def depth_multiplier(op: Operation) -> str | None:
@@ -67,7 +72,7 @@ def factors(op: Operation) -> str | None:
     x, y = op.operands
     if type_name(x.element) != type_name(y.element):
         return f"does not multiply {type_name(x.element)} by {type_name(y.element)}; {USE_INT8}"
-    return no_channel_scales(op) or gives(stored_as(x))(op)
+    return no_channel_scales(op) or one_width(op)
 
 
 def table(op: Operation) -> str | None:

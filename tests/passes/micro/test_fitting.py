@@ -121,8 +121,17 @@ CASES = {
         np.float32([-3, -2, -0.5, 0, 1, 2.5, 4]),
     ),
     "truncated power": (
-        lambda y: tfl.cast(tfl.pow_(2.0, y), element=I32),
+        lambda x, y: tfl.cast(tfl.pow_(x, y), element=I32),
+        np.float32([2]),
         np.arange(17.0, dtype=np.float32),
+    ),
+    "truncated power of ten": (
+        lambda y: tfl.cast(tfl.pow_(10.0, y), element=I32),
+        np.arange(10.0, dtype=np.float32),
+    ),
+    "power of a constant": (
+        lambda y: tfl.pow_(0.7, y),
+        np.float32([-40.5, -32, -2.5, 0, 0.3, 31.9, 50, INF]),
     ),
     "sign at a rank where LiteRT does not compare": (tfl.sign, tensor(2, 3, 1, 2, 2)),
     "buckets": (lambda x: tfl.bucketize(x, boundaries=(-1.0, 0.0, 2.0)), np.float32([-5, 0, 1, 9])),

@@ -22,6 +22,8 @@ unrounded = RuleSet(tfl.DIALECT)
 
 BOUNDS: dict[OpDef, tuple[float, float]] = {tfl.relu_0_to_1: (0, 1), tfl.relu_n1_to_1: (-1, 1)}
 _MOST_FACTORS = 16
+_MOST_TABULATED = 32
+_NORMAL_LOGARITHM = -math.log(np.finfo(np.float32).tiny)
 _MOST_RANKED = 128
 _LOWEST = float(np.finfo(np.float32).min)
 _ATAN_TERMS = 9
@@ -90,6 +92,19 @@ def subtract_comparisons(x: Value) -> Replacement:
         return None
     above, below = (tfl.cast(test(x, 0), element=x.element) for test in (tfl.greater, tfl.less))
     return above - below
+
+
+@unrounded(tfl.pow_(Const.k, Val.y))
+def look_up_whole_powers(k: Dense, y: Value) -> Replacement:
+    """By logarithms alone, 10 ** 7 is 9,999,997."""
+    base = scalar(k) if y.element is F32 and keeps_shape(y, k) else None
+    if base is None or base == 1 or not 0 < base < math.inf:
+        return None
+    most = min(_MOST_TABULATED, int(_NORMAL_LOGARITHM / abs(math.log(base))))
+    powers = (float(base) ** np.arange(-most, most + 1)).astype(np.float32)
+    whole = tfl.select_v2(tfl.less_equal(tfl.abs_(y), float(most)), tfl.round_(y), 0.0)
+    nearest = tfl.gather(powers, tfl.cast(whole, element=I32) + most)
+    return nearest * tfl.exp((y - whole) * math.log(base))
 
 
 @unrounded(tfl.pow_)

@@ -225,6 +225,14 @@ def test_bytes_of_an_image_are_cast():
     assert fitted(lambda x: tfl.cast(x, element=F32), image) == ["DEQUANTIZE"]
 
 
+def test_bytes_that_are_moved_first_are_cast_first():
+    def body(x):
+        return tfl.cast(tfl.reverse_v2(tfl.reshape(x, [1, 2, 3]), [2]), element=F32)
+
+    image = random(2, 3, dtype=np.uint8, high=256)
+    assert fitted(body, image) == ["DEQUANTIZE", "RESHAPE", "REVERSE_V2"]
+
+
 def test_a_loop_and_a_branch_hand_on_integers_and_flags():
     def body(x, flag, n):
         x = outside(tf.Tanh(x))

@@ -16,7 +16,7 @@ from tflower.passes.micro.target import MICRO, NAME, has_fixed_shapes, objection
 from tflower.passes.micro.weights import expand_packed_weights
 from tflower.passes.tfl import broadcasting, shape
 from tflower.rewrite import require_legal
-from tflower.rewrite.greedy import Rewriter
+from tflower.rewrite.greedy import Rewriter, apply_greedily
 from tflower.rewrite.rules import Rule
 
 _MOST_WEIGHT_BYTES = 2**30
@@ -54,6 +54,8 @@ def fit(module: Module, for_integers: bool) -> None:
     module.attrs.pop(BUFFERS_OUTSIDE, None)  # Micro would take such weights for activations.
     if not for_integers:
         expand_packed_weights(module)
+    apply_greedily(module, integers.casting_bytes)
+    if not for_integers:
         quantized.read_bytes_as_quantized(module)
     _Fitter(_BEFORE_QUANTIZING if for_integers else _ALL).run(module)
 

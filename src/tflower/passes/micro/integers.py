@@ -17,6 +17,8 @@ from tflower.rewrite import Replacement, RuleSet
 
 narrowing = RuleSet(tfl.DIALECT)
 """No kernel casts to or from i64. These move such casts on, until they meet and cancel."""
+casting_bytes = RuleSet(tfl.DIALECT)
+"""Only an input of ui8 can be cast, so this moves the cast toward it."""
 rules = RuleSet(tfl.DIALECT)
 through_floats = RuleSet(tfl.DIALECT)
 """They wait until the model is quantized, which would round these floats."""
@@ -31,6 +33,7 @@ _MOVING = [
 """Each element of their results is one of an operand."""
 _COMPARING = (tfl.equal, tfl.not_equal, tfl.less, tfl.less_equal, tfl.greater, tfl.greater_equal)
 _ORDERING = (tfl.maximum, tfl.minimum, tfl.reduce_max, tfl.reduce_min)
+_REARRANGING = [op for op in _MOVING if op not in (*_ORDERING, tfl.max_pool_2d)]
 _ARITHMETIC = (
     *(tfl.add, tfl.sub, tfl.mul, tfl.div, tfl.floor_div, tfl.floor_mod, tfl.squared_difference),
     *(tfl.neg, tfl.abs_, tfl.square, tfl.sum_, tfl.reduce_prod),
@@ -72,6 +75,16 @@ def _with_data(op: Operation, data: Sequence[Operand]) -> list[Value]:
     return results
 
 
+def _cast_sooner(x: Value, element: ElementType, kinds: Sequence[OpDef]) -> Replacement:
+    """`x` in `element`, from its op on operands that are cast, if that is one of `kinds`."""
+    source = x.defined_by(*kinds)
+    if not source or len(source.results) > 1 or not x.has_one_use:
+        return None
+    if source.attrs.get("fused_activation_function", "NONE") != "NONE":
+        return None
+    return _with_data(source, [_cast(each, element) for each in _data(source)])
+
+
 def _before_widening(x: Value) -> Value | None:
     """The i32 that an i64 provably equals."""
     if x.constant is not None:
@@ -109,12 +122,13 @@ def skip_i64(op: Operation, x: Value) -> Replacement:
 @narrowing(tfl.cast(Val.x, element=I32))
 def narrow_beforehand(x: Value) -> Replacement:
     """The low half of a sum or a product depends only on those of its operands."""
-    source = x.defined_by(tfl.add, tfl.sub, tfl.mul, tfl.sum_, *set(_MOVING) - set(_ORDERING))
-    if x.element is not I64 or not source or len(source.results) > 1:
-        return None
-    if source.attrs.get("fused_activation_function", "NONE") != "NONE" or not x.has_one_use:
-        return None
-    return _with_data(source, [_cast(each, I32) for each in _data(source)])
+    kinds = [tfl.add, tfl.sub, tfl.mul, tfl.sum_, *_REARRANGING]
+    return _cast_sooner(x, I32, kinds) if x.element is I64 else None
+
+
+@casting_bytes(tfl.cast)
+def cast_before_moving(op: Operation, x: Value) -> Replacement:
+    return _cast_sooner(x, op.result.element, _REARRANGING) if x.element is U8 else None
 
 
 @rules(one_of(*_SIMPLER)())
@@ -209,7 +223,7 @@ def _is_exact_in_float(x: Value) -> bool:
     return bool(np.abs(x.constant.array().astype(np.int64)).max() <= _EXACT_IN_FLOAT)
 
 
-@through_floats(one_of(*(op for op in _MOVING if op not in _ORDERING))())
+@through_floats(one_of(*_REARRANGING)())
 def move_as_floats(op: Operation) -> Replacement:
     """A float holds only 24 bits, so an i32 goes in two halves."""
     data = _data(op)

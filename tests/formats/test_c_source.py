@@ -81,7 +81,7 @@ def save(*nodes):
     [
         ("model.cc", "model", "c++11"),
         ("model.c", "model", "c11"),
-        ("2 fast-modèle.v1.CPP", "model_2_fast_mod_le_v1", "c++17"),
+        ("2 fast-modèle.v1.CPP", "model_2_fast_modu00e8le_v1", "c++17"),
     ],
 )
 def test_the_array_compiles_and_is_the_tflite_file(source, name, standard):
@@ -89,6 +89,16 @@ def test_the_array_compiles_and_is_the_tflite_file(source, name, standard):
     tflower.convert(path_of("keras3_cnn"), "model.tflite", target="micro")
     program = DUMP.format(header=Path(source).with_suffix(".h"), name=name)
     assert output_of(program, source, standard=standard) == Path("model.tflite").read_bytes()
+
+
+def test_several_models_fit_in_one_program():
+    names = {"语音": "u8bedu97f3", "图像": "u56feu50cf", "_a_": "a", "_A": "A", "-": "model"}
+    for stem in names:
+        tflower.convert(save(placeholder("x", 1), node("y", "Neg", "x")), f"{stem}.cc")
+    includes = "".join(f'#include "{stem}.h"\n' for stem in names)
+    prints = "".join(f"fwrite({name}_data + 4, 1, 4, stdout);" for name in names.values())
+    program = f"#include <stdio.h>\n{includes}int main() {{ {prints} }}"
+    assert output_of(program, *(f"./{stem}.cc" for stem in names)) == b"TFL3" * len(names)
 
 
 def test_the_array_is_declared_aligned():

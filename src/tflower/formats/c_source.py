@@ -42,8 +42,8 @@ def check_headers(source: Path) -> None:
 def write_c_source(tflite: Path, module: Module, source: Path, remarks: Sequence[str]) -> None:
     """`tflite` holds `module`. No file takes its place until all are complete."""
     header, resolver = headers_of(source)
-    name = _identifier(source.stem)
-    name = name if name[0].isalpha() else f"model_{name.lstrip('_')}"
+    name = _identifier(source.stem).strip("_")
+    name = name if name[:1].isalpha() else f"model_{name}".rstrip("_")
     contents = {
         source: _array(name, header, tflite),
         header: _guarded(f"{name}_h", _declarations(name, tflite.stat().st_size, remarks)),
@@ -100,12 +100,14 @@ def _resolver(name: str, module: Module) -> Iterator[str]:
 
 
 def _guarded(name: str, lines: Iterable[str]) -> list[str]:
-    guard = f"TFLOWER_{name.upper()}_"
+    guard = f"TFLOWER_{name}"
     return [_MARK, f"#ifndef {guard}", f"#define {guard}", "", *lines, "", "#endif"]
 
 
 def _identifier(text: str) -> str:
-    return re.sub(r"[^A-Za-z0-9]+", "_", text)
+    """Letters beyond ASCII are given by their numbers, so that two such names stay apart."""
+    letters = "".join(f"u{ord(c):04x}" if c.isalnum() and not c.isascii() else c for c in text)
+    return re.sub(r"[^A-Za-z0-9]+", "_", letters)
 
 
 def _literal(text: str) -> str:

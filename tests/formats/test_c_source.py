@@ -156,6 +156,7 @@ def test_a_header_of_the_user_is_kept_and_ours_is_replaced(capsys):
         ("model.cc", "gpu", "it is for --target micro"),
         ('a"b.cc', None, "cannot include a header of such a name"),
         ("taken.cc", None, "taken_op_resolver.h: it is not a regular file"),
+        ("x" * 250 + ".cc", None, "_op_resolver.h: File name too long"),
     ],
 )
 def test_a_refusal_writes_no_file(output, target, cause):
@@ -163,3 +164,10 @@ def test_a_refusal_writes_no_file(output, target, cause):
     with pytest.raises(tflower.Error, match=cause):
         tflower.convert(path_of("keras3_cnn"), output, target=target)
     assert [path.name for path in Path().iterdir()] == ["taken_op_resolver.h"]
+
+
+def test_a_header_that_links_to_the_source_is_refused():
+    Path("model.h").symlink_to("model.cc")
+    with pytest.raises(tflower.Error, match="links make one file of it and its headers"):
+        tflower.convert(path_of("keras3_cnn"), "model.cc")
+    assert not Path("model.cc").exists()

@@ -1,5 +1,6 @@
 """A `.tflite` file as source code for LiteRT for Microcontrollers."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
@@ -33,10 +34,20 @@ def check_headers(source: Path) -> None:
     """The user names only the source, so a header of their own must not be lost."""
     if not source.stem.isprintable() or re.search(r'["\\]|\?\?', source.stem):
         raise Error(f"cannot write {source}: C cannot include a header of such a name")
-    for header in filter(Path.is_file, headers_of(source)):
-        with header.open("rb") as file:
-            if _MARK.encode() not in file.readline(2 * len(_MARK)):
+    paths = (source, *headers_of(source))
+    if len(set(map(os.path.realpath, paths))) < len(paths):
+        raise Error(f"cannot write {source}: links make one file of it and its headers")
+    for header in headers_of(source):
+        try:
+            if header.is_file() and not _is_ours(header):
                 raise Error(f"{source} needs the header {header}, which tflower did not write")
+        except OSError as problem:
+            raise Error(f"cannot write {header}: {problem.strerror}") from None
+
+
+def _is_ours(header: Path) -> bool:
+    with header.open("rb") as file:
+        return _MARK.encode() in file.readline(2 * len(_MARK))
 
 
 def write_c_source(tflite: Path, module: Module, source: Path, remarks: Sequence[str]) -> None:

@@ -159,6 +159,16 @@ def test_a_refusal_names_the_node_and_the_cause(body, x, message):
         run_passes(build(body, x), [*pipelines.TO_TFLITE, *pipelines.CHECK_TARGET])
 
 
+def test_a_tensor_that_no_arena_holds_is_refused():
+    def body(x):
+        return tfl.one_hot(x, np.int32(2**29), np.float32(1), np.float32(0), axis=-1)
+
+    module = build(body, np.int32([1]), dialect=tfl.DIALECT)
+    message = "micro has no tensors of 2 GiB, which this ONE_HOT needs"
+    with observing(None), pytest.raises(tflower.Error, match=message):  # A check would compute it.
+        run_passes(module, [*pipelines.FINISH, *pipelines.CHECK_TARGET])
+
+
 def test_one_signature_must_be_chosen(tmp_path):
     with pytest.raises(tflower.Error, match=r"runs one signature; choose among .* --signature"):
         tflower.convert(path_of("several_signatures"), tmp_path / "m.tflite", target="micro")

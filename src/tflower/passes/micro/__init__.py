@@ -12,7 +12,7 @@ from tflower.errors import Error, quote_all
 from tflower.ir import Module, Operation
 from tflower.ir.types import STRING
 from tflower.passes.micro import floats, integers, layout, quantized
-from tflower.passes.micro.target import MICRO, NAME, has_fixed_shapes, objection
+from tflower.passes.micro.target import MICRO, NAME, has_fixed_shapes, is_huge, objection
 from tflower.passes.micro.weights import expand_packed_weights
 from tflower.passes.tfl import broadcasting, shape
 from tflower.rewrite import require_legal
@@ -37,7 +37,7 @@ def _is_empty(op: Operation) -> bool:
 
 class _Fitter(Rewriter):
     def rules_for(self, op: Operation) -> Sequence[Rule]:
-        if not has_fixed_shapes(op) or _is_empty(op):
+        if not has_fixed_shapes(op) or _is_empty(op) or is_huge(op):
             return ()
         return super().rules_for(op) if objection(op) else _always_for(op.definition)
 

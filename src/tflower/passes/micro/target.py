@@ -1,11 +1,14 @@
 """Why tflite-micro would not run an op, or would not give its values."""
 
+import math
+
 from tflower.dialects import tfl
 from tflower.dialects.tfl import quantization
 from tflower.dialects.tfl.dialect import stored_as, type_name
 from tflower.errors import quote
 from tflower.ir import OpDef, Operation, Value, is_static
 from tflower.ir.types import ABSENT, I32
+from tflower.passes.micro.building import dims
 from tflower.passes.micro.kernels import KERNELS, Kernel
 from tflower.passes.micro.limits import USE_INT8
 from tflower.rewrite import Target
@@ -43,6 +46,12 @@ def has_fixed_shapes(op: Operation) -> bool:
     return all(map(_is_fixed, op.operands + op.results))
 
 
+def is_huge(op: Operation) -> bool:
+    """Whether a tensor is too large for the offsets in micro's arena, which are i32."""
+    tensors = [x for x in op.operands + op.results if is_static(x.shape)]
+    return any(math.prod(dims(x)) * x.element.dtype.itemsize >= 2**31 for x in tensors)
+
+
 def objection(op: Operation) -> str | None:
     definition = op.definition
     if definition in UNREADABLE:
@@ -76,6 +85,8 @@ def _unplannable(op: Operation) -> str | None:
             return f"has no {type_name(value.element)} tensors"
         if not _is_fixed(value):
             return "has no sizes that depend on the data"
+    if is_huge(op):
+        return "has no tensors of 2 GiB"
     is_empty = any(0 in (result.shape or ()) for result in op.results)
     return "has no results without elements" if is_empty else None
 

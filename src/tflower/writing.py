@@ -52,7 +52,7 @@ class Destination:
 
             with temporary_file(partial(write_tflite, module)) as path:
                 yield path
-                write_c_source(path, module, self.path, list(_signatures(module)))
+                write_c_source(path, module, self.path, list(_signatures(module, None)))
             return
         with write_atomically(self.path) as file:
             self._writer()(module, file)
@@ -75,19 +75,19 @@ class Destination:
         count = sum(map(is_operator, module.body.walk()))
         files = ", ".join(map(str, self.paths))
         first = f"wrote {files}: {count:,} op{'s' * (count != 1)} in {size:,} bytes"
-        return "\n  ".join([first, *_signatures(module)])
+        return "\n  ".join([first, *_signatures(module, _MOST_TENSORS)])
 
 
-def _signatures(module: Module) -> Iterator[str]:
+def _signatures(module: Module, most_tensors: int | None) -> Iterator[str]:
     functions = func.entries(module)
     for function in functions[:_MOST_SIGNATURES]:
         entry = entry_for(function)
         if keys := function.attrs["signatures"][:_MOST_SIGNATURES]:
             yield f"signature {', '.join(map(quote, keys))}"
         for role, tensors in (("input", entry.inputs), ("output", entry.outputs)):
-            for name, tensor in list(tensors.items())[:_MOST_TENSORS]:
+            for name, tensor in list(tensors.items())[:most_tensors]:
                 yield f"  {role:6} {quote(name)}: {describe(tensor)}{_quantization(tensor)}"
-            if (more := len(tensors) - _MOST_TENSORS) > 0:
+            if most_tensors and (more := len(tensors) - most_tensors) > 0:
                 yield f"  and {more:,} more"
     if (more := len(functions) - _MOST_SIGNATURES) > 0:
         yield f"and {more:,} more"

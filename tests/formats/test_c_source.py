@@ -101,6 +101,13 @@ def test_several_models_fit_in_one_program():
     assert output_of(program, *(f"./{stem}.cc" for stem in names)) == b"TFL3" * len(names)
 
 
+def test_the_header_lists_every_input():
+    names = [f"x{number}" for number in range(8)]
+    inputs = [placeholder(name, 1) for name in names]
+    tflower.convert(save(*inputs, node("y", "AddN", *names)), "model.cc")
+    assert re.findall(r"input +'(x\d)", Path("model.h").read_text()) == names
+
+
 def test_the_array_is_declared_aligned():
     tflower.convert(save(placeholder("x", 1), node("y", "Neg", "x")), "model.cc")
     # A compiler for a desktop would align so long an array anyway.

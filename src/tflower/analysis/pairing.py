@@ -10,7 +10,8 @@ from tflower.formats.request import DEFAULT_SIGNATURE
 from tflower.ir import TensorType
 from tflower.ir.graph import shape_of_type
 from tflower.ir.sizes import compatible
-from tflower.ir.types import F32, ElementType, QuantizedType
+from tflower.ir.types import F32, U8, ElementType, QuantizedType
+from tflower.passes.quantize.parameters import with_parameters
 from tflower.runtimes.entry import Entry
 from tflower.runtimes.inputs import describe, listed
 
@@ -69,7 +70,8 @@ def _pair(first: Entry, second: Entry, tell: Callable[[str], None]) -> Pair:
     for (name, tensor), place in zip(first.inputs.items(), inputs, strict=True):
         other = theirs[place]
         fits = compatible(shape_of_type(tensor), shape_of_type(other))
-        if not fits or _real(tensor.element) is not _real(other.element):
+        is_alike = _real(tensor.element) is _real(other.element) or _are_bytes(tensor, other)
+        if not (fits and is_alike):
             raise Error(f"input {quote(name)} is {describe(tensor)} in one, but {describe(other)}")
     return Pair(first, second, inputs, _places("outputs", first.outputs, second.outputs, tell))
 
@@ -105,7 +107,14 @@ def _real(element: ElementType) -> ElementType:
     return F32 if isinstance(element, QuantizedType) else element
 
 
+def _are_bytes(ours: TensorType, theirs: TensorType) -> bool:
+    """For micro, an input of ui8 gets a scale of 1."""
+    return {ours.element, theirs.element} == {U8, with_parameters(U8, 1, 0)}
+
+
 def _both(ours: TensorType, theirs: TensorType) -> TensorType:
     """Floats are made up within what a quantized input holds."""
     both = ours.both(theirs)
+    if _are_bytes(ours, theirs):
+        return both._replace(element=U8)
     return both if ours.element.is_opaque else both._replace(element=theirs.element)

@@ -11,6 +11,7 @@ from tests.models import path_of
 from tests.passes.micro.runtime import on_micro
 from tests.passes.tf_to_tfl import test_recurrent as recurrent
 from tflower import pipelines
+from tflower.cli import main
 from tflower.dialects import tf, tfl
 from tflower.dialects.tfl.runtime import restricted_to
 from tflower.ir.types import F32, I64, STRING
@@ -90,6 +91,15 @@ def test_an_image_of_bytes_needs_no_floats():
     assert "DEQUANTIZE" not in model.ops
     assert model.error < 0.05
     assert steps_from_litert(model.module, model, image) <= 1
+
+
+def test_an_image_of_bytes_is_verified_and_compared(tmp_path):
+    source, output = tmp_path / "a.tflite", tmp_path / "b.tflite"
+    with restricted_to(None):
+        float_file(source, lambda x: tf.Cast(x, DstT=F32) * 0.5, random(1, 64, dtype=np.uint8))
+    tflower.convert(source, output, target="micro", verify=True)
+    assert LiteRT(output.read_bytes()).ops == ["DEQUANTIZE", "MUL"]
+    assert main(["diff", str(output), str(source)]) == 0
 
 
 @pytest.mark.parametrize("mode", ["float16", "dynamic", "weight-only-int8"])

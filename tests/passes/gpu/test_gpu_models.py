@@ -10,7 +10,7 @@ from tests.models import calls_of, path_of
 from tflower.dialects import tf, tfl
 from tflower.dialects.tfl.runtime import restricted_to
 from tflower.ir import TensorType, dense
-from tflower.ir.types import F32, I8, U8, Quantization, quantized_type
+from tflower.ir.types import F32, I8, I32, U8, Quantization, quantized_type
 from tflower.pipelines import CHECK_TARGET, FINISH
 from tflower.rewrite import run_passes
 
@@ -133,3 +133,27 @@ def test_hybrid_weights_with_a_zero_point_are_refused():
     module = hybrid_layer(np.ones((2, 1, 1, 2), np.int8), 9)
     with restricted_to("gpu"), pytest.raises(tflower.Error, match="otherwise than the CPU"):
         run_passes(module, ["tfl-fit-target", *CHECK_TARGET])
+
+
+def offset_ids(ids):
+    return tfl.gather(random(2048, 2), ids + np.arange(1024, dtype=np.int32))
+
+
+COUNTING = {
+    "ids": (offset_ids, np.arange(1024, dtype=np.int32)[::-1] // 3),
+    "arg max": (
+        lambda x: tfl.arg_max(x, 1, output_type=I32),
+        np.eye(1024, dtype=np.float32)[500:504],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", COUNTING)
+def test_quantizing_a_fitted_file_rounds_no_position(name, tmp_path, rewrite_checker):
+    rewrite_checker.source_may_fail = True
+    body, x = COUNTING[name]
+    source, fitted, small = (tmp_path / f"{n}.tflite" for n in range(3))
+    source.write_bytes(to_bytes(build(body, x, dialect=tfl.DIALECT)))
+    tflower.convert(source, fitted, target="gpu")
+    report = tflower.convert(fitted, small, target="gpu", quantize="int8", calibration=[{"in0": x}])
+    assert report.errors["out0"] < (0.02 if name == "ids" else 1e-9)

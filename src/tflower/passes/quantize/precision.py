@@ -13,6 +13,7 @@ from tflower.passes.quantize.parameters import extent_of
 
 _LARGE_CONSTANT = 1024
 _COUNTED = (BOOL, I8, U8, I16, I32, I64)
+_KEEPING_WHOLE = (tfl.cast, tfl.add, tfl.sub, tfl.mul, tfl.abs_, tfl.neg, tfl.cumsum)
 _CHOOSING = (tfl.arg_max, tfl.arg_min, tfl.topk_v2, tfl.multinomial, tfl.shape)
 _POLES: dict[OpDef, int] = {
     tfl.div: 1,
@@ -94,13 +95,32 @@ def _handing_on_ids(graph: Graph) -> list[Node]:
         n for n in graph.nodes if n.op.definition is tfl.cast and n.op.result.element.is_integer
     ]
     found: dict[Node, None] = {}
+    counting = _counting(graph) if pending else set()
     while pending:
         for source in graph.sources(pending.pop()):
-            hands_on = source.role is Role.INPUT or source.shares_scale
+            hands_on = source.role is Role.INPUT or source.shares_scale or source in counting
             if hands_on and source.role is not Role.TRAINED and source not in found:
                 found[source] = None
                 pending.append(source)
     return list(found)
+
+
+def _counting(graph: Graph) -> set[Node]:
+    """Arithmetic on whole numbers in floats, as a file for the GPU has on the way to a table."""
+    found: set[Node] = set()
+
+    def is_whole(x: Value) -> bool:
+        if x.constant is None:
+            return graph.producer.get(x) in found
+        values = x.constant.array()
+        return bool((values == values.round()).all())
+
+    for node in graph.nodes:
+        selects = node.scheme and node.scheme.selects
+        is_exact = node.role is Role.OP and (selects or node.op.definition in _KEEPING_WHOLE)
+        if is_exact and all(is_whole(use.value) for use in (*node.activations, *node.uses)):
+            found.add(node)
+    return found
 
 
 def _deciding_loops(graph: Graph) -> Iterator[Node]:

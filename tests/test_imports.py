@@ -30,7 +30,7 @@ print(*sys.modules.keys() - before, file=sys.stderr)
 NO_CONVERSION_NEEDS = (
     r"jax|ml_dtypes|tqdm|ai_edge_litert\.interpreter|tflower\.(analysis|inspection|lite|passes\.quantize)"
     r"|tflower\.runtimes\.(?!entry|inputs)\w+|difflib|tflower\.formats\.c_source"
-    r"|tflower\.quantization\.(?!options|modes)\w+|tflower\.formats\.tflite\.(reader|importer)"
+    r"|tflower\.quantization\.(?!options|modes)\w+|tflower\.formats\.tflite\.(reader|importer|body)"
 )
 KERAS = r"h5py|tflower\.formats\.keras\.(?!paths)\w+"
 STABLEHLO = r"tflower\.(dialects\.stablehlo|passes\.(tf_to_)?stablehlo|formats\.mlir)"

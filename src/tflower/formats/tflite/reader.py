@@ -8,8 +8,9 @@ from tflower.dialects.tfl.dialect import BUFFERS_OUTSIDE
 from tflower.errors import Error, quote
 from tflower.formats.mapped import MappedFile, Skimmer
 from tflower.formats.tflite import metadata, notes, schema
+from tflower.formats.tflite.body import Code
 from tflower.formats.tflite.flatbuffer import Flatbuffer, Place, Table, corrupt, slots
-from tflower.formats.tflite.importer import Code, Importer
+from tflower.formats.tflite.importer import Importer
 from tflower.formats.tflite.records import SUBGRAPH, SubgraphRecord, item
 from tflower.ir import Module
 from tflower.ir.attributes import Dictionary

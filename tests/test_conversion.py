@@ -141,6 +141,13 @@ def test_a_request_that_does_not_fit_is_refused(options, message, convert):
         convert(path_of("several_signatures"), **options)
 
 
+def test_words_may_have_capitals(tmp_path):
+    words = {"to": "TFLite", "target": "Micro", "tune_for": "Accelerator"}
+    tflower.convert(path_of("keras3_cnn"), tmp_path / "a.bin", **words)
+    tflower.convert(path_of("keras3_cnn"), tmp_path / "b.tflite", target="micro")
+    assert (tmp_path / "a.bin").read_bytes() == (tmp_path / "b.tflite").read_bytes()
+
+
 def test_only_a_float_model_for_a_cpu_has_its_wide_window_split(convert, tmp_path):
     def body(x):
         return tf.DepthwiseConv2dNative(x, random(7, 7, 32, 1), strides=(1,) * 4, padding="SAME")

@@ -105,6 +105,7 @@ def convert(
     Raises:
         Error: The model or the request is refused; the message says why.
     """
+    to, target, tune_for = (x if x is None else str(x).lower() for x in (to, target, tune_for))
     source, destination = Path(model), Destination(Path(output), to)
     target = _checked_target(target, destination)
     for_litert = {

@@ -9,7 +9,7 @@ from tests.harness.quantizing import float_file, quantized, relative_error
 from tests.models import calls_of, path_of
 from tflower.dialects import tf, tfl
 from tflower.dialects.tfl.runtime import restricted_to
-from tflower.ir import TensorType, dense
+from tflower.ir import TensorType, Value, dense
 from tflower.ir.types import F32, I8, I32, U8, Quantization, quantized_type
 from tflower.pipelines import CHECK_TARGET, FINISH
 from tflower.rewrite import run_passes
@@ -132,6 +132,19 @@ def test_hybrid_weights_are_stored_as_the_cpu_reads_them(rewrite_checker):
 def test_hybrid_weights_with_a_zero_point_are_refused():
     module = hybrid_layer(np.ones((2, 1, 1, 2), np.int8), 9)
     with restricted_to("gpu"), pytest.raises(tflower.Error, match="otherwise than the CPU"):
+        run_passes(module, ["tfl-fit-target", *CHECK_TARGET])
+
+
+def test_a_reshape_that_changes_the_scale_is_refused():
+    fine, coarse = (quantized_type(Quantization(I8, F32, (scale,), (0,))) for scale in (0.1, 0.2))
+
+    def body(x):
+        stored = tfl.quantize(x, qtype=TensorType(fine, (2, 2)))
+        results = [Value(coarse, (1, 4))]
+        return tfl.dequantize(tfl.reshape.build([stored, [1, 4]], results=results).result)
+
+    module = build(body, tensor(2, 2), dialect=tfl.DIALECT)
+    with restricted_to("gpu"), pytest.raises(tflower.Error, match="keeps the stored ones"):
         run_passes(module, ["tfl-fit-target", *CHECK_TARGET])
 
 

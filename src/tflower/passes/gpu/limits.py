@@ -170,6 +170,11 @@ def slopes(op: Operation) -> str | None:
     return None if is_linear or is_whole else "needs a slope for each channel, or each element"
 
 
+def same_scale(op: Operation) -> str | None:
+    is_same = op.result.element is op.operands[0].element
+    return None if is_same else "would keep the real values, where the CPU keeps the stored ones"
+
+
 def softmax(op: Operation) -> str | None:
     return None if op.attrs["beta"] == 1 else "takes no beta but 1"
 

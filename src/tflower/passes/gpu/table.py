@@ -87,7 +87,7 @@ KERNELS: dict[OpDef, Kernel] = {
     **dict.fromkeys(REDUCTIONS, Kernel(constant="axes", limit=limits.reduction)),
     tfl.mean: Kernel(constant="axes", limit=first_problem(limits.reduction, limits.mean)),
     tfl.cumsum: Kernel(1, "axis", limit=limits.cumsum, ranks=_IMAGES),
-    tfl.reshape: Kernel(1, "shape"),
+    tfl.reshape: Kernel(1, "shape", limit=limits.same_scale),
     tfl.transpose: Kernel(4, "perm", limit=limits.transpose, ranks=(2, 3, 4)),
     tfl.tile: Kernel(constant="multiples"),
     tfl.concatenation: Kernel(2, either="values", limit=limits.concatenation),

@@ -5,30 +5,25 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
 from tflower.dialects import tfl
-from tflower.ir import Operation, Value, is_static
-from tflower.passes.tfl.rebuilding import reshape_to
-
-
-def dims(x: Value) -> tuple[int, ...]:
-    assert is_static(x.shape)
-    return x.shape
+from tflower.ir import Operation, Value
+from tflower.passes.tfl.rebuilding import fixed_sizes, reshape_to
 
 
 def as_result(x: Value, op: Operation) -> Value:
-    return reshape_to(x, dims(op.result))
+    return reshape_to(x, fixed_sizes(op.result))
 
 
 def along(x: Value, axis: int, change: Callable[[Value], Value]) -> Value:
     """`change` gets `x` with three axes, of which the second is `axis`, and may resize that."""
-    shape = dims(x)
+    shape = fixed_sizes(x)
     before, after = shape[:axis], shape[axis + 1 :]
     changed = change(reshape_to(x, [math.prod(before), shape[axis], math.prod(after)]))
-    return reshape_to(changed, [*before, dims(changed)[1], *after])
+    return reshape_to(changed, [*before, fixed_sizes(changed)[1], *after])
 
 
 def rows(x: Value, start: int, count: int) -> Value:
     """Of three axes, a part of the second."""
-    outer, size, inner = dims(x)
+    outer, size, inner = fixed_sizes(x)
     return x if count == size else tfl.slice_(x, [0, start, 0], [outer, count, inner])
 
 
@@ -40,18 +35,18 @@ def runs(axes: Sequence[int]) -> Iterator[list[int]]:
 
 def reduced(x: Value, axes: Sequence[int], reduce_rows: Callable[[Value], Value]) -> Value:
     """Adjacent axes at a time, as the second of three. The result has some axes of size 1."""
-    shape = list(dims(x))
+    shape = list(fixed_sizes(x))
     for run in reversed(list(runs(axes))):
         merged = [*shape[: run[0]], math.prod(shape[run[0] : run[-1] + 1]), *shape[run[-1] + 1 :]]
         x = along(reshape_to(x, merged), run[0], reduce_rows)
-        shape = list(dims(x))
+        shape = list(fixed_sizes(x))
     return x
 
 
 def folded(x: Value, combine: Callable[[Value, Value], Value]) -> Value:
     """The second of three axes, combined half with half until one row is left."""
     odd = []
-    while (size := dims(x)[1]) > 1:
+    while (size := fixed_sizes(x)[1]) > 1:
         half = size // 2
         odd += [rows(x, size - 1, 1)] * (size % 2)
         x = combine(rows(x, 0, half), rows(x, half, half))

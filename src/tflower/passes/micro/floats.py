@@ -9,10 +9,11 @@ from tflower.dialects import tfl
 from tflower.ir import Const, Dense, OpDef, Operation, Val, Value, dense, one_of
 from tflower.ir.types import ABSENT, F32, I32
 from tflower.passes.constants import keeps_shape, scalar
-from tflower.passes.micro.building import as_result, dims, folded, reduced
+from tflower.passes.micro.building import as_result, folded, reduced
 from tflower.passes.micro.limits import axes_of
+from tflower.passes.tfl.activation import activated
 from tflower.passes.tfl.older_forms import gelu_by_arithmetic
-from tflower.passes.tfl.rebuilding import reshape_to
+from tflower.passes.tfl.rebuilding import fixed_sizes, reshape_to
 from tflower.rewrite import Replacement, RuleSet
 
 rules = RuleSet(tfl.DIALECT)
@@ -61,8 +62,12 @@ def add_up_planes(
     op: Operation, x: Value, weights: Dense, bias: Value, padding: str
 ) -> Replacement:
     """Each plane of the filter is a convolution in two dimensions, with depth as the batch."""
-    batch, depth, *plane = dims(x)
-    steps, stride, gap = dims(op.result)[1], op.attrs["stride_d"], op.attrs["dilation_d_factor"]
+    batch, depth, *plane = fixed_sizes(x)
+    steps, stride, gap = (
+        fixed_sizes(op.result)[1],
+        op.attrs["stride_d"],
+        op.attrs["dilation_d_factor"],
+    )
     reach = (steps - 1) * stride + 1
     missing = max(reach + (weights.shape[0] - 1) * gap - depth, 0) if padding == "SAME" else 0
     stack = reshape_to(x, [batch, depth, math.prod(plane)])
@@ -76,9 +81,7 @@ def add_up_planes(
         offset = zeros if place or bias.element is ABSENT else bias
         kernel = np.ascontiguousarray(taps.transpose(3, 0, 1, 2))
         terms.append(tfl.conv_2d(images, kernel, offset, **{n: op.attrs[n] for n in shared}))
-    total = reduce(tfl.add, terms)
-    activation = tfl.FUSIBLE.get(op.attrs["fused_activation_function"])
-    return as_result(activation(total) if activation else total, op)
+    return as_result(activated(op, reduce(tfl.add, terms)), op)
 
 
 @unrounded(tfl.gelu)
@@ -158,7 +161,7 @@ def _has_minus(x: Value) -> Value:
 def sum_shifted_squares(
     op: Operation, x: Value, radius: int, bias: float, alpha: float, beta: float
 ) -> Replacement:
-    *outer, channels = dims(x)
+    *outer, channels = fixed_sizes(x)
     squares = reshape_to(x * x, [1, math.prod(outer), channels, 1])
     taps = np.full((1, 1, 2 * min(radius, channels - 1) + 1, 1), alpha, np.float32)
     sums = tfl.conv_2d(squares, taps, np.full(1, bias, np.float32), padding="SAME")
@@ -181,7 +184,7 @@ def deny_that_all_are_false(op: Operation, x: Value, axes: Value) -> Replacement
 def compare_with_each_class(
     op: Operation, labels: Value, on: Value, off: Value, axis: int
 ) -> Replacement:
-    shape = dims(op.result)
+    shape = fixed_sizes(op.result)
     place = axis % len(shape)
     classes = np.arange(shape[place], dtype=labels.element.dtype)[:, None]
     column = reshape_to(labels, [math.prod(shape[:place]), 1, math.prod(shape[place + 1 :])])
@@ -193,7 +196,7 @@ def count_boundaries_passed(op: Operation, x: Value) -> Replacement:
     boundaries = np.array(op.attrs["boundaries"], np.float32)
     if x.element is not F32 or not boundaries.size:
         return None
-    is_below = tfl.less(reshape_to(x, [math.prod(dims(x)), 1]), boundaries)
+    is_below = tfl.less(reshape_to(x, [math.prod(fixed_sizes(x)), 1]), boundaries)
     ahead = tfl.sum_(tfl.cast(is_below, element=F32), [1], keep_dims=False)
     return as_result(tfl.sub(boundaries.size, tfl.cast(ahead, element=I32)), op)
 
@@ -201,11 +204,11 @@ def count_boundaries_passed(op: Operation, x: Value) -> Replacement:
 @unrounded(tfl.topk_v2)
 def take_the_greatest_in_turn(op: Operation, x: Value) -> Replacement:
     """What is taken becomes -inf, which no other element may then be."""
-    *outer, count = shape = dims(op.results[0])
+    *outer, count = shape = fixed_sizes(op.results[0])
     if x.element is not F32 or count > _MOST_RANKED:
         return None
-    table = reshape_to(x, [math.prod(outer), dims(x)[-1]])
-    left, places = tfl.maximum(table, _LOWEST), np.arange(dims(x)[-1], dtype=np.int32)
+    table = reshape_to(x, [math.prod(outer), fixed_sizes(x)[-1]])
+    left, places = tfl.maximum(table, _LOWEST), np.arange(fixed_sizes(x)[-1], dtype=np.int32)
     found: list[Value] = []
     for _ in range(count):
         if found:

@@ -9,10 +9,11 @@ from tflower.dialects import tfl
 from tflower.ir import Dense, ElementType, OpDef, Operand, Operation, Val, Value, one_of
 from tflower.ir.types import BOOL, F32, I8, I16, I32, I64, U8, U16
 from tflower.passes.constants import as_i32
-from tflower.passes.micro.building import along, as_result, dims, folded, reduced, rows
+from tflower.passes.micro.building import along, as_result, folded, reduced, rows
 from tflower.passes.micro.kernels import KERNELS
 from tflower.passes.micro.limits import axes_of
 from tflower.passes.micro.target import takes
+from tflower.passes.tfl.rebuilding import fixed_sizes
 from tflower.rewrite import Replacement, RuleSet
 
 narrowing = RuleSet(tfl.DIALECT)
@@ -166,7 +167,7 @@ def add_shifted_copies(x: Value, axis: Value, exclusive: bool, reverse: bool) ->
         return None
 
     def running_sums(part: Value) -> Value:
-        size, shift = dims(part)[1], 1
+        size, shift = fixed_sizes(part)[1], 1
         while shift < size:
             kept = rows(part, shift if reverse else 0, size - shift)
             part += tfl.pad(kept, [[0, 0], [0, shift] if reverse else [shift, 0], [0, 0]])

@@ -11,13 +11,19 @@ from tflower.ir import Operand, Operation, Value, dense, one_of
 from tflower.ir.types import I32, I64
 from tflower.kernels.slicing import slice_steps
 from tflower.passes.constants import as_i32
-from tflower.passes.micro.building import along, as_result, dims, reduced, runs
+from tflower.passes.micro.building import along, as_result, reduced, runs
 from tflower.passes.micro.kernels import KERNELS
 from tflower.passes.micro.limits import MOST_JOINED, axes_of
 from tflower.passes.micro.target import takes
 from tflower.passes.tfl.activation import PLAIN
 from tflower.passes.tfl.broadcasting import BROADCASTING, with_merged_axes
-from tflower.passes.tfl.rebuilding import rebuild, reshape_to, with_operand
+from tflower.passes.tfl.rebuilding import (
+    fixed_sizes,
+    rebuild,
+    reshape_to,
+    selected_by_broadcasting,
+    with_operand,
+)
 from tflower.rewrite import Replacement, RuleSet
 
 rules = RuleSet(tfl.DIALECT)
@@ -48,15 +54,12 @@ def use_reshape(op: Operation, x: Value) -> Replacement:
 
 
 @rules(select, opaque=True)
-def select_by_broadcasting(op: Operation, condition: Value, x: Value, y: Value) -> Replacement:
-    """A vector chooses whole rows."""
-    if condition.rank == 1:
-        condition = reshape_to(condition, [*dims(condition), *[1] * (len(dims(x)) - 1)])
-    return tfl.select_v2.build([condition, x, y], results=[Value(x.element, x.shape)]).result
+def select_by_broadcasting(op: Operation) -> Replacement:
+    return selected_by_broadcasting(op)
 
 
 def _repeated(x: Value, axis: int, times: int) -> Value:
-    shape = dims(x)
+    shape = fixed_sizes(x)
     outer, inner = math.prod(shape[:axis]), math.prod(shape[axis:])
     copies = tfl.broadcast_to(reshape_to(x, [outer, 1, inner]), [outer, times, inner])
     return reshape_to(copies, [*shape[:axis], times * shape[axis], *shape[axis + 1 :]])
@@ -64,12 +67,12 @@ def _repeated(x: Value, axis: int, times: int) -> Value:
 
 @rules(one_of(tfl.tile, tfl.broadcast_to, tfl.fill)(), opaque=True)
 def repeat_axis_by_axis(op: Operation) -> Replacement:
-    x, shape = op.operands[op.definition is tfl.fill], dims(op.result)
+    x, shape = op.operands[op.definition is tfl.fill], fixed_sizes(op.result)
     if not takes(tfl.broadcast_to, x):
         return None
-    x = reshape_to(x, [*[1] * (len(shape) - len(dims(x))), *dims(x)])
+    x = reshape_to(x, [*[1] * (len(shape) - len(fixed_sizes(x))), *fixed_sizes(x)])
     for axis in reversed(range(len(shape))):
-        if (times := shape[axis] // dims(x)[axis]) > 1:
+        if (times := shape[axis] // fixed_sizes(x)[axis]) > 1:
             x = _repeated(x, axis, times)
     return x
 
@@ -87,29 +90,29 @@ def join_ten_at_a_time(op: Operation) -> Replacement:
 def join_matrices(op: Operation, axis: int) -> Replacement:
     if not _is_too_high(op):
         return None
-    outer = math.prod(dims(op.result)[:axis])
-    parts = (reshape_to(x, [outer, math.prod(dims(x)[axis:])]) for x in op.operands)
+    outer = math.prod(fixed_sizes(op.result)[:axis])
+    parts = (reshape_to(x, [outer, math.prod(fixed_sizes(x)[axis:])]) for x in op.operands)
     return as_result(op.rebuild(*parts, axis=1), op)
 
 
 @rules(tfl.split_v)
 def leave_out_empty_parts(op: Operation, x: Value, axis: Value) -> Replacement:
-    if not (listed := axes_of(x, axis)) or all(0 not in dims(part) for part in op.results):
+    if not (listed := axes_of(x, axis)) or all(0 not in fixed_sizes(part) for part in op.results):
         return None
-    sizes = [size for part in op.results if (size := dims(part)[listed[0]])]
+    sizes = [size for part in op.results if (size := fixed_sizes(part)[listed[0]])]
     parts = iter(tfl.split_v.build([x, sizes, axis], {"num_splits": len(sizes)}).results)
-    return [_nothing_like(part) if 0 in dims(part) else next(parts) for part in op.results]
+    return [_nothing_like(part) if 0 in fixed_sizes(part) else next(parts) for part in op.results]
 
 
 def _nothing_like(x: Value) -> Value:
-    return tfl.DIALECT.make_constant(dense(np.zeros(dims(x), x.element.dtype)))
+    return tfl.DIALECT.make_constant(dense(np.zeros(fixed_sizes(x), x.element.dtype)))
 
 
 @rules(tfl.transpose, opaque=True)
 def move_one_run_at_a_time(op: Operation, x: Value, perm: Value) -> Replacement:
     if (order := perm.ints()) is None or not takes(tfl.transpose, x):
         return None
-    shape = dims(x)
+    shape = fixed_sizes(x)
     left = [axis for axis, size in enumerate(shape) if size > 1]
     wanted = [left.index(axis % len(shape)) for axis in order if shape[axis] > 1]
     sizes, done = dict(enumerate(shape[axis] for axis in left)), 1
@@ -150,7 +153,7 @@ def pad_axis_by_axis(op: Operation, x: Value, paddings: Value) -> Replacement:
 def pad_before_making_batches(op: Operation, x: Value, block: Value, borders: Value) -> Replacement:
     if borders.constant is None or not (amounts := borders.constant.array()).any():
         return None
-    whole = np.pad(amounts, [(1, len(dims(x)) - 1 - len(amounts)), (0, 0)])
+    whole = np.pad(amounts, [(1, len(fixed_sizes(x)) - 1 - len(amounts)), (0, 0)])
     return rebuild(op, tfl.pad(x, whole), block, np.zeros_like(amounts))
 
 
@@ -164,12 +167,12 @@ def _picked(x: Value, spans: list[range]) -> Value:
 
 
 def _pick_rows(span: range, x: Value) -> Value:
-    outer, _, inner = dims(x)
+    outer, _, inner = fixed_sizes(x)
     return _picked(x, [range(outer), span, range(inner)])
 
 
 def _sliced(x: Value, spans: list[range]) -> Value:
-    cut = [axis for axis, size in enumerate(dims(x)) if spans[axis] != range(size)]
+    cut = [axis for axis, size in enumerate(fixed_sizes(x)) if spans[axis] != range(size)]
     if cut and len(spans) <= KERNELS[tfl.strided_slice].rank:
         return _picked(x, spans)
     for axis in cut:
@@ -179,7 +182,7 @@ def _sliced(x: Value, spans: list[range]) -> Value:
 
 def _row_at(index: Value, x: Value) -> Value:
     """`index` is a vector of one element."""
-    outer, _, inner = dims(x)
+    outer, _, inner = fixed_sizes(x)
     zero = np.zeros(1, np.int32)
     return tfl.slice_(x, tfl.concatenation(zero, index, zero, axis=0), [outer, 1, inner])
 
@@ -195,9 +198,11 @@ def spell_out_bounds(
         return None
     if not takes(tfl.strided_slice, x) or begin.element is not I32:
         return None
-    steps = [step for step in slice_steps(len(dims(x)), len(paces), **masks) if not step.new_axis]
+    steps = [
+        step for step in slice_steps(len(fixed_sizes(x)), len(paces), **masks) if not step.new_axis
+    ]
     spans, late = [], {}
-    for axis, (step, size) in enumerate(zip(steps, dims(x), strict=True)):
+    for axis, (step, size) in enumerate(zip(steps, fixed_sizes(x), strict=True)):
         span, place = range(size), step.position
         if place is not None and step.shrink:
             if isinstance(index := starts[place], int):
@@ -213,7 +218,7 @@ def spell_out_bounds(
         spans.append(span)
     for axis, place in late.items():
         given = tfl.slice_(begin, [place], [1])
-        wrapped = given + tfl.cast(tfl.less(given, 0), element=I32) * dims(x)[axis]
+        wrapped = given + tfl.cast(tfl.less(given, 0), element=I32) * fixed_sizes(x)[axis]
         x, spans[axis] = along(x, axis, partial(_row_at, wrapped)), range(1)
     return as_result(_sliced(x, spans), op)
 
@@ -222,7 +227,9 @@ def spell_out_bounds(
 def slice_axis_by_axis(op: Operation, x: Value, begin: Value) -> Replacement:
     if (starts := begin.ints()) is None or not _is_too_high(op):
         return None
-    return _sliced(x, [range(n, n + size) for n, size in zip(starts, dims(op.result), strict=True)])
+    return _sliced(
+        x, [range(n, n + size) for n, size in zip(starts, fixed_sizes(op.result), strict=True)]
+    )
 
 
 @rules(tfl.gather, opaque=True)
@@ -230,10 +237,14 @@ def slice_one_row(
     op: Operation, params: Value, positions: Value, axis: int, batch_dims: int
 ) -> Replacement:
     """That is how a loop reads its sequence, and SLICE takes more types."""
-    is_single = math.prod(dims(positions)) == 1 and positions.element is I32 and not batch_dims
+    is_single = (
+        math.prod(fixed_sizes(positions)) == 1 and positions.element is I32 and not batch_dims
+    )
     if not (is_single and takes(tfl.slice_, params)):
         return None
-    row = along(params, axis % len(dims(params)), partial(_row_at, reshape_to(positions, [1])))
+    row = along(
+        params, axis % len(fixed_sizes(params)), partial(_row_at, reshape_to(positions, [1]))
+    )
     return as_result(row, op)
 
 
@@ -241,14 +252,14 @@ def slice_one_row(
 def compute_on_a_vector(op: Operation, x: Value) -> Replacement:
     if not _is_too_high(op) or op.definition is tfl.quantize:
         return None
-    return as_result(rebuild(op, reshape_to(x, [math.prod(dims(x))])), op)
+    return as_result(rebuild(op, reshape_to(x, [math.prod(fixed_sizes(x))])), op)
 
 
 @rules(_ROW_WISE(), opaque=True)
 def compute_on_a_matrix(op: Operation, x: Value) -> Replacement:
     if not _is_too_high(op):
         return None
-    *outer, width = dims(x)
+    *outer, width = fixed_sizes(x)
     return as_result(rebuild(op, reshape_to(x, [math.prod(outer), width])), op)
 
 
@@ -258,7 +269,7 @@ def merge_axes_or_expand(op: Operation) -> Replacement:
         return None
     if merged := with_merged_axes(op, KERNELS[op.definition].rank, inner_rank=0):
         return merged
-    shape = dims(op.result)
+    shape = fixed_sizes(op.result)
     whole: list[Operand] = [
         reshape_to(x if x.shape == shape else tfl.broadcast_to(x, list(shape)), [math.prod(shape)])
         for x in op.operands
@@ -277,7 +288,7 @@ def reduce_run_by_run(op: Operation, x: Value, axes: Value) -> Replacement:
 def work_along_three_axes(op: Operation, x: Value, axis: Value) -> Replacement:
     if not (listed := axes_of(x, axis)) or not _is_too_high(op):
         return None
-    shape, (place,) = dims(x), listed
+    shape, (place,) = fixed_sizes(x), listed
     sizes = [math.prod(shape[:place]), shape[place], math.prod(shape[place + 1 :])]
     return as_result(rebuild(op, reshape_to(x, sizes), np.array(1, np.int32)), op)
 

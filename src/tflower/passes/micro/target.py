@@ -8,9 +8,9 @@ from tflower.dialects.tfl.dialect import stored_as, type_name
 from tflower.errors import quote
 from tflower.ir import OpDef, Operation, Value, is_static
 from tflower.ir.types import ABSENT, I32
-from tflower.passes.micro.building import dims
 from tflower.passes.micro.kernels import KERNELS, Kernel
 from tflower.passes.micro.limits import USE_INT8
+from tflower.passes.tfl.rebuilding import fixed_sizes
 from tflower.rewrite import Target
 
 NAME = "LiteRT for Microcontrollers"
@@ -49,7 +49,7 @@ def has_fixed_shapes(op: Operation) -> bool:
 def is_huge(op: Operation) -> bool:
     """Whether a tensor is too large for the offsets in micro's arena, which are i32."""
     tensors = [x for x in op.operands + op.results if is_static(x.shape)]
-    return any(math.prod(dims(x)) * x.element.dtype.itemsize >= 2**31 for x in tensors)
+    return any(math.prod(fixed_sizes(x)) * x.element.dtype.itemsize >= 2**31 for x in tensors)
 
 
 def objection(op: Operation) -> str | None:

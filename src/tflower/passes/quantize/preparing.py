@@ -15,9 +15,10 @@ from tflower.ir.types import ABSENT, BOOL, F32
 from tflower.passes.constants import keeps_shape, reciprocal, scalar
 from tflower.passes.quantize.layers import WEIGHTS
 from tflower.passes.quantize.nodes import gives_only_peaks
-from tflower.passes.tfl.activation import PLAIN
+from tflower.passes.tfl.activation import PLAIN, activated
 from tflower.passes.tfl.rebuilding import reshape_to, sizes_of
 from tflower.passes.tfl.target import LITERT
+from tflower.passes.tfl.weights import activation_of
 from tflower.rewrite import Replacement, RuleSet
 from tflower.rewrite.greedy import Rewriter
 from tflower.rewrite.rules import Rule
@@ -59,10 +60,6 @@ class _Preparer(Rewriter):
     def _visit(self, op: Operation) -> None:
         if op not in self.given or self.rules_for(op):
             super()._visit(op)
-
-
-def _activation_of(op: Operation) -> dict[str, str]:
-    return {name: op.attrs[name] for name in PLAIN}
 
 
 def _power(x: Value, exponent: int) -> Value:
@@ -149,7 +146,7 @@ def add_bias_apart(op: Operation, bias: Value) -> Replacement:
     product = op.rebuild(
         *op.operands[:-1], np.zeros(weights.shape[declared.axis], np.float32), **PLAIN
     )
-    return tfl.add(product, bias, **_activation_of(op))
+    return tfl.add(product, bias, **activation_of(op))
 
 
 @_any_width(tfl.fully_connected)
@@ -164,9 +161,8 @@ def multiply_two_activations(op: Operation, x: Value, weights: Value, bias: Valu
     if product.rank != op.result.rank:
         return None
     if bias.element is not ABSENT:
-        return tfl.add(product, bias, **_activation_of(op)) if bias.rank == 1 else None
-    activation = tfl.FUSIBLE.get(op.attrs["fused_activation_function"])
-    return activation(product) if activation else product
+        return tfl.add(product, bias, **activation_of(op)) if bias.rank == 1 else None
+    return activated(op, product)
 
 
 @_any_width(tfl.batch_matmul(Val.x, Const.w, adj_x=False))

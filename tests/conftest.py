@@ -26,6 +26,10 @@ def pytest_collection_finish():
     gc.freeze()  # Else each full collection would walk all the tests and their modules.
 
 
+def pytest_unconfigure():
+    gc.unfreeze()  # IREE reports as leaks what is not collected at the end.
+
+
 @pytest.hookimpl(optionalhook=True)
 def pytest_testnodedown(node):
     _fired.update(getattr(node, "workeroutput", {}).get("fired", ()))
